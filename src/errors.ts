@@ -1,0 +1,18 @@
+/** Bad usage or configuration. The message is complete, so no stack trace is shown. Status 2. */
+export class UsageError extends Error {
+  override readonly name = "UsageError";
+}
+
+/** The harness could not do its job. This says nothing about the system under test. Status 3. */
+export class HarnessError extends Error {
+  override readonly name = "HarnessError";
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error ? String(error.code) : undefined;
+}

@@ -1,0 +1,39 @@
+import { readableSource } from "./generated-pattern.js";
+import type { Expectation } from "./matching.js";
+import type { Pattern } from "./pattern.js";
+import { inScope } from "./pattern.js";
+import type { LogRecord } from "./record.js";
+import { excerpt } from "./text.js";
+
+const MOST_SHOWN = 3;
+const LEAST_LIKENESS = 0.4;
+
+/** The letter pairs of a text's words, so that a misspelt word still counts for something. */
+function letterPairs(text: string): Set<string> {
+  const words = text.toLowerCase().match(/\w+/g) ?? [];
+  return new Set(words.flatMap((word) => [...word].map((_, at) => word.slice(at, at + 2))));
+}
+
+function likenessTo(pattern: Pattern): (record: LogRecord) => number {
+  const wanted = [
+    ...letterPairs(readableSource(pattern.regex).replace(/\\[a-z]|\[[^\]]*\]|\{[\d,]*\}/gi, " ")),
+  ];
+  return (record) => {
+    const present = letterPairs(excerpt(record.message));
+    const share = wanted.filter((pair) => present.has(pair)).length / Math.max(1, wanted.length);
+    if (pattern.regex.test(record.message)) return 2;
+    return share < LEAST_LIKENESS ? 0 : share + (inScope(pattern, record) ? 0.1 : 0);
+  };
+}
+
+/** The lines most like one that never came: the right text from the wrong node, then similar text. */
+export function nearestMisses({ patterns }: Expectation, records: readonly LogRecord[]): LogRecord[] {
+  const measures = patterns.map(likenessTo);
+  const distinct = new Map(records.map((record) => [`${record.node} ${excerpt(record.message)}`, record]));
+  return [...distinct.values()]
+    .map((record) => ({ record, likeness: Math.max(0, ...measures.map((measure) => measure(record))) }))
+    .filter(({ likeness }) => likeness > 0)
+    .sort((a, b) => b.likeness - a.likeness)
+    .slice(0, MOST_SHOWN)
+    .map(({ record }) => record);
+}
