@@ -1,0 +1,109 @@
+import type { Server } from "node:net";
+import type { Duplex } from "node:stream";
+import type { UdpSender } from "../log/udp-listener.js";
+
+export const BACKENDS = ["local", "docker"] as const;
+export type BackendName = (typeof BACKENDS)[number];
+
+export const FAULT_KINDS = ["stop", "crash", "pause", "partition"] as const;
+export type FaultKind = (typeof FAULT_KINDS)[number];
+
+export type Image = string | { readonly dockerfile: string; readonly context: string };
+
+/** A place to run nodes. Every backend passes the conformance suite in `test/backends`. */
+export interface Backend {
+  readonly name: BackendName;
+  /** The faults that cannot be injected here, each with the reason. */
+  readonly lacks: Readonly<Partial<Record<FaultKind, string>>>;
+  /** Creates the run's network and the log port on it. `close` is due even if this fails. */
+  open(host: BackendHost): Promise<LogEndpoint>;
+  add(spec: MachineSpec): Promise<Machine>;
+  /** Removes all that was created. */
+  close(): Promise<void>;
+  /** Instead of `close`: leaves all standing, and says how to enter a node and how to remove it all. */
+  keep(): Promise<readonly string[]>;
+}
+
+/** What a backend gets from the run that it serves. */
+export interface BackendHost {
+  /** Unique to the run. It names and labels what the backend creates. */
+  readonly runId: string;
+  readonly signal: AbortSignal;
+  onUdp(sender: UdpSender): void;
+  /** The backend itself broke down. */
+  onTrouble(error: Error): void;
+  /** Something that takes a while, which the user should hear of. */
+  onProgress(text: string): void;
+}
+
+export interface LogEndpoint {
+  readonly server: Server;
+  /** Where nodes reach the server. */
+  readonly ip: string;
+  readonly port: number;
+}
+
+export interface MachineSpec {
+  readonly name: string;
+  /** From 1, and never used twice in a run. */
+  readonly index: number;
+  readonly portCount: number;
+  /** The description's folder on the controller's machine. */
+  readonly here: string;
+  readonly image?: Image;
+}
+
+/** Where a node is, as it sees things itself. */
+export interface Placement {
+  readonly ip: string;
+  readonly ports: readonly number[];
+  readonly dir: string;
+  readonly here: string;
+}
+
+/** Gives out a marker to send down one log stream. The controller waits for each that it gave out. */
+export type NextMarker = () => string;
+
+/** What a node keeps from one life to the next: its address, its folder and its cuts. */
+export interface Machine extends Placement {
+  /** Starts a life. Its output opens with the marker `hello`, and its log connection closes when it ends. */
+  start(launch: Launch, hello: string): Promise<Life>;
+  /** Sends a marker down each log stream that outlasts a life. */
+  mark(next: NextMarker): Promise<void>;
+  /** From now on, silently drops all traffic with these addresses, and with no others. */
+  cut(ips: readonly string[]): Promise<void>;
+  /** Forgets the last life's connections, as a machine does that lost power. */
+  dropConnections(): Promise<void>;
+  /** Empties the node's folder, between lives. */
+  wipe(): Promise<void>;
+  /** Connects to a port: past every cut, or with `from`, as the node of that name would. */
+  dial(port: number, options: { readonly from?: string; readonly timeoutMs: number }): Promise<Duplex>;
+  remove(): Promise<void>;
+}
+
+export interface Launch {
+  /** For `sh -c`. */
+  readonly command: string;
+  readonly env: Readonly<Record<string, string>>;
+}
+
+/** One start of a node: its command, and every process that comes of it. */
+export interface Life {
+  /** The exit status as a shell gives it, 128 plus the number for a signal. By then no process is left. */
+  readonly exited: Promise<number>;
+  /** Sends SIGTERM. Like the three below, it does nothing to a life that is over. */
+  terminate(): Promise<void>;
+  kill(): Promise<void>;
+  pause(): Promise<void>;
+  resume(): Promise<void>;
+  exec(command: string, timeoutMs: number): Promise<ExecResult>;
+  /** Sends a marker down each of this life's log streams. */
+  mark(next: NextMarker): Promise<void>;
+}
+
+export interface ExecResult {
+  /** The exit status, or why there is none. */
+  readonly status: number | "timeout" | "too much output";
+  readonly stdout: string;
+  readonly stderr: string;
+}

@@ -1,0 +1,123 @@
+import { randomBytes } from "node:crypto";
+import { EventEmitter } from "node:events";
+import { allFinished } from "../deadline.js";
+import { HarnessError } from "../errors.js";
+import type { LogStore } from "../log/store.js";
+import type { UdpSender } from "../log/udp-listener.js";
+import type { Backend, MachineSpec } from "./backend.js";
+import { Faults } from "./faults.js";
+import { LogIntake } from "./log-intake.js";
+import type { NodeAction, NodeHome, NodeSpec } from "./node.js";
+import { Node } from "./node.js";
+
+export interface ClusterEvents {
+  action: [node: Node, action: NodeAction];
+  misbehaved: [node: Node, message: string, timedOut: boolean];
+  trouble: [error: Error];
+  /** Something that the user should know, which is no verdict. */
+  note: [text: string];
+}
+
+/** The nodes of one run on one backend, with their faults and their path to the log. */
+export class Cluster extends EventEmitter<ClusterEvents> {
+  readonly runId = `monkey-${randomBytes(4).toString("hex")}`;
+  readonly faults = new Faults(() => this.nodes);
+  /** Where a node's own forwarder can send syslog, as `ip:port`. */
+  syslogAddress = "";
+  private readonly members = new Map<string, Node>();
+  private readonly udpSenders = new Set<string>();
+  private home: NodeHome | undefined;
+
+  constructor(
+    readonly backend: Backend,
+    readonly store: LogStore,
+  ) {
+    super();
+  }
+
+  get nodes(): readonly Node[] {
+    return [...this.members.values()].sort((a, b) => a.index - b.index);
+  }
+
+  named(name: string | undefined): Node | undefined {
+    return name === undefined ? undefined : this.members.get(name);
+  }
+
+  async open(signal: AbortSignal): Promise<void> {
+    const trouble = (error: Error): void => void this.emit("trouble", error);
+    const { server, ip, port } = await this.backend.open({
+      runId: this.runId,
+      signal,
+      onUdp: (sender) => this.warnOfUdp(sender),
+      onTrouble: trouble,
+      onProgress: (text) => this.emit("note", text),
+    });
+    this.syslogAddress = `${ip}:${port}`;
+    this.home = {
+      faults: this.faults,
+      intake: new LogIntake(server, this.runId, this.store, this),
+      lacks: this.backend.lacks,
+      acting: (node, action) => this.emit("action", node, action),
+      misbehaved: (node, message, timedOut = false) => this.emit("misbehaved", node, message, timedOut),
+      trouble,
+    };
+  }
+
+  /** Adds a member, which is down until it is started. */
+  async add(spec: NodeSpec & MachineSpec): Promise<Node> {
+    if (!this.home) throw new HarnessError("the cluster is not open");
+    const node = new Node(spec, await this.backend.add(spec), this.home);
+    this.members.set(node.name, node);
+    if (this.faults.active.length > 0) await this.faults.applyCuts();
+    return node;
+  }
+
+  async remove(node: Node): Promise<void> {
+    await node.kill();
+    this.members.delete(node.name);
+    await this.faults.remove((fault) => fault.nodes.every((name) => name === node.name));
+    await node.machine.remove();
+  }
+
+  /** The node that alone has this address or, failing that, this host name. */
+  at(address: string, host: string | undefined): Node | undefined {
+    const owners = [...this.members.values()].filter((node) => node.machine.ip === address);
+    return owners.length === 1 ? owners[0] : this.named(host?.split(".")[0]);
+  }
+
+  async flush(): Promise<void> {
+    await allFinished(this.nodes.map((node) => node.flush()));
+  }
+
+  /** Back to how it was before boot: every node down, with an empty folder, and no fault in force. */
+  async reset(): Promise<void> {
+    await allFinished(this.nodes.map((node) => node.kill()));
+    await allFinished(this.nodes.flatMap(({ machine }) => [machine.wipe(), machine.dropConnections()]));
+    await this.faults.remove(() => true);
+    this.faults.recovered();
+  }
+
+  /** Removes everything or, with `keep`, returns how to reach what is left standing. */
+  async close(keep = false): Promise<readonly string[]> {
+    this.removeAllListeners("misbehaved").removeAllListeners("trouble");
+    try {
+      if (keep) return await this.backend.keep();
+      await this.backend.close();
+      return [];
+    } finally {
+      await this.home?.intake.close();
+    }
+  }
+
+  private warnOfUdp({ address, host }: UdpSender): void {
+    const sender = this.at(address, host)?.name ?? address;
+    if (this.udpSenders.has(sender)) return;
+    this.udpSenders.add(sender);
+    const to = this.syslogAddress;
+    this.emit(
+      "note",
+      `${sender} forwards syslog over UDP, which can lose lines, so those lines are not read. ` +
+        `Forward over TCP: in rsyslog, write @@${to} instead of @${to}.`,
+    );
+  }
+}

@@ -1,0 +1,69 @@
+import { once } from "node:events";
+import type { Duplex } from "node:stream";
+import { PassThrough } from "node:stream";
+import type Docker from "dockerode";
+import { within } from "../../deadline.js";
+import { HarnessError } from "../../errors.js";
+import { HARNESS_LIMIT_MS } from "../node.js";
+import type { Shell } from "../shell-pool.js";
+import { ShellPool } from "../shell-pool.js";
+import { call } from "./engine.js";
+
+export interface ExecStreams {
+  readonly stdin: Duplex;
+  readonly stdout: PassThrough;
+  readonly stderr: PassThrough;
+}
+
+/** Starts a program in a running container. Its outputs end when it does. */
+export async function startExec(
+  container: Docker.Container,
+  command: readonly string[],
+): Promise<ExecStreams> {
+  const attach = { AttachStdin: true, AttachStdout: true, AttachStderr: true };
+  const exec = await call("run a command", container.exec({ Cmd: [...command], ...attach }));
+  const stdin = await call("run a command", exec.start({ hijack: true, stdin: true }));
+  const [stdout, stderr] = [new PassThrough(), new PassThrough()];
+  container.modem.demuxStream(stdin, stdout, stderr);
+  const end = (): void => {
+    stdout.end();
+    stderr.end();
+    stdin.destroy();
+  };
+  stdin.on("end", end).on("close", end).on("error", end);
+  return { stdin, stdout, stderr };
+}
+
+async function openShell(container: Docker.Container): Promise<Shell> {
+  const streams = await startExec(container, ["/bin/sh", "-c", "echo $$; exec /bin/sh"]);
+  await within(once(streams.stdout, "readable"), HARNESS_LIMIT_MS, "opening a shell");
+  const greeting = String(streams.stdout.read() ?? "").trim();
+  if (!/^\d+$/.test(greeting)) {
+    streams.stdin.destroy();
+    throw new HarnessError(`cannot open a shell in the container ${greeting}`.trim());
+  }
+  const kill = async (): Promise<void> => {
+    streams.stdin.destroy();
+    // The engine cannot end an exec, but makes each the leader of a process group.
+    const killer = await startExec(container, ["/bin/sh", "-c", `kill -9 -${greeting}`]).catch(
+      () => undefined,
+    );
+    if (killer) await within(once(killer.stdout.resume(), "close"), HARNESS_LIMIT_MS, "ending a command");
+  };
+  return { ...streams, kill };
+}
+
+export function containerShells(container: Docker.Container): ShellPool {
+  return new ShellPool(() => openShell(container));
+}
+
+/** Hangs up on a pool's shells, which then end by themselves or with their container. */
+export function hangUp(shells: ShellPool): void {
+  for (const shell of shells.release()) shell.stdin.destroy();
+}
+
+/** Runs a command of the harness's own, which has to succeed. */
+export async function mustRun(shells: ShellPool, what: string, command: string): Promise<void> {
+  const { status, stderr } = await shells.exec(command, HARNESS_LIMIT_MS);
+  if (status !== 0) throw new HarnessError(`could not ${what} (${status}): ${stderr.trim()}`);
+}

@@ -1,0 +1,73 @@
+import type Docker from "dockerode";
+import { race, TIMED_OUT } from "../../deadline.js";
+import { HarnessError, messageOf } from "../../errors.js";
+import { quote } from "../../shell-words.js";
+import type { ExecResult, Life, NextMarker } from "../backend.js";
+import type { ShellPool } from "../shell-pool.js";
+import { call } from "./engine.js";
+import { containerShells, hangUp, mustRun } from "./exec.js";
+
+/** How long the engine may take to report the exit of a container that refused a call. */
+const EXIT_NEWS_MS = 3000;
+
+/** One run of a node's container. */
+export class DockerLife implements Life {
+  readonly exited: Promise<number>;
+  private readonly shells: ShellPool;
+  private over = false;
+
+  constructor(
+    private readonly node: string,
+    private readonly container: Docker.Container,
+    closing: AbortSignal,
+  ) {
+    this.shells = containerShells(container);
+    this.exited = container
+      .wait({ abortSignal: closing })
+      .then(
+        ({ StatusCode }: { StatusCode: number }) => StatusCode,
+        (error: unknown) => {
+          throw new HarnessError(`lost the Docker engine while it ran ${node}: ${messageOf(error)}`);
+        },
+      )
+      .finally(() => {
+        this.over = true;
+        hangUp(this.shells);
+      });
+  }
+
+  terminate(): Promise<void> {
+    return this.act("stop", () => this.container.kill({ signal: "SIGTERM" }));
+  }
+
+  kill(): Promise<void> {
+    return this.act("kill", () => this.container.kill());
+  }
+
+  pause(): Promise<void> {
+    return this.act("pause", () => this.container.pause());
+  }
+
+  resume(): Promise<void> {
+    return this.act("resume", () => this.container.unpause());
+  }
+
+  exec(command: string, timeoutMs: number): Promise<ExecResult> {
+    return this.shells.exec(command, timeoutMs);
+  }
+
+  /** The container's first process holds the very pipes that the engine reads. */
+  mark(next: NextMarker): Promise<void> {
+    const command = `echo ${quote(next())} >/proc/1/fd/1 && echo ${quote(next())} >/proc/1/fd/2`;
+    return mustRun(this.shells, `write to the output of ${this.node}`, command);
+  }
+
+  private async act(verb: string, request: () => Promise<unknown>): Promise<void> {
+    if (this.over) return;
+    try {
+      await call(`${verb} ${this.node}`, request());
+    } catch (error) {
+      if ((await race(this.exited, EXIT_NEWS_MS)) === TIMED_OUT) throw error;
+    }
+  }
+}

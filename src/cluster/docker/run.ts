@@ -1,0 +1,15 @@
+import type Docker from "dockerode";
+import type { LogEndpoint } from "../backend.js";
+import type { Images } from "./images.js";
+
+/** What the containers of one run share. */
+export interface DockerRun {
+  /** Also the name of the run's network. */
+  readonly id: string;
+  readonly docker: Docker;
+  readonly images: Images;
+  readonly labels: Record<string, string>;
+  readonly log: LogEndpoint;
+  /** Aborts when the backend lets go of the engine. */
+  readonly closing: AbortSignal;
+}

@@ -1,0 +1,67 @@
+import type { AddressInfo } from "node:net";
+import { HarnessError } from "../../errors.js";
+import { commandLine } from "../../shell-words.js";
+import type { Backend, BackendHost, LogEndpoint, Machine, MachineSpec } from "../backend.js";
+import { HubClient } from "./hub-client.js";
+import { enterNetwork, LocalMachine } from "./machine.js";
+import { whyNoNamespaces } from "./namespaces.js";
+
+/** Nodes as process trees on this machine: in namespaces of their own where allowed, else on loopback. */
+export class LocalBackend implements Backend {
+  readonly name = "local";
+  readonly lacks: Backend["lacks"];
+  private readonly machines = new Map<string, LocalMachine>();
+  private hub: HubClient | undefined;
+
+  static async probe(): Promise<LocalBackend> {
+    return new LocalBackend(await whyNoNamespaces());
+  }
+
+  private constructor(private readonly noNamespaces: string | undefined) {
+    this.lacks = noNamespaces
+      ? { partition: `nodes share loopback, as network namespaces are not available (${noNamespaces})` }
+      : {};
+  }
+
+  async open(host: BackendHost): Promise<LogEndpoint> {
+    const ids = { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 };
+    this.hub = new HubClient({ runId: host.runId, namespaces: !this.noNamespaces, ...ids }, (event) => {
+      if (event.type === "exit") this.machines.get(event.node)?.exit?.resolve(event.status);
+      else if (event.type === "udp") host.onUdp(event.sender);
+      else host.onTrouble(new HarnessError(event.message));
+    });
+    const server = await this.hub.call("open");
+    const { address, port } = server.address() as AddressInfo;
+    return { server, ip: address, port };
+  }
+
+  async add({ name, index, portCount, here }: MachineSpec): Promise<Machine> {
+    if (!this.hub) throw new HarnessError("the local backend is not open");
+    const machine = new LocalMachine(
+      this.hub,
+      name,
+      await this.hub.call("add", { name, index, portCount, here }),
+    );
+    this.machines.set(name, machine);
+    return machine;
+  }
+
+  async close(): Promise<void> {
+    await this.hub?.close();
+  }
+
+  async keep(): Promise<readonly string[]> {
+    const { hub } = this;
+    if (!hub) return [];
+    const advice: string[] = [];
+    for (const [name, { ip, ports, dir }] of this.machines) {
+      const network = await hub.call("networkFile", name);
+      const enter = network
+        ? `; enter with: ${commandLine(["nsenter", ...enterNetwork(hub.pid, network)])}`
+        : "";
+      advice.push(`${name} is at ${ip}:${ports[0]}, with its files in ${dir}${enter}`);
+    }
+    await hub.keep();
+    return [...advice, `remove the cluster with: kill -HUP -${hub.pid}`];
+  }
+}

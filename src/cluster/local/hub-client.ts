@@ -1,0 +1,98 @@
+import type { ChildProcess } from "node:child_process";
+import { spawn } from "node:child_process";
+import type { Deferred } from "../../deadline.js";
+import { deferred, within } from "../../deadline.js";
+import { HarnessError } from "../../errors.js";
+import { packageFile } from "../../package-files.js";
+import { HARNESS_LIMIT_MS } from "../node.js";
+import type { Hub } from "./hub/hub.js";
+import type { HubEvent, HubMessage, HubMethod, HubResult, HubSettings } from "./hub-protocol.js";
+import { IN_NEW_NAMESPACES } from "./namespaces.js";
+
+const MAX_STDERR_CHARS = 2000;
+
+/** The controller's line to the hub, the process that owns all that the `local` backend creates. */
+export class HubClient {
+  private readonly child: ChildProcess;
+  private readonly calls = new Map<number, Deferred<unknown>>();
+  private readonly gone = deferred();
+  private lastId = 0;
+  private parted = false;
+
+  constructor(settings: HubSettings, onEvent: (event: HubEvent) => void) {
+    const hub = [
+      process.execPath,
+      packageFile("dist/src/cluster/local/hub/main.js"),
+      JSON.stringify(settings),
+    ];
+    // The first process of a PID namespace must reap orphans, which a shell does and Node does not.
+    const [program = "", ...args] = settings.namespaces
+      ? [...IN_NEW_NAMESPACES, "sh", "-c", '"$@"; exit $?', "sh", ...hub]
+      : hub;
+    // Detached, so that Ctrl-C reaches the controller alone.
+    this.child = spawn(program, args, { detached: true, stdio: ["ignore", "ignore", "pipe", "ipc"] });
+    let stderr = "";
+    this.child.stderr?.on("data", (chunk: Buffer) => {
+      stderr = (stderr + chunk.toString()).slice(-MAX_STDERR_CHARS);
+    });
+    this.child.on("message", (message: HubMessage, handle) => {
+      if (message.type === "result") this.calls.get(message.id)?.resolve(handle ?? message.value);
+      else if (message.type === "error")
+        this.calls.get(message.id)?.reject(new HarnessError(message.message));
+      else onEvent(message);
+    });
+    const ended = (): void => {
+      const message = `the local backend's hub process ended ${stderr}`.trim();
+      for (const call of this.calls.values()) call.reject(new HarnessError(message));
+      if (!this.parted) onEvent({ type: "trouble", message });
+      this.gone.resolve();
+    };
+    this.child.on("exit", ended).on("error", ended);
+  }
+
+  /** The outermost process, which is inside the hub's user and mount namespaces. */
+  get pid(): number {
+    return this.child.pid ?? 0;
+  }
+
+  call<M extends HubMethod>(method: M, ...args: Parameters<Hub[M]>): Promise<HubResult<M>> {
+    return this.callWaiting(0, method, ...args);
+  }
+
+  /** For a call that may rightly take `waitMs` on top of the hub's own work. */
+  async callWaiting<M extends HubMethod>(
+    waitMs: number,
+    method: M,
+    ...args: Parameters<Hub[M]>
+  ): Promise<HubResult<M>> {
+    const id = ++this.lastId;
+    const call = deferred<unknown>();
+    this.calls.set(id, call);
+    this.child.send({ id, method, args }, (error) => {
+      if (error) call.reject(new HarnessError("the local backend's hub process is gone"));
+    });
+    try {
+      return (await within(call.promise, waitMs + HARNESS_LIMIT_MS, `the hub's ${method}`)) as HubResult<M>;
+    } finally {
+      this.calls.delete(id);
+    }
+  }
+
+  /** Hanging up is the order to clean up, so the controller's death has the same effect. */
+  async close(): Promise<void> {
+    this.hangUp();
+    await within(this.gone.promise, HARNESS_LIMIT_MS, "removing the local nodes");
+  }
+
+  async keep(): Promise<void> {
+    await this.call("keep");
+    this.hangUp();
+    this.child.stderr?.destroy();
+    this.child.unref();
+  }
+
+  private hangUp(): void {
+    this.parted = true;
+    if (this.child.connected) this.child.disconnect();
+  }
+}

@@ -1,0 +1,161 @@
+import type { ChildProcess } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { appendFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { MachineSpec } from "../../backend.js";
+import { ownPorts } from "../../own-ports.js";
+import { cutCommands, VOID_SETUP, VOID_SYSCTLS } from "../../void-routes.js";
+import type { HubSettings } from "../hub-protocol.js";
+import { runTool } from "../tools.js";
+import { spawnInNamespace } from "./namespace-tree.js";
+import type { Network, Site } from "./network.js";
+import type { ProcessTree, TreeLaunch } from "./process-tree.js";
+
+const BRIDGE = "br0";
+const HUB_IP = "10.77.0.1";
+const HOSTS_PER_OCTET = 250;
+const SYSCTLS = { ...VOID_SYSCTLS, "net.ipv4.ip_unprivileged_port_start": "0" };
+
+function ipBatch(commands: readonly string[], networkFile?: string): Promise<void> {
+  const enter = networkFile ? ["nsenter", `--net=${networkFile}`] : [];
+  return runTool([...enter, "ip", "-batch", "-"], `${commands.join("\n")}\n`);
+}
+
+/** A bridge inside the hub's namespaces, with a network namespace on it for each node. */
+export class BridgeNetwork implements Network {
+  readonly ip = HUB_IP;
+  private readonly hostsFile: string;
+  private asUser: readonly string[] = [];
+
+  constructor(
+    folder: string,
+    private readonly user: Pick<HubSettings, "uid" | "gid">,
+  ) {
+    this.hostsFile = join(folder, "etc.hosts");
+  }
+
+  async open(): Promise<void> {
+    await ipBatch([
+      "link set dev lo up",
+      // With an address of its own, the bridge does not take another when a port comes or goes.
+      `link add name ${BRIDGE} address 02:00:0a:4d:00:01 type bridge mcast_snooping 0`,
+      `address add ${HUB_IP}/16 dev ${BRIDGE}`,
+      `link set dev ${BRIDGE} up`,
+    ]);
+    // This mount is the hub's alone. Where it fails, nodes only lose each other's names.
+    writeFileSync(this.hostsFile, "127.0.0.1 localhost\n::1 localhost\n");
+    await runTool(["mount", "--no-mtab", "--bind", this.hostsFile, "/etc/hosts"]).catch(() => {});
+    // The hub is root in its namespace, but some servers refuse to run as root: give nodes the user's ids.
+    const { uid, gid } = this.user;
+    const asUser = ["unshare", "--user", `--map-user=${uid}`, `--map-group=${gid}`];
+    if (uid === 0) return;
+    this.asUser = await runTool([...asUser, "true"]).then(
+      () => asUser,
+      () => [],
+    );
+  }
+
+  async add(spec: MachineSpec): Promise<Site> {
+    const site = new BridgeSite(spec, this.asUser);
+    await site.plugIn();
+    appendFileSync(this.hostsFile, `${site.ip} ${spec.name}\n`);
+    return site;
+  }
+
+  /** The namespaces end with the hub. */
+  async close(): Promise<void> {}
+}
+
+class BridgeSite implements Site {
+  readonly ip: string;
+  readonly ports: readonly number[];
+  /** A process whose only job is to keep the node's network namespace between lives. */
+  private holder: ChildProcess | undefined;
+  private cuts: readonly string[] = [];
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly spec: MachineSpec,
+    private readonly asUser: readonly string[],
+  ) {
+    const at = spec.index - 1;
+    this.ip = `10.77.${1 + Math.floor(at / HOSTS_PER_OCTET)}.${1 + (at % HOSTS_PER_OCTET)}`;
+    this.ports = ownPorts(spec);
+  }
+
+  get networkFile(): string {
+    return `/proc/${this.holder?.pid}/ns/net`;
+  }
+
+  async plugIn(): Promise<void> {
+    // eth0 does not exist yet, and takes the defaults when it comes.
+    const sysctls = Object.entries(SYSCTLS).map(
+      ([key, to]) => `echo ${to} >/proc/sys/${key.replaceAll(".", "/")}`,
+    );
+    const holder = spawn("unshare", ["--net", "sh", "-c", `${sysctls.join("; ")}; echo; read _`], {
+      stdio: ["pipe", "pipe", "ignore"],
+    });
+    this.holder = holder;
+    await once(holder.stdout, "readable");
+    // The same hardware address every time, or peers would go on sending to the last one.
+    const mac = `02:00:${Buffer.from(this.ip.split(".").map(Number))
+      .toString("hex")
+      .replace(/..(?!$)/g, "$&:")}`;
+    const port = `v${holder.pid}`;
+    await ipBatch([
+      `link add name ${port} type veth peer name eth0 address ${mac} netns ${holder.pid}`,
+      `link set dev ${port} master ${BRIDGE} up`,
+    ]);
+    await ipBatch(
+      [
+        "link set dev lo up",
+        `address add ${this.ip}/16 broadcast + dev eth0`,
+        ...VOID_SETUP,
+        ...cutCommands(this.ip, [], this.cuts),
+        "link set dev eth0 up",
+        "route add default dev eth0",
+      ],
+      this.networkFile,
+    );
+  }
+
+  spawn(launch: TreeLaunch): Promise<ProcessTree> {
+    const { spec, asUser } = this;
+    return this.inTurn(() =>
+      spawnInNamespace(launch, { hostname: spec.name, networkFile: this.networkFile, asUser }),
+    );
+  }
+
+  cut(ips: readonly string[]): Promise<void> {
+    return this.inTurn(async () => {
+      const commands = cutCommands(this.ip, this.cuts, ips);
+      this.cuts = [...new Set([...this.cuts, ...ips])];
+      await ipBatch(commands, this.networkFile);
+      this.cuts = ips;
+    });
+  }
+
+  /** A new namespace is a newly booted network stack. */
+  dropConnections(): Promise<void> {
+    return this.inTurn(async () => {
+      await this.unplug();
+      await this.plugIn();
+    });
+  }
+
+  remove(): Promise<void> {
+    return this.inTurn(() => this.unplug());
+  }
+
+  private async unplug(): Promise<void> {
+    await ipBatch([`link del dev v${this.holder?.pid}`]);
+    this.holder?.kill("SIGKILL");
+  }
+
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const done = this.queue.then(work);
+    this.queue = done.catch(() => {});
+    return done;
+  }
+}

@@ -1,0 +1,66 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import type { ExecResult, Launch } from "../../backend.js";
+import { launchScript } from "../../launch-script.js";
+import type { Shell } from "../../shell-pool.js";
+import { ShellPool } from "../../shell-pool.js";
+import type { Site } from "./network.js";
+import type { OutputRelay } from "./output-relay.js";
+import type { ProcessTree, TreeSignal } from "./process-tree.js";
+import { exitOf, signalIfAlive } from "./process-tree.js";
+
+async function openShell(
+  [program = "", ...args]: readonly string[],
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+): Promise<Shell> {
+  const child = spawn(program, args, { cwd, env, detached: true });
+  const exited = exitOf(child);
+  await once(child, "spawn");
+  const kill = async (): Promise<void> => {
+    if (child.exitCode === null && child.signalCode === null) signalIfAlive(-Number(child.pid), "SIGKILL");
+    await exited;
+  };
+  return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, kill };
+}
+
+/** One life of a local node: its processes, the relay of their output, and shells beside them. */
+export class HubLife {
+  readonly exited: Promise<number>;
+
+  static async start(site: Site, cwd: string, launch: Launch, relay: OutputRelay): Promise<HubLife> {
+    const env = { ...process.env, ...launch.env };
+    try {
+      const tree = await site.spawn({ script: launchScript(launch.command), cwd, env, ...relay.writeEnds });
+      return new HubLife(tree, relay, new ShellPool(() => openShell(tree.shell, cwd, env)));
+    } catch (error) {
+      relay.close();
+      throw error;
+    }
+  }
+
+  private constructor(
+    private readonly tree: ProcessTree,
+    readonly relay: OutputRelay,
+    private readonly shells: ShellPool,
+  ) {
+    this.exited = tree.exited.finally(async () => {
+      relay.close();
+      await this.closeShells();
+    });
+  }
+
+  exec(command: string, timeoutMs: number): Promise<ExecResult> {
+    return this.shells.exec(command, timeoutMs);
+  }
+
+  async signal(signal: TreeSignal): Promise<void> {
+    // Our shells would get the signal too, and `nsenter` stops for good when its child is stopped.
+    await this.closeShells();
+    await this.tree.signal(signal);
+  }
+
+  private async closeShells(): Promise<void> {
+    await Promise.all(this.shells.release().map((shell) => shell.kill()));
+  }
+}

@@ -1,0 +1,61 @@
+import { spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import type { MachineSpec } from "../../backend.js";
+import type { Network, Site } from "./network.js";
+import type { ProcessTree, TreeLaunch } from "./process-tree.js";
+import { exitOf, signalIfAlive } from "./process-tree.js";
+
+// Below the range for outgoing connections, which could take a node's port while the node is down.
+const [FIRST_PORT, LAST_PORT] = [20_000, 32_000];
+const MAX_PORT_TRIES = 200;
+
+async function spawnGroup({ script, cwd, env, stdout, stderr }: TreeLaunch): Promise<ProcessTree> {
+  const child = spawn("sh", ["-c", script], { cwd, env, detached: true, stdio: ["ignore", stdout, stderr] });
+  const exit = exitOf(child);
+  await once(child, "spawn");
+  const group = -Number(child.pid);
+  return {
+    exited: exit.finally(() => signalIfAlive(group, "SIGKILL")),
+    shell: ["sh"],
+    signal: async (signal) => signalIfAlive(group, signal),
+  };
+}
+
+/** Without namespaces: every node is a process group on loopback, with ports of its own. */
+export class LoopbackNetwork implements Network {
+  readonly ip = "127.0.0.1";
+  private readonly taken = new Set<number>();
+
+  async open(): Promise<void> {}
+
+  async add({ portCount }: MachineSpec): Promise<Site> {
+    return {
+      ip: this.ip,
+      ports: await Promise.all(Array.from({ length: portCount }, () => this.freePort())),
+      spawn: spawnGroup,
+      cut: () => Promise.reject(new Error("nodes on loopback cannot be cut off")),
+      dropConnections: async () => {},
+      remove: async () => {},
+    };
+  }
+
+  async close(): Promise<void> {}
+
+  private async freePort(): Promise<number> {
+    for (let tries = 0; tries < MAX_PORT_TRIES; tries++) {
+      const port = randomInt(FIRST_PORT, LAST_PORT);
+      if (this.taken.has(port)) continue;
+      this.taken.add(port);
+      const server = createServer().listen(port, this.ip);
+      const isFree = await once(server, "listening").then(
+        () => true,
+        () => false,
+      );
+      await new Promise((resolve) => server.close(resolve));
+      if (isFree) return port;
+    }
+    throw new Error(`found no free port between ${FIRST_PORT} and ${LAST_PORT}`);
+  }
+}

@@ -1,0 +1,117 @@
+import { closeSync, constants, openSync, readSync, unlinkSync } from "node:fs";
+import { Socket } from "node:net";
+import { codeOf } from "../../../errors.js";
+import { FrameBuffer } from "../../../log/frame-buffer.js";
+import { INFO } from "../../../log/record.js";
+import { STDERR_SEVERITY } from "../../output-tag.js";
+import { runTool } from "../tools.js";
+
+const LF = 0x0a;
+/** The most that a pipe can hold, so reading this much catches up with any earlier write. */
+const PIPE_BYTES = 1024 * 1024;
+const READ_BYTES = 64 * 1024;
+
+/** One output of a node. It is a named pipe, since `/dev/stderr` cannot be opened on Node's socket pairs. */
+class OutputPipe {
+  readonly writeFd: number;
+  readonly stream: Socket;
+  private readonly readFd: number;
+  private readonly unfinished = new FrameBuffer();
+
+  constructor(
+    path: string,
+    private readonly onLines: (lines: readonly Buffer[]) => void,
+  ) {
+    this.readFd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    this.writeFd = openSync(path, constants.O_WRONLY);
+    unlinkSync(path);
+    this.stream = new Socket({ fd: this.readFd, writable: false }).on("data", (chunk: Buffer) =>
+      this.split(chunk),
+    );
+  }
+
+  /** Passes on every whole line that was written before this call. */
+  drain(): void {
+    while (this.stream.readableLength > 0) this.stream.read();
+    for (let total = 0; total < PIPE_BYTES; ) {
+      const chunk = Buffer.allocUnsafe(READ_BYTES);
+      try {
+        const size = readSync(this.readFd, chunk);
+        this.split(chunk.subarray(0, size));
+        total += size || PIPE_BYTES;
+      } catch (error) {
+        if (codeOf(error) === "EAGAIN") return;
+        throw error;
+      }
+    }
+  }
+
+  close(): void {
+    this.drain();
+    if (!this.unfinished.isEmpty) this.onLines([this.unfinished.take()]);
+    this.stream.destroy();
+    closeSync(this.writeFd);
+  }
+
+  private split(chunk: Buffer): void {
+    const lines: Buffer[] = [];
+    let start = 0;
+    for (let end = chunk.indexOf(LF); end >= 0; end = chunk.indexOf(LF, start)) {
+      lines.push(this.unfinished.take(chunk.subarray(start, end)));
+      start = end + 1;
+    }
+    this.unfinished.add(chunk.subarray(start));
+    this.onLines(lines);
+  }
+}
+
+/** Forwards one life's standard output and error over a TCP syslog connection, a message for each line. */
+export class OutputRelay {
+  private readonly pipes: readonly [OutputPipe, OutputPipe];
+  private closed = false;
+
+  static async open(socket: Socket, tag: string, pipePath: string): Promise<OutputRelay> {
+    await runTool(["mkfifo", `${pipePath}1`, `${pipePath}2`]);
+    return new OutputRelay(socket, tag, pipePath);
+  }
+
+  private constructor(
+    private readonly socket: Socket,
+    private readonly tag: string,
+    pipePath: string,
+  ) {
+    this.pipes = [
+      new OutputPipe(`${pipePath}1`, (lines) => this.send(INFO, lines)),
+      new OutputPipe(`${pipePath}2`, (lines) => this.send(STDERR_SEVERITY, lines)),
+    ];
+    // With the controller gone, as after --keep, the output is dropped so that the node does not block.
+    const readOn = (): void => {
+      for (const { stream } of this.pipes) stream.resume();
+    };
+    socket.on("drain", readOn).on("close", readOn).on("error", readOn).resume();
+  }
+
+  get writeEnds(): { readonly stdout: number; readonly stderr: number } {
+    return { stdout: this.pipes[0].writeFd, stderr: this.pipes[1].writeFd };
+  }
+
+  /** Sends a marker after all that both outputs hold now. */
+  mark(marker: string): void {
+    if (this.closed) return;
+    for (const pipe of this.pipes) pipe.drain();
+    this.send(INFO, [Buffer.from(marker)]);
+  }
+
+  close(): void {
+    this.closed = true;
+    for (const pipe of this.pipes) pipe.close();
+    this.socket.end();
+  }
+
+  private send(severity: number, lines: readonly Buffer[]): void {
+    if (lines.length === 0 || !this.socket.writable) return;
+    const header = `<${severity}>1 - - ${this.tag} - - - `;
+    const frames = lines.flatMap((line) => [Buffer.from(`${header.length + line.length} ${header}`), line]);
+    if (!this.socket.write(Buffer.concat(frames))) for (const { stream } of this.pipes) stream.pause();
+  }
+}

@@ -1,0 +1,35 @@
+import type { ChildProcess } from "node:child_process";
+import { codeOf } from "../../../errors.js";
+import { shellStatus } from "../../exit-status.js";
+
+export type TreeSignal = "SIGTERM" | "SIGKILL" | "SIGSTOP" | "SIGCONT";
+
+export interface TreeLaunch {
+  readonly script: string;
+  readonly cwd: string;
+  readonly env: NodeJS.ProcessEnv;
+  readonly stdout: number;
+  readonly stderr: number;
+}
+
+/** A command and all the processes that come of it. */
+export interface ProcessTree {
+  readonly exited: Promise<number>;
+  /** The command that opens a shell beside those processes. */
+  readonly shell: readonly string[];
+  signal(signal: TreeSignal): Promise<void>;
+}
+
+export function exitOf(child: ChildProcess): Promise<number> {
+  return new Promise((resolve) => child.once("exit", (code, signal) => resolve(shellStatus(code, signal))));
+}
+
+/** Signals a process, or with a negative id a process group, unless it is gone already. */
+export function signalIfAlive(id: number, signal: TreeSignal): void {
+  try {
+    process.kill(id, signal);
+  } catch (error) {
+    // macOS answers EPERM for a group that holds only zombies.
+    if (codeOf(error) !== "ESRCH" && codeOf(error) !== "EPERM") throw error;
+  }
+}

@@ -1,0 +1,85 @@
+import { spawn } from "node:child_process";
+import type { Socket } from "node:net";
+import type { Duplex } from "node:stream";
+import type { Deferred } from "../../deadline.js";
+import { deferred } from "../../deadline.js";
+import { HarnessError } from "../../errors.js";
+import { packageFile } from "../../package-files.js";
+import type { Launch, Life, Machine, Placement } from "../backend.js";
+import type { HubClient } from "./hub-client.js";
+
+/** The controller's handle on a node that lives in the hub. */
+export class LocalMachine implements Machine {
+  readonly ip: string;
+  readonly ports: readonly number[];
+  readonly dir: string;
+  readonly here: string;
+  /** For the backend to settle when the hub reports the end of the present life. */
+  exit: Deferred<number> | undefined;
+
+  constructor(
+    private readonly hub: HubClient,
+    private readonly name: string,
+    placement: Placement,
+  ) {
+    this.ip = placement.ip;
+    this.ports = placement.ports;
+    this.dir = placement.dir;
+    this.here = placement.here;
+  }
+
+  async start(launch: Launch, hello: string): Promise<Life> {
+    const { hub, name } = this;
+    const exit = deferred<number>();
+    this.exit = exit;
+    const life = await hub.call("start", name, launch, hello);
+    return {
+      exited: exit.promise,
+      terminate: () => hub.call("signal", life, "SIGTERM"),
+      kill: () => hub.call("signal", life, "SIGKILL"),
+      pause: () => hub.call("signal", life, "SIGSTOP"),
+      resume: () => hub.call("signal", life, "SIGCONT"),
+      exec: (command, timeoutMs) => hub.callWaiting(timeoutMs, "exec", life, command, timeoutMs),
+      mark: (next) => hub.call("mark", life, next()),
+    };
+  }
+
+  /** Every log stream of a local node ends with its life. */
+  async mark(): Promise<void> {}
+
+  cut(ips: readonly string[]): Promise<void> {
+    return this.hub.call("cut", this.name, ips);
+  }
+
+  dropConnections(): Promise<void> {
+    return this.hub.call("dropConnections", this.name);
+  }
+
+  wipe(): Promise<void> {
+    return this.hub.call("wipe", this.name);
+  }
+
+  remove(): Promise<void> {
+    return this.hub.call("remove", this.name);
+  }
+
+  async dial(port: number, { from, timeoutMs }: { from?: string; timeoutMs: number }): Promise<Duplex> {
+    const network = from && (await this.hub.call("networkFile", from));
+    if (!network) return this.hub.callWaiting(timeoutMs, "dial", this.ip, port, timeoutMs);
+    const dialer = [process.execPath, packageFile("dist/src/cluster/local/dialer.js")];
+    const args = [...enterNetwork(this.hub.pid, network), ...dialer, this.ip, `${port}`, `${timeoutMs}`];
+    const child = spawn("nsenter", args, { stdio: ["ignore", "ignore", "ignore", "ipc"] });
+    return new Promise((resolve, reject) => {
+      child.on("message", (message, socket) =>
+        socket ? resolve(socket as Socket) : reject(new HarnessError(String(message))),
+      );
+      child.on("error", reject).on("close", () => reject(new HarnessError(`cannot dial from ${from}`)));
+    });
+  }
+}
+
+/** Arguments for `nsenter` that lead from outside the hub into a network namespace that the hub named. */
+export function enterNetwork(hubPid: number, networkFile: string): string[] {
+  const network = `--net=/proc/${hubPid}/root${networkFile}`;
+  return ["--target", `${hubPid}`, "--user", "--preserve-credentials", network];
+}

@@ -1,0 +1,247 @@
+import type { Duplex } from "node:stream";
+import { race, TIMED_OUT, within } from "../deadline.js";
+import { formatDuration } from "../duration.js";
+import { HarnessError, messageOf } from "../errors.js";
+import type { ExecResult, FaultKind, Launch, Life, Machine, NextMarker } from "./backend.js";
+import type { NodeState } from "./cluster-view.js";
+import { describeExit, dumpsCore } from "./exit-status.js";
+import type { ActiveFault, Fault, Faults } from "./faults.js";
+import type { LogIntake } from "./log-intake.js";
+
+/** How long the harness may take over one step of its own, such as a marker's trip. */
+export const HARNESS_LIMIT_MS = 30_000;
+/** How long after a node stops answering its exit may still be on its way. */
+const EXIT_NEWS_MS = 3000;
+
+export type NodeAction = "start" | "stop" | "crash" | "pause" | "resume" | "isolate" | "heal";
+
+export interface NodeSpec {
+  readonly name: string;
+  readonly index: number;
+  readonly role: string;
+  /** Asked at every start, so a command can change from one life to the next. */
+  launch(node: Node): Launch;
+}
+
+/** What a node needs of its cluster. */
+export interface NodeHome {
+  readonly faults: Faults;
+  readonly intake: LogIntake;
+  readonly lacks: Readonly<Partial<Record<FaultKind, string>>>;
+  /** Called just before each action. */
+  acting(node: Node, action: NodeAction): void;
+  /** The node exited unasked, or stopped badly. Its log has been read to the end. */
+  misbehaved(node: Node, message: string, timedOut?: boolean): void;
+  trouble(error: Error): void;
+}
+
+interface CurrentLife {
+  readonly life: Life;
+  /** Resolves with the exit status once the node is down and its log has been read to the end. */
+  readonly ended: Promise<number>;
+}
+
+/** A member of the cluster: its state as the controller knows it, and the faults that can befall it. */
+export class Node {
+  readonly name: string;
+  readonly index: number;
+  readonly role: string;
+  state: NodeState = "down";
+  /** How often it has been started. */
+  life = 0;
+  /** Whether it has been asked to go down, and may no longer answer. */
+  leaving = false;
+  private current: CurrentLife | undefined;
+  private starting: Promise<void> | undefined;
+
+  constructor(
+    private readonly spec: NodeSpec,
+    readonly machine: Machine,
+    private readonly home: NodeHome,
+  ) {
+    this.name = spec.name;
+    this.index = spec.index;
+    this.role = spec.role;
+  }
+
+  /** Resolves once the command runs and its log is connected. It may not be ready yet. */
+  async start(): Promise<void> {
+    if (this.state !== "down" || this.starting) throw this.refusal("start");
+    this.life++;
+    this.home.acting(this, "start");
+    this.starting = this.launch().finally(() => {
+      this.starting = undefined;
+    });
+    await this.starting;
+  }
+
+  async stop(limitMs: number): Promise<Fault> {
+    if (this.state === "paused") await this.resume();
+    const { life, ended } = this.begin("stop");
+    this.leaving = true;
+    return this.inject("stop", false, async () => {
+      await life.terminate();
+      const status = await race(life.exited, limitMs);
+      if (status === TIMED_OUT) await life.kill();
+      await within(ended, HARNESS_LIMIT_MS, `the end of ${this.name}`);
+      if (status === TIMED_OUT) {
+        this.home.misbehaved(this, `${this.name} did not stop within ${formatDuration(limitMs)}`, true);
+      } else if (dumpsCore(status)) {
+        this.home.misbehaved(this, `${this.name} crashed while stopping, with ${describeExit(status)}`);
+      }
+    });
+  }
+
+  /** Loss of power. The network goes first, or the kernel would tell the peers by closing the sockets. */
+  async crash(): Promise<Fault> {
+    this.begin("crash");
+    const silent = this.home.lacks.partition === undefined;
+    return this.inject("crash", silent, async () => {
+      await this.kill();
+      if (silent) await this.machine.dropConnections();
+    });
+  }
+
+  async pause(): Promise<Fault> {
+    if (this.state === "paused") throw this.refusal("pause");
+    const { life } = this.begin("pause");
+    this.state = "paused";
+    return this.inject("pause", false, () => life.pause());
+  }
+
+  /** Does nothing unless the node is paused. */
+  async resume(): Promise<void> {
+    const { current } = this;
+    if (this.state !== "paused" || !current) return;
+    this.home.acting(this, "resume");
+    await current.life.resume();
+    if (this.current === current) this.state = "up";
+    await this.lift("pause");
+  }
+
+  /** Cuts the node off from all others. The cut outlasts a restart. */
+  async isolate(): Promise<Fault> {
+    const lack = this.home.lacks.partition;
+    if (lack) throw new HarnessError(`cannot isolate ${this.name}: ${lack}`);
+    this.home.acting(this, "isolate");
+    return this.inject("partition", true);
+  }
+
+  /** Ends the node's life without judging how it went. */
+  async kill(): Promise<void> {
+    await this.starting?.catch(() => {});
+    const { current } = this;
+    if (!current) return;
+    this.leaving = true;
+    await current.life.kill();
+    await within(current.ended, HARNESS_LIMIT_MS, `the end of ${this.name}`);
+  }
+
+  async exec(command: string, timeoutMs: number): Promise<ExecResult> {
+    const { current } = this;
+    if (this.state !== "up" || !current) throw this.refusal("run a command on");
+    try {
+      return await current.life.exec(command, timeoutMs);
+    } catch (error) {
+      // If the node died under the command, that is the news, and it must be in first.
+      if (this.state === "up") await race(current.ended, EXIT_NEWS_MS);
+      throw new HarnessError(`cannot run a command on ${this.name}: ${messageOf(error)}`);
+    }
+  }
+
+  dial(port: number, timeoutMs: number, from?: string): Promise<Duplex> {
+    return this.machine.dial(port, { from, timeoutMs });
+  }
+
+  /** Resolves once all that the node has written so far is in the log. A paused node cannot be asked. */
+  async flush(): Promise<void> {
+    await this.starting;
+    const { current } = this;
+    if (this.state !== "up" || !current) return;
+    const marked = this.sendMarkers((next) =>
+      Promise.all([current.life.mark(next), this.machine.mark(next)]),
+    );
+    try {
+      await Promise.race([marked, current.ended]);
+    } catch (error) {
+      if ((await race(current.ended, EXIT_NEWS_MS)) === TIMED_OUT) throw error;
+    }
+  }
+
+  private async launch(): Promise<void> {
+    await this.lift("stop", "crash");
+    const hello = this.home.intake.markers.issue();
+    const life = await this.machine.start(this.spec.launch(this), hello.text);
+    const ended = life.exited.then((status) => this.end(status, hello.arrived));
+    ended.catch((error: Error) => this.home.trouble(error));
+    this.current = { life, ended };
+    this.state = "up";
+    this.leaving = false;
+    await this.awaitMarker(Promise.race([hello.arrived, ended]));
+  }
+
+  private async end(status: number, hello: Promise<void>): Promise<number> {
+    const asked = this.leaving;
+    this.leaving = true;
+    try {
+      if ((await race(hello, EXIT_NEWS_MS)) === TIMED_OUT) {
+        throw new HarnessError(
+          `${this.name} exited with ${describeExit(status)} before its log was connected`,
+        );
+      }
+      await this.awaitMarker(this.home.intake.outputEnded(this.name));
+      await this.sendMarkers((next) => this.machine.mark(next));
+    } finally {
+      this.current = undefined;
+      this.state = "down";
+    }
+    if (!asked) this.home.misbehaved(this, `${this.name} exited unasked, with ${describeExit(status)}`);
+    await this.lift("pause");
+    return status;
+  }
+
+  private async sendMarkers(send: (next: NextMarker) => Promise<unknown>): Promise<void> {
+    const arrivals: Promise<void>[] = [];
+    const sent = send(() => {
+      const marker = this.home.intake.markers.issue();
+      arrivals.push(marker.arrived);
+      return marker.text;
+    });
+    await this.awaitMarker(sent.then(() => Promise.all(arrivals)));
+  }
+
+  private async awaitMarker(arrival: Promise<unknown>): Promise<void> {
+    if ((await race(arrival, HARNESS_LIMIT_MS)) !== TIMED_OUT) return;
+    const limit = formatDuration(HARNESS_LIMIT_MS);
+    throw new HarnessError(`log forwarding from ${this.name} is broken: a marker did not arrive in ${limit}`);
+  }
+
+  private begin(action: NodeAction): CurrentLife {
+    if (!this.current || this.leaving) throw this.refusal(action);
+    this.home.acting(this, action);
+    return this.current;
+  }
+
+  private async inject(kind: FaultKind, cutsOff: boolean, act?: () => Promise<void>): Promise<Fault> {
+    const { faults } = this.home;
+    const undo = async (): Promise<void> => {
+      if (!faults.active.includes(fault)) return;
+      if (kind === "pause") return this.resume();
+      if (kind !== "partition") return this.start();
+      this.home.acting(this, "heal");
+      await faults.remove((other) => other === fault);
+    };
+    const fault: ActiveFault = { kind, nodes: [this.name], cutsOff, undo };
+    await faults.add(fault, act);
+    return fault;
+  }
+
+  private lift(...kinds: readonly FaultKind[]): Promise<void> {
+    return this.home.faults.remove((fault) => kinds.includes(fault.kind) && fault.nodes.includes(this.name));
+  }
+
+  private refusal(verb: string): HarnessError {
+    const state = this.starting ? "starting" : this.leaving && this.current ? "going down" : this.state;
+    return new HarnessError(`cannot ${verb} ${this.name}: it is ${state}`);
+  }
+}
