@@ -1,0 +1,45 @@
+import type { Options } from "yargs";
+import { UsageError } from "../errors.js";
+
+export type Arguments = Readonly<Record<string, unknown>>;
+
+export interface Command {
+  /** As yargs takes it, such as `run [system]`. */
+  readonly usage: string;
+  readonly summary: string;
+  readonly positionals: Readonly<Record<string, string>>;
+  readonly flags: Readonly<Record<string, Options>>;
+  readonly examples: readonly (readonly [command: string, meaning: string])[];
+  /** Resolves with the exit status. */
+  run(args: Arguments): Promise<number>;
+}
+
+/** A flag that takes text. Numbers stay text too, or a seed of `1e3` would become 1000. The last one counts. */
+export function valueFlag(describe: string): Options {
+  return { describe, type: "string", requiresArg: true, coerce: (value: unknown) => [value].flat().at(-1) };
+}
+
+export function repeatedFlag(describe: string): Options {
+  return { describe: `${describe} (can be repeated)`, type: "string", array: true, requiresArg: true };
+}
+
+export const SYSTEM_POSITIONAL = {
+  system:
+    "a shipped system (demo, etcd), a description, or its folder; by default ./monkey.yaml or ./monkey.config.ts",
+};
+
+/** The flags that change a description. */
+export const SYSTEM_FLAGS: Readonly<Record<string, Options>> = {
+  nodes: valueFlag("how many nodes"),
+  backend: valueFlag("where the nodes run: local or docker"),
+  set: repeatedFlag("KEY=VALUE for one of the system's settings"),
+};
+
+export function systemOptions({ system, nodes, backend, set = [] }: Arguments): Arguments {
+  const pairs = (set as readonly string[]).map((pair) => {
+    const [, key, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+    if (key === undefined) throw new UsageError(`--set ${pair}: write it as KEY=VALUE.`);
+    return [key, value];
+  });
+  return { system, nodes, backend, set: Object.fromEntries(pairs) };
+}

@@ -1,0 +1,42 @@
+import { printable } from "../log/text.js";
+import { alignColumns } from "../report/table.js";
+import type { Command } from "./command.js";
+import { SYSTEM_FLAGS, SYSTEM_POSITIONAL, systemOptions } from "./command.js";
+import { STATUS } from "./status.js";
+
+export const listCommand: Command = {
+  usage: "list [system]",
+  summary: "Show a system's tests and audits, and why any does not apply",
+  positionals: SYSTEM_POSITIONAL,
+  flags: { json: { type: "boolean", describe: "print a line of JSON for each" }, ...SYSTEM_FLAGS },
+  examples: [["list etcd", "see what would run on etcd"]],
+  async run(args) {
+    const { createBackend } = await import("../cluster/backends.js");
+    const { whyAuditDoesNotApply, whyTestDoesNotApply } = await import("../run/applicability.js");
+    const { parseOptions } = await import("../run/options.js");
+    const { loadSystem } = await import("../system/load.js");
+    const options = parseOptions(systemOptions(args));
+    const system = await loadSystem(options.system, options);
+    const { lacks } = await createBackend(system.backend);
+    const entries = [
+      ...system.tests.map((test) => ({
+        ...test,
+        type: "test",
+        reason: whyTestDoesNotApply(test, system, lacks),
+      })),
+      ...system.audits.map((audit) => ({ ...audit, type: "audit", reason: whyAuditDoesNotApply(audit) })),
+    ];
+    const lines = args.json
+      ? entries.map(({ name, type, reason = null }) =>
+          JSON.stringify({ name, type, applies: !reason, reason }),
+        )
+      : alignColumns(
+          entries.map(({ name, type, reason, summary = "" }) =>
+            [type, name, reason ? `does not apply: ${reason}` : summary].map(printable),
+          ),
+          3,
+        );
+    process.stdout.write(`${lines.join("\n")}\n`);
+    return STATUS.pass;
+  },
+};

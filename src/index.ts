@@ -1,0 +1,9 @@
+// The public entry. All that is exported here is promised for good, so export little.
+export type { Fault } from "./cluster/faults.js";
+export { pattern } from "./log/generated-pattern.js";
+export type { RunResult } from "./monkey.js";
+export { run } from "./monkey.js";
+export type { RunOptions } from "./run/options.js";
+export type { AuditSpec, SystemSpec, TestSpec } from "./system/spec.js";
+export { defineAudit, defineSystem, defineTest } from "./system/spec.js";
+export type { Node, TestContext } from "./system/test-api.js";

@@ -1,0 +1,50 @@
+// What every reporter says the same way.
+import type { IterationEvent, PhaseEvent, Remark, StartEvent } from "../run/events.js";
+import type { Summary } from "../run/summary.js";
+import { commandLine } from "../shell-words.js";
+
+export type Judged = IterationEvent | PhaseEvent;
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function describeRun({ system, nodes, backend, seed }: StartEvent): string {
+  return `${system}: ${plural(nodes, "node")} on ${backend}, seed ${seed}`;
+}
+
+export function describeCounts({ passed, failed, errors, skipped }: Summary): string {
+  return [
+    `${passed} passed`,
+    `${failed} failed`,
+    errors && plural(errors, "harness error"),
+    skipped && `${skipped} skipped`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** What went wrong in a test, each with its label: the kind of failure, or that the harness is to blame. */
+export function remarksOf({ findings, errors }: Judged): (Remark & { readonly label: string })[] {
+  return [
+    ...findings.map((finding) => ({ ...finding, label: finding.kind })),
+    ...errors.map((error) => ({ ...error, label: "harness error" })),
+  ];
+}
+
+export function remarkLines(event: Judged): string[] {
+  return remarksOf(event).flatMap(({ label, message, details }) => [
+    `${label}: ${message}`,
+    ...details.map((line) => `  ${line}`),
+  ]);
+}
+
+/** The command that makes the same draws again, up to the iteration given. */
+export function repeatCommand(
+  { args, mode }: StartEvent,
+  iteration: number,
+  program = "fuzzy-monkey",
+): string {
+  const limit = mode === "once" ? [] : ["--iterations", String(Math.max(1, iteration))];
+  return `${program} ${commandLine([...args, ...limit])}`;
+}

@@ -1,0 +1,66 @@
+import type { ExecResult } from "../cluster/backend.js";
+import type { Node } from "../cluster/node.js";
+import { race, TIMED_OUT } from "../deadline.js";
+import { HarnessError } from "../errors.js";
+import { excerpt } from "../log/text.js";
+import { fillCommand } from "../system/template.js";
+import type { AuditFunction } from "../system/test-api.js";
+import type { Episode } from "./episode.js";
+import { viewOf } from "./node-handle.js";
+
+/** What a node said to an audit or a probe. Only status 0 is yes, and only status 1 is no. */
+export interface Answer {
+  readonly node: string;
+  readonly reply: "yes" | "no" | "unclear";
+  /** Its standard output, without the space around it. */
+  readonly output: string;
+  /** Its status and standard error, for people. */
+  readonly remark?: string;
+}
+
+/** The statuses with which a shell says that it could not run a command at all. */
+const CANNOT_RUN: readonly unknown[] = [126, 127];
+
+export function answerOf(node: string, result: boolean | string | ExecResult): Answer {
+  if (typeof result === "boolean") return { node, reply: result ? "yes" : "no", output: "" };
+  if (typeof result === "string") return { node, reply: "yes", output: result.trim() };
+  if (typeof result?.stdout !== "string") {
+    throw new HarnessError(
+      `an audit's function must return true, false, a string or the result of exec, not ${result}`,
+    );
+  }
+  const { status, stdout, stderr } = result;
+  const reply = status === 0 ? "yes" : status === 1 ? "no" : "unclear";
+  const how = reply === "unclear" && (typeof status === "number" ? `status ${status}` : status);
+  const remark = [how, reply !== "yes" && stderr.trim()].filter(Boolean).join(": ");
+  return { node, reply, output: stdout.trim(), remark };
+}
+
+export function describeAnswer({ reply, output, remark }: Answer): string {
+  const said = reply === "unclear" ? "no answer" : reply;
+  return excerpt([said, output && JSON.stringify(output), remark && `(${remark})`].filter(Boolean).join(" "));
+}
+
+/** Puts a question to one node. A command that cannot be run is the description's fault, not the system's. */
+export async function ask(
+  episode: Episode,
+  question: string | AuditFunction,
+  node: Node,
+  timeoutMs: number,
+): Promise<Answer> {
+  episode.signal.throwIfAborted();
+  if (typeof question === "function") {
+    const { view, handleOf } = viewOf(episode);
+    const asked = (async () => question({ node: handleOf(node), cluster: view }))();
+    const result = await race(asked, timeoutMs, episode.signal);
+    return answerOf(node.name, result === TIMED_OUT ? { status: "timeout", stdout: "", stderr: "" } : result);
+  }
+  const command = fillCommand(question, episode.rig.placeholders.for(node));
+  const result = await node.exec(command, timeoutMs);
+  if (CANNOT_RUN.includes(result.status)) {
+    throw new HarnessError(
+      `${node.name} cannot run \`${excerpt(command)}\`: ${excerpt(result.stderr.trim()) || `status ${result.status}`}`,
+    );
+  }
+  return answerOf(node.name, result);
+}

@@ -1,0 +1,60 @@
+import seedrandom from "seedrandom";
+import type { Draw } from "./events.js";
+
+export interface DrawRequest extends Pick<Draw, "name" | "role"> {
+  readonly iteration: number;
+  /** How many draws of this name the iteration has made before. */
+  readonly repeat: number;
+}
+
+/** Where all chance in a run comes from. A recorded journal could answer in place of a seed. */
+export interface DrawSource {
+  choose<T extends Draw["value"]>(request: DrawRequest, among: readonly [T, ...T[]]): T;
+  /** A whole number from `least` to `most`. */
+  between(request: DrawRequest, least: number, most: number): number;
+}
+
+/** Each draw has a stream of its own, so one more draw in a test, or another outcome, shifts no other. */
+export class SeededDraws implements DrawSource {
+  constructor(private readonly seed: string) {}
+
+  choose<T extends Draw["value"]>(request: DrawRequest, among: readonly [T, ...T[]]): T {
+    return among[this.between(request, 0, among.length - 1)] ?? among[0];
+  }
+
+  between({ iteration, name, repeat }: DrawRequest, least: number, most: number): number {
+    const random = seedrandom(JSON.stringify([this.seed, iteration, name, repeat]));
+    return least + Math.floor(random() * (most - least + 1));
+  }
+}
+
+export function hasItems<T>(items: readonly T[]): items is readonly [T, ...T[]] {
+  return items.length > 0;
+}
+
+/** One iteration's draws, as the journal records them. */
+export class IterationDraws {
+  readonly made: Draw[] = [];
+  private readonly repeats = new Map<string, number>();
+
+  constructor(
+    private readonly source: DrawSource,
+    private readonly iteration: number,
+  ) {}
+
+  choose<T extends Draw["value"]>(name: string, role: string, among: readonly [T, ...T[]]): T {
+    return this.record(name, role, (request) => this.source.choose(request, among));
+  }
+
+  between(name: string, role: string, least: number, most: number): number {
+    return this.record(name, role, (request) => this.source.between(request, least, most));
+  }
+
+  private record<T extends Draw["value"]>(name: string, role: string, draw: (request: DrawRequest) => T): T {
+    const repeat = this.repeats.get(name) ?? 0;
+    this.repeats.set(name, repeat + 1);
+    const value = draw({ iteration: this.iteration, name, role, repeat });
+    this.made.push({ name, role, value });
+    return value;
+  }
+}

@@ -1,0 +1,162 @@
+import { setMaxListeners } from "node:events";
+import type { Node } from "../cluster/node.js";
+import { deferred } from "../deadline.js";
+import { HarnessError, messageOf, UsageError } from "../errors.js";
+import { quoteRecord } from "../log/text.js";
+import type { Limits } from "../system/model.js";
+import { placeOfError } from "../system/module-source.js";
+import type { Finding, Outcome, Remark } from "./events.js";
+import type { Rig } from "./rig.js";
+import { StallMeter } from "./stall-meter.js";
+import { judge } from "./verdict.js";
+
+/** Unwinds an episode whose cause of ending is already on record. */
+export class Halt extends Error {
+  override readonly message = "the test is over";
+}
+
+/**
+ * A stretch of the run that gets one verdict: boot, an iteration, or shutdown. What goes wrong is put on
+ * record where it is found, so a test that catches an error cannot turn a failure into a pass.
+ */
+export class Episode {
+  /** The time limits in force, which a test can override. */
+  limits: Limits;
+  findings: Finding[] = [];
+  readonly errors: Remark[] = [];
+  private skipReason: string | undefined;
+  private readonly ending = new AbortController();
+  private readonly underWay = new Set<Promise<unknown>>();
+
+  constructor(
+    readonly rig: Rig,
+    private readonly interrupt: AbortSignal,
+  ) {
+    this.limits = rig.system.limits;
+    setMaxListeners(0, this.ending.signal);
+  }
+
+  /** Aborts once the episode is over. */
+  get signal(): AbortSignal {
+    return this.ending.signal;
+  }
+
+  /** Records a failure, and ends the episode. Returns the error to unwind with. */
+  fail(...findings: readonly Finding[]): Error {
+    if (!this.signal.aborted) this.findings.push(...findings);
+    return this.halt();
+  }
+
+  /** Records the harness's own trouble, or a fault in a user's test, and ends the episode. */
+  trouble(error: unknown, details: readonly string[] = []): Error {
+    if (!this.signal.aborted) this.errors.push(this.remarkOn(error, details));
+    return this.halt();
+  }
+
+  /** The test cannot run. The episode goes on, so that whatever the test did until now is judged. */
+  skip(reason: string): void {
+    this.skipReason ??= reason;
+  }
+
+  /** Work on the cluster that has to end before the episode does, even if its test no longer waits. */
+  track<T>(work: Promise<T>): Promise<T> {
+    const forget = (): void => void this.underWay.delete(work);
+    this.underWay.add(work);
+    work.then(forget, forget);
+    return work;
+  }
+
+  /** Waits for the work that a test started and did not wait for. */
+  async catchUp(): Promise<void> {
+    while (this.underWay.size > 0) await Promise.allSettled(this.underWay);
+    this.signal.throwIfAborted();
+  }
+
+  lastLinesOf(node: Node): string[] {
+    const lines = this.rig.cluster.store.tail(node.name).filter(({ life }) => life === node.life);
+    if (lines.length === 0)
+      return [`${node.name} has logged nothing. A program may buffer its output until told not to.`];
+    return [`the last lines of ${node.name}:`, ...lines.map((line) => `  ${quoteRecord(line)}`)];
+  }
+
+  /** Runs `script` and judges it. `review` sees the evidence first. An interrupted episode has no outcome. */
+  async play(script: () => Promise<void>, review?: () => void): Promise<Outcome | undefined> {
+    const { cluster, ohDarns } = this.rig;
+    const [startedAt, from, stall] = [performance.now(), cluster.store.position + 1, new StallMeter()];
+    const halted = deferred();
+    const onInterrupt = (): void => void this.halt();
+    const onTrouble = (error: Error): void => void this.trouble(error);
+    const onMisbehaved = (node: Node, message: string, timedOut: boolean): void => {
+      this.findings.push({
+        kind: "exit",
+        message,
+        details: this.lastLinesOf(node),
+        ...(timedOut && { timedOut }),
+      });
+      this.halt();
+    };
+    this.signal.addEventListener("abort", () => halted.resolve());
+    this.interrupt.addEventListener("abort", onInterrupt);
+    cluster.on("trouble", onTrouble).on("misbehaved", onMisbehaved);
+    try {
+      if (this.interrupt.aborted) return undefined;
+      await Promise.race([script().catch(onTrouble), halted.promise]);
+      const wasCutShort = this.signal.aborted;
+      this.halt();
+      if (wasCutShort) await this.gatherLastEvidence();
+      if (this.interrupt.aborted) return undefined;
+      const { findings, excused } = ohDarns.take();
+      this.findings.push(...findings);
+      review?.();
+      return {
+        ...judge({
+          findings: this.findings,
+          errors: this.errors,
+          skipReason: this.skipReason,
+          stalledMs: stall.stop(),
+        }),
+        ms: Math.round(performance.now() - startedAt),
+        excused,
+        log: { from, to: cluster.store.position },
+      };
+    } finally {
+      stall.stop();
+      ohDarns.tests = [];
+      this.interrupt.removeEventListener("abort", onInterrupt);
+      cluster.off("trouble", onTrouble).off("misbehaved", onMisbehaved);
+    }
+  }
+
+  private halt(): Error {
+    this.ending.abort(new Halt());
+    return this.signal.reason as Error;
+  }
+
+  private async gatherLastEvidence(): Promise<void> {
+    const gather = async (): Promise<void> => {
+      await Promise.allSettled(this.underWay);
+      await this.rig.cluster.flush();
+    };
+    // The run's own end cleans up after an interruption, so there is no need to wait then.
+    const interrupted = deferred();
+    const onInterrupt = (): void => interrupted.resolve();
+    if (this.interrupt.aborted) return;
+    this.interrupt.addEventListener("abort", onInterrupt);
+    try {
+      await Promise.race([gather(), interrupted.promise]);
+    } catch (error) {
+      if (this.errors.length === 0) this.errors.push(this.remarkOn(error, []));
+    } finally {
+      this.interrupt.removeEventListener("abort", onInterrupt);
+    }
+  }
+
+  private remarkOn(error: unknown, details: readonly string[]): Remark {
+    this.rig.logger.error({ err: error }, "harness error");
+    const [first = "", ...more] = messageOf(error).split("\n");
+    const isOurs = error instanceof HarnessError || error instanceof UsageError;
+    const place = placeOfError(error);
+    const message = isOurs ? first : `${error instanceof Error ? error.name : "thrown"}: ${first}`;
+    return { message, details: [...more, ...(place ? [`at ${place}`] : []), ...details] };
+  }
+}

@@ -1,0 +1,101 @@
+// The journal's format. docs/run-folder.md describes it; what a release has stored must stay readable.
+import type { NodeAction } from "../cluster/node.js";
+
+export const FORMAT = 1;
+
+/** In order of precedence: a failure's kind is the first of these among its findings. */
+export const FAILURE_KINDS = [
+  "exit",
+  "oh-darn",
+  "history",
+  "missing",
+  "order",
+  "unsettled",
+  "audit",
+] as const;
+export type FailureKind = (typeof FAILURE_KINDS)[number];
+
+export interface Remark {
+  readonly message: string;
+  /** Lines to show under the message, such as the log around it. */
+  readonly details: readonly string[];
+}
+
+/** Something that the system under test did wrong. */
+export interface Finding extends Remark {
+  readonly kind: FailureKind;
+  /** Set if the fault is only that time ran out. */
+  readonly timedOut?: boolean;
+}
+
+export type Verdict = "pass" | "fail" | "error" | "skip";
+
+export interface Draw {
+  readonly name: string;
+  /** What was drawn among: a role such as `leader`, or `given`, `value` or `delay`. */
+  readonly role: string;
+  readonly value: string | number | boolean;
+}
+
+/** How a stretch of the run ended. */
+export interface Outcome {
+  readonly verdict: Verdict;
+  readonly ms: number;
+  readonly findings: readonly Finding[];
+  /** The harness's own troubles. */
+  readonly errors: readonly Remark[];
+  /** Why it was skipped. */
+  readonly reason?: string;
+  /** How many lines each ignore pattern excused. */
+  readonly excused: Readonly<Record<string, number>>;
+  /** The places of its first and last line in the log. */
+  readonly log: { readonly from: number; readonly to: number };
+}
+
+export type Mode = "random" | "once" | "sequence";
+export type Phase = "boot" | "rebuild" | "shutdown";
+
+export interface StartEvent {
+  readonly type: "start";
+  readonly format: number;
+  readonly seed: string;
+  readonly system: string;
+  readonly backend: string;
+  readonly nodes: number;
+  readonly mode: Mode;
+  readonly limit: { readonly iterations?: number; readonly durationMs?: number };
+  /** The tests and audits that were asked for but do not apply. */
+  readonly inapplicable: readonly { readonly name: string; readonly reason: string }[];
+  /** The arguments that repeat the run, but for its limit. */
+  readonly args: readonly string[];
+}
+
+export interface IterationEvent extends Outcome {
+  readonly type: "iteration";
+  readonly iteration: number;
+  readonly test: string;
+  readonly targets: readonly string[];
+  readonly draws: readonly Draw[];
+  /** What was done first, so that the test would apply, such as "start n2". */
+  readonly prepared: readonly string[];
+}
+
+export interface PhaseEvent extends Outcome {
+  readonly type: "phase";
+  readonly phase: Phase;
+  /** The iteration that it follows, or 0. */
+  readonly iteration: number;
+}
+
+export type RunEvent =
+  | StartEvent
+  | IterationEvent
+  | PhaseEvent
+  | { readonly type: "begin"; readonly iteration: number; readonly test: string }
+  | { readonly type: "action"; readonly action: NodeAction; readonly node: string; readonly life: number }
+  | { readonly type: "note"; readonly text: string }
+  /** Trouble that belongs to no test, such as a failure to clean up. */
+  | { readonly type: "error"; readonly message: string }
+  | { readonly type: "end"; readonly interrupted: boolean; readonly ms: number };
+
+export type JournalEvent = RunEvent & { readonly job: number; readonly time: string };

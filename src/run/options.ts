@@ -1,0 +1,105 @@
+import { z } from "zod";
+import type { BackendName } from "../cluster/backend.js";
+import { UsageError } from "../errors.js";
+import { flag, keys, listOf, text, timeLimit, wholeNumber, words } from "../system/schema-parts.js";
+import { plainMessage } from "../system/source.js";
+import type { Duration } from "../system/spec.js";
+import { backendName, nodeCount } from "../system/system-schema.js";
+
+/** The options of `fuzzy-monkey run`, one for each flag. */
+export interface RunOptions {
+  /** A shipped system's name, a description's file, or its folder. By default, the present folder. */
+  readonly system?: string;
+  readonly iterations?: number;
+  readonly duration?: Duration;
+  readonly once?: boolean;
+  readonly sequence?: readonly string[];
+  readonly untilFail?: boolean;
+  readonly seed?: string;
+  readonly nodes?: number;
+  readonly backend?: BackendName;
+  readonly only?: readonly string[];
+  readonly skip?: readonly string[];
+  readonly set?: Readonly<Record<string, string>>;
+  readonly out?: string;
+  readonly keep?: boolean;
+}
+
+const MAX_ITERATIONS = 1_000_000_000;
+
+const schema = keys("an option", {
+  system: words.optional(),
+  iterations: wholeNumber(1, MAX_ITERATIONS).optional(),
+  duration: timeLimit.optional(),
+  once: flag.default(false),
+  sequence: z.array(words).min(1, "must name at least one test.").optional(),
+  untilFail: flag.default(false),
+  seed: words.optional(),
+  nodes: nodeCount.optional(),
+  backend: backendName.optional(),
+  only: listOf(words).default([]),
+  skip: listOf(words).default([]),
+  set: z.record(z.string(), text).default({}),
+  out: words.optional(),
+  keep: flag.default(false),
+});
+
+export type Options = z.output<typeof schema>;
+
+const CONFLICTS = [
+  ["once", "sequence"],
+  ["once", "iterations"],
+  ["once", "duration"],
+  ["sequence", "only"],
+  ["sequence", "skip"],
+] as const;
+
+export function parseOptions(given: unknown): Options {
+  const { data, error } = schema.safeParse(given, { error: plainMessage });
+  if (!data) {
+    const lines = error.issues.map((issue) =>
+      issue.code === "unrecognized_keys"
+        ? `${issue.keys[0]} ${issue.message}`
+        : `--${String(issue.path[0])} ${issue.message}`,
+    );
+    throw new UsageError(lines.join("\n"));
+  }
+  const isGiven = (key: keyof Options): boolean => [data[key] ?? false].flat().some(Boolean);
+  const conflict = CONFLICTS.find((pair) => pair.every(isGiven));
+  if (conflict) throw new UsageError(`--${conflict[0]} and --${conflict[1]} cannot be used together.`);
+  return data;
+}
+
+/** The arguments that make the same draws again. They leave out the limit and the folder. */
+export function repeatArguments({
+  system,
+  once,
+  sequence,
+  seed,
+  nodes,
+  backend,
+  only,
+  skip,
+  set,
+}: Options): string[] {
+  const flagged = (name: string, values: readonly (string | number | undefined)[]): string[] =>
+    values.flatMap((value) => {
+      if (value === undefined) return [];
+      return String(value).startsWith("-") ? `--${name}=${value}` : [`--${name}`, String(value)];
+    });
+  return [
+    "run",
+    ...(system === undefined ? [] : [system]),
+    ...flagged("backend", [backend]),
+    ...flagged("nodes", [nodes]),
+    ...flagged(
+      "set",
+      Object.entries(set).map((pair) => pair.join("=")),
+    ),
+    ...flagged("only", only),
+    ...flagged("skip", skip),
+    ...flagged("sequence", [sequence?.join()]),
+    ...(once ? ["--once"] : []),
+    ...flagged("seed", [seed]),
+  ];
+}

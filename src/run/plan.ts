@@ -1,0 +1,80 @@
+import { randomBytes } from "node:crypto";
+import picomatch from "picomatch";
+import type { Backend } from "../cluster/backend.js";
+import { UsageError } from "../errors.js";
+import { suggest } from "../spelling.js";
+import type { System, Test } from "../system/model.js";
+import { whyTestDoesNotApply } from "./applicability.js";
+import type { DrawSource } from "./draws.js";
+import { SeededDraws } from "./draws.js";
+import type { StartEvent } from "./events.js";
+import type { Options } from "./options.js";
+import { repeatArguments } from "./options.js";
+import type { Scheduler } from "./scheduler.js";
+import { ListScheduler, RandomScheduler } from "./scheduler.js";
+
+const DEFAULT_ITERATIONS = 100;
+
+/** What a run is going to do. The controller takes its draws and its scheduler from here alone. */
+export interface Plan extends Pick<StartEvent, "seed" | "mode" | "limit" | "inapplicable" | "args"> {
+  readonly tests: readonly Test[];
+  readonly scheduler: Scheduler;
+  readonly draws: DrawSource;
+  readonly untilFail: boolean;
+  readonly keep: boolean;
+}
+
+function select(system: System, { only, skip }: Options): Test[] {
+  const names = system.tests.map(({ name }) => name);
+  const matching = (flag: string, globs: readonly string[]): string[] =>
+    globs.flatMap((glob) => {
+      const found = names.filter((name) => picomatch.isMatch(name, glob));
+      if (found.length === 0)
+        throw new UsageError(`${flag} ${glob} matches no test. ${suggest(glob, names)}`);
+      return found;
+    });
+  const [wanted, unwanted] = [only.length > 0 ? matching("--only", only) : names, matching("--skip", skip)];
+  const tests = system.tests.filter(({ name }) => wanted.includes(name) && !unwanted.includes(name));
+  if (tests.length === 0) throw new UsageError("--only and --skip leave no test to run.");
+  return tests;
+}
+
+function sequenceOf(system: System, names: readonly string[], lacks: Backend["lacks"]): Test[] {
+  return names.map((name) => {
+    const test = system.tests.find((known) => known.name === name);
+    if (!test) {
+      throw new UsageError(
+        `--sequence: "${name}" is not a test. ${suggest(
+          name,
+          system.tests.map((known) => known.name),
+        )}`,
+      );
+    }
+    const reason = whyTestDoesNotApply(test, system, lacks);
+    if (reason) throw new UsageError(`--sequence: ${name} does not apply: ${reason}.`);
+    return test;
+  });
+}
+
+export function planRun(system: System, lacks: Backend["lacks"], options: Options): Plan {
+  const { sequence, once, untilFail, keep, iterations, duration: durationMs } = options;
+  const seed = options.seed ?? randomBytes(4).toString("hex");
+  const asked = sequence ? sequenceOf(system, sequence, lacks) : select(system, options);
+  const judged = asked.map((test) => ({ test, reason: whyTestDoesNotApply(test, system, lacks) }));
+  const tests = judged.flatMap(({ test, reason }) => (reason ? [] : test));
+  const unbounded = untilFail || durationMs !== undefined;
+  return {
+    seed,
+    tests,
+    untilFail,
+    keep,
+    mode: sequence ? "sequence" : once ? "once" : "random",
+    limit: once
+      ? { iterations: tests.length }
+      : { iterations: iterations ?? (unbounded ? undefined : DEFAULT_ITERATIONS), durationMs },
+    inapplicable: judged.flatMap(({ test, reason }) => (reason ? { name: test.name, reason } : [])),
+    args: repeatArguments({ ...options, seed }),
+    scheduler: sequence || once ? new ListScheduler(tests, !once) : new RandomScheduler(tests),
+    draws: new SeededDraws(seed),
+  };
+}

@@ -1,0 +1,71 @@
+import { existsSync, lstatSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { codeOf, messageOf, UsageError } from "../errors.js";
+
+const LOGS = "logs";
+
+const FILES = {
+  summary: "summary.json",
+  journal: "journal.jsonl",
+  clusterLog: "cluster.log",
+  controllerLog: "controller.jsonl",
+  setup: "run.json",
+  junit: "junit.xml",
+  report: "report.html",
+} as const;
+
+/** The paths in a run's folder. */
+export type RunFolder = Readonly<Record<keyof typeof FILES | "path", string>>;
+
+function folderAt(path: string): RunFolder {
+  const files = Object.entries(FILES).map(([key, name]) => [key, join(path, name)]);
+  return { path, ...Object.fromEntries(files) } as RunFolder;
+}
+
+/** Takes a folder for a run, unless it holds one. Creating the journal is what no two runs can both do. */
+function claim(path: string): RunFolder | undefined {
+  const folder = folderAt(path);
+  try {
+    mkdirSync(path, { recursive: true });
+    if (Object.values(FILES).some((name) => existsSync(join(path, name)))) return undefined;
+    writeFileSync(folder.journal, "", { flag: "wx" });
+    return folder;
+  } catch (error) {
+    if (codeOf(error) === "EEXIST" && existsSync(folder.journal)) return undefined;
+    throw new UsageError(
+      `cannot write the run to ${path} (${messageOf(error)}). Choose another folder with --out.`,
+    );
+  }
+}
+
+function pointLatestAt(path: string): void {
+  const latest = join(LOGS, "latest");
+  if (lstatSync(latest, { throwIfNoEntry: false })?.isSymbolicLink() === false) return;
+  symlinkSync(basename(path), `${path}.latest`);
+  renameSync(`${path}.latest`, latest);
+}
+
+export function createRunFolder(out: string | undefined, systemName: string): RunFolder {
+  if (out !== undefined) {
+    const folder = claim(out);
+    if (!folder)
+      throw new UsageError(`${out} already holds a run, which is never overwritten. Choose another --out.`);
+    return folder;
+  }
+  const time = new Date().toISOString().slice(0, 19).replace("T", "_").replaceAll(":", "-");
+  const name = `${time}_${systemName.replace(/[^\w-]+/g, "-").slice(0, 40)}`;
+  for (let copy = 1; ; copy++) {
+    const folder = claim(join(LOGS, copy === 1 ? name : `${name}-${copy}`));
+    if (!folder) continue;
+    pointLatestAt(folder.path);
+    return folder;
+  }
+}
+
+/** Writes JSON whole or not at all, with regexes and functions as text. */
+export function writeJson(file: string, value: unknown): void {
+  const asText = (_: string, part: unknown): unknown =>
+    part instanceof RegExp ? String(part) : typeof part === "function" ? "(function)" : part;
+  writeFileSync(`${file}.part`, `${JSON.stringify(value, asText, 2)}\n`);
+  renameSync(`${file}.part`, file);
+}

@@ -1,0 +1,162 @@
+import type { Node } from "../cluster/node.js";
+import { poll, sleep } from "../deadline.js";
+import { formatDuration } from "../duration.js";
+import { HarnessError } from "../errors.js";
+import { matches } from "../log/pattern.js";
+import { quoteRecord } from "../log/text.js";
+import { hasSignal } from "../system/model.js";
+import type { Pair } from "./acquaintance.js";
+import { ask, describeAnswer } from "./answers.js";
+import type { Episode } from "./episode.js";
+import { expectLines } from "./expecting.js";
+import type { Rig } from "./rig.js";
+
+const LINES_SHOWN = 6;
+
+/** Waits until the cluster is at rest. Being at rest is a state, so nothing here waits a fixed time. */
+export async function settle(episode: Episode): Promise<void> {
+  const { topology, seen, owed } = episode.rig;
+  const unready = topology.up.filter((node) => !seen.isReady(node));
+  await expectLines(
+    episode,
+    unready.flatMap((node) => owed.ready(node)),
+    () => {},
+  );
+  await learnFacts(episode);
+  await awaitNews(episode);
+  await awaitRest(episode);
+  await askWhoLeads(episode);
+  seen.settled();
+}
+
+/** Facts from a pattern are learnt as the log comes; those from a command are asked for here. */
+export async function learnFacts(episode: Episode): Promise<void> {
+  const { system, topology, seen, cluster } = episode.rig;
+  const learn = async (node: Node, name: string): Promise<void> => {
+    const fact = system.facts[name];
+    let why = fact && "regex" in fact ? `no line matched ${fact.regex}` : "";
+    const known = await poll(
+      async () => {
+        if (fact && "run" in fact) {
+          const answer = await ask(episode, fact.run, node, episode.limits.audit);
+          if (answer.reply === "yes" && answer.output) seen.learn(node, name, answer.output);
+          why = `its command gave ${describeAnswer(answer)}`;
+        } else await cluster.flush();
+        return !seen.missingFacts(node).includes(name);
+      },
+      episode.limits.start,
+      episode.signal,
+    );
+    if (!known)
+      throw episode.trouble(
+        new HarnessError(`could not learn the fact ${name} of ${node.name}: ${why}`),
+        episode.lastLinesOf(node),
+      );
+  };
+  const ready = topology.up.filter((node) => seen.isReady(node));
+  await Promise.all(ready.flatMap((node) => seen.missingFacts(node).map((name) => learn(node, name))));
+}
+
+function pendingPairs({ topology, seen }: Rig): Pair[] {
+  return topology.sides
+    .flatMap((side) =>
+      side.flatMap((observer) => side.map((peer) => ({ observer: observer.name, peer: peer.name }))),
+    )
+    .filter((pair) => pair.observer !== pair.peer && seen.acquaintance.isPending(pair));
+}
+
+/**
+ * After a brief fault no signal is owed, yet a `peerUp` or a `leader` may be on its way, and what the next
+ * test can expect depends on it. So these are waited for, and it is no failure if they do not come.
+ */
+async function awaitNews(episode: Episode): Promise<void> {
+  const { rig } = episode;
+  const { system, topology, seen } = rig;
+  const leaderIsDue = (): boolean => seen.leaderIsDue && topology.hasQuorum && hasSignal(system, "leader");
+  if (!hasSignal(system, "peerUp")) seen.acquaintance.giveUpOn(pendingPairs(rig));
+  const allHeard = (): boolean => !leaderIsDue() && (!topology.hasQuorum || pendingPairs(rig).length === 0);
+  if (await poll(allHeard, episode.limits.detect, episode.signal)) return;
+  rig.logger.warn(
+    { pairs: pendingPairs(rig), leader: leaderIsDue() },
+    "gave up on signals that were not owed",
+  );
+  seen.acquaintance.giveUpOn(pendingPairs(rig));
+  seen.leaderIsDue = false;
+}
+
+async function awaitRest(episode: Episode): Promise<void> {
+  const { system, topology } = episode.rig;
+  const limitMs = episode.limits.settle;
+  // A probe and a `settled` line speak for a cluster with quorum. Without one there is only silence to go by.
+  const probe = topology.hasQuorum ? system.probes.settled : undefined;
+  const byLine = topology.hasQuorum && hasSignal(system, "settled");
+  const unrest = await (probe || byLine ? awaitWord(episode, probe, byLine) : awaitQuiet(episode));
+  if (!unrest) return;
+  const [why, ...details] = unrest;
+  const message = `the cluster did not settle within ${formatDuration(limitMs)}: ${why}`;
+  throw episode.fail({ kind: "unsettled", message, details, timedOut: true });
+}
+
+/** Each of these returns nothing once the cluster is at rest, or else the reason with its evidence. */
+async function awaitWord(
+  episode: Episode,
+  probe: string | undefined,
+  byLine: boolean,
+): Promise<string[] | undefined> {
+  const { topology, seen, cluster } = episode.rig;
+  const limitMs = episode.limits.settle;
+  let unrest: string[] = [];
+  const isSettled = async (): Promise<boolean> => {
+    if (byLine) {
+      // A `busy` line may be on its way.
+      await cluster.flush();
+      if (seen.saysSettled) return true;
+      unrest = ["no settled line stands after the last action", ...latestLines(episode.rig)];
+    }
+    if (!probe) return false;
+    const answers = await Promise.all(topology.quorate.map((node) => ask(episode, probe, node, limitMs)));
+    unrest = [
+      "the settled probe does not hold",
+      ...answers.map((answer) => `${answer.node}: ${describeAnswer(answer)}`),
+    ];
+    return answers.every(({ reply }) => reply === "yes");
+  };
+  return (await poll(isSettled, limitMs, episode.signal)) ? undefined : unrest;
+}
+
+async function awaitQuiet(episode: Episode): Promise<string[] | undefined> {
+  const { system, seen, cluster } = episode.rig;
+  const now = (): number => performance.now();
+  const deadline = now() + episode.limits.settle;
+  const stirredAt = seen.stirred ? now() : 0;
+  const noisyUntil = (): number => Math.max(seen.lastLineAt, stirredAt);
+  while (noisyUntil() <= deadline) {
+    const leftMs = noisyUntil() + system.quietMs - now();
+    if (leftMs > 0) await sleep(leftMs, episode.signal);
+    // Silence counts only if no line is held up on its way.
+    await cluster.flush();
+    episode.signal.throwIfAborted();
+    if (now() - noisyUntil() >= system.quietMs) return undefined;
+  }
+  const why = `the log was never quiet for ${formatDuration(system.quietMs)}`;
+  return [why, ...latestLines(episode.rig), "If such lines are normal at rest, list them under chatter."];
+}
+
+function latestLines({ system, cluster }: Rig): string[] {
+  const lines = cluster.store
+    .since(0)
+    .filter((line) => !system.chatter.some((pattern) => matches(pattern, line)));
+  return lines.slice(-LINES_SHOWN).map(quoteRecord);
+}
+
+/** For a system that has a probe for its leader, but no signal. */
+async function askWhoLeads(episode: Episode): Promise<void> {
+  const { system, topology, seen } = episode.rig;
+  const probe = system.probes.leader;
+  if (!probe || !topology.hasQuorum || (hasSignal(system, "leader") && topology.leader)) return;
+  const answers = await Promise.all(
+    topology.mainSide.map((node) => ask(episode, probe, node, episode.limits.audit)),
+  );
+  const [first, second] = answers.filter(({ reply }) => reply === "yes");
+  seen.leader = second ? undefined : first?.node;
+}

@@ -1,0 +1,117 @@
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { packageFile } from "../package-files.js";
+import { suggest } from "../spelling.js";
+import type { Referable } from "./audit-schema.js";
+import { auditSchema } from "./audit-schema.js";
+import type { Audit, Test } from "./model.js";
+import { readModule } from "./module-source.js";
+import { listOf } from "./schema-parts.js";
+import type { Path, Source } from "./source.js";
+import { parseSource, refuse } from "./source.js";
+import type { UnlinkedTest } from "./test-schema.js";
+import { testSchema } from "./test-schema.js";
+import { readYaml } from "./yaml-source.js";
+
+const YAML_FILE = /\.ya?ml$/i;
+const MODULE_FILE = /(?<!\.d)\.[cm]?[jt]s$/;
+/** With steps of steps, a few lines could stand for more tests than would ever finish. */
+const MAX_STEPS = 10_000;
+
+export function isDescriptionFile(file: string): boolean {
+  return YAML_FILE.test(file) || MODULE_FILE.test(file);
+}
+
+export async function readSource(file: string): Promise<Source> {
+  return YAML_FILE.test(file) ? readYaml(file) : readModule(file);
+}
+
+interface Entry<T> {
+  readonly item: T;
+  readonly source: Source;
+  readonly path: Path;
+}
+
+async function readFolder<T>(folder: string, schema: z.ZodType<T>): Promise<Entry<T>[]> {
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+  const files = readdirSync(folder).filter((file) => isDescriptionFile(file) && !/^[._]/.test(file));
+  const entries: Entry<T>[] = [];
+  for (const file of files.sort()) {
+    const source = await readSource(join(folder, file));
+    entries.push(...parseSource(source, listOf(schema)).map((item, at) => ({ item, source, path: [at] })));
+  }
+  return entries;
+}
+
+/** The shipped entries, then the user's. One of the user's replaces the shipped one of the same name. */
+async function gather<T extends { readonly name: string }>(
+  kind: { readonly folder: string; readonly key: string; readonly schema: z.ZodType<T> },
+  description: Source,
+  here: string,
+): Promise<Map<string, Entry<T>>> {
+  const { folder, key, schema } = kind;
+  const inline = parseSource(description, z.looseObject({ [key]: listOf(schema).default([]) }))[key] ?? [];
+  const own = new Map<string, Entry<T>>();
+  for (const entry of [
+    ...inline.map((item, at) => ({ item, source: description, path: [key, at] })),
+    ...(await readFolder(join(here, folder), schema)),
+  ]) {
+    const twin = own.get(entry.item.name);
+    const message = `is "${entry.item.name}", which ${twin?.source.file} has already.`;
+    if (twin) refuse(entry.source, [{ path: [...entry.path, "name"], message }]);
+    own.set(entry.item.name, entry);
+  }
+  const shipped = await readFolder(packageFile("dist", folder), schema);
+  return new Map([...shipped.map((entry) => [entry.item.name, entry] as const), ...own]);
+}
+
+function link(entries: ReadonlyMap<string, Entry<UnlinkedTest>>): Test[] {
+  const linked = new Map<string, { test: Test; size: number }>();
+  const linkOne = (
+    { item, source, path }: Entry<UnlinkedTest>,
+    within: readonly string[],
+  ): { test: Test; size: number } => {
+    const known = linked.get(item.name);
+    if (known) return known;
+    const chain = [...within, item.name];
+    const steps = item.steps.flatMap((name, at) => {
+      const step = entries.get(name);
+      if (step && !chain.includes(name)) return linkOne(step, chain);
+      const message = step
+        ? `makes a test part of itself: ${[...chain, name].join(" > ")}.`
+        : `is "${name}", which is not a test. ${suggest(name, [...entries.keys()])}`;
+      refuse(source, [{ path: [...path, "steps", at], message }]);
+      return [];
+    });
+    const size = steps.reduce((sum, step) => sum + step.size, 1);
+    if (size > MAX_STEPS)
+      refuse(source, [{ path: [...path, "steps"], message: `come to more than ${MAX_STEPS} tests.` }]);
+    const result = { test: { ...item, steps: steps.map(({ test }) => test) }, size };
+    linked.set(item.name, result);
+    return result;
+  };
+  return [...entries.values()].map((entry) => linkOne(entry, []).test);
+}
+
+/** The tests and standing audits of a system: those shipped, those in its description, and those beside it. */
+export async function loadBank(
+  description: Source,
+  here: string,
+  system: Referable,
+): Promise<{ tests: Test[]; audits: Audit[] }> {
+  const audits = await gather(
+    { folder: "audits", key: "audits", schema: auditSchema(system) },
+    description,
+    here,
+  );
+  const tests = await gather(
+    { folder: "tests-bank", key: "tests", schema: testSchema(system) },
+    description,
+    here,
+  );
+  return {
+    tests: link(tests).sort((a, b) => (a.name < b.name ? -1 : 1)),
+    audits: [...audits.values()].map(({ item }) => item),
+  };
+}

@@ -1,0 +1,116 @@
+import type { Placement } from "../cluster/backend.js";
+import { HarnessError } from "../errors.js";
+import { suggest } from "../spelling.js";
+import type { List, Member, Vocabulary } from "./model.js";
+import type { Lookup } from "./template.js";
+import { fillText, parseTemplate } from "./template.js";
+
+const OF_A_NODE = ["node", "index", "ip", "port", "dir"];
+const OF_THE_RUN = ["nodes", "here", "syslog"];
+const PEERS: List = { each: "{node}={ip}:{port}", of: "others", join: "," };
+
+export const RESERVED_NAMES: readonly string[] = [...OF_A_NODE, ...OF_THE_RUN, "peers", "peer"];
+
+/** Where a template stands, which decides the placeholders that it can use. */
+export type Scope = "list" | "launch" | "running" | "peer";
+
+/** The names alone, as a description has them before it is resolved. */
+export interface Names {
+  readonly ports: readonly string[];
+  readonly lists: object;
+  readonly settings: object;
+  readonly facts: object;
+}
+
+function namesIn(scope: Scope, { ports, lists, settings, facts }: Names): string[] {
+  const own = [...OF_A_NODE, ...ports.map((port) => `port.${port}`)];
+  const learnt = Object.keys(facts);
+  const names = [...own, ...OF_THE_RUN, ...Object.keys(settings)];
+  if (scope !== "list") names.push("peers", ...Object.keys(lists));
+  if (scope === "running" || scope === "peer") names.push(...learnt);
+  if (scope === "peer") names.push("peer", ...[...own, ...learnt].map((name) => `peer.${name}`));
+  return names;
+}
+
+/** What is wrong with a template's placeholders. */
+export function placeholderProblems(template: string, scope: Scope, names: Names): string[] {
+  const known = namesIn(scope, names);
+  return parseTemplate(template)
+    .names.filter((name) => !known.includes(name))
+    .map((name) =>
+      namesIn("peer", names).includes(name)
+        ? `uses {${name}}, which has no value there. ${suggest("", known)}`
+        : `uses {${name}}, which is not a placeholder. ${suggest(name, known)} For plain braces, write {{${name}}}.`,
+    );
+}
+
+export interface PlacedMember extends Member {
+  readonly machine: Placement;
+}
+
+export interface Surroundings {
+  readonly nodes: readonly PlacedMember[];
+  readonly syslogAddress: string;
+}
+
+/** The values of the placeholders in a running cluster. */
+export class Placeholders {
+  private readonly learnt = new Map<string, Record<string, string>>();
+
+  constructor(
+    private readonly vocabulary: Vocabulary,
+    private readonly cluster: Surroundings,
+  ) {}
+
+  factsOf(node: Member): Readonly<Record<string, string>> {
+    return this.learnt.get(node.name) ?? {};
+  }
+
+  learn(node: Member, fact: string, value: string): void {
+    this.learnt.set(node.name, { ...this.factsOf(node), [fact]: value });
+  }
+
+  forgetFacts(): void {
+    this.learnt.clear();
+  }
+
+  portsOf(node: PlacedMember): Record<string, number> {
+    return Object.fromEntries(this.vocabulary.ports.map((name, at) => [name, node.machine.ports[at] ?? 0]));
+  }
+
+  /** The values as `node` sees them, about `peer`. */
+  for(node: PlacedMember, peer?: PlacedMember): Lookup {
+    return (name) => {
+      if (peer && name === "peer") return peer.name;
+      if (peer && name.startsWith("peer.")) return this.value(peer, name.slice("peer.".length));
+      return this.value(node, name);
+    };
+  }
+
+  private value(node: PlacedMember, name: string): string {
+    const { ip, ports, dir, here } = node.machine;
+    if (name.startsWith("port.")) return String(this.portsOf(node)[name.slice("port.".length)]);
+    const builtIn = {
+      node: node.name,
+      index: node.index,
+      ip,
+      port: ports[0],
+      dir,
+      here,
+      nodes: this.cluster.nodes.length,
+    };
+    const values = {
+      ...builtIn,
+      syslog: this.cluster.syslogAddress,
+      ...this.vocabulary.settings,
+      ...this.factsOf(node),
+    };
+    if (Object.hasOwn(values, name)) return String(Reflect.get(values, name));
+    const list = name === "peers" ? PEERS : this.vocabulary.lists[name];
+    if (!list) throw new HarnessError(`the fact {${name}} of ${node.name} is not known yet`);
+    return this.cluster.nodes
+      .filter((other) => list.of === "all" || other !== node)
+      .map((other) => fillText(list.each, this.for(other)))
+      .join(list.join);
+  }
+}

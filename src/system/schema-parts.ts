@@ -1,0 +1,114 @@
+// Building blocks for the schemas. Each takes the text that YAML gives as well as a TypeScript value.
+import { z } from "zod";
+import { DURATION_HINT, parseDuration } from "../duration.js";
+import { commandLine } from "../shell-words.js";
+import { suggest } from "../spelling.js";
+import { plainMessage } from "./source.js";
+
+/** The longest that a timer can wait is just under 25 days. */
+const MAX_DURATION_MS = 24 * 86_400_000;
+
+export function complain(context: z.RefinementCtx, message: string, path: PropertyKey[] = []): never {
+  context.addIssue({ code: "custom", message, path });
+  return z.NEVER;
+}
+
+/** An object that refuses unknown keys, with a suggestion. `noun` is what a key is, such as "a signal". */
+export function keys<Shape extends z.ZodRawShape>(
+  noun: string,
+  shape: Shape,
+): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? issue.keys.map((key) => `is not ${noun}. ${suggest(key, Object.keys(shape))}`).join("\n")
+        : undefined,
+  });
+}
+
+/** The same optional value under each of these keys. */
+export function each<Name extends string, T extends z.ZodType>(
+  names: readonly Name[],
+  value: T,
+): Record<Name, z.ZodOptional<T>> {
+  return Object.fromEntries(names.map((name) => [name, value.optional()])) as Record<Name, z.ZodOptional<T>>;
+}
+
+export function isMap(value: unknown): value is object {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof RegExp);
+}
+
+/** Lets a bare value stand for the object that has it under `key`. */
+export function shorthand<T>(key: string, schema: z.ZodType<T>): z.ZodType<T> {
+  return z.preprocess((value) => (value === undefined || isMap(value) ? value : { [key]: value }), schema);
+}
+
+/** A list, for which a single item may stand. */
+export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
+  return z.preprocess(
+    (value) => (value === undefined || Array.isArray(value) ? value : [value]),
+    z.array(item),
+  );
+}
+
+export const text: z.ZodType<string> = z.preprocess(
+  (value) => (typeof value === "number" || typeof value === "boolean" ? String(value) : value),
+  z.string().refine((value) => !value.includes("\0"), "must not hold a NUL character."),
+);
+
+export const words: z.ZodType<string> = text.refine((value) => value.trim() !== "", "must not be empty.");
+
+export function oneOf<const T extends string>(noun: string, values: readonly T[]): z.ZodType<T> {
+  return text.transform(
+    (value, context) =>
+      values.find((known) => known === value) ??
+      complain(context, `is "${value}", which is not ${noun}. ${suggest(value, values)}`),
+  );
+}
+
+export function wholeNumber(least: number, most: number): z.ZodType<number> {
+  return text.transform((value, context) =>
+    /^\d+$/.test(value.trim()) && Number(value) >= least && Number(value) <= most
+      ? Number(value)
+      : complain(context, `must be a whole number from ${least} to ${most}, not "${value}".`),
+  );
+}
+
+export const flag: z.ZodType<boolean> = text.pipe(z.stringbool({ error: "must be true or false." }));
+
+/** In milliseconds. */
+export const duration: z.ZodType<number> = text.transform((value, context) => {
+  const ms =
+    parseDuration(value) ?? complain(context, `is "${value}", which is not a duration: ${DURATION_HINT}.`);
+  return ms > MAX_DURATION_MS ? complain(context, "must be at most 24d.") : ms;
+});
+
+export const timeLimit: z.ZodType<number> = duration.refine((ms) => ms > 0, "must be more than 0.");
+
+/** A shell line. A list of words becomes the line that runs exactly those. */
+export const command: z.ZodType<string> = z.preprocess((value) => {
+  const list = z.array(text).safeParse(value);
+  return list.success ? commandLine(list.data) : value;
+}, words);
+
+export function callback<T>(): z.ZodType<T> {
+  return z.custom<T>(
+    (value) => typeof value === "function",
+    "must be a function, so it needs a TypeScript file.",
+  );
+}
+
+/** Parses with the schema that the value's form calls for, whose errors are clearer than a union's. */
+export function either<A, B>(
+  isFirst: (value: unknown) => boolean,
+  first: z.ZodType<A>,
+  second: z.ZodType<B>,
+): z.ZodType<A | B> {
+  return z.unknown().transform((value, context) => {
+    const result = (isFirst(value) ? first : second).safeParse(value, { error: plainMessage });
+    if (result.success) return result.data;
+    for (const issue of result.error.issues)
+      context.issues.push({ ...issue, input: value } as z.core.$ZodRawIssue);
+    return z.NEVER;
+  });
+}

@@ -1,0 +1,15 @@
+import { config } from "./config.mjs";
+
+export type Bug =
+  /** A peer that restarts is entered in the member table twice. Caught as an Oh Darn. */
+  | "error-on-rejoin"
+  /** Only the leader reports a lost peer. Caught as a missing line. */
+  | "silent-peer"
+  /** A node that has held the resource never gives it up. Only an audit sees it. */
+  | "two-owners"
+  /** A node that was frozen writes a bad checkpoint when it stops, which only a quick restart reads. */
+  | "pause-then-restart";
+
+export function planted(bug: Bug): boolean {
+  return config.bug === bug;
+}

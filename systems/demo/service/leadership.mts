@@ -1,0 +1,101 @@
+import { config } from "./config.mjs";
+import type { Journal } from "./journal.mjs";
+import type { Appended, Reply } from "./messages.mjs";
+import { send } from "./network.mjs";
+import type { Store } from "./store.mjs";
+
+const MAX_BATCH = 200;
+
+interface Follower {
+  next: number;
+  matched: number;
+  confirmedAt: number;
+}
+
+/** The greatest value that a majority has reached. */
+function majorityValue(values: readonly number[]): number {
+  return [...values].sort((a, b) => b - a)[config.majority - 1] ?? 0;
+}
+
+/** One term of office: replicates the log, and holds a lease for as long as a majority confirms it. */
+export class Leadership {
+  readonly since = performance.now();
+  private readonly followers = new Map<string, Follower>();
+  private readonly waiting = new Map<number, (reply: Reply) => void>();
+
+  constructor(
+    private readonly journal: Journal,
+    private readonly store: Store,
+  ) {
+    for (const { name } of config.peers) {
+      this.followers.set(name, {
+        next: journal.entries.length,
+        matched: 0,
+        confirmedAt: Number.NEGATIVE_INFINITY,
+      });
+    }
+    // Entries of earlier terms are committed only together with one of this term.
+    void this.set("leader", config.self.name);
+  }
+
+  /** Until then, no other node can have been elected. */
+  get leaseEnd(): number {
+    const confirmations = [...this.followers.values()].map(({ confirmedAt }) => confirmedAt);
+    return majorityValue([performance.now(), ...confirmations]) + config.leaseMs;
+  }
+
+  get(key: string): Reply {
+    const isCurrent = this.journal.termAt(this.store.length) === this.journal.promises.term;
+    if (!isCurrent || performance.now() >= this.leaseEnd) return { ok: false, error: "no lease" };
+    return { ok: true, value: this.store.get(key) };
+  }
+
+  set(key: string, value: string): Promise<Reply> {
+    return new Promise((resolve) => {
+      this.journal.append({ term: this.journal.promises.term, key, value });
+      this.waiting.set(this.journal.entries.length, resolve);
+      this.commit();
+      this.replicate();
+    });
+  }
+
+  replicate(): void {
+    const { journal, store } = this;
+    for (const [name, { next }] of this.followers) {
+      send(name, {
+        type: "append",
+        term: journal.promises.term,
+        after: next,
+        afterTerm: journal.termAt(next),
+        entries: journal.entries.slice(next, next + MAX_BATCH),
+        committed: store.length,
+        sentAt: performance.now(),
+      });
+    }
+  }
+
+  confirmed(name: string, { ok, length, sentAt }: Appended): void {
+    const follower = this.followers.get(name);
+    if (!follower) return;
+    follower.confirmedAt = Math.max(follower.confirmedAt, sentAt);
+    if (ok) follower.matched = Math.max(follower.matched, length);
+    follower.next = ok ? follower.matched : Math.min(follower.next, length);
+    this.commit();
+  }
+
+  end(): void {
+    for (const reply of this.waiting.values())
+      reply({ ok: false, error: "deposed; the write may still take effect" });
+  }
+
+  private commit(): void {
+    const { journal, store, waiting } = this;
+    const length = majorityValue([
+      journal.entries.length,
+      ...[...this.followers.values()].map(({ matched }) => matched),
+    ]);
+    if (journal.termAt(length) === journal.promises.term) store.commit(journal.entries, length);
+    for (const [needed, reply] of waiting)
+      if (needed <= store.length && waiting.delete(needed)) reply({ ok: true });
+  }
+}

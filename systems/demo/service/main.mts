@@ -1,0 +1,47 @@
+import { verifyCheckpoint, writeCheckpoint } from "./checkpoint.mjs";
+import { config } from "./config.mjs";
+import { Consensus } from "./consensus.mjs";
+import { Journal } from "./journal.mjs";
+import { Members } from "./members.mjs";
+import type { Envelope, Reply, Request } from "./messages.mjs";
+import { listen } from "./network.mjs";
+import { Resource } from "./resource.mjs";
+
+const journal = new Journal();
+verifyCheckpoint(journal.entries.length);
+const consensus = new Consensus(journal);
+const members = new Members();
+const resource = new Resource();
+
+function beat(): void {
+  members.beat(consensus.leadership !== undefined);
+  consensus.beat();
+  resource.follow(consensus.leadership?.leaseEnd ?? 0);
+}
+
+function peer(message: Envelope): void {
+  members.heard(message.from, message.life);
+  consensus.receive(message);
+}
+
+async function client(request: Request): Promise<Reply> {
+  const { leadership } = consensus;
+  if (!leadership) return { ok: false, error: "not the leader" };
+  if (request.type === "get") return leadership.get(String(request.key));
+  if (request.type === "set") return leadership.set(String(request.key), String(request.value));
+  return { ok: false, error: "unknown request" };
+}
+
+process.on("SIGTERM", () => {
+  consensus.stepDown("stopping");
+  resource.follow(0);
+  writeCheckpoint(journal.entries.length, members.wasFrozen);
+  console.log("stopped");
+  process.exit(0);
+});
+
+listen({ peer, client }, () => {
+  console.log(`listening on ${config.self.ip}:${config.self.port} with ${journal.entries.length} entries`);
+  beat();
+  setInterval(beat, config.beatMs);
+});

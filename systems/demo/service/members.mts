@@ -1,0 +1,53 @@
+import { planted } from "./bugs.mjs";
+import { config } from "./config.mjs";
+import { broadcast, hangUp } from "./network.mjs";
+
+const BEATS_BETWEEN_REDIALS = 4;
+
+interface Member {
+  life: string;
+  heardAt: number;
+  isUp: boolean;
+}
+
+/** The failure detector: who is alive, going by their heartbeats. */
+export class Members {
+  /** Whether this node has been frozen since the membership last changed. */
+  wasFrozen = false;
+  private readonly table = new Map<string, Member>();
+  private beats = 0;
+  private lastBeatAt: number | undefined;
+
+  heard(name: string, life: string): void {
+    const member = this.table.get(name) ?? { life, heardAt: 0, isUp: false };
+    if (member.life !== life) {
+      this.wasFrozen = false;
+      if (planted("error-on-rejoin")) console.error(`ERROR: member table already has an entry for ${name}`);
+      if (member.isUp) console.log(`peer ${name} restarted`);
+    }
+    if (!member.isUp) console.log(`peer ${name} joined`);
+    this.table.set(name, { life, heardAt: performance.now(), isUp: true });
+  }
+
+  beat(isLeader: boolean): void {
+    const now = performance.now();
+    const frozenMs = now - (this.lastBeatAt ?? now);
+    this.lastBeatAt = now;
+    if (frozenMs > config.peerTimeoutMs) {
+      console.log(`woke after being frozen for ${Math.round(frozenMs)} ms`);
+      this.wasFrozen = true;
+      // The silence was this node's own, so it says nothing about the peers.
+      for (const member of this.table.values()) member.heardAt = now;
+    }
+    for (const [name, member] of this.table) {
+      if (!member.isUp || now - member.heardAt <= config.peerTimeoutMs) continue;
+      member.isUp = false;
+      this.wasFrozen = false;
+      if (isLeader || !planted("silent-peer")) console.log(`peer ${name} lost`);
+    }
+    if (++this.beats % BEATS_BETWEEN_REDIALS === 0) {
+      for (const { name } of config.peers) if (!this.table.get(name)?.isUp) hangUp(name);
+    }
+    broadcast({ type: "hello" });
+  }
+}

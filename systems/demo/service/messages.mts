@@ -1,0 +1,52 @@
+export interface Entry {
+  readonly term: number;
+  readonly key: string;
+  readonly value: string;
+}
+
+/** A `trial` ballot changes nobody's term, so a node that was cut off cannot unseat a working leader. */
+export interface Ballot {
+  readonly type: "ballot";
+  readonly term: number;
+  readonly trial: boolean;
+  readonly length: number;
+  readonly lastTerm: number;
+}
+
+export interface Vote {
+  readonly type: "vote";
+  readonly term: number;
+  readonly trial: boolean;
+}
+
+/** Also the leader's heartbeat. `after` is how many entries come before `entries`. */
+export interface Append {
+  readonly type: "append";
+  readonly term: number;
+  readonly after: number;
+  readonly afterTerm: number;
+  readonly entries: readonly Entry[];
+  readonly committed: number;
+  readonly sentAt: number;
+}
+
+/** `length` is how much of the log now matches the leader's or, on a refusal, where to try next. */
+export interface Appended {
+  readonly type: "appended";
+  readonly term: number;
+  readonly ok: boolean;
+  readonly length: number;
+  readonly sentAt: number;
+}
+
+export type PeerMessage = Ballot | Vote | Append | Appended | { readonly type: "hello" };
+
+/** `life` tells one start of the sender from the next. */
+export type Envelope = PeerMessage & { readonly from: string; readonly life: string };
+
+export type Request =
+  | { readonly type: "get"; readonly key: string }
+  | { readonly type: "set"; readonly key: string; readonly value: string };
+
+export type Reply =
+  { readonly ok: true; readonly value?: string } | { readonly ok: false; readonly error: string };

@@ -1,0 +1,49 @@
+# Real etcd 3.4, from Debian's package. With the binary installed, it also runs with --backend local.
+name: etcd
+nodes: 3
+backend: docker
+image: fuzzy-monkey/etcd
+
+ports: [client, peer]
+lists:
+  cluster: "{node}=http://{ip}:{port.peer}"
+start: >-
+  etcd --name {node} --data-dir {dir}/etcd --initial-cluster {cluster}
+  --listen-client-urls http://{ip}:{port.client} --advertise-client-urls http://{ip}:{port.client}
+  --listen-peer-urls http://{ip}:{port.peer} --initial-advertise-peer-urls http://{ip}:{port.peer}
+  --heartbeat-interval 50 --election-timeout 500
+env:
+  ETCDCTL_ENDPOINTS: http://{ip}:{port.client}
+  ETCDCTL_COMMAND_TIMEOUT: 2s
+
+# etcd names its peers by member id.
+facts:
+  id: { pattern: "starting member ([0-9a-f]+) in cluster" }
+
+signals:
+  ready: { pattern: ready to serve client requests, needsQuorum: true }
+  peerUp: peer {peer.id} became active
+  peerLost: peer {peer.id} became inactive
+  leader: "{id} became leader at term"
+
+probes:
+  settled: etcdctl endpoint health
+  leader: |
+    status=$(etcdctl endpoint status) || exit 2
+    test "$(echo "$status" | cut -d, -f5)" = " true"
+  data: etcdctl endpoint hashkv --write-out fields | grep -E '^"(Revision|Hash)"'
+
+audits:
+  - name: membership
+    summary: Every member lists the same members, and all of them.
+    run: |
+      members=$(etcdctl member list) || exit 2
+      test "$(echo "$members" | grep -c ', started,')" = {nodes} && echo "$members"
+    expect: same-output
+
+# etcd marks critical lines with C and errors with E; its raft library writes ERROR:, FATAL: and PANIC:.
+ohDarn:
+  - '^\S+ \S+ [CE] \| '
+  - { pattern: "error:|fatal:|panic:", ignoreCase: true }
+
+timeout: 20s

@@ -1,0 +1,12 @@
+import { defineTest } from "fuzzy-monkey";
+
+export default defineTest({
+  name: "crash-leader",
+  summary: "Power off the leader and leave it down; the others notice and elect another.",
+  needs: ["leader"],
+  when: ({ cluster }) => cluster.leader !== undefined && cluster.canSpare(1),
+  async run({ pick, log, signals }) {
+    const victim = await pick("victim", "leader");
+    await log.expect(signals.gone(victim), () => victim.crash());
+  },
+});

@@ -1,0 +1,19 @@
+import { defineTest } from "fuzzy-monkey";
+
+export default defineTest({
+  name: "lost-then-found",
+  summary: "Start a node the moment that it is missed; a witness logs its loss and then its return.",
+  needs: ["peerLost", "peerUp"],
+  when: ({ cluster }) => cluster.canSpare(1),
+  async run({ cluster, pick, log, signals }) {
+    const victim = await pick("victim", "up");
+    const witness = await pick("witness", cluster.up.except(victim));
+    const lost = signals.peerLost(victim, [witness]);
+    const bounce = async (): Promise<void> => {
+      await log.expect(lost, () => victim.stop());
+      await victim.start();
+    };
+    // Both lines come from one node, so their order is a promise that it can keep.
+    await log.expect([lost, signals.peerUp(victim, [witness])], bounce, { strict: true });
+  },
+});

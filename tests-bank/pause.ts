@@ -1,0 +1,14 @@
+import { defineTest } from "fuzzy-monkey";
+
+export default defineTest({
+  name: "pause",
+  summary: "Freeze a node until the others notice, then let it go on.",
+  needs: ["peerLost", "pause"],
+  when: ({ cluster }) => cluster.canSpare(1),
+  async run({ pick, log, signals, checkpoint }) {
+    const victim = await pick("victim", "up");
+    const pause = await log.expect(signals.gone(victim), () => victim.pause());
+    await checkpoint();
+    await log.expect(signals.back(victim), () => pause.undo());
+  },
+});

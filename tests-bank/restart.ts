@@ -1,0 +1,12 @@
+import { defineTest } from "fuzzy-monkey";
+
+export default defineTest({
+  name: "restart",
+  summary: "Stop a node and start it again at once, perhaps before anyone notices.",
+  when: ({ cluster }) => cluster.canSpare(1),
+  async run({ pick, log, signals }) {
+    const victim = await pick("victim", "up");
+    await victim.stop();
+    await log.expect(signals.ready(victim), () => victim.start());
+  },
+});
