@@ -55,6 +55,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     this.syslogAddress = `${ip}:${port}`;
     this.home = {
       faults: this.faults,
+      store: this.store,
       intake: new LogIntake(server, this.runId, this.store, this),
       lacks: this.backend.lacks,
       acting: (node, action) => this.emit("action", node, action),

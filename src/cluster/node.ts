@@ -2,6 +2,7 @@ import type { Duplex } from "node:stream";
 import { race, TIMED_OUT, within } from "../deadline.js";
 import { formatDuration } from "../duration.js";
 import { HarnessError, messageOf } from "../errors.js";
+import type { LogStore } from "../log/store.js";
 import type { ExecResult, FaultKind, Launch, Life, Machine, NextMarker } from "./backend.js";
 import type { NodeState } from "./cluster-view.js";
 import { describeExit, dumpsCore } from "./exit-status.js";
@@ -26,6 +27,7 @@ export interface NodeSpec {
 /** What a node needs of its cluster. */
 export interface NodeHome {
   readonly faults: Faults;
+  readonly store: LogStore;
   readonly intake: LogIntake;
   readonly lacks: Readonly<Partial<Record<FaultKind, string>>>;
   /** Called just before each action. */
@@ -185,8 +187,10 @@ export class Node {
     this.leaving = true;
     try {
       if ((await race(hello, EXIT_NEWS_MS)) === TIMED_OUT) {
+        const said = this.home.store.tail(this.name).findLast(({ life }) => life === this.life)?.message;
+        const cause = said ?? "its log was never connected";
         throw new HarnessError(
-          `${this.name} exited with ${describeExit(status)} before its log was connected`,
+          `${this.name} exited with ${describeExit(status)} before its command ran: ${cause}`,
         );
       }
       await this.awaitMarker(this.home.intake.outputEnded(this.name));

@@ -33,8 +33,8 @@ function readOutput(stream: Readable, token: string): Output {
   let tail = "";
   const onData = (chunk: Buffer): void => {
     size += chunk.length;
-    if (size > MAX_OUTPUT_BYTES) return ended.resolve("too much output");
-    chunks.push(chunk);
+    if (size > MAX_OUTPUT_BYTES) ended.resolve("too much output");
+    else chunks.push(chunk);
     tail = tail.slice(-2 * token.length) + chunk.toString("latin1");
     const found = trailer.exec(tail);
     if (found) ended.resolve(Number(found[1]));

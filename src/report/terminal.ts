@@ -111,7 +111,7 @@ export class TerminalReporter {
       formatDuration(event.ms).padStart(6),
       ...(aside ? [colours.dim(aside)] : []),
     ];
-    const remarks = remarkLines(event).map(
+    const remarks = remarkLines(event, true).map(
       (line) => INDENT + (line.startsWith(" ") ? printable(line) : colours[colour](printable(line))),
     );
     this.doing = remarks.length > 0 ? "rebuilding" : "";

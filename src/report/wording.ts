@@ -32,10 +32,11 @@ export function remarksOf({ findings, errors }: Judged): (Remark & { readonly la
   ];
 }
 
-export function remarkLines(event: Judged): string[] {
-  return remarksOf(event).flatMap(({ label, message, details }) => [
+/** With `brief`, only the first remark of each kind comes with its details. */
+export function remarkLines(event: Judged, brief = false): string[] {
+  return remarksOf(event).flatMap(({ label, message, details }, at, all) => [
     `${label}: ${message}`,
-    ...details.map((line) => `  ${line}`),
+    ...(brief && all[at - 1]?.label === label ? [] : details.map((line) => `  ${line}`)),
   ]);
 }
 

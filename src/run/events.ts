@@ -58,6 +58,8 @@ export type Phase = "boot" | "rebuild" | "shutdown";
 export interface StartEvent {
   readonly type: "start";
   readonly format: number;
+  /** The run's id, which names and labels what its backend creates. */
+  readonly run: string;
   readonly seed: string;
   readonly system: string;
   readonly backend: string;

@@ -84,13 +84,14 @@ export async function execute({
     backend: backend.name,
     nodes: system.members.length,
   };
-  journal.write({ type: "start", ...start, mode, limit, inapplicable, args });
+  const cluster = new Cluster(backend, store);
+  journal.write({ type: "start", run: cluster.runId, ...start, mode, limit, inapplicable, args });
   for (const [fault, why] of Object.entries(backend.lacks))
     journal.write({ type: "note", text: `no ${fault} faults: ${why}` });
   if (plan.tests.length === 0)
     journal.write({ type: "error", message: "no test applies, so there is nothing to run" });
   else {
-    const rig = assembleRig(system, new Cluster(backend, store), logger);
+    const rig = assembleRig(system, cluster, logger);
     const interrupt = AbortSignal.any([stop.signal, ...(signal ? [signal] : [])]);
     const controller = new Controller(rig, plan, (event) => journal.write(event), interrupt);
     onStrayErrors?.((error) => controller.trouble(error));

@@ -46,7 +46,9 @@ export class OhDarnLedger {
           ...[...before, record, ...after].map(
             (line) => `${line === record ? ">" : " "} ${quoteRecord(line)}`,
           ),
-          ...(this.unkept > 0 && at === MOST_KEPT - 1 ? [`and ${this.unkept} more Oh Darn lines`] : []),
+          ...(this.unkept > 0 && at === 0
+            ? [`${MOST_KEPT + this.unkept} Oh Darn lines came; the first ${MOST_KEPT} are listed`]
+            : []),
         ],
       }),
     );

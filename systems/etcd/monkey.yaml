@@ -41,9 +41,20 @@ audits:
       test "$(echo "$members" | grep -c ', started,')" = {nodes} && echo "$members"
     expect: same-output
 
-# etcd marks critical lines with C and errors with E; its raft library writes ERROR:, FATAL: and PANIC:.
+# etcd marks critical lines with C and errors with E. Its libraries and Go itself use words.
 ohDarn:
   - '^\S+ \S+ [CE] \| '
-  - { pattern: "error:|fatal:|panic:", ignoreCase: true }
+  - '^(raft\S+ \S+ )?(ERROR|FATAL|PANIC): '
+  - "^(panic|fatal error): "
+
+ignore:
+  # Each connection to a peer times out on its own clock, so one of these can come after the peer is back.
+  - pattern: 'E \| rafthttp: failed to (dial|read|write|heartbeat) [0-9a-f]+ on .*(i/o timeout|EOF|broken pipe|connection (refused|reset by peer))\)$'
+    reason: the cause given with each peer loss
+  - pattern: 'E \| rafthttp: failed to (dial|read|write) [0-9a-f]+ on .*\(context canceled\)$'
+    during: stop
+    reason: a member that stops hangs up on its peers
+  - pattern: 'E \| rafthttp: failed to (find member [0-9a-f]+ in cluster|dial .* failed to find local node)'
+    reason: a member's port is open while it has no peers, as it starts and as it stops
 
 timeout: 20s

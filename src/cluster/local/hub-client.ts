@@ -26,8 +26,10 @@ export class HubClient {
       JSON.stringify(settings),
     ];
     // The first process of a PID namespace must reap orphans, which a shell does and Node does not.
+    const inside = [...IN_NEW_NAMESPACES, "sh", "-c", '"$@"; exit $?', "sh", ...hub];
+    // A SIGHUP to the whole group must reach the hub alone, which cleans up before the rest ends.
     const [program = "", ...args] = settings.namespaces
-      ? [...IN_NEW_NAMESPACES, "sh", "-c", '"$@"; exit $?', "sh", ...hub]
+      ? ["sh", "-c", 'trap "" HUP; exec "$@"', "sh", ...inside]
       : hub;
     // Detached, so that Ctrl-C reaches the controller alone.
     this.child = spawn(program, args, { detached: true, stdio: ["ignore", "ignore", "pipe", "ipc"] });
