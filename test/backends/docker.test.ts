@@ -1,0 +1,39 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { connectEngine } from "../../src/cluster/docker/engine.js";
+import { needsDocker } from "../support/available.js";
+import { conformance } from "./conformance.js";
+
+const setting = { backend: "docker", image: "fuzzy-monkey/demo", node: "node", partitions: true };
+
+conformance("docker", { ...setting, options: await needsDocker() }, (kit) => {
+  it("forwards /dev/log with its program and severity, unthrottled, and flushes it", async () => {
+    await kit.start(kit.n1, "exec sleep 1000");
+    await kit.output(kit.n1, "seq 3000 | logger -t db -p daemon.crit");
+    await kit.cluster.flush();
+    const seen = kit.lines.map(({ node, stream, app, severity, message }) => [
+      node,
+      stream,
+      app,
+      severity,
+      message,
+    ]);
+    assert.deepEqual(
+      seen,
+      Array.from({ length: 3000 }, (_, at) => ["n1", "syslog", "db", 2, `${at + 1}`]),
+    );
+  });
+
+  it("runs a node unprivileged, with its logs on TCP syslog and /run emptied by a restart", async () => {
+    await kit.start(kit.n1, "exec sleep 1000");
+    await kit.output(kit.n1, "touch /run/pid /var/lib/kept");
+    await (await kit.n1.crash()).undo();
+    assert.equal(await kit.output(kit.n1, "ls /run/pid /var/lib/kept"), "/var/lib/kept");
+    const { HostConfig } = await (await connectEngine()).getContainer(`${kit.cluster.runId}-n1`).inspect();
+    assert.deepEqual(
+      [HostConfig.Privileged, HostConfig.CapAdd, HostConfig.LogConfig.Type],
+      [false, null, "syslog"],
+    );
+    assert.match(HostConfig.LogConfig.Config["syslog-address"], /^tcp:/);
+  });
+});

@@ -1,0 +1,130 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Faults } from "../../src/cluster/faults.js";
+import { Acquaintance } from "../../src/run/acquaintance.js";
+import { IterationDraws, SeededDraws } from "../../src/run/draws.js";
+import { prepareFor } from "../../src/run/preparation.js";
+import { Tally } from "../../src/run/summary.js";
+import { judge } from "../../src/run/verdict.js";
+
+const finding = (kind, more) => ({ kind, message: kind, details: [], ...more });
+const calm = { findings: [], errors: [], stalledMs: 0 };
+
+test("a failure outranks an error, an error a skip, and a skip a pass", () => {
+  const [errors, skipReason] = [[finding("x")], "why"];
+  const evidence = [
+    { findings: [finding("audit")], errors, skipReason },
+    { errors, skipReason },
+    { skipReason },
+    {},
+  ];
+  assert.deepEqual(
+    evidence.map((more) => judge({ ...calm, ...more }).verdict),
+    ["fail", "error", "skip", "pass"],
+  );
+});
+
+test("the kinds of failure have their order of precedence", () => {
+  const kinds = ["exit", "oh-darn", "history", "missing", "order", "unsettled", "audit"];
+  const { findings } = judge({ ...calm, findings: kinds.toReversed().map((kind) => finding(kind)) });
+  assert.deepEqual(
+    findings.map(({ kind }) => kind),
+    kinds,
+  );
+});
+
+test("a stalled controller turns a time-out into an error, but not an Oh Darn", () => {
+  const stalled = (found) => judge({ ...calm, stalledMs: 5000, findings: [found] }).verdict;
+  assert.deepEqual(
+    [stalled(finding("missing", { timedOut: true })), stalled(finding("oh-darn"))],
+    ["error", "fail"],
+  );
+});
+
+test("a run is green only if it ended and a test passed", () => {
+  const verdictOf = (verdicts, end = [{ type: "end", interrupted: false }]) => {
+    const tally = new Tally();
+    const findingsOf = (verdict) => (verdict === "fail" ? [finding("audit")] : []);
+    const events = verdicts.map((verdict) => ({
+      type: "iteration",
+      verdict,
+      findings: findingsOf(verdict),
+      excused: {},
+    }));
+    for (const event of [...events, ...end]) tally.add(event);
+    return tally.summary.verdict;
+  };
+  const runs = [["pass", "skip"], ["skip"], [], ["pass", "error"], ["error", "fail", "pass"]];
+  assert.deepEqual(
+    runs.map((verdicts) => verdictOf(verdicts)),
+    ["pass", "error", "error", "error", "fail"],
+  );
+  assert.equal(verdictOf(["pass"], []), "interrupted");
+});
+
+test("a draw depends on the seed, the iteration and its name, and on no other draw", () => {
+  const drawn = (seed, iteration, ...names) => {
+    const draws = new IterationDraws(new SeededDraws(seed), iteration);
+    return names.map((name) => draws.between(name, "delay", 0, 1e9)).at(-1);
+  };
+  assert.equal(drawn("1", 1, "a"), drawn("1", 1, "b", "c", "a"));
+  const others = [
+    drawn("1", 1, "a"),
+    drawn("11", 1, "a"),
+    drawn("1", 2, "a"),
+    drawn("1", 1, "b"),
+    drawn("1", 1, "a", "a"),
+  ];
+  assert.equal(new Set(others).size, others.length);
+});
+
+test("every choice is drawn about equally often", () => {
+  const counts = { a: 0, b: 0, c: 0 };
+  for (let at = 0; at < 3000; at++)
+    counts[new IterationDraws(new SeededDraws("s"), at).choose("x", "up", ["a", "b", "c"])]++;
+  for (const count of Object.values(counts)) assert.ok(count > 900 && count < 1100, JSON.stringify(counts));
+});
+
+test("preparation takes the fewest steps, and spares the leader", () => {
+  const plan = (when, ...states) =>
+    prepareFor(
+      { steps: [], when },
+      { quorum: "majority", leader: "n3", nodes: states.map((state, at) => ({ name: `n${at + 1}`, state })) },
+    );
+  const spare = ({ cluster }) => cluster.canSpare(1);
+  assert.deepEqual(plan(spare, "up", "up", "up"), { start: [], stop: [] });
+  assert.deepEqual(plan(spare, "down", "up", "up"), { start: ["n1"], stop: [] });
+  assert.deepEqual(
+    plan(({ cluster }) => cluster.down.length > 0, "up", "up", "up"),
+    { start: [], stop: ["n2"] },
+  );
+  assert.equal(plan(spare, "up", "up"), undefined);
+});
+
+test("a first greeting is awaited only of a system that has shown that it greets", () => {
+  const known = new Acquaintance();
+  const [a, b, c] = ["a", "b", "c"].map((peer) => ({ observer: "o", peer }));
+  known.hear(a, "lost");
+  assert.deepEqual([known.isPending(a), known.isPending(c)], [true, false]);
+  known.hear(a, "up");
+  assert.deepEqual([known.isPending(a), known.isPending(c)], [false, false]);
+  known.hear(b, "up");
+  assert.ok(known.isPending(c));
+  known.giveUpOn([c]);
+  known.forget("o");
+  assert.ok(!known.isPending(c));
+});
+
+test("a fault that fails half-way is taken back on every node", async () => {
+  const cuts = {};
+  const nodes = ["n1", "n2", "n3"].map((name) => {
+    const cut = async (ips) => {
+      cuts[name] = ips;
+      if (name === "n3" && ips.length > 0) throw new Error("no route");
+    };
+    return { name, machine: { ip: name, cut } };
+  });
+  const faults = new Faults(() => nodes);
+  await assert.rejects(faults.add({ kind: "partition", nodes: ["n1"], cutsOff: true }), /no route/);
+  assert.deepEqual([cuts, faults.active], [{ n1: [], n2: [], n3: [] }, []]);
+});

@@ -1,0 +1,180 @@
+// Each check of an iteration, made to fail on real processes.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { kindsOf, monkey, startMonkey } from "../support/monkey.js";
+import { IDLE, runOwnTest, testFile, toy } from "../support/toy.js";
+
+/** A node that runs each line put into its file `orders`, so that a test can make it say or do anything. */
+const OBEDIENT =
+  'mkfifo {dir}/orders 2>/dev/null; exec 3<>{dir}/orders; echo ready; while read -r order <&3; do eval "$order"; echo >{dir}/done; done';
+const TELL = `const tell = (node, order) => node.exec(["sh", "-c", 'rm -f "$1/done"; echo "$0" >"$1/orders"; until test -e "$1/done"; do sleep 0.01; done', order, node.dir]);`;
+
+function obeying(status, body, { keys, ...rest } = {}) {
+  return runOwnTest(status, `${TELL}\n${body}`, { keys: { start: OBEDIENT, ...keys }, ...rest });
+}
+
+test("a missing line is shown with its nearest miss and the command that repeats the run", async () => {
+  const body = 'await log.expect(pattern`saw ${n}`, () => tell(n, "echo saw n10"), { timeout: "2s" });';
+  const run = await obeying(1, body, { args: ["--iterations", "1", "--seed", "a b"] });
+  assert.deepEqual(run.summary.failures, [
+    { iteration: 1, test: "mine", kind: "missing", message: "/saw n1/ did not come within 2s" },
+  ]);
+  assert.match(run.stdout, /never came: \/saw n1\/\n +nearest: \S+ n1 saw n10\n/);
+  assert.match(run.stdout, /repeat with: fuzzy-monkey run --sequence mine --seed 'a b' --iterations 1\n/);
+});
+
+test("a test cannot hide a failure by catching it, or by not waiting for it", async () => {
+  const expect = 'log.expect("never", () => {}, { timeout: "50ms" })';
+  for (const body of [`await ${expect}.catch(() => {});`, `${expect};`]) {
+    assert.deepEqual(kindsOf(await runOwnTest(1, body)), ["missing"]);
+  }
+});
+
+test("lines in the wrong order fail a strict watch only", async () => {
+  const body = (strict) =>
+    `await log.expect(["^a", "^b"], () => tell(n, "echo b; echo a"), { strict: ${strict}, timeout: "2s" });`;
+  assert.deepEqual(kindsOf(await obeying(1, body(true))), ["order"]);
+  await obeying(0, body(false));
+});
+
+test("a ready from before a restart does not satisfy the wait after it", async () => {
+  const start = `test -e {dir}/old || echo ready; touch {dir}/old; echo stuck; ${IDLE}`;
+  const run = await monkey(1, ["run", "--once", "--only", "restart"], {
+    cwd: toy({ start, timeout: { start: "1s" } }),
+  });
+  assert.deepEqual(kindsOf(run), ["missing"]);
+  assert.match(run.stdout, /the last lines of n\d:\n.* stuck\n/);
+});
+
+test("an Oh Darn is charged to its own test, with its neighbours, and the run goes on", async () => {
+  const body =
+    'globalThis.turn = (globalThis.turn ?? 0) + 1; if (globalThis.turn === 2) await tell(n, "echo before; echo Fatal: x; echo after");';
+  const run = await obeying(1, body, { args: ["--iterations", "3"], keys: { quiet: "0ms" } });
+  assert.deepEqual(
+    run.iterations.map(({ verdict }) => verdict),
+    ["pass", "fail", "pass"],
+  );
+  assert.match(run.stdout, /n1 before\n +> \S+ n1 Fatal: x\n.* n1 after\n/);
+});
+
+test("Oh Darns count at boot and at shutdown", async () => {
+  const start = "trap 'echo PANIC: out; exit' TERM; echo crit: in; echo ready; while :; do sleep 0.05; done";
+  const { summary } = await runOwnTest(1, "", { keys: { start } });
+  assert.deepEqual(
+    summary.failures.map(({ iteration, test }) => [iteration, test]),
+    [
+      [0, "(boot)"],
+      [1, "(shutdown)"],
+    ],
+  );
+});
+
+test("a user's Oh Darn patterns replace the default ones", async () => {
+  await obeying(0, 'await tell(n, "echo ERROR: x");', { keys: { ohDarn: ["oops"] } });
+  await obeying(1, 'await tell(n, "echo oops");', { keys: { ohDarn: ["oops"] } });
+});
+
+test("an ignore pattern excuses a line always, in one test, or during one kind of fault", async () => {
+  const shout = 'await tell(n, "echo ERROR: x");';
+  const ignoring = (scope) => ({ keys: { ignore: [{ pattern: "ERROR: x", reason: "known", ...scope }] } });
+  assert.match(
+    (await obeying(0, shout + shout, ignoring({}))).stdout,
+    /ignored 2 lines: \/ERROR: x\/ \(known\)/,
+  );
+  await obeying(0, shout, ignoring({ test: "mine" }));
+  await obeying(1, shout, ignoring({ test: "stop" }));
+  await obeying(0, shout, { more: "ignore: [/ERROR: x/]," });
+  const pausedFirst = `if (!globalThis.paused) await (await cluster.all[1].pause()).undo(); globalThis.paused = true; ${shout}`;
+  const run = await obeying(1, pausedFirst, {
+    ...ignoring({ during: "pause" }),
+    args: ["--iterations", "2"],
+  });
+  assert.deepEqual(
+    run.iterations.map(({ verdict }) => verdict),
+    ["pass", "fail"],
+  );
+});
+
+test("an unasked exit fails the test, and outranks its Oh Darn", async () => {
+  const body =
+    'await log.expect("never", () => n.exec(`echo "echo ERROR: dying; exit 0" >${n.dir}/orders`));';
+  const run = await obeying(1, body);
+  assert.deepEqual(
+    run.iterations[0].findings.map(({ kind }) => kind),
+    ["exit", "oh-darn"],
+  );
+  assert.equal(run.summary.failures[0].message, "n1 exited unasked, with status 0");
+});
+
+test("a graceful stop that overruns fails", async () => {
+  const keys = { start: `trap '' TERM; echo ready; ${IDLE}` };
+  const run = await runOwnTest(1, "await n.stop();", { keys, more: 'timeout: { stop: "200ms" },' });
+  assert.deepEqual(
+    run.summary.failures.map(({ kind, message }) => [kind, message]),
+    [["exit", "n1 did not stop within 200ms"]],
+  );
+});
+
+test("a log that is never quiet is unsettled, unless its lines are chatter", async () => {
+  const body = 'await log.expect("tick", () => tell(n, "while :; do echo tick; sleep 0.02; done &"));';
+  const settings = { more: 'timeout: { settle: "300ms" },', keys: { quiet: "2s" } };
+  assert.deepEqual(kindsOf(await obeying(1, body, settings)), ["unsettled"]);
+  await obeying(0, body, { keys: { chatter: ["^tick$"] } });
+});
+
+test("a settled line counts only after the last action, with no busy line after it", async () => {
+  const keys = {
+    start: OBEDIENT.replace("echo ready", "echo idle; echo ready"),
+    signals: { settled: "^idle", busy: "^busy" },
+    nodes: 1,
+  };
+  const settings = { keys, more: 'timeout: { settle: "500ms" },' };
+  const act = "await (await n.pause()).undo();";
+  await obeying(0, `${act} await tell(n, "echo busy; echo idle");`, settings);
+  for (const body of [act, `${act} await tell(n, "echo idle; echo busy");`]) {
+    assert.deepEqual(kindsOf(await obeying(1, body, settings)), ["unsettled"]);
+  }
+});
+
+test("a settled probe has to say so on every node", async () => {
+  const settings = {
+    keys: { probes: { settled: "test ! -e {dir}/busy" } },
+    more: 'timeout: { settle: "2s" },',
+  };
+  assert.deepEqual(kindsOf(await runOwnTest(1, "await n.exec(`touch ${n.dir}/busy`);", settings)), [
+    "unsettled",
+  ]);
+});
+
+test("a node that never becomes ready gives no verdict, and shows its last lines", async () => {
+  const silent = await monkey(3, ["run"], { cwd: toy({ start: `echo no config; ${IDLE}`, timeout: "1s" }) });
+  assert.match(silent.stdout, /did not boot: ready[\s\S]*the last lines of n1:\n.* no config\n/);
+  const absent = await monkey(3, ["run"], { cwd: toy({ start: "no-such-server" }) });
+  assert.match(absent.stdout, /exited unasked, with status 127[\s\S]*no-such-server: .*not found/);
+  assert.deepEqual([absent.summary.verdict, absent.summary.iterations], ["error", 0]);
+});
+
+test("a test that throws, hangs or lets a rejection go is the harness's trouble", async () => {
+  for (const [body, more, message] of [
+    ['throw new TypeError("slip");', "", /harness error: TypeError: slip\n +at .*mine.ts:\d+/],
+    ["await new Promise(() => {});", 'timeout: { test: "100ms" },', /was still running after 100ms/],
+    ['Promise.reject(new Error("loose")); await delay("d", "10s", "10s");', "", /loose/],
+    ['await log.expect("x", n.stop());', "", /needs its action as a function/],
+    ["await n.start().catch(() => {});", "", /cannot start n1: it is up/],
+  ]) {
+    const run = await runOwnTest(3, body, { more });
+    assert.match(run.stdout, message);
+    assert.deepEqual([run.summary.errors, run.summary.failed, run.summary.passed], [1, 0, 0]);
+  }
+});
+
+test("a time-out while the controller stands still is no failure", async () => {
+  const body = 'await log.expect("never", () => n.pause(), { timeout: "3s" });';
+  const run = startMonkey(["run", "--once", "--only", "mine"], { cwd: toy({}, testFile(body)) });
+  await run.reaches("pause");
+  run.child.kill("SIGSTOP");
+  setTimeout(() => run.child.kill("SIGCONT"), 3000);
+  await run.ended;
+  assert.equal(run.status, 3, run.output);
+  assert.match(run.stdout, /the controller stalled/);
+});

@@ -1,0 +1,31 @@
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { connectEngine } from "../../src/cluster/docker/engine.js";
+import { whyNoNamespaces } from "../../src/cluster/local/namespaces.js";
+import { packageFile } from "../../src/package-files.js";
+
+/** Test options that skip, with the reason, where a real system is missing. In CI the file fails instead. */
+function unless(reason) {
+  if (reason && process.env.CI) throw new Error(`no real-system test may skip in CI: ${reason}`);
+  return { skip: reason || false };
+}
+
+export function needsProgram(name) {
+  const env = { PATH: `${process.env.PATH}:/usr/sbin` };
+  return unless(
+    spawnSync("sh", ["-c", `command -v ${name}`], { env }).status !== 0 && `${name} is not installed`,
+  );
+}
+
+export async function needsDocker() {
+  const engine = await connectEngine().catch(() => undefined);
+  return unless(!engine && "no Docker engine is running");
+}
+
+export async function needsNamespaces() {
+  const reason = await whyNoNamespaces();
+  return unless(reason && `no network namespaces: ${reason}`);
+}
+
+export const SHARED_DATA = packageFile("..", "shared", "data");
+export const needsSharedData = { skip: !existsSync(SHARED_DATA) && "the outside test data is absent" };

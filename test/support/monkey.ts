@@ -1,0 +1,105 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { connectEngine, RUN_LABEL } from "../../src/cluster/docker/engine.js";
+import { poll } from "../../src/deadline.js";
+import { packageFile } from "../../src/package-files.js";
+import { scratch } from "./scratch.js";
+
+export const BIN = packageFile("bin/fuzzy-monkey.js");
+const WAIT_MS = 120_000;
+
+export async function until(condition, what) {
+  assert.ok(await poll(condition, WAIT_MS), `gave up waiting for ${what}`);
+}
+
+/** Processes that inherited this temporary folder. Whatever a run starts on this machine does. */
+function processesOf(tmp) {
+  if (!existsSync("/proc/self/environ")) return [];
+  return readdirSync("/proc").flatMap((pid) => {
+    try {
+      const isOurs = readFileSync(`/proc/${pid}/environ`, "latin1").includes(`TMPDIR=${tmp}\0`);
+      return isOurs ? readFileSync(`/proc/${pid}/cmdline`, "latin1").replaceAll("\0", " ") : [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+export async function dockerLeftovers(runId) {
+  const docker = await connectEngine();
+  const filters = { label: [`${RUN_LABEL}=${runId}`] };
+  return [
+    ...(await docker.listContainers({ all: true, filters })).flatMap(({ Names }) => Names),
+    ...(await docker.listNetworks({ filters })).map(({ Name }) => `network ${Name}`),
+    ...((await docker.listVolumes({ filters })).Volumes ?? []).map(({ Name }) => `volume ${Name}`),
+  ];
+}
+
+/** Starts the real command line in a folder of its own, or in `cwd`. */
+export function startMonkey(args, { cwd = scratch(), env = {}, through = [] } = {}) {
+  const tmp = scratch();
+  const [program, ...words] = [...through, process.execPath, BIN, ...args];
+  const child = spawn(program, words, {
+    cwd,
+    env: { ...process.env, npm_execpath: "", TMPDIR: tmp, ...env },
+  });
+  const out = args.includes("--out") ? args[args.indexOf("--out") + 1] : "logs/latest";
+  const file = (name) => readFileSync(join(cwd, out, name), "utf8");
+  const run = {
+    child,
+    cwd,
+    file,
+    stdout: "",
+    stderr: "",
+    status: undefined,
+    get output() {
+      return run.stdout + run.stderr;
+    },
+    get summary() {
+      return JSON.parse(file("summary.json"));
+    },
+    get journal() {
+      const lines = existsSync(join(cwd, out, "journal.jsonl")) ? file("journal.jsonl").split("\n") : [];
+      return lines.slice(0, -1).map((line) => JSON.parse(line));
+    },
+    get iterations() {
+      return run.journal.filter(({ type }) => type === "iteration");
+    },
+    reaches: (action) => until(() => run.journal.some((event) => event.action === action), action),
+    async leftovers() {
+      const [start] = run.journal;
+      const reachedDocker = start?.backend === "docker" && !env.DOCKER_HOST;
+      return [
+        ...processesOf(tmp),
+        ...readdirSync(tmp),
+        ...(reachedDocker ? await dockerLeftovers(start.run) : []),
+      ];
+    },
+    ended: once(child, "close").then(([status]) => {
+      run.status = status;
+    }),
+  };
+  for (const name of ["stdout", "stderr"]) {
+    child[name].setEncoding("utf8").on("data", (text) => {
+      run[name] += text;
+    });
+  }
+  return run;
+}
+
+/** Runs the command line to its end, and holds it to its status, to no stack trace and to leaving nothing. */
+export async function monkey(status, args, options) {
+  const run = startMonkey(args, options);
+  await run.ended;
+  assert.equal(run.status, status, run.output);
+  assert.doesNotMatch(run.output, /\n\s+at .*\(.*:\d+:\d+\)|\(node:\d+\)/);
+  assert.deepEqual(await run.leftovers(), []);
+  return run;
+}
+
+export function kindsOf(run) {
+  return run.summary.failures.map(({ kind }) => kind);
+}

@@ -1,0 +1,28 @@
+import { stringify } from "yaml";
+import { monkey } from "./monkey.js";
+import { scratch } from "./scratch.js";
+
+export const IDLE = "exec sleep 1000";
+
+/** A folder with a cluster of shell scripts, which do nothing unless `keys` say so, and a user's files. */
+export function toy(keys = {}, files = {}) {
+  const description = { nodes: 3, start: `echo ready; ${IDLE}`, quiet: "20ms", timeout: "20s", ...keys };
+  description.signals = { ready: "^ready", ...keys.signals };
+  return scratch({ "monkey.yaml": stringify(description), ...files });
+}
+
+/** A test file whose `run` has this body, with the context's members and a node `n` in scope. */
+export function testFile(body, more = "", name = "mine") {
+  const source = `import { defineTest, pattern } from "fuzzy-monkey";
+export default defineTest({ name: "${name}", ${more}
+  async run({ cluster, pick, draw, delay, log, signals, checkpoint, audit }) {
+    const n = cluster.all[0]!;
+    ${body}
+  } });`;
+  return { [`tests-bank/${name}.ts`]: source };
+}
+
+/** Runs one test of a user's own on a toy cluster. */
+export function runOwnTest(status, body, { keys, more, args = ["--iterations", "1"] } = {}) {
+  return monkey(status, ["run", "--sequence", "mine", ...args], { cwd: toy(keys, testFile(body, more)) });
+}

@@ -1,0 +1,47 @@
+import assert from "node:assert/strict";
+import { describe, it } from "node:test";
+import { shippedImages } from "../../src/cluster/docker/shipped-images.js";
+import { needsDocker } from "../support/available.js";
+import { monkey } from "../support/monkey.js";
+import { toy } from "../support/toy.js";
+
+describe("images in Docker", await needsDocker(), () => {
+  const base = shippedImages().find(({ name }) => name === "fuzzy-monkey/demo").tag;
+  const built = (steps, keys) =>
+    toy(
+      { image: { dockerfile: "./Dockerfile" }, ...keys },
+      { Dockerfile: `FROM ${base}\n${steps}\n`, word: "ready" },
+    );
+
+  it("demo passes every test once", async () => {
+    assert.equal(
+      (await monkey(0, ["run", "demo", "--backend", "docker", "--once", "--seed", "docker"])).summary.passed,
+      10,
+    );
+  });
+
+  it("builds a user's Dockerfile, and runs it as its user with logs from /dev/log", async () => {
+    const start = 'touch {dir}/mine && logger -t app "$(cat word) as $(id -un)"; exec sleep 1000';
+    const signals = { ready: { pattern: "^ready as nobody", program: "app" } };
+    const cwd = built("WORKDIR /app\nCOPY word .\nUSER nobody", { start, signals });
+    assert.equal(
+      (await monkey(0, ["run", "--once", "--only", "restart", "--only", "crash"], { cwd })).summary.passed,
+      2,
+    );
+  });
+
+  it("shows why a build failed", async () => {
+    const run = await monkey(3, ["run"], { cwd: built("RUN echo no compiler && false") });
+    assert.match(run.stderr, /could not build[\s\S]*\n +no compiler/);
+  });
+
+  it("names an image that is missing", async () => {
+    const run = await monkey(3, ["run"], { cwd: toy({ image: "localhost:1/absent" }) });
+    assert.match(run.stderr, /the image localhost:1\/absent is not on the engine/);
+  });
+
+  it("says that an image needs a shell", async () => {
+    const run = await monkey(3, ["run"], { cwd: built('RUN ["rm", "/bin/sh"]') });
+    assert.match(run.output, /\/bin\/sh/);
+  });
+});
