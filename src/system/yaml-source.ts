@@ -32,6 +32,9 @@ function checkNesting(file: string, text: string): void {
 }
 
 function hintFor(code: string, line: string): string {
+  if (line.includes("\u00a0"))
+    return " The line has a no-break space, as text from a web page may. Type a plain one.";
+  if (line.startsWith("```")) return " Take out the Markdown fence.";
   if (code === "BAD_DQ_ESCAPE") return " Put a pattern in 'single quotes', where a backslash is plain.";
   if (code === "TAB_AS_INDENT") return " Indent with spaces.";
   if (/[:-] +\{[\w.]+\}/.test(line)) return " A value that starts with { needs quotes around it.";

@@ -59,6 +59,8 @@ for (const [yaml, message] of [
   ],
   [BASE.replace("serve", "{here}/serve"), /:1: .* starts with \{ needs quotes/],
   [`${BASE}ohDarn: ["\\d"]\n`, /:4: .*'single quotes'/],
+  [BASE.replace(" ", "\u00a0"), /:1: .*no-break space/],
+  [`\`\`\`yaml\n${BASE}`, /:1: .*Markdown fence/],
   [`${BASE}start: again\n`, /:4: Map keys must be unique/],
   [`${BASE}settings: { port: 1 }\n`, /built-in placeholder/],
   [`${BASE}facts: { id: { pattern: x } }\n`, /needs a \(group\)/],
