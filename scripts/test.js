@@ -14,5 +14,12 @@ if (files.length === 0) {
   process.exit(2);
 }
 // Most tests wait on real clusters' timers, so two files at once fit on any machine.
-const flags = ["--import", "tsx", "--test", "--test-concurrency=2", "--test-reporter=spec"];
+const flags = [
+  "--import",
+  "tsx",
+  "--test",
+  "--test-concurrency=2",
+  "--test-timeout=600000",
+  "--test-reporter=spec",
+];
 process.exit(spawnSync(process.execPath, [...flags, ...files], { stdio: "inherit" }).status ?? 1);

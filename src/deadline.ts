@@ -39,6 +39,16 @@ export async function within<T>(
   return result;
 }
 
+/** For work that has no deadline of its own, or that keeps it itself. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal?.reason);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", abort));
+    if (signal?.aborted) abort();
+    else signal?.addEventListener("abort", abort);
+  });
+}
+
 export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   await race(new Promise<never>(() => {}), ms, signal);
 }

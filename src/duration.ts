@@ -1,6 +1,9 @@
 const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1e3, m: 6e4, min: 6e4, h: 36e5, d: 864e5 };
 const PART = /(\d+(?:\.\d+)?)\s*(ms|min|s|m|h|d)\s*/gy;
 
+/** The longest that a timer can wait is just under 25 days. */
+export const MAX_DURATION_MS = 24 * 86_400_000;
+
 export const DURATION_HINT = "write a number with a unit, such as 500ms, 10s, 5m, 1h30m or 2d";
 
 /** Milliseconds in `10s` or `1h30m`. A bare number is refused, since its unit would be a guess. */

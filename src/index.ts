@@ -1,6 +1,8 @@
 // The public entry. All that is exported here is promised for good, so export little.
 export type { Fault } from "./cluster/faults.js";
 export { pattern } from "./log/generated-pattern.js";
+export type { LogLine } from "./log-watcher.js";
+export { LogWatcher } from "./log-watcher.js";
 export type { RunResult } from "./monkey.js";
 export { run } from "./monkey.js";
 export type { RunOptions } from "./run/options.js";

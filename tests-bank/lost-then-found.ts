@@ -7,7 +7,8 @@ export default defineTest({
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ cluster, pick, log, signals }) {
     const victim = await pick("victim", "up");
-    const witness = await pick("witness", cluster.up.except(victim));
+    const watching = cluster.up.except(victim).filter((node) => signals.peerLost(victim, [node]).length > 0);
+    const witness = await pick("witness", watching);
     const lost = signals.peerLost(victim, [witness]);
     const bounce = async (): Promise<void> => {
       await log.expect(lost, () => victim.stop());

@@ -1,4 +1,4 @@
-# Runs beside each node: holds its network, injects partitions and forwards its /dev/log.
+# Runs beside each node: holds its network, injects partitions and forwards its /dev/log and log files.
 FROM debian:bookworm-slim
 COPY packages.txt /tmp/packages.txt
 RUN apt-get update \

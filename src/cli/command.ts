@@ -9,6 +9,8 @@ export interface Command {
   readonly summary: string;
   readonly positionals: Readonly<Record<string, string>>;
   readonly flags: Readonly<Record<string, Options>>;
+  /** The flags whose values are patterns, and must come through as they were written. */
+  readonly verbatim?: readonly string[];
   readonly examples: readonly (readonly [command: string, meaning: string])[];
   /** Resolves with the exit status. */
   run(args: Arguments): Promise<number>;

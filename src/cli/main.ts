@@ -6,11 +6,18 @@ import { packageFile } from "../package-files.js";
 import { suggest } from "../spelling.js";
 import type { Arguments, Command } from "./command.js";
 import { listCommand } from "./list.js";
+import { listenCommand } from "./listen.js";
 import { runCommand } from "./run.js";
 import { STATUS } from "./status.js";
+import { takeVerbatim } from "./verbatim-flags.js";
+import { watchCommand } from "./watch.js";
 
-const COMMANDS: readonly Command[] = [runCommand, listCommand];
+const COMMANDS: readonly Command[] = [runCommand, listCommand, listenCommand, watchCommand];
 const MAX_HELP_COLUMNS = 110;
+
+function nameOf({ usage }: Command): string {
+  return usage.split(" ")[0] ?? "";
+}
 
 function refuseUnknown({ flags, positionals }: Command, args: Arguments): void {
   const known = [...Object.keys(flags), "help", "version"];
@@ -30,10 +37,14 @@ function refuseUnknown({ flags, positionals }: Command, args: Arguments): void {
   if (extra !== undefined) throw new UsageError(`"${extra}" is one argument too many. See --help.`);
 }
 
-async function main(words: readonly string[]): Promise<number> {
+async function main(words: readonly string[], onChosen: () => void): Promise<number> {
   const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8")) as { version: string };
   let chosen: Command | undefined;
-  const parser = yargs(words)
+  const { rest, values } = takeVerbatim(
+    words,
+    COMMANDS.find((command) => nameOf(command) === words[0])?.verbatim ?? [],
+  );
+  const parser = yargs(rest)
     .scriptName("fuzzy-monkey")
     .usage("Breaks a cluster at random, and judges how it recovers.\n\nUsage: $0 <command> [flags]")
     .epilogue(
@@ -72,12 +83,12 @@ async function main(words: readonly string[]): Promise<number> {
   const args = await parser.parse();
   if (chosen) {
     refuseUnknown(chosen, args);
-    return chosen.run(args);
+    onChosen();
+    return chosen.run({ ...args, ...values });
   }
   const [name] = args._;
   if (name !== undefined) {
-    const names = COMMANDS.map(({ usage }) => usage.split(" ")[0] ?? "");
-    throw new UsageError(`"${name}" is not a command. ${suggest(String(name), names)}`);
+    throw new UsageError(`"${name}" is not a command. ${suggest(String(name), COMMANDS.map(nameOf))}`);
   }
   parser.showHelp("error");
   return STATUS.usage;
@@ -94,7 +105,16 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 // Node's own status for this is 1, which would blame the system under test.
 process.on("uncaughtException", (error) => process.exit(complain(error)));
 
-const status = await main(process.argv.slice(2)).catch(complain);
+// Nor may a user's test that calls `process.exit(0)` make a run look green.
+const unfinished = (code: number): void => {
+  if (code > STATUS.usage) return;
+  process.exitCode = complain(
+    new Error(`a test, or something that it imports, ended the process with status ${code}`),
+  );
+};
+
+const status = await main(process.argv.slice(2), () => process.on("exit", unfinished)).catch(complain);
+process.off("exit", unfinished);
 // A user's test may have left a timer behind, so exit outright, once all output has gone.
 await Promise.all(
   [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write("", resolve))),

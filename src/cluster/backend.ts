@@ -51,6 +51,8 @@ export interface MachineSpec {
   /** The description's folder on the controller's machine. */
   readonly here: string;
   readonly image?: Image;
+  /** The files in the node whose new lines are part of its log, once its folders are known. */
+  logFiles?(folders: Pick<Placement, "dir" | "here">): readonly string[];
 }
 
 /** Where a node is, as it sees things itself. */
@@ -69,7 +71,7 @@ export interface Machine extends Placement {
   /** Starts a life. Its output opens with the marker `hello`, and its log connection closes when it ends. */
   start(launch: Launch, hello: string): Promise<Life>;
   /** Sends a marker down each log stream that outlasts a life. */
-  mark(next: NextMarker): Promise<void>;
+  mark(next: NextMarker, lifeIsOver: boolean): Promise<void>;
   /** From now on, silently drops all traffic with these addresses, and with no others. */
   cut(ips: readonly string[]): Promise<void>;
   /** Forgets the last life's connections, as a machine does that lost power. */

@@ -2,8 +2,9 @@ import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { allFinished } from "../deadline.js";
 import { HarnessError } from "../errors.js";
-import type { LogStore } from "../log/store.js";
+import { LogStore } from "../log/store.js";
 import type { UdpSender } from "../log/udp-listener.js";
+import { udpWarning } from "../log/udp-listener.js";
 import type { Backend, MachineSpec } from "./backend.js";
 import { Faults } from "./faults.js";
 import { LogIntake } from "./log-intake.js";
@@ -13,7 +14,9 @@ import { Node } from "./node.js";
 export interface ClusterEvents {
   action: [node: Node, action: NodeAction];
   misbehaved: [node: Node, message: string, timedOut: boolean];
-  trouble: [error: Error];
+  trouble: [error: unknown];
+  /** A member was added or removed. */
+  membership: [];
   /** Something that the user should know, which is no verdict. */
   note: [text: string];
 }
@@ -21,6 +24,7 @@ export interface ClusterEvents {
 /** The nodes of one run on one backend, with their faults and their path to the log. */
 export class Cluster extends EventEmitter<ClusterEvents> {
   readonly runId = `monkey-${randomBytes(4).toString("hex")}`;
+  readonly store = new LogStore((error) => this.emit("trouble", error));
   readonly faults = new Faults(() => this.nodes);
   /** Where a node's own forwarder can send syslog, as `ip:port`. */
   syslogAddress = "";
@@ -28,10 +32,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   private readonly udpSenders = new Set<string>();
   private home: NodeHome | undefined;
 
-  constructor(
-    readonly backend: Backend,
-    readonly store: LogStore,
-  ) {
+  constructor(readonly backend: Backend) {
     super();
   }
 
@@ -69,6 +70,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     if (!this.home) throw new HarnessError("the cluster is not open");
     const node = new Node(spec, await this.backend.add(spec), this.home);
     this.members.set(node.name, node);
+    this.emit("membership");
     if (this.faults.active.length > 0) await this.faults.applyCuts();
     return node;
   }
@@ -76,6 +78,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   async remove(node: Node): Promise<void> {
     await node.kill();
     this.members.delete(node.name);
+    this.emit("membership");
     await this.faults.remove((fault) => fault.nodes.every((name) => name === node.name));
     await node.machine.remove();
   }
@@ -114,11 +117,6 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     const sender = this.at(address, host)?.name ?? address;
     if (this.udpSenders.has(sender)) return;
     this.udpSenders.add(sender);
-    const to = this.syslogAddress;
-    this.emit(
-      "note",
-      `${sender} forwards syslog over UDP, which can lose lines, so those lines are not read. ` +
-        `Forward over TCP: in rsyslog, write @@${to} instead of @${to}.`,
-    );
+    this.emit("note", udpWarning(sender, this.syslogAddress));
   }
 }

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Deferred } from "../deadline.js";
 import { deferred } from "../deadline.js";
+import type { Bytes } from "../log/record.js";
 
 const NUMBER_DIGITS = 10;
 
@@ -18,14 +19,14 @@ export class Markers {
   }
 
   /** If `body` ends in a real marker, notes its arrival and returns what stands before it. */
-  claim(body: Buffer): Buffer | undefined {
+  claim(body: Bytes): Bytes | undefined {
     const start = body.length - this.prefix.length - NUMBER_DIGITS;
-    if (start < 0 || this.awaited.size === 0) return undefined;
-    const text = body.toString("latin1", start);
+    if (start < 0 || this.awaited.size === 0 || !body.startsWith(this.prefix, start)) return undefined;
+    const text = body.slice(start);
     const arrival = this.awaited.get(text);
     if (!arrival) return undefined;
     this.awaited.delete(text);
     arrival.resolve();
-    return body.subarray(0, start);
+    return body.slice(0, start);
   }
 }

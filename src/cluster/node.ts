@@ -53,6 +53,8 @@ export class Node {
   life = 0;
   /** Whether it has been asked to go down, and may no longer answer. */
   leaving = false;
+  /** When its last graceful stop ended, on the monotonic clock. */
+  stopped: Promise<number> | undefined;
   private current: CurrentLife | undefined;
   private starting: Promise<void> | undefined;
 
@@ -81,6 +83,8 @@ export class Node {
     if (this.state === "paused") await this.resume();
     const { life, ended } = this.begin("stop");
     this.leaving = true;
+    const now = (): number => performance.now();
+    this.stopped = ended.then(now, now);
     return this.inject("stop", false, async () => {
       await life.terminate();
       const status = await race(life.exited, limitMs);
@@ -161,7 +165,7 @@ export class Node {
     const { current } = this;
     if (this.state !== "up" || !current) return;
     const marked = this.sendMarkers((next) =>
-      Promise.all([current.life.mark(next), this.machine.mark(next)]),
+      Promise.all([current.life.mark(next), this.machine.mark(next, false)]),
     );
     try {
       await Promise.race([marked, current.ended]);
@@ -194,7 +198,7 @@ export class Node {
         );
       }
       await this.awaitMarker(this.home.intake.outputEnded(this.name));
-      await this.sendMarkers((next) => this.machine.mark(next));
+      await this.sendMarkers((next) => this.machine.mark(next, true));
     } finally {
       this.current = undefined;
       this.state = "down";

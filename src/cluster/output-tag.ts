@@ -1,9 +1,14 @@
+import type { Bytes } from "../log/record.js";
+
+const FORMS = ["lines", "pieces", "files"] as const;
+
 /**
- * A node's standard output and error travel as syslog messages under a tag of ours, at severities 6 and 3.
- * They come as whole `lines`, or as Docker's `pieces` of at most 16 KiB.
+ * What a backend forwards for a node travels as syslog messages under a tag of ours. Standard output and
+ * error have severities 6 and 3, and come as whole `lines` or as Docker's `pieces` of at most 16 KiB. Lines
+ * of `files` have the file's name in place of a host.
  */
 export interface OutputTag {
-  readonly form: "lines" | "pieces";
+  readonly form: (typeof FORMS)[number];
   readonly node: string;
 }
 
@@ -15,6 +20,16 @@ export function formatOutputTag(runId: string, { form, node }: OutputTag): strin
 
 export function parseOutputTag(runId: string, app: string | undefined): OutputTag | undefined {
   if (!app?.startsWith(`${runId}.`)) return undefined;
-  const [, form, node] = app.split(".");
-  return node && (form === "lines" || form === "pieces") ? { form, node } : undefined;
+  const [, written, node] = app.split(".");
+  const form = FORMS.find((known) => known === written);
+  return node && form ? { form, node } : undefined;
+}
+
+/** Lines as octet-counted syslog messages. The count takes in a line end, as receivers expect. */
+export function frameLines(tag: string, severity: number, lines: readonly Bytes[], host = "-"): Buffer {
+  const header = `<${severity}>1 - ${host} ${tag} - - - `;
+  return Buffer.from(
+    lines.map((line) => `${header.length + line.length + 1} ${header}${line}\n`).join(""),
+    "latin1",
+  );
 }

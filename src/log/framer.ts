@@ -1,85 +1,100 @@
-import { FrameBuffer } from "./frame-buffer.js";
-import { MAX_RECORD_BYTES } from "./record.js";
+import { extend, MAX_FRAME_BYTES } from "./line-splitter.js";
+import type { Bytes } from "./record.js";
 
-const [NUL, LF, SPACE, ZERO, NINE, OPEN] = [0, 0x0a, 0x20, 0x30, 0x39, 0x3c];
-const MAX_COUNT_DIGITS = 9;
-/** Room for a header beside a message of the greatest size. */
-const HEADER_BYTES = 1024;
+const [LF, CR, ONE, NINE] = [0x0a, 0x0d, 0x31, 0x39];
+/** A count stands before a priority. So `42 retries left` is text. */
+const COUNT = /[1-9]\d{0,8} (?=<\d{1,3}>)/y;
+const MAY_BECOME_COUNT = /[1-9]\d{0,8}(?: (?:<\d{0,3})?)?$/y;
 
-/** Cuts a TCP syslog stream into frames: by octet count, or at LF or NUL (RFC 6587). */
+/** Cuts a TCP syslog stream into frames: by octet count, or at LF, CRLF or NUL (RFC 6587). */
 export class Framer {
-  /** Switched off for a sender that is known to end frames with LF only, and may pass NUL on as text. */
-  nulEndsFrame = true;
+  /** Switched off for a sender that is known to end frames with LF only, and to pass NUL and CR on as text. */
+  guessesLineEnds = true;
 
-  private readonly frame = new FrameBuffer(MAX_RECORD_BYTES + HEADER_BYTES);
   private state: "start" | "counted" | "delimited" = "start";
-  /** The digits, and perhaps the space, of what may turn out to be an octet count. */
-  private prefix = "";
+  /** The start of what may turn out to be an octet count. */
+  private undecided: Bytes = "";
+  private frame: Bytes = "";
+  /** Whether the frame was too long and has been delivered, so that the rest of it is to be passed over. */
+  private overflowed = false;
   private bytesLeft = 0;
+  // The next LF and NUL in the chunk, or its length. Remembered, so that one that is far away is sought once.
+  private nextLf = -1;
+  private nextNul = -1;
 
-  constructor(private readonly onFrame: (frame: Buffer) => void) {}
+  constructor(private readonly onFrame: (frame: Bytes) => void) {}
 
-  push(chunk: Buffer): void {
-    let at = 0;
-    while (at < chunk.length) {
+  push(bytes: Bytes): void {
+    const chunk = this.undecided + bytes;
+    this.undecided = "";
+    this.nextLf = -1;
+    this.nextNul = -1;
+    for (let at = 0; at < chunk.length; ) {
       if (this.state === "start") at = this.readStart(chunk, at);
-      else if (this.state === "counted") at = this.readCounted(chunk, at);
-      else at = this.readDelimited(chunk, at);
+      if (this.state === "counted") at = this.readCounted(chunk, at);
+      else if (this.state === "delimited") at = this.readDelimited(chunk, at);
     }
   }
 
   /** The stream is over: what there is of the last frame is delivered. */
   end(): void {
-    this.keepPrefixAsText();
-    this.deliver();
+    this.finish(this.undecided, undefined);
+    this.undecided = "";
   }
 
-  private readStart(chunk: Buffer, at: number): number {
-    const byte = chunk[at] ?? NUL;
-    const { prefix } = this;
-    if (prefix.endsWith(" ")) {
-      if (byte === OPEN) {
-        this.bytesLeft = Number(prefix);
-        this.prefix = "";
+  private readStart(chunk: Bytes, at: number): number {
+    const first = chunk.charCodeAt(at);
+    if (first >= ONE && first <= NINE) {
+      COUNT.lastIndex = at;
+      if (COUNT.test(chunk)) {
+        this.bytesLeft = Number.parseInt(chunk.slice(at, COUNT.lastIndex), 10);
         this.state = "counted";
-        return at;
+        return COUNT.lastIndex;
       }
-    } else {
-      const isDigit = byte <= NINE && byte >= (prefix ? ZERO : ZERO + 1);
-      if (isDigit ? prefix.length < MAX_COUNT_DIGITS : byte === SPACE && prefix) {
-        this.prefix += String.fromCharCode(byte);
-        return at + 1;
+      MAY_BECOME_COUNT.lastIndex = at;
+      if (MAY_BECOME_COUNT.test(chunk)) {
+        this.undecided = chunk.slice(at);
+        return chunk.length;
       }
     }
-    this.keepPrefixAsText();
     this.state = "delimited";
     return at;
   }
 
-  private readCounted(chunk: Buffer, at: number): number {
-    const piece = chunk.subarray(at, at + this.bytesLeft);
+  private readCounted(chunk: Bytes, at: number): number {
+    const piece = chunk.slice(at, at + this.bytesLeft);
     this.bytesLeft -= piece.length;
-    if (this.bytesLeft === 0) this.deliver(piece);
-    else this.frame.add(piece);
+    // Some senders count a line end too.
+    if (this.bytesLeft === 0) this.finish(piece, LF);
+    else this.add(piece);
     return at + piece.length;
   }
 
-  private readDelimited(chunk: Buffer, at: number): number {
-    let end = at;
-    while (end < chunk.length && chunk[end] !== LF && !(chunk[end] === NUL && this.nulEndsFrame)) end++;
-    if (end < chunk.length) this.deliver(chunk.subarray(at, end));
-    else this.frame.add(chunk.subarray(at));
+  private readDelimited(chunk: Bytes, at: number): number {
+    if (this.nextLf < at) this.nextLf = (chunk.indexOf("\n", at) + 1 || chunk.length + 1) - 1;
+    if (this.nextNul < at) this.nextNul = (chunk.indexOf("\0", at) + 1 || chunk.length + 1) - 1;
+    const end = this.guessesLineEnds ? Math.min(this.nextLf, this.nextNul) : this.nextLf;
+    if (end === chunk.length) this.add(chunk.slice(at));
+    else this.finish(chunk.slice(at, end), end === this.nextLf && this.guessesLineEnds ? CR : undefined);
     return end + 1;
   }
 
-  private keepPrefixAsText(): void {
-    if (this.prefix) this.frame.add(Buffer.from(this.prefix));
-    this.prefix = "";
+  private add(piece: Bytes): void {
+    if (this.overflowed) return;
+    this.frame = extend(this.frame, piece);
+    if (this.frame.length < MAX_FRAME_BYTES) return;
+    this.overflowed = true;
+    this.onFrame(this.frame);
+    this.frame = "";
   }
 
-  private deliver(last?: Buffer): void {
+  /** `trailer` is a last byte that belongs to the framing, if it is there. */
+  private finish(piece: Bytes, trailer: number | undefined): void {
+    const whole = this.overflowed ? "" : extend(this.frame, piece);
+    const frame = whole.charCodeAt(whole.length - 1) === trailer ? whole.slice(0, -1) : whole;
     this.state = "start";
-    const frame = this.frame.take(last);
-    if (frame.length > 0) this.onFrame(frame);
+    this.frame = "";
+    this.overflowed = false;
+    if (frame) this.onFrame(frame);
   }
 }

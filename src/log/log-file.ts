@@ -1,50 +1,31 @@
-import { closeSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, openSync } from "node:fs";
+import { LineWriter } from "./line-writer.js";
 import type { LogRecord } from "./record.js";
-import { printable, recordText } from "./text.js";
+import { logLine, printable, timeStamp } from "./text.js";
 
-const MAX_PENDING_CHARS = 256 * 1024;
-
-/** Writes `cluster.log`. Writes block, so a flood slows its sender instead of filling memory. */
+/** Writes `cluster.log`. */
 export class LogFile {
-  private fd: number | undefined;
-  private pending = "";
+  private readonly fd: number;
+  private writer: LineWriter | undefined;
 
-  constructor(
-    path: string,
-    private readonly onError: (error: unknown) => void,
-  ) {
+  constructor(path: string, onError: (error: unknown) => void) {
     this.fd = openSync(path, "a");
+    this.writer = new LineWriter(this.fd, onError);
   }
 
   record(record: LogRecord): void {
-    this.line(record.time, recordText(record));
+    this.writer?.line(logLine(record));
   }
 
   /** A line of the controller's own. No node can be called `===`, so no record looks like one. */
   heading(text: string): void {
-    this.line(Date.now(), `=== ${printable(text)}`);
-    this.flush();
+    this.writer?.line(`${timeStamp(Date.now())} === ${printable(text)}`);
+    this.writer?.flush();
   }
 
   close(): void {
-    this.flush();
-    if (this.fd !== undefined) closeSync(this.fd);
-    this.fd = undefined;
-  }
-
-  private line(time: number, text: string): void {
-    if (!this.pending) setImmediate(() => this.flush());
-    this.pending += `${new Date(time).toISOString()} ${text}\n`;
-    if (this.pending.length > MAX_PENDING_CHARS) this.flush();
-  }
-
-  private flush(): void {
-    const text = this.pending;
-    this.pending = "";
-    try {
-      if (text && this.fd !== undefined) writeFileSync(this.fd, text);
-    } catch (error) {
-      this.onError(error);
-    }
+    this.writer?.flush();
+    this.writer = undefined;
+    closeSync(this.fd);
   }
 }

@@ -1,5 +1,5 @@
 import type { Pattern } from "./pattern.js";
-import { describePattern, matches } from "./pattern.js";
+import { describePattern } from "./pattern.js";
 import type { LogRecord } from "./record.js";
 
 /** One line that is owed. Any of its patterns will do. */
@@ -13,12 +13,9 @@ export function describeExpectation({ patterns, name }: Expectation): string {
   return (name ? `${name} ` : "") + patterns.map(describePattern).join(", or ");
 }
 
-function accepts({ patterns }: Expectation, record: LogRecord): boolean {
-  return patterns.some((pattern) => matches(pattern, record));
-}
-
 export interface Matching {
-  offer(record: LogRecord): void;
+  /** `fits` numbers the expectations that the record would do for. */
+  offer(record: LogRecord, fits: readonly number[]): void;
   readonly isMet: boolean;
   /** The line given to each expectation so far, in the order of the expectations. */
   readonly lines: readonly (LogRecord | undefined)[];
@@ -37,9 +34,9 @@ export class AnyOrder implements Matching {
   private readonly given: (Candidate | undefined)[];
   private unmet: number;
 
-  constructor(private readonly expectations: readonly Expectation[]) {
-    this.given = expectations.map(() => undefined);
-    this.unmet = expectations.length;
+  constructor(count: number) {
+    this.given = Array.from({ length: count }, () => undefined);
+    this.unmet = count;
   }
 
   get isMet(): boolean {
@@ -50,9 +47,8 @@ export class AnyOrder implements Matching {
     return this.given.map((candidate) => candidate?.record);
   }
 
-  offer(record: LogRecord): void {
-    const fits = this.expectations.flatMap((expectation, at) => (accepts(expectation, record) ? [at] : []));
-    if (fits.length > 0 && this.place({ record, fits }, new Set())) this.unmet--;
+  offer(record: LogRecord, fits: readonly number[]): void {
+    if (!this.isMet && this.place({ record, fits }, new Set())) this.unmet--;
   }
 
   private place(candidate: Candidate, tried: Set<number>): boolean {
@@ -71,18 +67,17 @@ export class AnyOrder implements Matching {
 export class StrictOrder implements Matching {
   private readonly found: LogRecord[] = [];
 
-  constructor(private readonly expectations: readonly Expectation[]) {}
+  constructor(private readonly count: number) {}
 
   get isMet(): boolean {
-    return this.found.length === this.expectations.length;
+    return this.found.length === this.count;
   }
 
   get lines(): readonly (LogRecord | undefined)[] {
-    return this.expectations.map((_, at) => this.found[at]);
+    return Array.from({ length: this.count }, (_, at) => this.found[at]);
   }
 
-  offer(record: LogRecord): void {
-    const next = this.expectations[this.found.length];
-    if (next && accepts(next, record)) this.found.push(record);
+  offer(record: LogRecord, fits: readonly number[]): void {
+    if (fits.includes(this.found.length)) this.found.push(record);
   }
 }

@@ -1,7 +1,7 @@
 import { readableSource } from "./generated-pattern.js";
 import type { Expectation } from "./matching.js";
 import type { Pattern } from "./pattern.js";
-import { inScope } from "./pattern.js";
+import { inScope, matchesText } from "./pattern.js";
 import type { LogRecord } from "./record.js";
 import { excerpt } from "./text.js";
 
@@ -16,12 +16,17 @@ function letterPairs(text: string): Set<string> {
 
 function likenessTo(pattern: Pattern): (record: LogRecord) => number {
   const wanted = [
-    ...letterPairs(readableSource(pattern.regex).replace(/\\[a-z]|\[[^\]]*\]|\{[\d,]*\}/gi, " ")),
+    ...letterPairs(
+      [pattern.regex, ...Object.values(pattern.fields ?? {})]
+        .map(readableSource)
+        .join(" ")
+        .replace(/\\[a-z]|\[[^\]]*\]|\{[\d,]*\}/gi, " "),
+    ),
   ];
   return (record) => {
     const present = letterPairs(excerpt(record.message));
     const share = wanted.filter((pair) => present.has(pair)).length / Math.max(1, wanted.length);
-    if (pattern.regex.test(record.message)) return 2;
+    if (matchesText(pattern, record.message)) return 2;
     return share < LEAST_LIKENESS ? 0 : share + (inScope(pattern, record) ? 0.1 : 0);
   };
 }

@@ -1,63 +1,83 @@
+import type { Bytes } from "./record.js";
+import { decode } from "./record.js";
+import { printable } from "./text.js";
+
 export interface SyslogHeader {
   readonly severity: number;
-  readonly host?: string;
-  readonly app?: string;
-  readonly appIsGuess?: boolean;
+  readonly host: string | undefined;
+  readonly app: string | undefined;
+  /** Words that were read as a tag or a host, but may be the start of the text. */
+  readonly lead: string | undefined;
   /** The offset in the frame at which the message starts. */
   readonly start: number;
+  /** Whether the message starts with a space that is likely rsyslog's, and not its author's. */
+  readonly isPadded: boolean;
 }
 
 const MAX_PRIORITY = 191;
-const PRIORITY = /^<(\d{1,3})>/;
-const RFC_5424 = /1 (?:-|\d{4}-\S+) (\S+) (\S+) \S+ \S+ /y;
-const STRUCTURED_ELEMENT = /\[[^ \]="]+(?: [^ \]="]+="(?:[^"\\]|\\.)*")*\]/sy;
-const RFC_3164_TIME = /(?:[A-Z][a-z]{2} [ \d]?\d (?:\d{4} )?\d\d:\d\d:\d\d(?:\.\d+)?|\d{4}-\d\d-\d\dT\S+) /y;
-const TAG = /([^ :[\]]{1,64})(\[[^ \]]*\])?:(?: |$)/y;
-const HOST = /([\w.:%-]*\w) /y;
+const [SPACE, DASH, OPEN, CLOSE, ZERO] = [0x20, 0x2d, 0x3c, 0x3e, 0x30];
+const RFC_5424 =
+  /1 (?:-|\d{4}-\d\d-\d\dT[^ ]{1,40}) ([^ ]{1,255}) ([^ ]{1,255}) [^ ]{1,255} [^ ]{1,255}(?: |$)/y;
+const STRUCTURED_ELEMENT = /\[[^ \]="]{1,64}(?: [^ \]="]{1,64}="[^"\\]*(?:\\.[^"\\]*)*")*\]/sy;
+const RFC_3164_TIME =
+  /(?:[A-Z][a-z]{2} [ \d]?\d (?:\d{4} )?\d\d:\d\d:\d\d(?:\.\d{1,9})?|\d{4}-\d\d-\d\dT\d\d:[\d:.,+Z-]{1,30}) /y;
+const TAG = /([^ :[\]]{1,64})(\[[^ \]]{0,32}\])?:(?: |$)/y;
+const HOST = /([\w.:%-]{0,254}\w) /y;
+const NOT_PLAIN = /[^\x21-\x7e]/;
 
-function matchAt(regex: RegExp, text: string, at: number): RegExpExecArray | null {
+function matchAt(regex: RegExp, frame: Bytes, at: number): RegExpExecArray | null {
   regex.lastIndex = at;
-  return regex.exec(text);
+  return regex.exec(frame);
+}
+
+/** A host's or a program's name, fit to print. */
+function nameOf(field: Bytes | undefined): string | undefined {
+  if (field === undefined || field === "-") return undefined;
+  return NOT_PLAIN.test(field) ? printable(decode(field)) : field;
 }
 
 /** Reads the header of an RFC 5424 or RFC 3164 frame. A frame with no priority has none. */
-export function parseHeader(frame: Buffer): SyslogHeader | undefined {
-  // In Latin-1, offsets in the text are offsets in the frame.
-  const text = frame.toString("latin1");
-  const priority = PRIORITY.exec(text);
-  if (!priority || Number(priority[1]) > MAX_PRIORITY) return undefined;
-  const at = priority[0].length;
-  return { severity: Number(priority[1]) % 8, ...(parse5424(text, at) ?? parse3164(text, at)) };
-}
-
-type Fields = Omit<SyslogHeader, "severity">;
-
-function parse5424(text: string, at: number): Fields | undefined {
-  const header = matchAt(RFC_5424, text, at);
-  if (!header) return undefined;
-  let start = RFC_5424.lastIndex;
-  if (text[start] === "-") start++;
-  else while (matchAt(STRUCTURED_ELEMENT, text, start)) start = STRUCTURED_ELEMENT.lastIndex;
-  if (text[start] === " ") start++;
-  const [host, app] = header.slice(1).map((field) => (field === "-" ? undefined : field));
-  return { host, app, start };
-}
-
-function parse3164(text: string, at: number): Fields {
-  if (!matchAt(RFC_3164_TIME, text, at)) {
-    // With no time before it, only a process id shows that `word:` is a tag and not text.
-    const tagged = parseTag(text, at);
-    return tagged && !tagged.appIsGuess ? tagged : { start: at };
+export function parseHeader(frame: Bytes): SyslogHeader | undefined {
+  if (frame.charCodeAt(0) !== OPEN) return undefined;
+  let [priority, at] = [0, 1];
+  for (
+    let digit = frame.charCodeAt(at) - ZERO;
+    digit >= 0 && digit <= 9 && at <= 3;
+    digit = frame.charCodeAt(++at) - ZERO
+  ) {
+    priority = 10 * priority + digit;
   }
-  const afterTime = RFC_3164_TIME.lastIndex;
-  const withoutHost = parseTag(text, afterTime);
-  if (withoutHost) return withoutHost;
-  const host = matchAt(HOST, text, afterTime);
-  const withHost = host && parseTag(text, HOST.lastIndex);
-  return withHost ? { ...withHost, host: host[1] } : { start: afterTime };
+  if (at === 1 || frame.charCodeAt(at) !== CLOSE || priority > MAX_PRIORITY) return undefined;
+  return parse5424(frame, at + 1, priority % 8) ?? parse3164(frame, at + 1, priority % 8);
 }
 
-function parseTag(text: string, at: number): Fields | undefined {
-  const tag = matchAt(TAG, text, at);
-  return tag ? { app: tag[1], appIsGuess: tag[2] === undefined, start: TAG.lastIndex } : undefined;
+function parse5424(frame: Bytes, at: number, severity: number): SyslogHeader | undefined {
+  const header = matchAt(RFC_5424, frame, at);
+  if (!header) return undefined;
+  const dataAt = RFC_5424.lastIndex;
+  const hasNoData = frame.charCodeAt(dataAt) === DASH;
+  let end = hasNoData ? dataAt + 1 : dataAt;
+  if (!hasNoData) while (matchAt(STRUCTURED_ELEMENT, frame, end)) end = STRUCTURED_ELEMENT.lastIndex;
+  // What only looks like structured data is text, so that nothing is lost.
+  const isData = end === frame.length || frame.charCodeAt(end) === SPACE;
+  const start = isData ? end + 1 : dataAt;
+  // A lone `[word]` is structured data by the standard, and text to a sender that left the field out.
+  const lead =
+    isData && !hasNoData && frame.indexOf(" ", dataAt) === end ? frame.slice(dataAt, start) : undefined;
+  const isPadded = hasNoData && frame.charCodeAt(start) === SPACE;
+  return { severity, host: nameOf(header[1]), app: nameOf(header[2]), lead, start, isPadded };
+}
+
+function parse3164(frame: Bytes, at: number, severity: number): SyslogHeader {
+  const hasTime = matchAt(RFC_3164_TIME, frame, at) !== null;
+  const afterTime = hasTime ? RFC_3164_TIME.lastIndex : at;
+  let tag = matchAt(TAG, frame, afterTime);
+  const host = hasTime && !tag ? matchAt(HOST, frame, afterTime) : null;
+  if (host) tag = matchAt(TAG, frame, HOST.lastIndex);
+  // Only a process id proves that `word:` is a tag. Without a time before it either, it is taken for text.
+  const isProven = tag?.[2] !== undefined;
+  if (!hasTime && !isProven) tag = null;
+  const start = tag ? TAG.lastIndex : host ? HOST.lastIndex : afterTime;
+  const lead = isProven ? undefined : (tag ?? host)?.[0];
+  return { severity, host: host?.[1], app: nameOf(tag?.[1]), lead, start, isPadded: false };
 }

@@ -1,6 +1,9 @@
+import { messageOf } from "../errors.js";
 import { readableSource } from "./generated-pattern.js";
+import { fieldOf } from "./json-fields.js";
 import type { LogRecord } from "./record.js";
 import { SEVERITIES } from "./record.js";
+import { BoundedRegex } from "./regex/bounded.js";
 
 /** A regular expression, and the lines that it is tried on. */
 export interface Pattern {
@@ -9,23 +12,54 @@ export interface Pattern {
   readonly program?: string;
   /** Only lines that are at least this severe. */
   readonly severity?: number;
+  /** Only lines that are JSON objects, whose fields at these paths match. */
+  readonly fields?: Readonly<Record<string, RegExp>>;
+}
+
+export const ANYTHING = /(?:)/;
+
+/** Completes a sentence about a pattern that did not compile. */
+export function invalidRegex(source: string, error: unknown): string {
+  return `is not a valid regular expression: /${source}/: ${messageOf(error).split(": ").at(-1)}.`;
 }
 
 export function inScope({ nodes, program, severity }: Pattern, record: LogRecord): boolean {
   return (
+    (severity === undefined || record.severity <= severity) &&
     (nodes === undefined || (record.node !== undefined && nodes.includes(record.node))) &&
-    (program === undefined || program === record.app) &&
-    (severity === undefined || record.severity <= severity)
+    (program === undefined || program === record.app)
+  );
+}
+
+export function matchesText({ regex, fields }: Pattern, text: string): boolean {
+  if (!BoundedRegex.of(regex).test(text)) return false;
+  return (
+    fields === undefined ||
+    Object.entries(fields).every(([path, wanted]) => {
+      const value = fieldOf(text, path);
+      return value !== undefined && BoundedRegex.of(wanted).test(value);
+    })
   );
 }
 
 export function matches(pattern: Pattern, record: LogRecord): boolean {
-  return inScope(pattern, record) && pattern.regex.test(record.message);
+  return inScope(pattern, record) && matchesText(pattern, record.message);
 }
 
-export function describePattern({ regex, nodes, program, severity }: Pattern): string {
+/** A word for the author about each regex in these patterns that may backtrack without end. */
+export function warningsAbout(patterns: readonly Pattern[]): string[] {
+  const regexes = patterns.flatMap(({ regex, fields = {} }) => [regex, ...Object.values(fields)]);
+  return [...new Set(regexes.flatMap((regex) => BoundedRegex.of(regex).warning ?? []))];
+}
+
+export function describePattern({ regex, nodes, program, severity, fields }: Pattern): string {
+  const show = (shown: RegExp): string => `/${readableSource(shown)}/${shown.flags}`;
   return [
-    `/${readableSource(regex)}/${regex.flags}`,
+    regex.source === ANYTHING.source ? "any line" : show(regex),
+    fields &&
+      `with ${Object.entries(fields)
+        .map(([path, wanted]) => `${path} ${show(wanted)}`)
+        .join(" and ")}`,
     nodes && `from ${nodes.join(" or ") || "no node"}`,
     program && `by ${program}`,
     severity !== undefined && `at severity ${SEVERITIES[severity]} or worse`,

@@ -2,18 +2,33 @@ import type { Server, Socket } from "node:net";
 import { Framer } from "./framer.js";
 import type { SyslogHeader } from "./parser.js";
 import { parseHeader } from "./parser.js";
+import type { Bytes } from "./record.js";
 import { INFO } from "./record.js";
+
+const NO_HEADER: SyslogHeader = {
+  severity: INFO,
+  host: undefined,
+  app: undefined,
+  lead: undefined,
+  start: 0,
+  isPadded: false,
+};
 
 /** Takes what one connection delivers. */
 export interface Sender {
-  /** `body` is the message's bytes. A frame with no header comes with that of the frame before it. */
-  message(header: Omit<SyslogHeader, "start">, body: Buffer): void;
-  closed(): void;
+  /** A frame with no header continues the one before it, and comes with that one's. */
+  message(header: SyslogHeader, body: Bytes): void;
+  closed?(): void;
 }
 
 export interface Connection {
   readonly address: string;
   readonly framer: Framer;
+}
+
+/** A message's text, without the second space that rsyslog's RFC 5424 template puts before it. */
+export function unpadded({ isPadded }: SyslogHeader, body: Bytes): Bytes {
+  return isPadded ? body.slice(1) : body;
 }
 
 /** Receives syslog over TCP on a listening server, which a backend may have opened on its own network. */
@@ -25,21 +40,22 @@ export class SyslogReceiver {
     accept: (connection: Connection) => Sender,
   ) {
     server.on("connection", (socket) => {
-      let last: Omit<SyslogHeader, "start"> = { severity: INFO };
+      let last = NO_HEADER;
       const framer = new Framer((frame) => {
         const header = parseHeader(frame);
-        last = header ?? last;
-        sender.message(last, frame.subarray(header?.start ?? 0));
+        last = header ?? { ...last, lead: undefined, start: 0, isPadded: false };
+        sender.message(last, frame.slice(last.start));
       });
       const sender = accept({ address: socket.remoteAddress?.replace(/^::ffff:/, "") ?? "", framer });
       this.sockets.add(socket);
-      socket.on("data", (chunk: Buffer) => framer.push(chunk));
+      // Each chunk is dealt with before the next is read, so a flood backs up to its sender.
+      socket.on("data", (chunk: Buffer) => framer.push(chunk.toString("latin1")));
       // A reset ends the stream like any other close, which follows it.
       socket.on("error", () => {});
       socket.on("close", () => {
         this.sockets.delete(socket);
         framer.end();
-        sender.closed();
+        sender.closed?.();
       });
     });
   }

@@ -1,35 +1,49 @@
-import type { LogRecord } from "./record.js";
+import type { Bytes, LogRecord, Origin } from "./record.js";
+import { makeRecord } from "./record.js";
 
-const RECENT_RECORDS = 5000;
-const RECENT_CHARS = 8 * 1024 * 1024;
+const RECENT_RECORDS = 2000;
+const RECENT_CHARS = 4 * 1024 * 1024;
 const TAIL_RECORDS = 12;
+/** Senders name themselves, so their number needs a bound. */
+const MAX_TAILS = 2000;
 
 export type LogListener = (record: LogRecord) => void;
 
 /** The consolidated log: numbers each record, hands it to the listeners, and remembers the latest. */
 export class LogStore {
   private count = 0;
-  private readonly listeners = new Set<LogListener>();
+  private listeners: readonly LogListener[] = [];
   private readonly tails = new Map<string | undefined, LogRecord[]>();
   private older: LogRecord[] = [];
   private newer: LogRecord[] = [];
   private newerChars = 0;
+
+  /** `onTrouble` hears of a listener that could not deal with a record. The other listeners still get it. */
+  constructor(private readonly onTrouble: (error: unknown) => void) {}
 
   /** The place of the last record so far. */
   get position(): number {
     return this.count;
   }
 
-  append(fields: Omit<LogRecord, "seq" | "time">): void {
-    const record: LogRecord = { seq: ++this.count, time: Date.now(), ...fields };
+  append(origin: Origin, bytes: Bytes): void {
+    const record = makeRecord(++this.count, Date.now(), origin, bytes);
     this.remember(record);
-    for (const listener of this.listeners) listener(record);
+    for (const listener of this.listeners) {
+      try {
+        listener(record);
+      } catch (error) {
+        this.onTrouble(error);
+      }
+    }
   }
 
   /** Returns the means to unsubscribe. */
   subscribe(listener: LogListener): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
+    this.listeners = [...this.listeners, listener];
+    return () => {
+      this.listeners = this.listeners.filter((other) => other !== listener);
+    };
   }
 
   /** The records after `position`, as far as they are still in memory. */
@@ -39,7 +53,7 @@ export class LogStore {
 
   /** A node's last few records. */
   tail(node: string | undefined): readonly LogRecord[] {
-    return this.tails.get(node) ?? [];
+    return this.tails.get(node)?.slice(-TAIL_RECORDS) ?? [];
   }
 
   private remember(record: LogRecord): void {
@@ -50,8 +64,9 @@ export class LogStore {
     }
     this.newer.push(record);
     this.newerChars += record.message.length;
-    const tail = this.tails.get(record.node) ?? [];
-    if (tail.push(record) > TAIL_RECORDS) tail.shift();
-    this.tails.set(record.node, tail);
+    const tail = this.tails.get(record.node);
+    if (!tail && this.tails.size === MAX_TAILS) this.tails.clear();
+    if (!tail) this.tails.set(record.node, [record]);
+    else if (tail.push(record) === 2 * TAIL_RECORDS) tail.splice(0, TAIL_RECORDS);
   }
 }

@@ -1,18 +1,8 @@
 import type { LogRecord } from "./record.js";
 import { INFO, SEVERITIES } from "./record.js";
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with one
-const COLOUR_CODE = /(?:\x1b|#033)\[[0-9;:]*[mK]/g;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it escapes
 const UNPRINTABLE = /[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]/g;
-
-/** The text that patterns are tried on: no colour codes, byte order mark or line end. */
-export function messageText(bytes: Buffer): string {
-  let end = bytes.length;
-  while (end > 0 && (bytes[end - 1] === 0x0a || bytes[end - 1] === 0x0d || bytes[end - 1] === 0)) end--;
-  const text = bytes.toString("utf8", 0, end);
-  return (text.startsWith("\ufeff") ? text.slice(1) : text).replace(COLOUR_CODE, "");
-}
 
 /** `text` on one line, with whatever a terminal would act on written out as an escape. */
 export function printable(text: string): string {
@@ -24,9 +14,22 @@ export function printable(text: string): string {
 }
 
 /** A record as `cluster.log` shows it, after the time. */
-export function recordText({ node, app, severity, message }: LogRecord): string {
+export function recordText({ node, app, severity, message, raw, cut }: LogRecord): string {
   const level = severity < INFO ? ` <${SEVERITIES[severity]}>` : "";
-  return printable(`${node ?? "?"}${level} ${app ? `${app}: ` : ""}${message}`);
+  const text = raw === undefined ? message : printable(message);
+  return `${node ?? "?"}${level} ${app ? `${app}: ` : ""}${text}${cut ? " [cut at 1 MiB]" : ""}`;
+}
+
+let stamped = { time: 0, text: "" };
+
+/** Lines come many to a millisecond, so the last answer is kept. */
+export function timeStamp(time: number): string {
+  if (time !== stamped.time || !stamped.text) stamped = { time, text: new Date(time).toISOString() };
+  return stamped.text;
+}
+
+export function logLine(record: LogRecord): string {
+  return `${timeStamp(record.time)} ${recordText(record)}`;
 }
 
 const MAX_EXCERPT_CHARS = 400;
@@ -37,5 +40,5 @@ export function excerpt(text: string): string {
 
 /** A record as a failure quotes it. */
 export function quoteRecord(record: LogRecord): string {
-  return `${new Date(record.time).toISOString().slice(11, 23)} ${excerpt(recordText(record))}`;
+  return `${timeStamp(record.time).slice(11, 23)} ${excerpt(recordText(record))}`;
 }

@@ -2,7 +2,7 @@ import type { EventEmitter } from "node:events";
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import type { AddressInfo, Server } from "node:net";
-import { createServer } from "node:net";
+import { createServer, isIPv6 } from "node:net";
 import { codeOf } from "../errors.js";
 import { parseHeader } from "./parser.js";
 
@@ -32,18 +32,28 @@ function newSyslogServer(): SyslogServer {
   return new (require("syslog-server") as new () => SyslogServer)();
 }
 
+export function udpWarning(sender: string, to: string): string {
+  return (
+    `${sender} forwards syslog over UDP, which can lose lines, so those lines are not read. ` +
+    `Forward over TCP: in rsyslog, write @@${to} instead of @${to}.`
+  );
+}
+
 /** Opens a TCP port for the logs, and the same UDP port to catch nodes that forward the wrong way. */
 export async function openSyslogPort(
   address: string,
   onUdp: (sender: UdpSender) => void,
+  wanted = 0,
 ): Promise<SyslogPort> {
   for (let tries = 1; ; tries++) {
-    const server = createServer().listen({ host: address, port: 0, exclusive: true });
+    const server = createServer().listen({ host: address, port: wanted, exclusive: true });
     await once(server, "listening");
     const { port } = server.address() as AddressInfo;
+    // `syslog-server` has no IPv6.
+    if (isIPv6(address)) return { server, port, closeUdp: async () => {} };
     const udp = newSyslogServer();
     udp.on("message", ({ host, message }: { host: string; message: string }) =>
-      onUdp({ address: host, host: parseHeader(Buffer.from(message))?.host }),
+      onUdp({ address: host, host: parseHeader(message)?.host }),
     );
     try {
       // A failed bind is only emitted; the promise of `start` stays pending.
@@ -52,8 +62,10 @@ export async function openSyslogPort(
       });
       return { server, port, closeUdp: () => udp.stop() };
     } catch (error) {
-      server.close();
       await udp.stop();
+      // A port that was asked for is worth having without the warning.
+      if (wanted !== 0) return { server, port, closeUdp: async () => {} };
+      server.close();
       if (codeOf(error) !== "EADDRINUSE" || tries === MAX_PORT_TRIES) throw error;
     }
   }

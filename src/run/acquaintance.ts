@@ -1,5 +1,5 @@
-/** `mute` is a pair of which a word was awaited in vain. */
-type LastWord = "up" | "lost" | "mute";
+/** `estranged` is a loss that was never taken back, though the peer could be reached. It owes nothing. */
+type LastWord = "up" | "lost" | "estranged" | "assumed";
 
 export interface Pair {
   readonly observer: string;
@@ -9,12 +9,11 @@ export interface Pair {
 /** What each node has last logged about each peer, which decides the signals that it owes. */
 export class Acquaintance {
   private readonly words = new Map<string, Map<string, LastWord>>();
-  /** Whether nodes log `peerUp` for a peer that they never lost. Unknown until one does, or fails to. */
-  private greets: boolean | undefined;
+  /** Whether nodes log `peerUp` for a peer that they never lost. They are taken to, until one fails to. */
+  private greets = true;
 
   hear({ observer, peer }: Pair, word: LastWord): void {
     const ofPeers = this.words.get(observer) ?? new Map<string, LastWord>();
-    if (word === "up" && !ofPeers.has(peer)) this.greets ??= true;
     this.words.set(observer, ofPeers.set(peer, word));
   }
 
@@ -27,20 +26,26 @@ export class Acquaintance {
     return this.words.get(observer)?.get(peer) === "lost";
   }
 
+  /** Whether the observer takes the peer to be there, and so would log its loss. */
+  wouldMiss({ observer, peer }: Pair): boolean {
+    const word = this.words.get(observer)?.get(peer);
+    return word !== "lost" && word !== "estranged";
+  }
+
   /**
    * Whether an observer that can reach its peer is still to say so. A test that took the peer away
    * before then would wait for a loss that the observer has no reason to log.
    */
   isPending(pair: Pair): boolean {
     const word = this.words.get(pair.observer)?.get(pair.peer);
-    return word === "lost" || (word === undefined && this.greets === true);
+    return word === "lost" || (word === undefined && this.greets);
   }
 
-  /** No word came, so these pairs are taken to know each other, and are not waited for again. */
+  /** No word came, so these pairs are not waited for again. */
   giveUpOn(pairs: readonly Pair[]): void {
     for (const pair of pairs) {
       if (!this.hasLost(pair)) this.greets = false;
-      this.hear(pair, "mute");
+      this.hear(pair, this.hasLost(pair) ? "estranged" : "assumed");
     }
   }
 }

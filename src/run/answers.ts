@@ -57,7 +57,10 @@ export async function ask(
   }
   const command = fillCommand(question, episode.rig.placeholders.for(node));
   const result = await node.exec(command, timeoutMs);
-  if (CANNOT_RUN.includes(result.status)) {
+  if (
+    CANNOT_RUN.includes(result.status) ||
+    (result.status === 2 && /^sh: .*syntax error/im.test(result.stderr))
+  ) {
     throw new HarnessError(
       `${node.name} cannot run \`${excerpt(command)}\`: ${excerpt(result.stderr.trim()) || `status ${result.status}`}`,
     );

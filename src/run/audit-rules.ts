@@ -73,14 +73,10 @@ function ruleOnGroup(rule: AuditRule, sides: readonly Side<Answer>[]): Ruling {
     return { kind: "unclear", why: `${namesOf(unclear)} answered neither yes (0) nor no (1)` };
   if (typeof rule === "object") return ruleOnRows(rule.rows, answers);
   if (rule === "exactly-one") {
-    const ownerless = sides.find(
-      ({ quorate, members }) => quorate && !members.some(({ reply }) => reply === "yes"),
-    );
-    if (ownerless)
-      return {
-        kind: "false",
-        why: `expected exactly one, but it holds on none of ${namesOf(ownerless.members)}`,
-      };
+    const quorate = sides.flatMap(({ quorate, members }) => (quorate ? members : []));
+    if (quorate.length > 0 && !quorate.some(({ reply }) => reply === "yes")) {
+      return { kind: "false", why: `expected exactly one, but it holds on none of ${namesOf(quorate)}` };
+    }
   }
   if (rule === "same-output" && answers.length > 0) {
     const outputs = new Set(answers.map(({ output }) => output));

@@ -83,7 +83,7 @@ export async function runAudits(episode: Episode, audits: readonly Audit[]): Pro
 
 /**
  * Asks an `always` audit over and over until the episode ends, so that it is also tried in the middle of a
- * fault. A node that was started or resumed is left out until the cluster has settled: it cannot yet know
+ * fault. A node that was started, resumed or reconnected is left out until the cluster has settled: it cannot yet know
  * what it missed. A round during which anything was done to the cluster proves nothing, and is dropped.
  */
 export async function keepVigil(episode: Episode, audit: Audit, until: AbortSignal): Promise<void> {

@@ -38,6 +38,7 @@ export class Controller {
   async run(): Promise<void> {
     const { system, cluster } = this.rig;
     try {
+      this.rig.vet([...system.ohDarn, ...system.ignore, ...system.chatter]);
       await cluster.open(this.interrupt);
       await allFinished(system.members.map((member) => addMember(this.rig, member)));
       if (await this.boot("boot")) await this.iterate();
@@ -66,10 +67,17 @@ export class Controller {
     const { limit, untilFail, keep } = this.plan;
     const deadline = performance.now() + (limit.durationMs ?? Number.POSITIVE_INFINITY);
     const hasMore = (): boolean => this.done !== limit.iterations && performance.now() < deadline;
-    for (let skips = 0; hasMore() && skips < MAX_SKIPS_IN_A_ROW; ) {
+    for (let skips = 0; hasMore(); ) {
       const outcome = await this.playNext();
       if (!outcome) break;
       skips = outcome.verdict === "skip" ? skips + 1 : 0;
+      if (skips === MAX_SKIPS_IN_A_ROW) {
+        this.emit({
+          type: "error",
+          message: `${skips} tests in a row were skipped, the last because ${outcome.reason}`,
+        });
+        break;
+      }
       if (outcome.verdict === "pass" || outcome.verdict === "skip") continue;
       // After a failure the cluster's state is in doubt, and nothing that it does next could be judged.
       if (untilFail || !hasMore() || !(await this.rebuild())) return;
@@ -94,7 +102,6 @@ export class Controller {
     const outcome = await episode.play(() => iteration.run(test));
     if (!outcome) return undefined;
     this.done = number;
-    if (iteration.isHopeless) scheduler.retire(test);
     const { targets, prepared } = iteration;
     this.emit({
       type: "iteration",
@@ -105,6 +112,12 @@ export class Controller {
       prepared,
       draws: draws.made,
     });
+    if (iteration.isHopeless && !scheduler.retire(test)) {
+      this.emit({
+        type: "error",
+        message: `the run cannot go on without ${test.name}, which does not apply: ${outcome.reason}`,
+      });
+    }
     return outcome;
   }
 

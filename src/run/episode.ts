@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { Node } from "../cluster/node.js";
-import { deferred } from "../deadline.js";
+import { deferred, unlessAborted } from "../deadline.js";
 import { HarnessError, messageOf, UsageError } from "../errors.js";
 import { quoteRecord } from "../log/text.js";
 import type { Limits } from "../system/model.js";
@@ -85,7 +85,7 @@ export class Episode {
     const [startedAt, from, stall] = [performance.now(), cluster.store.position + 1, new StallMeter()];
     const halted = deferred();
     const onInterrupt = (): void => void this.halt();
-    const onTrouble = (error: Error): void => void this.trouble(error);
+    const onTrouble = (error: unknown): void => void this.trouble(error);
     const onMisbehaved = (node: Node, message: string, timedOut: boolean): void => {
       this.findings.push({
         kind: "exit",
@@ -137,17 +137,11 @@ export class Episode {
       await Promise.allSettled(this.underWay);
       await this.rig.cluster.flush();
     };
-    // The run's own end cleans up after an interruption, so there is no need to wait then.
-    const interrupted = deferred();
-    const onInterrupt = (): void => interrupted.resolve();
-    if (this.interrupt.aborted) return;
-    this.interrupt.addEventListener("abort", onInterrupt);
     try {
-      await Promise.race([gather(), interrupted.promise]);
+      // The run's own end cleans up after an interruption, so there is no need to wait then.
+      await unlessAborted(gather(), this.interrupt);
     } catch (error) {
       if (this.errors.length === 0) this.errors.push(this.remarkOn(error, []));
-    } finally {
-      this.interrupt.removeEventListener("abort", onInterrupt);
     }
   }
 

@@ -4,7 +4,6 @@ import { Cluster } from "../cluster/cluster.js";
 import { formatDuration } from "../duration.js";
 import { HarnessError, messageOf } from "../errors.js";
 import { LogFile } from "../log/log-file.js";
-import { LogStore } from "../log/store.js";
 import type { System } from "../system/model.js";
 import { Controller } from "./controller.js";
 import type { RunEvent } from "./events.js";
@@ -64,8 +63,8 @@ export async function execute({
     destination,
   );
   const logFile = new LogFile(folder.clusterLog, cannotWrite);
-  const store = new LogStore();
-  store.subscribe((record) => logFile.record(record));
+  const cluster = new Cluster(backend);
+  cluster.store.subscribe((record) => logFile.record(record));
   const tally = new Tally();
   const record = (event: RunEvent): void => {
     tally.add(event);
@@ -84,7 +83,7 @@ export async function execute({
     backend: backend.name,
     nodes: system.members.length,
   };
-  const cluster = new Cluster(backend, store);
+
   journal.write({ type: "start", run: cluster.runId, ...start, mode, limit, inapplicable, args });
   for (const [fault, why] of Object.entries(backend.lacks))
     journal.write({ type: "note", text: `no ${fault} faults: ${why}` });

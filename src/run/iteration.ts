@@ -1,4 +1,4 @@
-import { allFinished, race, TIMED_OUT } from "../deadline.js";
+import { race, TIMED_OUT } from "../deadline.js";
 import { formatDuration } from "../duration.js";
 import { HarnessError } from "../errors.js";
 import type { Audit, Test } from "../system/model.js";
@@ -86,12 +86,20 @@ export class Iteration {
   /** The end of a test: judged with its pauses and partitions held, if it left any, and again without. */
   private async finish(audits: readonly Audit[]): Promise<void> {
     const { episode } = this;
-    const { faults } = episode.rig.cluster;
+    const { cluster, owed } = episode.rig;
+    const { faults } = cluster;
     await episode.catchUp();
     const held = faults.active.filter(({ kind }) => kind === "pause" || kind === "partition");
-    if (held.length > 0) {
-      await checkpoint(episode);
-      await episode.track(allFinished(held.map((fault) => fault.undo())));
+    if (held.length > 0) await checkpoint(episode);
+    for (const fault of held) {
+      const running = cluster.nodes.filter(
+        ({ name, state }) => state !== "down" && fault.nodes.includes(name),
+      );
+      await expectLines(
+        episode,
+        running.flatMap((node) => owed.back(node)),
+        () => episode.track(fault.undo()),
+      );
     }
     await checkpoint(episode, audits);
     faults.recovered();

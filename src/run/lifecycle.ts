@@ -1,4 +1,5 @@
-import type { Launch } from "../cluster/backend.js";
+import { posix } from "node:path";
+import type { Launch, Placement } from "../cluster/backend.js";
 import type { Node } from "../cluster/node.js";
 import { allFinished } from "../deadline.js";
 import type { Member } from "../system/model.js";
@@ -16,15 +17,31 @@ const UNBUFFERED = { PYTHONUNBUFFERED: "1" };
 
 /** Gives a member its place on the backend. It stays down until it is started. */
 export function addMember({ system, cluster, placeholders }: Rig, member: Member): Promise<Node> {
-  const { start, env, image } = roleOf(system, member);
+  const { start, env, image, logFiles: paths } = roleOf(system, member);
   const launch = (node: Node): Launch => {
     const lookup = placeholders.for(node);
     const filled = Object.entries(env).map(([key, value]) => [key, fillText(value, lookup)]);
     return { command: fillCommand(start, lookup), env: { ...UNBUFFERED, ...Object.fromEntries(filled) } };
   };
+  const logFiles = ({ dir, here }: Pick<Placement, "dir" | "here">): string[] => {
+    const values: Record<string, string> = {
+      ...system.settings,
+      node: member.name,
+      index: `${member.index}`,
+      dir,
+      here,
+    };
+    return paths.map((path) =>
+      posix.resolve(
+        dir,
+        fillText(path, (name) => values[name] ?? ""),
+      ),
+    );
+  };
   return cluster.add({
     ...member,
     launch,
+    logFiles,
     image,
     here: system.here,
     portCount: Math.max(1, system.ports.length),
@@ -48,7 +65,7 @@ export async function formCluster(episode: Episode): Promise<void> {
   await learnFacts(episode);
   const canAsk = episode.rig.system.probes.leader !== undefined;
   if (!topology.leader && !canAsk) await expectLines(episode, owed.leader(cluster.nodes), () => {}, options);
-  seen.leaderIsDue = !topology.leader;
+  seen.leadership.isVacant = !topology.leader;
 }
 
 /** The first checkpoint, with as long to settle as boot may take. */

@@ -144,7 +144,7 @@ export function viewOf(episode: Episode): EpisodeView {
     quorum: system.quorum,
     nodes: () => cluster.nodes.map(handleOf),
     sideOf: (name) => cluster.faults.sideOf(name),
-    lastLeader: () => seen.leader,
+    lastLeader: () => seen.leadership.leader,
   });
   views.set(episode, { view, handleOf, nodeOf });
   return { view, handleOf, nodeOf };

@@ -1,5 +1,6 @@
 import type { Faults } from "../cluster/faults.js";
-import { ruleOn } from "../log/oh-darn.js";
+import { WaryPatterns } from "../log/oh-darn.js";
+import type { Pattern } from "../log/pattern.js";
 import { describePattern } from "../log/pattern.js";
 import type { LogRecord } from "../log/record.js";
 import type { LogStore } from "../log/store.js";
@@ -20,20 +21,23 @@ interface Hit {
 export class OhDarnLedger {
   /** The test that is running, within those that it is a step of. */
   tests: readonly Test[] = [];
+  private readonly ohDarns: WaryPatterns<Pattern>;
+  private readonly ignores: WaryPatterns<Ignore>;
   private hits: Hit[] = [];
   private unkept = 0;
   private excused = new Map<Ignore, number>();
 
   constructor(
-    private readonly system: Pick<System, "ohDarn" | "ignore">,
+    system: Pick<System, "ohDarn" | "ignore" | "tests">,
     private readonly store: LogStore,
     private readonly faults: Pick<Faults, "involves">,
   ) {
+    this.ohDarns = new WaryPatterns(system.ohDarn);
+    const ofTests = system.tests.flatMap(({ name, ignore }) =>
+      ignore.map((one) => ({ ...one, test: [name] })),
+    );
+    this.ignores = new WaryPatterns([...system.ignore, ...ofTests]);
     store.subscribe((record) => this.read(record));
-  }
-
-  get isClean(): boolean {
-    return this.hits.length === 0;
   }
 
   /** What has been found and excused since the last call. */
@@ -67,19 +71,18 @@ export class OhDarnLedger {
     for (const { after, record: hit } of this.hits) {
       if (hit.node === record.node && after.length < NEIGHBOURS) after.push(record);
     }
-    const ruling = ruleOn(record, this.system.ohDarn, () => this.ignoresInForce());
-    if (ruling.kind === "excused") this.excused.set(ruling.by, (this.excused.get(ruling.by) ?? 0) + 1);
-    if (ruling.kind !== "oh-darn") return;
-    if (this.hits.length === MOST_KEPT) this.unkept++;
+    if (!this.ohDarns.find(record)) return;
+    const excuse = this.ignores.find(record, (ignore) => this.isInForce(ignore));
+    if (excuse) this.excused.set(excuse, (this.excused.get(excuse) ?? 0) + 1);
+    else if (this.hits.length === MOST_KEPT) this.unkept++;
     else
       this.hits.push({ record, before: this.store.tail(record.node).slice(-1 - NEIGHBOURS, -1), after: [] });
   }
 
-  private ignoresInForce(): Ignore[] {
-    return [...this.system.ignore, ...this.tests.flatMap((test) => test.ignore)].filter(
-      ({ during, test }) =>
-        (!during || during.some((kind) => this.faults.involves(kind))) &&
-        (!test || this.tests.some(({ name }) => test.includes(name))),
+  private isInForce({ during, test }: Ignore): boolean {
+    return (
+      (!during || during.some((kind) => this.faults.involves(kind))) &&
+      (!test || this.tests.some(({ name }) => test.includes(name)))
     );
   }
 }

@@ -33,7 +33,9 @@ export class OwedLines {
 
   peerLost(peer: Node, by?: readonly Node[]): Owed[] {
     const neighbours = this.neighboursOf(peer);
-    const observers = by ?? neighbours.filter((node) => !this.hasLost(node, peer));
+    const observers = (by ?? neighbours).filter((node) =>
+      this.seen.acquaintance.wouldMiss({ observer: node.name, peer: peer.name }),
+    );
     return observers.flatMap((node) => this.line("peerLost", "detect", neighbours.length, node, peer));
   }
 
@@ -47,19 +49,23 @@ export class OwedLines {
   /** `together` is how many nodes will be up on their side. */
   leader(among: readonly Node[], together: number = among.length): Owed[] {
     const patterns = among.flatMap((node) => this.parts.patterns.of("leader", node) ?? []);
-    const isDue = patterns.length > 0 && together >= this.parts.topology.quorumSize;
+    // A rival may be in office already.
+    const isInDoubt = among.some(({ name }) => this.seen.leadership.rivals.has(name));
+    const isDue = patterns.length > 0 && !isInDoubt && together >= this.parts.topology.quorumSize;
     return isDue ? [new Owed(patterns, "detect", "leader")] : [];
   }
 
-  gone(node: Node): Owed[] {
-    const led = this.parts.topology.leader === node;
-    return [...this.peerLost(node), ...(led ? this.leader(this.neighboursOf(node)) : [])];
+  gone(...nodes: readonly Node[]): Owed[] {
+    const { leader } = this.parts.topology;
+    const staying = (node: Node): Node[] => this.neighboursOf(node).filter((other) => !nodes.includes(other));
+    const heirs = leader && nodes.includes(leader) ? staying(leader) : [];
+    return [...nodes.flatMap((node) => this.peerLost(node, staying(node))), ...this.leader(heirs)];
   }
 
   back(node: Node): Owed[] {
     const neighbours = this.rejoinedBy(node);
     const together = [node, ...neighbours];
-    const needsLeader = !this.parts.topology.hasQuorum && this.seen.leaderIsDue;
+    const needsLeader = !this.parts.topology.hasQuorum && this.seen.leadership.isVacant;
     // A node that ran on while it was cut off has lost its peers too.
     const missed = node.state === "down" ? [] : neighbours.filter((peer) => this.hasLost(node, peer));
     return [

@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { codeOf, messageOf, UsageError } from "../errors.js";
 
 const LOGS = "logs";
@@ -22,11 +22,22 @@ function folderAt(path: string): RunFolder {
   return { path, ...Object.fromEntries(files) } as RunFolder;
 }
 
+/** Node's own recursive `mkdir` spins for ever where a folder cannot be made, as under `/proc`. */
+function makeFolder(path: string): void {
+  if (existsSync(path)) return;
+  if (dirname(path) !== path) makeFolder(dirname(path));
+  try {
+    mkdirSync(path);
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+  }
+}
+
 /** Takes a folder for a run, unless it holds one. Creating the journal is what no two runs can both do. */
 function claim(path: string): RunFolder | undefined {
   const folder = folderAt(path);
   try {
-    mkdirSync(path, { recursive: true });
+    makeFolder(path);
     if (Object.values(FILES).some((name) => existsSync(join(path, name)))) return undefined;
     writeFileSync(folder.journal, "", { flag: "wx" });
     return folder;

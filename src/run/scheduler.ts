@@ -13,8 +13,8 @@ export interface Turn {
 export interface Scheduler {
   /** Nothing, once it has no more to run. */
   next(turn: Turn): Test | undefined;
-  /** This test has shown that it can never run here. */
-  retire(test: Test): void;
+  /** This test has shown that it can never run here. Returns whether the run can go on without it. */
+  retire(test: Test): boolean;
 }
 
 export class RandomScheduler implements Scheduler {
@@ -27,8 +27,9 @@ export class RandomScheduler implements Scheduler {
     return this.tests.find(({ name }) => name === drawn);
   }
 
-  retire(test: Test): void {
+  retire(test: Test): boolean {
     this.tests = this.tests.filter((other) => other !== test);
+    return this.tests.length > 0;
   }
 }
 
@@ -47,7 +48,8 @@ export class ListScheduler implements Scheduler {
   }
 
   /** A sequence with a test left out is another sequence, so it ends. */
-  retire(): void {
+  retire(): boolean {
     this.broken = true;
+    return !this.repeats;
   }
 }

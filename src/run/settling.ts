@@ -2,7 +2,6 @@ import type { Node } from "../cluster/node.js";
 import { poll, sleep } from "../deadline.js";
 import { formatDuration } from "../duration.js";
 import { HarnessError } from "../errors.js";
-import { matches } from "../log/pattern.js";
 import { quoteRecord } from "../log/text.js";
 import { hasSignal } from "../system/model.js";
 import type { Pair } from "./acquaintance.js";
@@ -72,16 +71,24 @@ function pendingPairs({ topology, seen }: Rig): Pair[] {
 async function awaitNews(episode: Episode): Promise<void> {
   const { rig } = episode;
   const { system, topology, seen } = rig;
-  const leaderIsDue = (): boolean => seen.leaderIsDue && topology.hasQuorum && hasSignal(system, "leader");
-  if (!hasSignal(system, "peerUp")) seen.acquaintance.giveUpOn(pendingPairs(rig));
+  const leaderIsDue = (): boolean =>
+    seen.leadership.isVacant && topology.hasQuorum && hasSignal(system, "leader");
+  if (!hasSignal(system, "peerUp"))
+    for (const pair of pendingPairs(rig)) seen.acquaintance.hear(pair, "assumed");
   const allHeard = (): boolean => !leaderIsDue() && (!topology.hasQuorum || pendingPairs(rig).length === 0);
   if (await poll(allHeard, episode.limits.detect, episode.signal)) return;
-  rig.logger.warn(
-    { pairs: pendingPairs(rig), leader: leaderIsDue() },
-    "gave up on signals that were not owed",
+  const pairs = pendingPairs(rig);
+  const awaited = [
+    ...pairs.slice(0, 1).map(({ observer, peer }) => `peerUp from ${observer} about ${peer}`),
+    ...(leaderIsDue() ? ["a new leader"] : []),
+  ];
+  rig.cluster.emit(
+    "note",
+    `waited ${formatDuration(episode.limits.detect)} in vain for ${awaited.join(" and ")}, which was not owed`,
   );
-  seen.acquaintance.giveUpOn(pendingPairs(rig));
-  seen.leaderIsDue = false;
+  seen.acquaintance.giveUpOn(pairs);
+  // Nobody took over, so a rival had been in office all along.
+  if (leaderIsDue()) seen.leadership.settleOn([...seen.leadership.rivals][0]);
 }
 
 async function awaitRest(episode: Episode): Promise<void> {
@@ -142,21 +149,24 @@ async function awaitQuiet(episode: Episode): Promise<string[] | undefined> {
   return [why, ...latestLines(episode.rig), "If such lines are normal at rest, list them under chatter."];
 }
 
-function latestLines({ system, cluster }: Rig): string[] {
-  const lines = cluster.store
-    .since(0)
-    .filter((line) => !system.chatter.some((pattern) => matches(pattern, line)));
+function latestLines({ seen, cluster }: Rig): string[] {
+  const lines = cluster.store.since(0).filter((line) => !seen.isChatter(line));
   return lines.slice(-LINES_SHOWN).map(quoteRecord);
 }
 
-/** For a system that has a probe for its leader, but no signal. */
+/** Where the log does not tell who leads, or leaves it in doubt. */
 async function askWhoLeads(episode: Episode): Promise<void> {
   const { system, topology, seen } = episode.rig;
   const probe = system.probes.leader;
-  if (!probe || !topology.hasQuorum || (hasSignal(system, "leader") && topology.leader)) return;
+  const isKnown = hasSignal(system, "leader") && topology.leader && seen.leadership.rivals.size === 0;
+  // A rival that is still away cannot be asked, so the doubt has to stand until it is back.
+  const rivalIsAway = [...seen.leadership.rivals].some(
+    (rival) => !topology.mainSide.some(({ name }) => name === rival),
+  );
+  if (!probe || !topology.hasQuorum || isKnown || rivalIsAway) return;
   const answers = await Promise.all(
     topology.mainSide.map((node) => ask(episode, probe, node, episode.limits.audit)),
   );
   const [first, second] = answers.filter(({ reply }) => reply === "yes");
-  seen.leader = second ? undefined : first?.node;
+  if (first && !second) seen.leadership.settleOn(first.node);
 }

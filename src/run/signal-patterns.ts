@@ -1,45 +1,93 @@
 import type { Pattern } from "../log/pattern.js";
-import { matches } from "../log/pattern.js";
+import { PatternSet } from "../log/pattern-set.js";
 import type { LogRecord } from "../log/record.js";
-import type { SignalName, System } from "../system/model.js";
-import { roleOf } from "../system/model.js";
-import type { PlacedMember, Placeholders } from "../system/placeholders.js";
-import { fillPattern } from "../system/template.js";
+import type { Signal, SignalName, System } from "../system/model.js";
+import { roleOf, templatesOf } from "../system/model.js";
+import type { PlacedMember, Placeholders, Surroundings } from "../system/placeholders.js";
+import { fillPattern, parseTemplate } from "../system/template.js";
 
-/** A system's signals as patterns for particular nodes, each made once. */
-export class SignalPatterns {
-  private readonly patterns = new Map<string, Pattern>();
-  private readonly regexes = new Map<string, RegExp>();
+export interface Heard<N> {
+  readonly signal: SignalName;
+  readonly peer: N | undefined;
+}
+
+interface Index<N> {
+  readonly set: PatternSet;
+  /** For each pattern of the set. It counts only from a node of its role. */
+  readonly meanings: readonly (Heard<N> & { readonly role: string })[];
+}
+
+const NOTHING: readonly never[] = [];
+
+/** Whether all nodes log a signal in the same words, so that one pattern serves for them all. */
+function isSameForAll(signal: Signal): boolean {
+  return templatesOf(signal).every((template) =>
+    parseTemplate(template).names.every((name) => /^peer($|\.)/.test(name)),
+  );
+}
+
+/** A system's signals as patterns for particular nodes. */
+export class SignalPatterns<N extends PlacedMember> {
+  private readonly indexes = new Map<readonly SignalName[], Index<N>>();
 
   constructor(
     private readonly system: System,
     private readonly placeholders: Placeholders,
+    private readonly cluster: Surroundings & { readonly nodes: readonly N[] },
   ) {}
 
   /** What `node` logs for this signal, about `peer`. Nothing if its role has no such signal. */
-  of(name: SignalName, node: PlacedMember, peer?: PlacedMember): Pattern | undefined {
+  of(name: SignalName, node: N, peer?: N): Pattern | undefined {
     const signal = roleOf(this.system, node).signals[name];
     if (!signal) return undefined;
-    const key = `${name} ${node.name} ${peer?.name}`;
-    const known = this.patterns.get(key);
-    if (known) return known;
-    const { template, flags, program, severity } = signal;
-    const source = fillPattern(template, this.placeholders.for(node, peer));
-    const regex = this.regexes.get(`${flags}/${source}`) ?? new RegExp(source, flags);
-    const pattern = { regex, nodes: [node.name], program, severity };
-    this.regexes.set(`${flags}/${source}`, regex);
-    this.patterns.set(key, pattern);
-    return pattern;
+    const { template, flags, program, severity, fields } = signal;
+    const regexOf = (text: string, itsFlags: string): RegExp =>
+      new RegExp(fillPattern(text, this.placeholders.for(node, peer)), itsFlags);
+    const filled =
+      fields && Object.entries(fields).map(([path, field]) => [path, regexOf(field.template, field.flags)]);
+    return {
+      regex: regexOf(template, flags),
+      nodes: [node.name],
+      program,
+      severity,
+      fields: filled && Object.fromEntries(filled),
+    };
   }
 
-  says(record: LogRecord, name: SignalName, node: PlacedMember, peer?: PlacedMember): boolean {
-    const pattern = this.of(name, node, peer);
-    return pattern !== undefined && matches(pattern, record);
+  /** Which of these signals a record of `node` is, found in one pass however many nodes there are. */
+  hear(record: LogRecord, node: N, signals: readonly SignalName[]): readonly Heard<N>[] {
+    const { set, meanings } = this.indexes.get(signals) ?? this.index(signals);
+    const numbers = set.matching(record);
+    if (numbers.length === 0) return NOTHING;
+    return numbers
+      .flatMap((number) => meanings[number] ?? [])
+      .filter(({ role, peer }) => role === node.role && peer !== node);
   }
 
-  /** A fact has changed, and with it perhaps any pattern. */
+  /** A fact or the membership has changed, and with it perhaps any pattern. */
   forget(): void {
-    this.patterns.clear();
-    this.regexes.clear();
+    this.indexes.clear();
+  }
+
+  private index(signals: readonly SignalName[]): Index<N> {
+    const nodes: readonly N[] = this.cluster.nodes;
+    const entries = this.system.roles.flatMap(({ name: role, signals: own }) =>
+      signals.flatMap((signal) => {
+        const isShared = own[signal] !== undefined && isSameForAll(own[signal]);
+        const loggers = nodes.filter((node) => node.role === role).slice(0, isShared ? 1 : undefined);
+        const peers = signal === "peerUp" || signal === "peerLost" ? nodes : [undefined];
+        return loggers.flatMap((node) =>
+          peers.flatMap((peer) => {
+            const pattern = this.of(signal, node, peer);
+            return pattern
+              ? { signal, peer, role, pattern: isShared ? { ...pattern, nodes: undefined } : pattern }
+              : [];
+          }),
+        );
+      }),
+    );
+    const index = { set: new PatternSet(entries.map(({ pattern }) => pattern)), meanings: entries };
+    this.indexes.set(signals, index);
+    return index;
   }
 }

@@ -45,7 +45,7 @@ function signalsFor(episode: Episode): Signals {
       const others = topology.mainSide.filter((node) => node !== topology.leader);
       return opaque(owed.leader(candidates, new Set([...candidates, ...others]).size), "leader");
     },
-    gone: (node) => opaque(owed.gone(nodeOf(node))),
+    gone: (...nodes) => opaque(owed.gone(...nodes.map(nodeOf))),
     back: (node) => opaque(owed.back(nodeOf(node))),
   };
 }

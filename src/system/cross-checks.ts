@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { suggest } from "../spelling.js";
 import type { System } from "./model.js";
+import { templatesOf } from "./model.js";
 import type { Scope } from "./placeholders.js";
 import { placeholderProblems } from "./placeholders.js";
 import type { Path, Problem } from "./source.js";
@@ -8,9 +9,10 @@ import type { Description } from "./system-schema.js";
 
 const SIGNAL_SCOPES: Readonly<Record<string, Scope>> = { ready: "launch", peerUp: "peer", peerLost: "peer" };
 
-function templatesOf({
+function allTemplates({
   start,
   env,
+  logFiles,
   lists,
   facts,
   signals,
@@ -24,8 +26,11 @@ function templatesOf({
     ...Object.entries(facts).map(
       ([key, fact]): Row => [["facts", key, "run"], "run" in fact ? fact.run : undefined, "launch"],
     ),
-    ...Object.entries(signals).map(
-      ([key, signal]): Row => [["signals", key], signal?.template, SIGNAL_SCOPES[key] ?? "running"],
+    ...logFiles.map((path, at): Row => [["logFiles", at], path, "path"]),
+    ...Object.entries(signals).flatMap(([key, signal]) =>
+      (signal ? templatesOf(signal) : []).map(
+        (template): Row => [["signals", key], template, SIGNAL_SCOPES[key] ?? "running"],
+      ),
     ),
     ...Object.entries(probes).map(([key, probe]): Row => [["probes", key], probe, "running"]),
   ];
@@ -33,7 +38,7 @@ function templatesOf({
 
 /** What is wrong between the keys of a description, each of which is right on its own. */
 export function descriptionProblems(description: Description): Problem[] {
-  const problems: Problem[] = templatesOf(description).flatMap(([path, template, scope]) =>
+  const problems: Problem[] = allTemplates(description).flatMap(([path, template, scope]) =>
     placeholderProblems(template ?? "", scope, description).map((message) => ({ path, message })),
   );
   const owners = new Map<string, string>();
@@ -68,6 +73,16 @@ export function systemProblems(system: System): Problem[] {
         .slice(0, 1)) {
         problems.push({ path: ["image", key], message: `does not exist: ${image[key]}` });
       }
+    }
+  }
+  for (const [at, path] of backend === "local" && members.length > 1
+    ? roles.flatMap(({ logFiles }) => [...logFiles.entries()])
+    : []) {
+    if (/^(\/|\{here\})/.test(path) && !/\{(node|index)\}/.test(path)) {
+      problems.push({
+        path: ["logFiles", at],
+        message: "is one file for all local nodes. Put {dir} or {node} in it.",
+      });
     }
   }
   const unknown = (

@@ -50,7 +50,7 @@ export async function loadSystem(name: string | undefined, overrides: Overrides 
   const source = await readSource(locateSystem(name));
   const description = parseSource(source, systemSchema);
   refuse(source, descriptionProblems(description));
-  const { start, env, signals, ports, lists, facts, quorum, probes, ignore, chatter } = description;
+  const { start, env, logFiles, signals, ports, lists, facts, quorum, probes, ignore, chatter } = description;
   const file = resolve(source.file);
   const here = dirname(file);
   const system: System = {
@@ -58,7 +58,7 @@ export async function loadSystem(name: string | undefined, overrides: Overrides 
     file,
     here,
     backend: overrides.backend ?? description.backend ?? (description.image ? "docker" : "local"),
-    roles: [{ name: ONLY_ROLE, image: resolveImage(description, here), start, env, signals }],
+    roles: [{ name: ONLY_ROLE, image: resolveImage(description, here), start, env, logFiles, signals }],
     members: Array.from({ length: overrides.nodes ?? description.nodes }, (_, at) => ({
       name: `n${at + 1}`,
       index: at + 1,

@@ -18,11 +18,19 @@ export type Limits = Readonly<Record<LimitName, number>>;
 export const AUDIT_RULES = ["exactly-one", "at-most-one", "all", "none", "same-output"] as const;
 export type AuditRule = (typeof AUDIT_RULES)[number] | { readonly rows: number | readonly string[] };
 
-/** A pattern whose source still holds placeholders. */
-export interface Signal extends Pick<Pattern, "program" | "severity"> {
+/** A regex whose source still holds placeholders. */
+export interface RegexTemplate {
   readonly template: string;
   readonly flags: string;
+}
+
+export interface Signal extends RegexTemplate, Pick<Pattern, "program" | "severity"> {
+  readonly fields?: Readonly<Record<string, RegexTemplate>>;
   readonly needsQuorum: boolean;
+}
+
+export function templatesOf(signal: Signal): string[] {
+  return [signal, ...Object.values(signal.fields ?? {})].map(({ template }) => template);
 }
 
 export interface Ignore extends Pattern {
@@ -70,6 +78,7 @@ export interface Role {
   readonly image?: Image;
   readonly start: string;
   readonly env: Readonly<Record<string, string>>;
+  readonly logFiles: readonly string[];
   readonly signals: Readonly<Partial<Record<SignalName, Signal>>>;
 }
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { FAULT_KINDS } from "../cluster/backend.js";
-import { messageOf } from "../errors.js";
 import type { Pattern } from "../log/pattern.js";
+import { ANYTHING, invalidRegex } from "../log/pattern.js";
 import { SEVERITIES } from "../log/record.js";
-import type { Ignore, Signal } from "./model.js";
+import type { Ignore, RegexTemplate, Signal } from "./model.js";
 import {
   complain,
   either,
@@ -40,42 +40,61 @@ const severity = either(
 
 const OPTION = "an option of a pattern";
 const options = {
-  pattern: regexText,
+  pattern: regexText.optional(),
+  fields: z.record(z.string(), regexText).optional(),
   ignoreCase: flag.optional(),
   program: words.optional(),
   severity: severity.optional(),
 };
 const onNodes = { nodes: listOf(words).optional() };
 
-interface Written {
-  readonly pattern: RegexText;
-  readonly ignoreCase?: boolean;
-}
+type Written = z.output<z.ZodObject<typeof options>>;
 
-function compile(source: string, { pattern, ignoreCase }: Written, context: z.RefinementCtx): RegExp {
-  try {
-    return new RegExp(source, ignoreCase ? `${pattern.flags.replace("i", "")}i` : pattern.flags);
-  } catch (error) {
-    const hint = source.includes("(?i)") ? " For (?i), write { pattern: ..., ignoreCase: true }." : "";
-    const cause = messageOf(error).split(": ").at(-1);
-    return complain(context, `is not a valid regular expression: /${pattern.source}/: ${cause}.${hint}`, [
-      "pattern",
-    ]);
-  }
+/** Checks each regex of a pattern, with placeholders still in it, and makes something of it. */
+function regexesOf<T>(
+  written: Written,
+  context: z.RefinementCtx,
+  make: (regex: RegexTemplate, path: string[]) => T,
+): { main: T; fields?: Record<string, T> } {
+  const { pattern, fields = {}, ignoreCase, program, severity } = written;
+  const one = ({ source, flags: own }: RegexText, path: string[]): T => {
+    const flags = ignoreCase && !own.includes("i") ? `${own}i` : own;
+    try {
+      new RegExp(
+        fillPattern(source, () => "x"),
+        flags,
+      );
+    } catch (error) {
+      const hint = source.includes("(?i)") ? " For (?i), write { pattern: ..., ignoreCase: true }." : "";
+      return complain(context, `${invalidRegex(source, error)}${hint}`, path);
+    }
+    return make({ template: source, flags }, path);
+  };
+  const made = Object.entries(fields).map(([path, field]) => [path, one(field, ["fields", path])]);
+  if (!pattern && made.length === 0 && program === undefined && severity === undefined)
+    complain(context, "is required.", ["pattern"]);
+  return {
+    main: one(pattern ?? ANYTHING, ["pattern"]),
+    fields: made.length > 0 ? Object.fromEntries(made) : undefined,
+  };
 }
 
 /** For a pattern that stands for all nodes at once, so that no placeholder could have a value. */
 function fixed<T extends Written>(
   written: T,
   context: z.RefinementCtx,
-): Omit<T, keyof Written> & { regex: RegExp } {
-  const { pattern, ignoreCase: _, ...rest } = written;
-  const { names, texts } = parseTemplate(pattern.source);
-  if (names.length > 0)
-    complain(context, `cannot use {${names[0]}}: only signals have placeholders. Match it with \\S+.`, [
-      "pattern",
-    ]);
-  return { ...rest, regex: compile(texts.join(""), written, context) };
+): Omit<T, "pattern" | "fields" | "ignoreCase"> & Pick<Pattern, "regex" | "fields"> {
+  const { pattern: _pattern, fields: _fields, ignoreCase: _ignoreCase, ...rest } = written;
+  const { main, fields } = regexesOf(written, context, ({ template, flags }, path) => {
+    const { names, texts } = parseTemplate(template);
+    if (names.length === 0) return new RegExp(texts.join(""), flags);
+    return complain(
+      context,
+      `cannot use {${names[0]}}: only signals have placeholders. Match it with \\S+.`,
+      path,
+    );
+  });
+  return { ...rest, regex: main, fields };
 }
 
 export const patternSchema: z.ZodType<Pattern> = shorthand(
@@ -97,13 +116,9 @@ export const ignoreSchema: z.ZodType<Ignore> = shorthand(
 export const signalSchema: z.ZodType<Signal> = shorthand(
   "pattern",
   keys(OPTION, { ...options, needsQuorum: flag.default(false) }).transform((written, context) => {
-    const { pattern, program, severity, needsQuorum } = written;
-    const { flags } = compile(
-      fillPattern(pattern.source, () => "x"),
-      written,
-      context,
-    );
-    return { template: pattern.source, flags, program, severity, needsQuorum };
+    const { program, severity, needsQuorum } = written;
+    const { main, fields } = regexesOf(written, context, (regex) => regex);
+    return { ...main, fields, program, severity, needsQuorum };
   }),
 );
 

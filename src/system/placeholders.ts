@@ -12,7 +12,7 @@ const PEERS: List = { each: "{node}={ip}:{port}", of: "others", join: "," };
 export const RESERVED_NAMES: readonly string[] = [...OF_A_NODE, ...OF_THE_RUN, "peers", "peer"];
 
 /** Where a template stands, which decides the placeholders that it can use. */
-export type Scope = "list" | "launch" | "running" | "peer";
+export type Scope = "path" | "list" | "launch" | "running" | "peer";
 
 /** The names alone, as a description has them before it is resolved. */
 export interface Names {
@@ -23,6 +23,7 @@ export interface Names {
 }
 
 function namesIn(scope: Scope, { ports, lists, settings, facts }: Names): string[] {
+  if (scope === "path") return ["node", "index", "dir", "here", ...Object.keys(settings)];
   const own = [...OF_A_NODE, ...ports.map((port) => `port.${port}`)];
   const learnt = Object.keys(facts);
   const names = [...own, ...OF_THE_RUN, ...Object.keys(settings)];

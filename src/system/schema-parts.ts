@@ -1,12 +1,9 @@
 // Building blocks for the schemas. Each takes the text that YAML gives as well as a TypeScript value.
 import { z } from "zod";
-import { DURATION_HINT, parseDuration } from "../duration.js";
+import { DURATION_HINT, MAX_DURATION_MS, parseDuration } from "../duration.js";
 import { commandLine } from "../shell-words.js";
 import { suggest } from "../spelling.js";
 import { plainMessage } from "./source.js";
-
-/** The longest that a timer can wait is just under 25 days. */
-const MAX_DURATION_MS = 24 * 86_400_000;
 
 export function complain(context: z.RefinementCtx, message: string, path: PropertyKey[] = []): never {
   context.addIssue({ code: "custom", message, path });

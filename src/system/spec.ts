@@ -12,7 +12,10 @@ export type Duration = string;
 export type Command = string | readonly string[];
 
 export interface PatternOptions {
-  readonly pattern: string | RegExp;
+  /** It can be left out where `fields`, `program` or `severity` says enough. */
+  readonly pattern?: string | RegExp;
+  /** Only lines that are JSON objects, whose fields at these paths match. */
+  readonly fields?: Readonly<Record<string, string | RegExp>>;
   readonly ignoreCase?: boolean;
   /** Only lines from the syslog program of this name. */
   readonly program?: string;
@@ -82,6 +85,8 @@ export interface SystemSpec {
   readonly image?: string | { readonly dockerfile: string; readonly context?: string };
   readonly start: Command;
   readonly env?: Readonly<Record<string, Scalar>>;
+  /** Files in each node whose lines are part of its log. */
+  readonly logFiles?: readonly string[];
   /** Names for each node's ports, used as `{port.NAME}`. The first is also `{port}`. */
   readonly ports?: readonly string[];
   /** Placeholders that stand for a template filled in for each node. */

@@ -66,6 +66,7 @@ export const systemSchema = keys("a key of a system", {
   ).optional(),
   start: command,
   env: z.record(z.string().regex(/^[A-Za-z_]\w*$/, "is not a name for a variable."), text).default({}),
+  logFiles: listOf(words).default([]),
   ports: listOf(identifier)
     .refine((ports) => ports.length <= MAX_PORTS, `must have at most ${MAX_PORTS} names.`)
     .refine((ports) => new Set(ports).size === ports.length, "names a port twice.")

@@ -44,14 +44,14 @@ export type Expected =
 export interface Signals {
   /** The node says that it is ready. */
   ready(node: Node): readonly OwedLine[];
-  /** Each of `by` notices that `peer` is gone. By default, all that can see it and have not said so yet. */
+  /** Each of `by`, by default all that can see `peer`, notices that it is gone, unless it has said so already. */
   peerLost(peer: Node, by?: readonly Node[]): readonly OwedLine[];
   /** Each of `by` notices that `peer` is back. By default, all that can see it and logged its loss. */
   peerUp(peer: Node, by?: readonly Node[]): readonly OwedLine[];
   /** One of these takes over, if a quorum is left. By default, one of those that are up. */
   leader(among?: readonly Node[]): readonly OwedLine[];
-  /** All that is owed, of the signals that the system has, when `node` goes away. */
-  gone(node: Node): readonly OwedLine[];
+  /** All that is owed, of the signals that the system has, when these nodes go away. */
+  gone(...nodes: readonly Node[]): readonly OwedLine[];
   /** All that is owed, of the signals that the system has, when `node` starts, resumes or is reconnected. */
   back(node: Node): readonly OwedLine[];
 }

@@ -22,8 +22,10 @@ facts:
 
 signals:
   ready: { pattern: ready to serve client requests, needsQuorum: true }
-  peerUp: peer {peer.id} became active
-  peerLost: peer {peer.id} became inactive
+  # Not "became active" and "became inactive": one stale request that fails marks a healthy peer inactive for
+  # as long as its streams last. These two always alternate.
+  peerUp: established a TCP streaming connection with peer {peer.id} \(stream Message reader\)
+  peerLost: lost the TCP streaming connection with peer {peer.id} \(stream Message reader\)
   leader: "{id} became leader at term"
 
 probes:

@@ -5,7 +5,6 @@ import { after, afterEach, before, describe, it } from "node:test";
 import { createBackend } from "../../src/cluster/backends.js";
 import { Cluster } from "../../src/cluster/cluster.js";
 import { race, sleep, TIMED_OUT } from "../../src/deadline.js";
-import { LogStore } from "../../src/log/store.js";
 import { packageFile } from "../../src/package-files.js";
 import { until } from "../support/monkey.js";
 
@@ -16,7 +15,7 @@ const IDLE = "exec sleep 1000";
 
 export function conformance(
   title,
-  { backend, image, node: nodeProgram, partitions, options },
+  { backend, image, node: nodeProgram, partitions, options, outsideFiles = [] },
   more = () => {},
 ) {
   describe(title, options, () => {
@@ -24,8 +23,18 @@ export function conformance(
     const kit = { lines: [], exits: [], notes: [] };
     const add = (index) => {
       const launch = (node) => ({ command: commands.get(node.name), env: { GREETING: "a 'b' $c" } });
+      const logFiles = ({ dir }) => (index === 1 ? [`${dir}/app.log`, ...outsideFiles] : []);
       const here = packageFile("test/fixtures");
-      return kit.cluster.add({ name: `n${index}`, index, role: "node", portCount: 2, here, image, launch });
+      return kit.cluster.add({
+        name: `n${index}`,
+        index,
+        role: "node",
+        portCount: 2,
+        here,
+        image,
+        launch,
+        logFiles,
+      });
     };
     const said = (node) => kit.lines.filter((line) => line.node === node.name).map(({ message }) => message);
     const says = (node, text) => until(() => said(node).includes(text), `${node.name} to say ${text}`);
@@ -52,9 +61,8 @@ export function conformance(
     let n3;
 
     before(async () => {
-      const store = new LogStore();
-      store.subscribe((record) => kit.lines.push(record));
-      kit.cluster = new Cluster(await createBackend(backend), store);
+      kit.cluster = new Cluster(await createBackend(backend));
+      kit.cluster.store.subscribe((record) => kit.lines.push(record));
       kit.cluster
         .on("misbehaved", (_, message) => kit.exits.push(message))
         .on("note", (note) => kit.notes.push(note));
@@ -120,6 +128,45 @@ export function conformance(
       assert.deepEqual(said(n1), [`a${"é".repeat(30_000)}`, "a\0<1>b", fake, "last"]);
     });
 
+    it("cuts a line over the limit, and keeps the next intact", async () => {
+      await start(n1, `${nodeProgram} -e 'console.log("x".repeat(3e6))'; echo next`);
+      await until(() => kit.exits.length > 0, "the exit");
+      assert.deepEqual(
+        kit.lines.map(({ message, cut }) => [message.length, cut]),
+        [
+          [2 ** 20, true],
+          [4, false],
+        ],
+      );
+    });
+
+    it("follows a log file through rotation and truncation, and to its end after a crash", async () => {
+      await start(n1, IDLE);
+      const expected = [];
+      for (const [command, ...lines] of [
+        ["echo first >app.log", "first"],
+        ["printf hal >>app.log"],
+        ["echo f >>app.log", "half"],
+        ["exec 3>>app.log; mv app.log old.log; echo late >&3; echo new >app.log", "late", "new"],
+        ["echo later still >>old.log", "later still"],
+        [": >app.log; echo truncated and longer >>app.log", "truncated and longer"],
+        ["echo short >app.log", "short"],
+        ["rm app.log; seq 3 >app.log", "1", "2", "3"],
+      ]) {
+        await n1.exec(`cd '${n1.machine.dir}'; ${command}`, LIMIT_MS);
+        await kit.cluster.flush();
+        expected.push(...lines);
+        assert.deepEqual(said(n1), expected, command);
+      }
+      await n1.exec(`cd '${n1.machine.dir}'; seq 50000 >>app.log; printf 'last words' >>app.log`, LIMIT_MS);
+      await n1.crash();
+      const { stream, app, life, message } = kit.lines.at(-1);
+      assert.deepEqual(
+        [stream, app, life, message, kit.lines.length],
+        ["file", "app.log", n1.life, "last words", expected.length + 50_001],
+      );
+    });
+
     it("reports an unasked exit with its status, after the node's last words", async () => {
       await start(n1, "echo bye; exit 7");
       await until(() => kit.exits.length > 0, "the exit");
@@ -134,6 +181,16 @@ export function conformance(
       await says(n1, "serving");
       await n1.stop(LIMIT_MS);
       assert.deepEqual([said(n1), kit.exits], [["serving", "finished"], []]);
+    });
+
+    it("waits for a server whose wrapper script died of the signal", async () => {
+      await start(n1, `exec sh -c "${probe(n1, "linger")}; echo not reached"`);
+      await says(n1, "serving");
+      await n1.stop(LIMIT_MS);
+      assert.deepEqual(
+        [said(n1).filter((line) => line !== "Terminated"), kit.exits],
+        [["serving", "finished"], []],
+      );
     });
 
     it("reports a stop that overruns or dumps core", async () => {

@@ -99,6 +99,7 @@ test("a test of steps is one iteration, with each step's draws", async () => {
 test("placeholders take each node's values", async () => {
   const cwd = toy({
     nodes: 2,
+    quorum: "none",
     ports: ["a", "b"],
     lists: { all: { each: "{index}/{nodes}", join: " + " } },
     settings: { word: "unset" },

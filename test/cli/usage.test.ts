@@ -22,6 +22,7 @@ for (const [args, message] of [
   ["run demo --set bug=two-owner", /Did you mean "two-owners"/],
   ["run . extra", /"extra" is one argument too many/],
   ["run --out monkey.yaml/x", /cannot write the run to/],
+  ["run --out /proc/none/x", /cannot write the run to/],
   ["list --nodes many", /--nodes must be a whole number/],
 ]) {
   test(`"${args}" is refused with status 2, and nothing is created`, async () => {

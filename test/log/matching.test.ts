@@ -1,14 +1,18 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { AnyOrder, StrictOrder } from "../../src/log/matching.js";
 import { matches } from "../../src/log/pattern.js";
+import { PatternSet } from "../../src/log/pattern-set.js";
+import { Watch } from "../../src/log/watch.js";
 import { expecting, record, SEEDED } from "../support/records.js";
 
-function isMet(Matching, sources, lines) {
-  const matching = new Matching(expecting(...sources));
-  for (const line of lines) matching.offer(record(line));
-  return matching.isMet;
+const [ANY_ORDER, STRICT] = [false, true];
+
+function isMet(strict, sources, lines) {
+  const watch = new Watch(expecting(...sources), strict);
+  const set = new PatternSet(watch.patterns);
+  for (const line of lines) watch.offer(record(line), set.matching(record(line)), set);
+  return watch.isMet;
 }
 
 /** Tries every way to give each pattern a line of its own. */
@@ -22,30 +26,27 @@ function bruteForce([source, ...rest], lines, strict) {
 }
 
 const word = (maxLength) => fc.string({ unit: fc.constantFrom("a", "b", "c"), minLength: 1, maxLength });
-const cases = [fc.array(word(2), { maxLength: 5 }), fc.array(word(4), { maxLength: 7 })];
+const cases = [fc.array(word(2), { maxLength: 5 }), fc.array(word(4), { maxLength: 9 })];
 
 test("overlapping patterns are met whichever line comes first", () => {
-  assert.ok(isMet(AnyOrder, ["start", "start db"], ["start db", "start web"]));
-  assert.ok(isMet(AnyOrder, ["start", "start db"], ["start web", "start db"]));
+  assert.ok(isMet(ANY_ORDER, ["start", "start db"], ["start db", "start web"]));
+  assert.ok(isMet(ANY_ORDER, ["start", "start db"], ["start web", "start db"]));
 });
 
 test("a pattern listed twice needs two lines", () => {
-  assert.ok(!isMet(AnyOrder, ["up", "up"], ["up"]));
-  assert.ok(isMet(AnyOrder, ["up", "up"], ["up", "up"]));
+  assert.ok(!isMet(ANY_ORDER, ["up", "up"], ["up"]));
+  assert.ok(isMet(ANY_ORDER, ["up", "up"], ["up", "up"]));
 });
 
 test("strict order is a subsequence", () => {
-  assert.ok(isMet(StrictOrder, ["a", "b"], ["b", "a", "x", "b"]));
-  assert.ok(!isMet(StrictOrder, ["a", "b"], ["b", "a"]));
-  assert.ok(!isMet(StrictOrder, ["a", "b"], ["ab"]));
+  assert.ok(isMet(STRICT, ["a", "b"], ["b", "a", "x", "b"]));
+  assert.ok(!isMet(STRICT, ["a", "b"], ["b", "a"]));
+  assert.ok(!isMet(STRICT, ["a", "b"], ["ab"]));
 });
 
-for (const [Matching, strict] of [
-  [AnyOrder, false],
-  [StrictOrder, true],
-]) {
-  test(`${Matching.name} agrees with brute force`, () => {
-    const agrees = (sources, lines) => isMet(Matching, sources, lines) === bruteForce(sources, lines, strict);
+for (const strict of [ANY_ORDER, STRICT]) {
+  test(`${strict ? "strict" : "any"} order agrees with brute force`, () => {
+    const agrees = (sources, lines) => isMet(strict, sources, lines) === bruteForce(sources, lines, strict);
     fc.assert(fc.property(...cases, agrees), { ...SEEDED, numRuns: 3000 });
   });
 }

@@ -1,107 +1,240 @@
 import assert from "node:assert/strict";
+import { EventEmitter } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
-import { Framer } from "../../src/log/framer.js";
-import { DEFAULT_OH_DARN, ruleOn } from "../../src/log/oh-darn.js";
-import { parseHeader } from "../../src/log/parser.js";
-import { CUT_NOTE, MAX_RECORD_BYTES } from "../../src/log/record.js";
-import { messageText } from "../../src/log/text.js";
+import { DEFAULT_OH_DARN, WaryPatterns } from "../../src/log/oh-darn.js";
+import { SyslogReceiver, unpadded } from "../../src/log/receiver.js";
+import { MAX_RECORD_BYTES, makeRecord } from "../../src/log/record.js";
 import { needsSharedData, SHARED_DATA } from "../support/available.js";
 import { record, SEEDED } from "../support/records.js";
 
-function framesOf(bytes, pieceSize = bytes.length) {
-  const frames = [];
-  const framer = new Framer((frame) => frames.push(frame.toString("latin1")));
-  for (let at = 0; at < bytes.length; at += pieceSize) framer.push(bytes.subarray(at, at + pieceSize));
-  framer.end();
-  return frames;
+/** The records in a stream that arrives in pieces of exactly this size, which a real socket cannot promise. */
+function recordsOf(stream, pieceSize = Number.POSITIVE_INFINITY) {
+  const [bytes, server, socket, records] = [Buffer.from(stream), new EventEmitter(), new EventEmitter(), []];
+  const message = (header, body) =>
+    records.push(makeRecord(0, 0, { ...header, node: header.host }, unpadded(header, body)));
+  new SyslogReceiver(server, () => ({ message }));
+  server.emit("connection", socket);
+  for (let at = 0; at < bytes.length; at += pieceSize)
+    socket.emit("data", bytes.subarray(at, at + pieceSize));
+  socket.emit("close");
+  return records;
 }
 
-function parse(frame) {
-  const bytes = Buffer.from(frame);
-  const { start = 0, ...header } = parseHeader(bytes) ?? {};
-  return { ...header, message: messageText(bytes.subarray(start)) };
-}
+const messagesOf = (...args) => recordsOf(...args).map(({ message }) => message);
+const isOhDarn = (line) => new WaryPatterns(DEFAULT_OH_DARN).find(line) !== undefined;
 
-test("frames come out the same however they are framed and split", () => {
-  const message = fc.string().map((text) => `<13>${text}`);
-  const framings = [(text) => `${text}\n`, (text) => `${text}\0`, (text) => `${text.length} ${text}`];
-  const framed = fc.array(fc.tuple(message, fc.constantFrom(...framings)));
+test("messages come out the same however they are framed and split", () => {
+  const text = fc.string({ unit: fc.constantFrom(..."ab 1<>[]:é日🐒") }).map((rest) => `m${rest}`);
+  const header = fc.constantFrom(
+    "<13>1 - h app - - - ",
+    '<13>1 - h app - - [a b="]"] ',
+    "<13>Jan  2 03:04:05 h app[1]: ",
+  );
+  const counted = (frame) => `${Buffer.byteLength(frame)} ${frame}`;
+  const framing = fc.constantFrom(
+    ...["\n", "\r\n", "\0"].map((end) => (frame) => frame + end),
+    counted,
+    (frame) => counted(`${frame}\n`),
+  );
   fc.assert(
-    fc.property(framed, fc.integer({ min: 1, max: 30 }), (messages, size) => {
-      const bytes = Buffer.from(messages.map(([text, frame]) => frame(text)).join(""));
+    fc.property(fc.array(fc.tuple(header, text, framing)), fc.integer({ min: 1, max: 30 }), (sent, size) => {
+      const stream = sent.map(([start, body, frame]) => frame(start + body)).join("");
       assert.deepEqual(
-        framesOf(bytes, size),
-        messages.map(([text]) => text),
+        messagesOf(stream, size),
+        sent.map(([, body]) => body),
       );
     }),
     SEEDED,
   );
 });
 
-test("a line that starts with a number is not an octet count", () => {
-  assert.deepEqual(framesOf(Buffer.from("<13>a\n42 retries left\n7")), ["<13>a", "42 retries left", "7"]);
+test("any bytes at all read the same however they are split, and no text is dropped", () => {
+  const scraps = [
+    "<",
+    ">",
+    "<13>",
+    "<999>",
+    "1 ",
+    "5 ",
+    "12",
+    "0",
+    " ",
+    "- ",
+    "- - - - - ",
+    "[a",
+    ' b="',
+    "\\",
+    '"',
+    "]",
+    "\n",
+    "\r",
+    "\0",
+    "Jan  2 03:04:05 ",
+    "h ",
+    "app: ",
+    "\x1b[",
+    "\xff",
+    "\xc3",
+  ];
+  const stream = fc.array(
+    fc.oneof({ weight: 9, arbitrary: fc.constantFrom(...scraps) }, fc.string({ maxLength: 3 })),
+    { size: "large" },
+  );
+  fc.assert(
+    fc.property(stream, fc.integer({ min: 1, max: 9 }), (parts, size) => {
+      const bytes = Buffer.from(`${parts.join("")}\n! witness !`, "latin1");
+      const records = recordsOf(bytes);
+      assert.deepEqual(recordsOf(bytes, size), records);
+      assert.match(records.map(({ lead = "", message }) => lead + message).join(""), /! witness !$/);
+    }),
+    { ...SEEDED, numRuns: 3000 },
+  );
+});
+
+test("a hostile header of the greatest size is read to its end", () => {
+  for (const filler of ["[a", '[a b="\\', '[a b="c"', "[a]", "1", "a.", " ", "\x1b[1;", "\r"]) {
+    for (const start of ["", "<13>", "<13>1 - h a - - ", "<13>1 - h a - - [a", "<13>Jan  2 03:04:05 "]) {
+      assert.equal(
+        messagesOf(`${start}${filler.repeat(MAX_RECORD_BYTES / filler.length)}x\n<13>next\n`, 65_536).at(-1),
+        "next",
+      );
+    }
+  }
+  assert.equal(messagesOf(`<13>1 - h a - - [a${' b="\\\\"'.repeat(140_000)}] text\n`).at(-1), "text");
+});
+
+test("a line with no header continues the record before it", () => {
+  const records = recordsOf("<131>Jan  2 03:04:05 h app: boom\n\tat Foo\n42 retries left\n7 <b>");
+  const expected = ["boom", "\tat Foo", "42 retries left", "7 <b>"].map((message) => [
+    "h",
+    "app",
+    3,
+    message,
+  ]);
+  assert.deepEqual(
+    records.map(({ node, app, severity, message }) => [node, app, severity, message]),
+    expected,
+  );
 });
 
 test("a record over the limit is cut and flagged, and the next is intact", () => {
-  const [long, next] = framesOf(Buffer.from(`<13>${"x".repeat(3 * MAX_RECORD_BYTES)}\n<13>next\n`), 65_536);
-  assert.ok(long.endsWith(CUT_NOTE) && long.length < 1.01 * MAX_RECORD_BYTES);
-  assert.equal(next, "<13>next");
+  for (const size of [MAX_RECORD_BYTES, MAX_RECORD_BYTES + 1, 3 * MAX_RECORD_BYTES]) {
+    const frame = `<13>${"x".repeat(size)}`;
+    for (const framed of [`${frame}\n`, `${frame.length} ${frame}`]) {
+      const records = recordsOf(`${framed}<13>next\n`, 65_536).map(({ message, cut }) => [
+        message.length,
+        cut,
+      ]);
+      assert.deepEqual(records, [
+        [MAX_RECORD_BYTES, size > MAX_RECORD_BYTES],
+        [4, false],
+      ]);
+    }
+  }
 });
 
 for (const [frame, expected] of [
   [
-    '<134>1 2030-01-02T03:04:05Z h app 1 - [a b="c\\]"][d] [main] hi',
-    { severity: 6, host: "h", app: "app", message: "[main] hi" },
+    '<134>1 2030-01-02T03:04:05Z h app 1 - [a b="c\\]\\""][d] [main] hi',
+    { severity: 6, node: "h", app: "app", message: "[main] hi" },
   ],
-  ["<3>1 - - - - - - \ufeffhi\r\n", { severity: 3, host: undefined, message: "hi" }],
+  ["<134>1 - h app 1 - - [main] hi", { message: "[main] hi" }],
+  ["<134>1 - h app 1 - [not data]text", { message: "[not data]text" }],
+  ["<134>1 - h app 1 - -5 degrees", { message: "-5 degrees" }],
+  ["<134>1 - h app 1 - -  ready", { message: "ready" }],
+  ["<134>1 - h app 1 - [meta]   indented", { message: "  indented" }],
+  ["<134>1 - h app 1 - -", { app: "app", message: "" }],
+  ["<3>1 - - - - - - \ufeffhi\r\n", { severity: 3, node: undefined, message: "hi" }],
   [
-    "<28>Jan  2 03:04:05 h app[7]: \x1b[31mred\x1b[0m",
-    { severity: 4, host: "h", app: "app", message: "red" },
+    "<28>Jan  2 03:04:05 h app[7]: \x1b[1;31mred\x1b[0m",
+    { severity: 4, node: "h", app: "app", message: "red", raw: "\x1b[1;31mred\x1b[0m" },
   ],
-  ["<30>Jan 12 03:04:05 app: no host", { host: undefined, app: "app", message: "no host" }],
+  ["<28>Jan  2 03:04:05 h app: #033[31mred#033[0m#012", { message: "red#012" }],
+  ["<30>2030-01-02T03:04:05.678+01:00 fe80::1 app: iso", { node: "fe80::1", app: "app", message: "iso" }],
+  ["<30>Jan 12 03:04:05 app: no host", { node: undefined, app: "app", message: "no host" }],
+  ["<30>Jan 12 03:04:05 h no tag", { node: "h", app: undefined, message: "no tag" }],
+  ["<30>app[3]: no time", { app: "app", message: "no time" }],
   ["<131>ERROR: disk full", { severity: 3, app: undefined, message: "ERROR: disk full" }],
-  ["<999>text", { severity: undefined, message: "<999>text" }],
+  ["<134>1 file copied", { message: "1 file copied" }],
+  ["<999>text", { severity: 6, message: "<999>text" }],
+  [Buffer.from("<13>caf\xe9 ok", "latin1"), { message: "caf\ufffd ok" }],
 ]) {
-  test(`reads ${JSON.stringify(frame)}`, () => {
-    const parsed = parse(frame);
+  test(`reads ${JSON.stringify(String(frame))}`, () => {
+    const [parsed, ...more] = recordsOf(frame);
     for (const [key, value] of Object.entries(expected)) assert.equal(parsed[key], value, key);
+    assert.deepEqual(more, []);
   });
 }
 
 test("parsing never hides an Oh Darn", () => {
-  const header = fc.constantFrom(
-    "",
-    "<134>",
-    "<134>Jan  2 03:04:05 ",
-    "<134>Jan  2 03:04:05 h ",
-    "<134>1 - h a - - - ",
-  );
-  const lead = fc.constantFrom("", "app: ", "app[1]: ", "some words ", "[x] ");
-  const holds = (start, before, word) => {
-    const { message, ...more } = parse(`${start}${before}${word} disk full`);
-    return ruleOn(record(message, more), DEFAULT_OH_DARN, () => []).kind === "oh-darn";
-  };
-  fc.assert(fc.property(header, lead, fc.constantFrom("ERROR:", "crit:", "Fatal:", "panic:"), holds), SEEDED);
+  const times = ["Jan  2 03:04:05 ", "2030-01-02T03:04:05Z "].flatMap((time) => [
+    `<134>${time}`,
+    `<134>${time}h `,
+  ]);
+  for (const start of ["", "<134>", "<134>1 ", "<134>1 - h a - - - ", "<134>1 - h a - - ", ...times]) {
+    for (const before of ["", "app: ", "app[1]: ", "some words ", "[x] "]) {
+      for (const text of [
+        "ERROR: disk full",
+        "crit:x y",
+        "Fatal:",
+        "\x1b[31mpanic\x1b[0m: x",
+        "[error:x] y",
+      ]) {
+        assert.ok(isOhDarn(recordsOf(start + before + text)[0]), JSON.stringify(start + before + text));
+      }
+    }
+  }
 });
 
 test("severities 0 to 2 are Oh Darns by default, and 3 is not", () => {
-  const kinds = [0, 2, 3].map(
-    (severity) => ruleOn(record("text", { severity }), DEFAULT_OH_DARN, () => []).kind,
+  assert.deepEqual(
+    [0, 2, 3].map((severity) => isOhDarn(record("text", { severity }))),
+    [true, true, false],
   );
-  assert.deepEqual(kinds, ["oh-darn", "oh-darn", "harmless"]);
 });
 
-test("real senders' captures read the same whole and byte by byte", needsSharedData, () => {
+test("real senders' captures give what was sent, whole and byte by byte", needsSharedData, () => {
   const folder = join(SHARED_DATA, "syslog");
   const captures = readdirSync(folder).filter((name) => name.endsWith(".bin"));
   assert.ok(captures.length > 10);
   for (const name of captures) {
     const bytes = readFileSync(join(folder, name));
-    assert.deepEqual(framesOf(bytes, 1), framesOf(bytes), name);
-    if (!name.startsWith("pacemaker"))
-      assert.match(parse(framesOf(bytes)[0]).message, /^ ?service ready on port 8080$/);
+    const records = recordsOf(bytes);
+    assert.deepEqual(recordsOf(bytes, 1), records, name);
+    if (name.startsWith("pacemaker")) {
+      assert.deepEqual([...new Set(records.map(({ node }) => node))].sort(), ["n1", "n2", "n3"]);
+      continue;
+    }
+    const asked = readFileSync(join(folder, name.replace(".bin", ".jsonl")), "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    for (const sent of asked.filter(({ message }) => message || !name.startsWith("logger"))) {
+      const { node, app, severity, message, raw = message } = records.shift();
+      // What the senders themselves do to a message: split it at LF, escape controls, or cut it short.
+      const continued =
+        sent.case === "newline" && !/\n|#012/.test(raw)
+          ? records.splice(0, 2).map((line) => line.message)
+          : [];
+      const arrived = [raw, ...continued]
+        .join("\n")
+        .replace(/#(0\d\d)/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8)));
+      const wanted =
+        sent.case === "long20k"
+          ? sent.message.slice(0, Math.max(400, arrived.length - 1))
+          : sent.message.replace(/\r$/, "");
+      assert.equal(
+        sent.case === "long20k" ? arrived.slice(0, wanted.length) : arrived.replace(/\r$/, ""),
+        wanted,
+        `${name} ${sent.case}`,
+      );
+      assert.equal(severity, sent.severity, `${name} ${sent.case}`);
+      if (!name.startsWith("python"))
+        assert.deepEqual([node, app], [sent.host, sent.app], `${name} ${sent.case}`);
+    }
+    assert.deepEqual(records, [], name);
   }
 });

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { LogWatcher } from "../../src/log/watcher.js";
+import { Watcher } from "../../src/log/watcher.js";
 import { expecting, storeWithWriter } from "../support/records.js";
 
 function setUp(catchUp) {
   const { store, write } = storeWithWriter();
-  return { write, watcher: new LogWatcher(store, catchUp && (async () => catchUp(write))) };
+  return { write, watcher: new Watcher(store, catchUp && (async () => catchUp(write))) };
 }
 
 test("only lines that arrive after the watch is armed count", async () => {

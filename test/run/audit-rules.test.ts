@@ -28,6 +28,7 @@ for (const [expect, written, kind, options] of [
   ["exactly-one", "1", "holds"],
   ["exactly-one", "01|0", "false"],
   ["exactly-one", "11|0", "false"],
+  ["exactly-one", "11|01", "holds"],
   ["exactly-one", "01|0", "holds", { alone: true }],
   ["exactly-one", "01|1", "false", { alone: true }],
   ["at-most-one", "111", "holds"],

@@ -86,5 +86,6 @@ test("an audit cannot pass by accident", async () => {
   assert.match((await audited(1, "exit 2", "none")).stdout, /n1: no answer \(status 2\)/);
   assert.match((await audited(1, "sleep 100", "at-most-one")).stdout, /no answer \(timeout\)/);
   assert.match((await audited(1, "true", "same-output")).stdout, /every output was empty/);
+  assert.match((await audited(3, "if true", "none")).stdout, /cannot run .*syntax error/i);
   assert.match((await audited(3, "no-such-client", "none")).stdout, /cannot run `no-such-client`/);
 });

@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { Faults } from "../../src/cluster/faults.js";
 import { Acquaintance } from "../../src/run/acquaintance.js";
 import { IterationDraws, SeededDraws } from "../../src/run/draws.js";
+import { Leadership } from "../../src/run/leadership.js";
 import { prepareFor } from "../../src/run/preparation.js";
 import { Tally } from "../../src/run/summary.js";
 import { judge } from "../../src/run/verdict.js";
@@ -101,18 +102,39 @@ test("preparation takes the fewest steps, and spares the leader", () => {
   assert.equal(plan(spare, "up", "up"), undefined);
 });
 
-test("a first greeting is awaited only of a system that has shown that it greets", () => {
+test("a first greeting is awaited until the system shows that it does not greet", () => {
   const known = new Acquaintance();
-  const [a, b, c] = ["a", "b", "c"].map((peer) => ({ observer: "o", peer }));
-  known.hear(a, "lost");
-  assert.deepEqual([known.isPending(a), known.isPending(c)], [true, false]);
+  const [a, b] = ["a", "b"].map((peer) => ({ observer: "o", peer }));
   known.hear(a, "up");
-  assert.deepEqual([known.isPending(a), known.isPending(c)], [false, false]);
-  known.hear(b, "up");
-  assert.ok(known.isPending(c));
-  known.giveUpOn([c]);
+  assert.deepEqual([known.isPending(a), known.isPending(b)], [false, true]);
+  known.giveUpOn([b]);
   known.forget("o");
-  assert.ok(!known.isPending(c));
+  known.hear(a, "lost");
+  assert.deepEqual([known.isPending(a), known.isPending(b)], [true, false]);
+});
+
+test("a leader that was replaced while out of reach stays a rival, until a claim that it hears", () => {
+  const office = new Leadership();
+  office.claim("n1", true, () => true);
+  office.claim("n2", true, (other) => other !== "n1");
+  assert.deepEqual([office.leader, ...office.rivals], ["n2", "n1"]);
+  office.claim("n3", false, (other) => other === "n3");
+  assert.deepEqual([office.leader, ...office.rivals], ["n2", "n1", "n3"]);
+  office.claim("n3", true, () => true);
+  assert.deepEqual([office.leader, ...office.rivals], ["n3"]);
+});
+
+test("a loss that is never taken back owes neither another loss nor a return", () => {
+  const known = new Acquaintance();
+  const pair = { observer: "o", peer: "p" };
+  known.hear(pair, "lost");
+  known.giveUpOn([pair]);
+  assert.deepEqual(
+    [known.wouldMiss(pair), known.hasLost(pair), known.isPending(pair)],
+    [false, false, false],
+  );
+  known.hear(pair, "up");
+  assert.ok(known.wouldMiss(pair));
 });
 
 test("a fault that fails half-way is taken back on every node", async () => {

@@ -178,3 +178,76 @@ test("a time-out while the controller stands still is no failure", async () => {
   assert.equal(run.status, 3, run.output);
   assert.match(run.stdout, /the controller stalled/);
 });
+
+test("a test that ends the process cannot make the run green", async () => {
+  const run = startMonkey(["run", "--sequence", "mine"], { cwd: toy({}, testFile("process.exit(0);")) });
+  await run.ended;
+  assert.deepEqual([run.status, /ended the process/.test(run.stderr)], [3, true]);
+});
+
+test("a sequence that loses a test gives no verdict", async () => {
+  const cwd = toy({}, testFile("signals.leader();"));
+  assert.match(
+    (await monkey(3, ["run", "--sequence", "restart,mine"], { cwd })).stderr,
+    /cannot go on without mine/,
+  );
+});
+
+/** Nodes that greet each other at the start, and otherwise log only what they are told to. */
+const GREETING = {
+  start: OBEDIENT.replace(
+    "echo ready",
+    "echo up n1; echo up n2; echo up n3; test {node} = n1 && echo leads; echo ready",
+  ),
+  signals: { peerUp: "^up {peer}", peerLost: "^lost {peer}", leader: "^leads" },
+};
+const tellOthers = (node, order) =>
+  `Promise.all(cluster.up.except(${node}).map((other) => tell(other, \`${order}\`)))`;
+
+test("a fault that the harness heals still owes the peer's return", async () => {
+  const body = `const v = cluster.all[2]; await log.expect(signals.gone(v), async () => { await v.pause(); await ${tellOthers("v", "echo lost n3")}; });`;
+  const run = await obeying(1, body, { keys: GREETING, more: 'timeout: { detect: "2s" },' });
+  assert.match(run.summary.failures[0].message, /^peerUp \/\^up n3\/ from n1 and 1 more/);
+});
+
+test("no takeover is owed while a deposed leader may still be in office", async () => {
+  const body = `const heir = cluster.all[1];
+    const pause = await n.pause();
+    await log.expect(signals.leader([heir]), () => tell(heir, "echo leads"));
+    if (signals.leader(cluster.up).length !== 1) throw new Error("n1 is away, so a takeover is owed");
+    await pause.undo();
+    if (cluster.leader !== heir || signals.gone(heir).length !== 2) throw new Error("only the two losses are owed");`;
+  await obeying(0, body, { keys: GREETING });
+});
+
+test("the time of a graceful stop is not charged to its detection", async () => {
+  const start = `trap 'sleep 2; echo bye; exit' TERM; echo ready; while :; do sleep 0.05; done`;
+  await runOwnTest(0, 'await log.expect("^bye", () => n.stop());', {
+    keys: { start },
+    more: 'timeout: { detect: "1s" },',
+  });
+});
+
+test("a pattern that backtracks cannot hang a run, and is named", async () => {
+  const body = `await tell(n, "echo ${"a".repeat(80)}!");`;
+  assert.match(
+    (await obeying(0, body, { keys: { ohDarn: ["^(a+\\s?)+$"] } })).stdout,
+    /note: the pattern .* may backtrack/,
+  );
+  assert.match(
+    (await obeying(3, body, { keys: { ohDarn: ["^(a+\\s?)+\\1$"] } })).stdout,
+    /harness error: the pattern .* was stopped/,
+  );
+});
+
+test("signals and Oh Darns can be fields of JSON lines in a file", async () => {
+  const keys = {
+    start: `echo '{"level":"info","msg":"up","at":{"node":"{node}"}}' >>app.json; ${IDLE}`,
+    logFiles: ["app.json"],
+    signals: { ready: { fields: { msg: "^up$", "at.node": "{node}" }, program: "app.json" } },
+    ohDarn: [{ fields: { level: "^error$" } }],
+  };
+  const writing = (line) => `await n.exec(["sh", "-c", 'echo "$0" >>app.json', JSON.stringify(${line})]);`;
+  await runOwnTest(0, writing('{ level: "info", msg: "error" }'), { keys });
+  assert.deepEqual(kindsOf(await runOwnTest(1, writing('{ level: "error" }'), { keys })), ["oh-darn"]);
+});

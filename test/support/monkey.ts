@@ -103,3 +103,11 @@ export async function monkey(status, args, options) {
 export function kindsOf(run) {
   return run.summary.failures.map(({ kind }) => kind);
 }
+
+/** Starts a command that listens, on a free port. */
+export async function startListening(args) {
+  const run = startMonkey([...args, "--port", "0"]);
+  await until(() => /^listening on \S+:\d+\n/m.test(run.stderr), "it to listen");
+  run.port = Number(/:(\d+)\n/.exec(run.stderr)[1]);
+  return run;
+}

@@ -1,13 +1,13 @@
+import { makeRecord } from "../../src/log/record.js";
 import { LogStore } from "../../src/log/store.js";
 
 export const SEEDED = { seed: 20_240_229, numRuns: 300 };
+const ORIGIN = { node: "n1", life: 1, stream: "stdout", app: undefined, severity: 6 };
 
-export function fields(message, more = {}) {
-  return { node: "n1", life: 1, stream: "stdout", app: undefined, severity: 6, message, ...more };
-}
+export const bytesOf = (text) => Buffer.from(text).toString("latin1");
 
 export function record(message, more = {}) {
-  return { seq: 1, time: 0, ...fields(message, more) };
+  return makeRecord(1, 0, { ...ORIGIN, ...more }, bytesOf(message));
 }
 
 export function expecting(...sources) {
@@ -15,6 +15,8 @@ export function expecting(...sources) {
 }
 
 export function storeWithWriter() {
-  const store = new LogStore();
-  return { store, write: (message, more) => store.append(fields(message, more)) };
+  const store = new LogStore((error) => {
+    throw error;
+  });
+  return { store, write: (message, more) => store.append({ ...ORIGIN, ...more }, bytesOf(message)) };
 }

@@ -8,6 +8,7 @@ import { formatOutputTag } from "../output-tag.js";
 import { ownPorts } from "../own-ports.js";
 import { call, callUnless, NOT_FOUND, removeContainer } from "./engine.js";
 import { DockerLife } from "./life.js";
+import { LogFiles } from "./log-files.js";
 import type { DockerRun } from "./run.js";
 import { DATA_PATH, LAUNCH_PATH, Sidecar, VOLUME_PATH } from "./sidecar.js";
 
@@ -36,9 +37,20 @@ export class DockerMachine implements Machine {
     if (!spec.image) throw new UsageError(`${spec.name} has no image, which the docker backend needs`);
     const image = await run.images.provide(spec.image);
     const Name = `${run.id}-${spec.name}`;
-    await call(`create the volume of ${spec.name}`, run.docker.createVolume({ Name, Labels: run.labels }));
+    const logFiles = new LogFiles(
+      run,
+      spec.name,
+      spec.logFiles?.({ dir: DATA_PATH, here: HERE_PATH }) ?? [],
+      DATA_PATH,
+    );
+    for (const name of [Name, ...logFiles.volumes]) {
+      await call(
+        `create a volume of ${spec.name}`,
+        run.docker.createVolume({ Name: name, Labels: run.labels }),
+      );
+    }
     const volume = await call(`inspect the volume of ${spec.name}`, run.docker.getVolume(Name).inspect());
-    const sidecar = await Sidecar.start(run, spec.name, Name);
+    const sidecar = await Sidecar.start(run, spec.name, Name, logFiles);
     sidecars.set(spec.name, sidecar);
     return new DockerMachine(run, spec, { image, volume, sidecar }, sidecars);
   }
@@ -60,13 +72,14 @@ export class DockerMachine implements Machine {
     this.containerEnv = env.join("\0");
     this.container ??= await call(`create ${name}`, this.run.docker.createContainer(this.options(env)));
     const { container } = this;
-    await this.parts.sidecar.writeLaunchScript(launchScript(`echo ${hello}\n${launch.command}`));
+    await this.parts.sidecar.writeLaunchScript(launchScript(`echo ${hello}; ${launch.command}`));
     await call(`start ${name}`, container.start());
     return new DockerLife(name, container, this.run.closing);
   }
 
-  mark(next: NextMarker): Promise<void> {
-    return this.parts.sidecar.mark(next());
+  async mark(next: NextMarker, lifeIsOver: boolean): Promise<void> {
+    const { sidecar } = this.parts;
+    await Promise.all([sidecar.mark(next()), sidecar.logFiles.mark(next, lifeIsOver)]);
   }
 
   cut(ips: readonly string[]): Promise<void> {
@@ -95,7 +108,9 @@ export class DockerMachine implements Machine {
     this.sidecars.delete(this.spec.name);
     await this.removeContainer();
     await removeContainer(sidecar.container);
-    await callUnless([NOT_FOUND], "remove a volume", this.run.docker.getVolume(volume.Name).remove());
+    for (const name of [volume.Name, ...sidecar.logFiles.volumes]) {
+      await callUnless([NOT_FOUND], "remove a volume", this.run.docker.getVolume(name).remove());
+    }
   }
 
   private async removeContainer(): Promise<void> {
@@ -123,6 +138,7 @@ export class DockerMachine implements Machine {
           { Type: "volume", Source: volume.Name, Target: VOLUME_PATH },
           { Type: "bind", Source: `${volume.Mountpoint}/log`, Target: "/dev/log" },
           { Type: "bind", Source: spec.here, Target: HERE_PATH, ReadOnly: true },
+          ...sidecar.logFiles.nodeMounts,
         ],
         LogConfig: {
           Type: "syslog",

@@ -9,6 +9,7 @@ import type { ShellPool } from "../shell-pool.js";
 import { cutCommands, VOID_SETUP, VOID_SYSCTLS } from "../void-routes.js";
 import { call } from "./engine.js";
 import { containerShells, hangUp, mustRun, startExec } from "./exec.js";
+import type { LogFiles } from "./log-files.js";
 import type { DockerRun } from "./run.js";
 
 export const SIDECAR_IMAGE = "fuzzy-monkey/sidecar";
@@ -33,7 +34,7 @@ function ipBatch(commands: readonly string[]): string {
 export class Sidecar {
   private cuts: readonly string[] = [];
 
-  static async start(run: DockerRun, node: string, volume: string): Promise<Sidecar> {
+  static async start(run: DockerRun, node: string, volume: string, logFiles: LogFiles): Promise<Sidecar> {
     const config = readFileSync(packageFile("docker/sidecar/rsyslog.conf"), "utf8");
     const options: Docker.ContainerCreateOptions = {
       name: `${run.id}-${node}-sidecar`,
@@ -47,7 +48,7 @@ export class Sidecar {
         CapAdd: ["NET_ADMIN"],
         NetworkMode: run.id,
         Sysctls: { ...VOID_SYSCTLS },
-        Mounts: [{ Type: "volume", Source: volume, Target: VOLUME_PATH }],
+        Mounts: [{ Type: "volume", Source: volume, Target: VOLUME_PATH }, ...logFiles.sidecarMounts],
       },
       NetworkingConfig: { EndpointsConfig: { [run.id]: { Aliases: [node] } } },
     };
@@ -56,9 +57,10 @@ export class Sidecar {
     const { NetworkSettings } = await call(`inspect the sidecar of ${node}`, container.inspect());
     const ip = NetworkSettings.Networks[run.id]?.IPAddress;
     if (!ip) throw new HarnessError(`the sidecar of ${node} got no address`);
-    const sidecar = new Sidecar(node, container, ip, containerShells(container));
+    const sidecar = new Sidecar(node, container, ip, containerShells(container), logFiles);
     const awaitSocket = `until [ -S ${LOG_SOCKET} ]; do sleep 0.02; done`;
     await sidecar.run("set up the sidecar", `${MAKE_DATA} && ${ipBatch(VOID_SETUP)} && ${awaitSocket}`);
+    await logFiles.follow(container);
     return sidecar;
   }
 
@@ -67,6 +69,7 @@ export class Sidecar {
     readonly container: Docker.Container,
     readonly ip: string,
     private readonly shells: ShellPool,
+    readonly logFiles: LogFiles,
   ) {}
 
   writeLaunchScript(script: string): Promise<void> {
@@ -110,6 +113,7 @@ export class Sidecar {
 
   hangUp(): void {
     hangUp(this.shells);
+    this.logFiles.hangUp();
   }
 
   private run(what: string, command: string): Promise<void> {

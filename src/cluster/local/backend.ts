@@ -35,7 +35,7 @@ export class LocalBackend implements Backend {
     return { server, ip: address, port };
   }
 
-  async add({ name, index, portCount, here }: MachineSpec): Promise<Machine> {
+  async add({ name, index, portCount, here, logFiles }: MachineSpec): Promise<Machine> {
     if (!this.hub) throw new HarnessError("the local backend is not open");
     const machine = new LocalMachine(
       this.hub,
@@ -43,6 +43,7 @@ export class LocalBackend implements Backend {
       await this.hub.call("add", { name, index, portCount, here }),
     );
     this.machines.set(name, machine);
+    await machine.follow(logFiles?.(machine) ?? []);
     return machine;
   }
 

@@ -5,7 +5,7 @@ import type { Deferred } from "../../deadline.js";
 import { deferred } from "../../deadline.js";
 import { HarnessError } from "../../errors.js";
 import { packageFile } from "../../package-files.js";
-import type { Launch, Life, Machine, Placement } from "../backend.js";
+import type { Launch, Life, Machine, NextMarker, Placement } from "../backend.js";
 import type { HubClient } from "./hub-client.js";
 
 /** The controller's handle on a node that lives in the hub. */
@@ -16,6 +16,7 @@ export class LocalMachine implements Machine {
   readonly here: string;
   /** For the backend to settle when the hub reports the end of the present life. */
   exit: Deferred<number> | undefined;
+  private hasLogFiles = false;
 
   constructor(
     private readonly hub: HubClient,
@@ -44,8 +45,14 @@ export class LocalMachine implements Machine {
     };
   }
 
-  /** Every log stream of a local node ends with its life. */
-  async mark(): Promise<void> {}
+  async follow(paths: readonly string[]): Promise<void> {
+    this.hasLogFiles = paths.length > 0;
+    if (this.hasLogFiles) await this.hub.call("follow", this.name, paths);
+  }
+
+  async mark(next: NextMarker, lifeIsOver: boolean): Promise<void> {
+    if (this.hasLogFiles) await this.hub.call("markFiles", this.name, next(), lifeIsOver);
+  }
 
   cut(ips: readonly string[]): Promise<void> {
     return this.hub.call("cut", this.name, ips);

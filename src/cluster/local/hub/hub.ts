@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { openSyslogPort } from "../../../log/udp-listener.js";
 import type { ExecResult, Launch, MachineSpec, Placement } from "../../backend.js";
 import { connectPaused } from "../../connect.js";
+import { FileFollower } from "../../file-follower.js";
 import { formatOutputTag } from "../../output-tag.js";
 import type { HubEvent, HubSettings } from "../hub-protocol.js";
 import { BridgeNetwork } from "./bridge-network.js";
@@ -22,6 +23,7 @@ export class Hub {
   private readonly network: Network;
   private readonly sites = new Map<string, Site>();
   private readonly lives = new Map<number, HubLife>();
+  private readonly followers = new Map<string, FileFollower>();
   private lastLife = 0;
   private logPort = 0;
 
@@ -48,6 +50,18 @@ export class Hub {
     this.sites.set(spec.name, site);
     mkdirSync(this.dirOf(spec.name));
     return { ip: site.ip, ports: site.ports, dir: this.dirOf(spec.name), here: spec.here };
+  }
+
+  async follow(node: string, paths: readonly string[]): Promise<void> {
+    const socket = await connectPaused(this.network.ip, this.logPort, CONNECT_LIMIT_MS);
+    this.followers.set(
+      node,
+      new FileFollower(socket, formatOutputTag(this.settings.runId, { form: "files", node }), paths),
+    );
+  }
+
+  async markFiles(node: string, marker: string, lifeIsOver: boolean): Promise<void> {
+    await this.followers.get(node)?.mark(marker, lifeIsOver);
   }
 
   /** Returns the number by which the other calls name this life. */
@@ -102,6 +116,8 @@ export class Hub {
   async remove(node: string): Promise<void> {
     await this.siteOf(node).remove();
     this.sites.delete(node);
+    await this.followers.get(node)?.close();
+    this.followers.delete(node);
     rmSync(this.dirOf(node), { recursive: true, force: true });
   }
 

@@ -64,6 +64,7 @@ export async function spawnInNamespace(
     INIT,
     hostname,
     ...asUser,
+    "setsid",
     "sh",
     "-c",
     script,

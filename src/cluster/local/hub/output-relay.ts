@@ -1,12 +1,12 @@
 import { closeSync, constants, openSync, readSync, unlinkSync } from "node:fs";
 import { Socket } from "node:net";
 import { codeOf } from "../../../errors.js";
-import { FrameBuffer } from "../../../log/frame-buffer.js";
+import { LineSplitter } from "../../../log/line-splitter.js";
+import type { Bytes } from "../../../log/record.js";
 import { INFO } from "../../../log/record.js";
-import { STDERR_SEVERITY } from "../../output-tag.js";
+import { frameLines, STDERR_SEVERITY } from "../../output-tag.js";
 import { runTool } from "../tools.js";
 
-const LF = 0x0a;
 /** The most that a pipe can hold, so reading this much catches up with any earlier write. */
 const PIPE_BYTES = 1024 * 1024;
 const READ_BYTES = 64 * 1024;
@@ -16,11 +16,11 @@ class OutputPipe {
   readonly writeFd: number;
   readonly stream: Socket;
   private readonly readFd: number;
-  private readonly unfinished = new FrameBuffer();
+  private readonly splitter = new LineSplitter();
 
   constructor(
     path: string,
-    private readonly onLines: (lines: readonly Buffer[]) => void,
+    private readonly onLines: (lines: readonly Bytes[]) => void,
   ) {
     this.readFd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     this.writeFd = openSync(path, constants.O_WRONLY);
@@ -48,20 +48,13 @@ class OutputPipe {
 
   close(): void {
     this.drain();
-    if (!this.unfinished.isEmpty) this.onLines([this.unfinished.take()]);
+    this.onLines(this.splitter.end());
     this.stream.destroy();
     closeSync(this.writeFd);
   }
 
   private split(chunk: Buffer): void {
-    const lines: Buffer[] = [];
-    let start = 0;
-    for (let end = chunk.indexOf(LF); end >= 0; end = chunk.indexOf(LF, start)) {
-      lines.push(this.unfinished.take(chunk.subarray(start, end)));
-      start = end + 1;
-    }
-    this.unfinished.add(chunk.subarray(start));
-    this.onLines(lines);
+    this.onLines(this.splitter.push(chunk));
   }
 }
 
@@ -99,7 +92,7 @@ export class OutputRelay {
   mark(marker: string): void {
     if (this.closed) return;
     for (const pipe of this.pipes) pipe.drain();
-    this.send(INFO, [Buffer.from(marker)]);
+    this.send(INFO, [marker]);
   }
 
   close(): void {
@@ -108,10 +101,9 @@ export class OutputRelay {
     this.socket.end();
   }
 
-  private send(severity: number, lines: readonly Buffer[]): void {
+  private send(severity: number, lines: readonly Bytes[]): void {
     if (lines.length === 0 || !this.socket.writable) return;
-    const header = `<${severity}>1 - - ${this.tag} - - - `;
-    const frames = lines.flatMap((line) => [Buffer.from(`${header.length + line.length} ${header}`), line]);
-    if (!this.socket.write(Buffer.concat(frames))) for (const { stream } of this.pipes) stream.pause();
+    if (!this.socket.write(frameLines(this.tag, severity, lines)))
+      for (const { stream } of this.pipes) stream.pause();
   }
 }

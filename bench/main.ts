@@ -1,0 +1,155 @@
+// Measures the log path beside its peers. Usage: npm run bench -- [--capture FILE] [tcp] [file] [latency] [scale]
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { packageFile } from "../src/package-files.js";
+import { alignColumns } from "../src/report/table.js";
+import { patterns, writeCorpus } from "./corpus.js";
+import { latencies } from "./latency.js";
+import { medians, timeCommand } from "./measure.js";
+import { ingest, ingestWithRsyslog } from "./throughput.js";
+
+const LINES = 2_000_000;
+const ROUNDS = 5;
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    capture: { type: "string", default: packageFile("../shared/data/syslog/pacemaker-cluster.bin") },
+  },
+});
+const missing = ["rsyslogd", "rg"].filter((program) => spawnSync(program, ["-v"]).error);
+if (missing.length > 0 || !existsSync(values.capture)) {
+  console.error(
+    missing.length > 0
+      ? "bench: it needs rsyslog and ripgrep on the PATH."
+      : `bench: ${values.capture} does not exist. Give a capture of TCP syslog with --capture.`,
+  );
+  process.exit(2);
+}
+
+const folder = mkdtempSync(join(tmpdir(), "monkey-bench-"));
+process
+  .on("exit", () => rmSync(folder, { recursive: true, force: true }))
+  .on("SIGINT", () => process.exit(130));
+const corpus = { frames: join(folder, "frames"), text: join(folder, "text.log") };
+
+const rows = [["measured", "ours", "against", "ratio", "target", ""]];
+function row(
+  what: string,
+  [ours, theirs]: readonly string[],
+  ratio: number,
+  bound: "at least" | "at most",
+  target: number,
+): void {
+  const isMet = bound === "at least" ? ratio >= target : ratio <= target;
+  rows.push([
+    what,
+    ours ?? "",
+    theirs ?? "",
+    ratio.toFixed(2),
+    `${bound} ${target}`,
+    isMet ? "met" : "MISSED",
+  ]);
+}
+const rates = (...times: number[]): string[] =>
+  times.map((time) => `${Math.round(LINES / time / 1000)}k lines/s`);
+const seconds = (...times: number[]): string[] => times.map((time) => `${time.toFixed(2)} s`);
+
+const parts: Record<string, () => Promise<void>> = {
+  async tcp() {
+    const ours = (count: number) => async (): Promise<number> =>
+      (await ingest(folder, corpus.frames, LINES, count)).seconds;
+    const { many, few, rsyslog } = await medians(ROUNDS, {
+      many: ours(200),
+      few: ours(20),
+      rsyslog: () => ingestWithRsyslog(folder, corpus.frames),
+    });
+    row("TCP, 200 patterns, against rsyslog", rates(many, rsyslog), rsyslog / many, "at least", 1);
+    row("TCP, 200 patterns against 20", seconds(many, few), many / few, "at most", 1.5);
+  },
+
+  async file() {
+    writeFileSync(join(folder, "patterns"), patterns(200).join("\n"));
+    const counts = new Set<string | undefined>();
+    // As Oh Darns, all matches are found and counted, as with `rg -c`. An expectation can be dropped once met.
+    const ours = (flag: string, count: number) => async (): Promise<number> => {
+      const { seconds: time, output } = await timeCommand(process.execPath, [
+        packageFile("bin/fuzzy-monkey.js"),
+        "watch",
+        corpus.text,
+        flag,
+        ...patterns(count),
+      ]);
+      if (flag === "--oh-darn" && count === 200) counts.add(/(\d+) Oh Darn lines?,/.exec(output)?.[1]);
+      return time;
+    };
+    const ripgrep =
+      (...flags: string[]) =>
+      async (): Promise<number> => {
+        const { seconds: time, output } = await timeCommand("rg", [
+          ...flags,
+          "-j1",
+          "-c",
+          "-f",
+          join(folder, "patterns"),
+          corpus.text,
+        ]);
+        counts.add(output.trim());
+        return time;
+      };
+    const { many, few, expecting, rg, ascii } = await medians(ROUNDS, {
+      many: ours("--oh-darn", 200),
+      few: ours("--oh-darn", 20),
+      expecting: ours("--expect", 200),
+      rg: ripgrep(),
+      ascii: ripgrep("--no-unicode"),
+    });
+    if (counts.size !== 1)
+      throw new Error(`watch and ripgrep count different lines: ${[...counts].join(", ")}`);
+    console.log(`watch and ripgrep both count ${[...counts]} matching lines`);
+    row("watch FILE --oh-darn, against ripgrep", rates(many, rg), rg / many, "at least", 0.5);
+    row("the same, against ripgrep --no-unicode", rates(many, ascii), ascii / many, "at least", 0.5);
+    row("watch FILE --expect, against the same", rates(expecting, ascii), ascii / expecting, "at least", 0.5);
+    row("watch FILE, 200 patterns against 20", seconds(many, few), many / few, "at most", 1.5);
+  },
+
+  async latency() {
+    const { watch, bare } = await latencies();
+    const shown = [watch, bare].map(
+      ({ p99, median }) => `${Math.round(p99)} µs (median ${Math.round(median)})`,
+    );
+    row("write to watch, 99th percentile, against a bare socket", shown, watch.p99 / bare.p99, "at most", 3);
+  },
+
+  async scale() {
+    const small = await ingest(folder, corpus.frames, LINES, 200);
+    const large = await ingest(folder, corpus.frames, LINES, 200, 10);
+    if (large.matched !== 10 * small.matched)
+      throw new Error("ten times the lines did not give ten times the matches");
+    row(
+      "TCP, 20 million lines against 2",
+      seconds(large.seconds, small.seconds),
+      large.seconds / small.seconds,
+      "at most",
+      11,
+    );
+    const peaks = [large, small].map(({ peakMb }) => `${Math.round(peakMb)} MB`);
+    row("its peak memory, as a share of 200 MB", peaks, large.peakMb / 200, "at most", 1);
+  },
+};
+
+const unknown = positionals.find((name) => !Object.hasOwn(parts, name));
+if (unknown) {
+  console.error(`bench: ${unknown} is not a part. Choose from: ${Object.keys(parts).join(", ")}.`);
+  process.exit(2);
+}
+console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}`);
+const chosen = Object.entries(parts).filter(
+  ([name]) => positionals.length === 0 || positionals.includes(name),
+);
+if (chosen.some(([name]) => name !== "latency")) writeCorpus(values.capture, LINES, corpus);
+for (const [, part] of chosen) await part();
+console.log(alignColumns(rows).join("\n"));

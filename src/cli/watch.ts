@@ -1,0 +1,181 @@
+import { createReadStream, statSync } from "node:fs";
+import { deferred, race, TIMED_OUT } from "../deadline.js";
+import { DURATION_HINT, formatDuration, MAX_DURATION_MS, parseDuration } from "../duration.js";
+import { codeOf, messageOf, UsageError } from "../errors.js";
+import { explain } from "../log/explanation.js";
+import type { Expectation } from "../log/matching.js";
+import { describeExpectation } from "../log/matching.js";
+import { DEFAULT_OH_DARN } from "../log/oh-darn.js";
+import { OhDarnTally } from "../log/oh-darn-tally.js";
+import type { Pattern } from "../log/pattern.js";
+import { invalidRegex, warningsAbout } from "../log/pattern.js";
+import { PatternSet } from "../log/pattern-set.js";
+import type { LogRecord } from "../log/record.js";
+import { LogStore } from "../log/store.js";
+import { excerpt, printable, quoteRecord } from "../log/text.js";
+import { fileChunks, plainText } from "../log/text-input.js";
+import { TextScanner } from "../log/text-scanner.js";
+import type { WatchOutcome } from "../log/watch.js";
+import { Watch } from "../log/watch.js";
+import { plural } from "../report/wording.js";
+import type { Arguments, Command } from "./command.js";
+import { repeatedFlag, valueFlag } from "./command.js";
+import { listenOn, note, PORT_FLAGS } from "./port.js";
+import { STATUS } from "./status.js";
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+
+interface Job {
+  readonly watch: Watch;
+  readonly ohDarn: readonly Pattern[];
+  readonly tally: OhDarnTally;
+  readonly timeoutMs: number | undefined;
+}
+
+interface Result {
+  readonly outcome: WatchOutcome;
+  readonly lines: number;
+  /** Completes "did not come". */
+  readonly when: string;
+  quote(record: LogRecord): string;
+}
+
+function patternsOf(args: Arguments, flag: string): Pattern[] | undefined {
+  return (args[flag] as readonly string[] | undefined)?.map((source) => {
+    if (source === "") throw new UsageError(`--${flag} must not be empty, as it would match every line.`);
+    try {
+      return { regex: new RegExp(source) };
+    } catch (error) {
+      throw new UsageError(`--${flag} ${invalidRegex(source, error)}`);
+    }
+  });
+}
+
+function timeoutOf({ timeout }: Arguments): number | undefined {
+  const ms = timeout === undefined ? undefined : (parseDuration(String(timeout)) ?? 0);
+  if (ms === undefined || (ms > 0 && ms <= MAX_DURATION_MS)) return ms;
+  throw new UsageError(
+    `--timeout is "${timeout}", which is not a duration from 1ms to 24d: ${DURATION_HINT}.`,
+  );
+}
+
+async function watchText(file: string, { watch, ohDarn, tally, timeoutMs }: Job): Promise<Result> {
+  const firstOhDarn = watch.patterns.length;
+  const set = new PatternSet([...watch.patterns, ...ohDarn]);
+  const scanner = new TextScanner(set, (record, numbers) => {
+    const expected = numbers.filter((number) => number < firstOhDarn);
+    watch.offer(record, expected, set);
+    if (expected.length < numbers.length) tally.add(record);
+  });
+  const name = file === "-" ? "standard input" : file;
+  let endedEarly = false;
+  try {
+    const isRegular = file !== "-" && statSync(file).isFile();
+    const chunks = isRegular ? fileChunks(file) : file === "-" ? process.stdin : createReadStream(file);
+    const reading = (async () => {
+      for await (const chunk of plainText(chunks)) scanner.push(chunk);
+    })();
+    // Only a pipe can go on for ever.
+    endedEarly =
+      (await (isRegular || timeoutMs === undefined ? reading : race(reading, timeoutMs))) === TIMED_OUT;
+  } catch (error) {
+    const code = codeOf(error);
+    if (!code) throw error;
+    const causes: Record<string, string> = { ENOENT: "it does not exist", EISDIR: "it is a folder" };
+    const cause = code.startsWith("Z_")
+      ? `its gzip data is damaged after line ${scanner.lines} (${messageOf(error)})`
+      : (causes[code] ?? messageOf(error));
+    throw new UsageError(`cannot read ${name}: ${cause}.`);
+  }
+  scanner.end();
+  return {
+    outcome: watch.outcome(() => scanner.sample()),
+    lines: scanner.lines,
+    when: endedEarly ? `within ${formatDuration(timeoutMs ?? 0)}` : `before the end of ${name}`,
+    quote: ({ seq, message, cut }) => `line ${seq}${cut ? " (cut at 1 MiB)" : ""}: ${excerpt(message)}`,
+  };
+}
+
+async function watchPort(
+  args: Arguments,
+  { watch, tally, timeoutMs = DEFAULT_TIMEOUT_MS }: Job,
+): Promise<Result> {
+  const decided = deferred();
+  const store = new LogStore(decided.reject);
+  const set = new PatternSet(watch.patterns);
+  store.subscribe((record) => {
+    tally.read(record);
+    watch.offer(record, set.matching(record), set);
+    if (watch.isMet) decided.resolve();
+  });
+  const listener = await listenOn(store, args);
+  await race(decided.promise, timeoutMs).finally(() => listener.close());
+  const when = `within ${formatDuration(timeoutMs)}`;
+  return { outcome: watch.outcome(() => store.since(0)), lines: store.position, when, quote: quoteRecord };
+}
+
+function report(
+  { outcome, lines, when, quote }: Result,
+  expectations: readonly Expectation[],
+  tally: OhDarnTally,
+): number {
+  const why = outcome.kind === "met" ? undefined : explain(outcome, expectations, { when, quote });
+  const met =
+    outcome.kind === "met"
+      ? expectations.flatMap((one, at) =>
+          outcome.lines[at] ? `met: ${describeExpectation(one)} by ${quote(outcome.lines[at])}` : [],
+        )
+      : [];
+  const passed = !why && tally.count === 0;
+  const counts = `${plural(lines, "line")} read, ${plural(tally.count, "Oh Darn line")}, ${tally.excused} ignored`;
+  const output = [
+    ...met,
+    ...(why ? [`${why.kind}: ${why.message}`, ...why.details.map((line) => `  ${line}`)] : []),
+    ...tally.describe(quote),
+    `${passed ? "PASSED" : "FAILED"}: ${counts}`,
+  ];
+  process.stdout.write(`${output.map(printable).join("\n")}\n`);
+  return passed ? STATUS.pass : STATUS.fail;
+}
+
+export const watchCommand: Command = {
+  usage: "watch [file]",
+  summary: "Look for expected lines and Oh Darns in a log file, or on a syslog port",
+  positionals: { file: "a log, plain or gzipped; by default standard input" },
+  flags: {
+    expect: repeatedFlag("a pattern that needs a line of its own"),
+    strict: { type: "boolean", describe: "the lines must come in the order given" },
+    "oh-darn": repeatedFlag("a pattern that no line may match, in place of the default ones"),
+    ignore: repeatedFlag("a pattern that excuses an Oh Darn line"),
+    timeout: valueFlag("how long to wait on a port (by default 30s) or a pipe"),
+    ...PORT_FLAGS,
+  },
+  verbatim: ["expect", "oh-darn", "ignore"],
+  examples: [
+    ["watch old.log.gz --expect 'peer n2 lost' 'became leader'", "try patterns on an old log"],
+    ["watch --port 5514 --expect '^ready' --timeout 10s", "wait for a line"],
+  ],
+  async run(args) {
+    const [expected = [], ownOhDarn, ignore = []] = ["expect", "oh-darn", "ignore"].map((flag) =>
+      patternsOf(args, flag),
+    );
+    const isPort = args.port !== undefined;
+    // yargs reads a lone dash as nothing.
+    const file = typeof args.file === "string" && args.file !== "" ? args.file : undefined;
+    if (isPort && file) throw new UsageError("give a file or --port, not both.");
+    if (expected.length === 0 && (isPort || !ownOhDarn)) throw new UsageError("--expect is required.");
+    if (!isPort && !file && process.stdin.isTTY)
+      throw new UsageError("give a file, --port, or a log on standard input.");
+    const ohDarn = ownOhDarn ?? DEFAULT_OH_DARN;
+    const expectations = expected.map((pattern) => ({ patterns: [pattern] }));
+    const tally = new OhDarnTally(isPort ? ohDarn : [], ignore);
+    const job = {
+      watch: new Watch(expectations, args.strict === true),
+      ohDarn,
+      tally,
+      timeoutMs: timeoutOf(args),
+    };
+    for (const warning of warningsAbout([...expected, ...ohDarn, ...ignore])) note(printable(warning));
+    return report(await (isPort ? watchPort(args, job) : watchText(file ?? "-", job)), expectations, tally);
+  },
+};

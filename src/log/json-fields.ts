@@ -1,0 +1,33 @@
+let lastText: string | undefined;
+let lastValue: unknown;
+
+/** All patterns ask about the same line in turn, so it is parsed once. */
+function parsed(text: string): unknown {
+  if (text === lastText) return lastValue;
+  lastText = text;
+  try {
+    lastValue = /^\s*\{/.test(text) ? JSON.parse(text) : undefined;
+  } catch {
+    lastValue = undefined;
+  }
+  return lastValue;
+}
+
+function valueAt(value: unknown, path: string): unknown {
+  if (typeof value !== "object" || value === null) return undefined;
+  // A key may have dots of its own, as `log.level` has in some formats.
+  for (let end = path.length; end > 0; end = path.lastIndexOf(".", end - 1)) {
+    const key = path.slice(0, end);
+    if (!Object.hasOwn(value, key)) continue;
+    const found =
+      end === path.length ? Reflect.get(value, key) : valueAt(Reflect.get(value, key), path.slice(end + 1));
+    if (found !== undefined) return found;
+  }
+  return undefined;
+}
+
+/** A field of a line that is a JSON object, as text. Nothing if it is absent, or an object or a list. */
+export function fieldOf(text: string, path: string): string | undefined {
+  const value = valueAt(parsed(text), path);
+  return value === undefined || (typeof value === "object" && value !== null) ? undefined : String(value);
+}

@@ -1,0 +1,144 @@
+import type { Pattern } from "./pattern.js";
+import { inScope, matchesText } from "./pattern.js";
+import type { LogRecord } from "./record.js";
+import { Automaton } from "./regex/automaton.js";
+import { BoundedRegex } from "./regex/bounded.js";
+import type { Factor } from "./regex/factors.js";
+import { chainOf } from "./regex/factors.js";
+import { sift } from "./regex/sieve.js";
+import { NOT_ASCII, symbolsIn } from "./regex/syntax.js";
+
+const NONE: readonly number[] = [];
+/** After so many tries in vain, the factors are reviewed. It doubles each time, so reviews soon cost nothing. */
+const FIRST_REVIEW = 4096;
+/** A factor that lets through more than this share of the vain tries is worth replacing. */
+const POOR_SHARE = 1 / 200;
+
+const FIRST_SHORTENING = 24;
+const SHORTENING = 0.6;
+
+/** Bytes that are not yet the text that patterns see: UTF-8, and colour codes. */
+const NEEDS_DECODING: Factor = [[{ symbols: NOT_ASCII | symbolsIn("\x1b"), loops: false }], chainOf("#033")];
+const IN_NUMBERS = symbolsIn("0123456789.e+-Infinity");
+
+/** JSON can spell a value in another way than a pattern sees it: a string with escapes, or a number. */
+function fieldFactors(fields: NonNullable<Pattern["fields"]>): Factor[] {
+  return Object.values(fields)
+    .flatMap((regex) => BoundedRegex.of(regex).factors)
+    .filter((factor) => factor.every((chain) => chain.some(({ symbols }) => (symbols & IN_NUMBERS) === 0n)))
+    .map((factor) => [...factor, chainOf("\\")]);
+}
+
+interface Member {
+  readonly pattern: Pattern;
+  readonly factors: readonly Factor[];
+  /** For each factor that has been tried, its vain tries for each character read. */
+  readonly rates: number[];
+  chosen: number;
+  vainTries: number;
+  isRetired: boolean;
+}
+
+/**
+ * Many patterns, tried at about the cost of one. One pass finds a factor of each, and a regex runs only on
+ * the lines that hold its factor. A factor that proves common in this log is replaced by another.
+ */
+export class PatternSet {
+  private readonly members: readonly Member[];
+  /** The patterns with no factor, which have to be tried on every line. */
+  private unfiltered: readonly number[] = NONE;
+  private automaton: Automaton | undefined;
+  private chainSteps = Number.POSITIVE_INFINITY;
+  private charsRead = 0;
+  private vainTries = 0;
+  private reviewAt = FIRST_REVIEW;
+
+  constructor(patterns: readonly Pattern[]) {
+    this.members = patterns.map((pattern) => {
+      const factors = [...BoundedRegex.of(pattern.regex).factors, ...fieldFactors(pattern.fields ?? {})];
+      return { pattern, factors, rates: [], chosen: 0, vainTries: 0, isRetired: false };
+    });
+    this.build();
+  }
+
+  /** The numbers of the patterns that match a record, or that would if `text` were its message. */
+  matching(record: LogRecord, text: string = record.message): readonly number[] {
+    if (this.automaton?.isFull) this.shorten();
+    if (this.vainTries >= this.reviewAt) this.review();
+    this.charsRead += text.length;
+    const found = this.tryEach(this.automaton?.find(text) ?? NONE, record, text, NONE);
+    return this.tryEach(this.unfiltered, record, text, found);
+  }
+
+  /** This pattern is of no more interest. It is not reported again. */
+  retire(number: number): void {
+    const member = this.members[number];
+    if (member) member.isRetired = true;
+  }
+
+  /** An offset in each of the lines that `matching` has to see, or nothing if that is all of them. */
+  sift(lines: Buffer): readonly number[] | undefined {
+    this.charsRead += lines.length;
+    // A line of a file has no severity to speak of.
+    if (this.unfiltered.some((number) => this.members[number]?.pattern.severity === undefined))
+      return undefined;
+    return this.automaton ? sift(this.automaton, lines) : NONE;
+  }
+
+  private tryEach(
+    numbers: readonly number[],
+    record: LogRecord,
+    text: string,
+    before: readonly number[],
+  ): readonly number[] {
+    let found = before;
+    for (const number of numbers) {
+      const member = this.members[number];
+      if (!member) continue;
+      if (!member.isRetired && !inScope(member.pattern, record)) continue;
+      if (!member.isRetired && matchesText(member.pattern, text)) {
+        if (found === NONE) found = [number];
+        else (found as number[]).push(number);
+      } else {
+        member.vainTries++;
+        this.vainTries++;
+      }
+    }
+    return found;
+  }
+
+  private review(): void {
+    let changed = false;
+    for (const member of this.members) {
+      const { rates, factors, chosen } = member;
+      if (member.vainTries > POOR_SHARE * this.vainTries) {
+        rates[chosen] = member.vainTries / this.charsRead;
+        member.chosen = rates.length < factors.length ? rates.length : rates.indexOf(Math.min(...rates));
+        changed ||= member.chosen !== chosen || member.isRetired;
+      }
+      member.vainTries = 0;
+    }
+    this.vainTries = 0;
+    this.charsRead = 0;
+    this.reviewAt *= 2;
+    if (changed) this.build();
+  }
+
+  /** The start of a chain is a factor too, and shorter chains make fewer states. */
+  private shorten(): void {
+    this.chainSteps = Math.min(FIRST_SHORTENING, Math.ceil(this.chainSteps * SHORTENING));
+    this.build();
+  }
+
+  private build(): void {
+    const factors = this.members.map((member) => (member.isRetired ? [] : member.factors[member.chosen]));
+    this.unfiltered = factors.flatMap((factor, number) => (factor ? [] : number));
+    const isNeeded = factors.some((factor) => factor && factor.length > 0);
+    this.automaton = isNeeded
+      ? new Automaton([
+          ...factors.map((factor = []) => factor.map((chain) => chain.slice(0, this.chainSteps))),
+          NEEDS_DECODING,
+        ])
+      : undefined;
+  }
+}

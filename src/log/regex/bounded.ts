@@ -1,0 +1,88 @@
+import { createContext, Script } from "node:vm";
+import { codeOf, HarnessError } from "../../errors.js";
+import { readableSource } from "../generated-pattern.js";
+import { safeLength } from "./backtracking.js";
+import type { Factor } from "./factors.js";
+import { factorsOf } from "./factors.js";
+import { LinearRegex } from "./linear.js";
+import type { Term } from "./syntax.js";
+import { matchingFlags, parseRegex } from "./syntax.js";
+
+const STOP_AFTER_MS = 1000;
+/** A regex that is not safe even on a line this short is worth a word to its author. */
+const SHORT_LINE = 40;
+const MAX_KNOWN = 5000;
+
+const bySource = new Map<string, BoundedRegex>();
+const byIdentity = new WeakMap<RegExp, BoundedRegex>();
+let stoppable: { readonly script: Script; readonly context: { work?: () => unknown } } | undefined;
+
+/** A regex that cannot hang the process, however it backtracks. */
+export class BoundedRegex {
+  readonly factors: readonly Factor[];
+  private readonly term: Term | undefined;
+  private readonly safeLength: number;
+  private linear: LinearRegex | null | undefined;
+  /** The length of the shortest line on which it had to be stopped. */
+  private stoppedAt = Number.POSITIVE_INFINITY;
+
+  static of(regex: RegExp): BoundedRegex {
+    let bounded = byIdentity.get(regex);
+    if (bounded) return bounded;
+    if (bySource.size === MAX_KNOWN) bySource.clear();
+    bounded = bySource.get(String(regex)) ?? new BoundedRegex(new RegExp(regex, matchingFlags(regex)));
+    bySource.set(String(regex), bounded);
+    byIdentity.set(regex, bounded);
+    return bounded;
+  }
+
+  private constructor(private readonly regex: RegExp) {
+    this.term = parseRegex(regex);
+    this.factors = this.term ? factorsOf(this.term) : [];
+    this.safeLength = this.term ? safeLength(this.term) : 0;
+  }
+
+  /** What to tell the author of a regex that may backtrack without end. */
+  get warning(): string | undefined {
+    if (!this.term || this.safeLength >= SHORT_LINE) return undefined;
+    const how = this.linearForm
+      ? "matched by a slower method that takes linear time"
+      : "stopped if it takes a second on one line";
+    return `the pattern /${readableSource(this.regex)}/ may backtrack without end, so it is ${how}`;
+  }
+
+  test(text: string): boolean {
+    if (text.length <= this.safeLength) return this.regex.test(text);
+    return this.linearForm?.test(text) ?? this.execOrStop(text) !== null;
+  }
+
+  /** The first group of the first match. */
+  capture(text: string): string | undefined {
+    if (!this.test(text)) return undefined;
+    return (text.length <= this.safeLength ? this.regex.exec(text) : this.execOrStop(text))?.[1];
+  }
+
+  private get linearForm(): LinearRegex | null {
+    if (this.linear === undefined)
+      this.linear = (this.term && LinearRegex.compile(this.term, this.regex.flags)) ?? null;
+    return this.linear;
+  }
+
+  private execOrStop(text: string): RegExpExecArray | null {
+    // Once stopped, it is not given another second on every line like that one.
+    if (text.length < this.stoppedAt) {
+      stoppable ??= { script: new Script("work()"), context: createContext({}) };
+      stoppable.context.work = () => this.regex.exec(text);
+      try {
+        return stoppable.script.runInContext(stoppable.context, { timeout: STOP_AFTER_MS });
+      } catch (error) {
+        if (codeOf(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+        this.stoppedAt = text.length;
+      }
+    }
+    throw new HarnessError(
+      `the pattern /${readableSource(this.regex)}/ backtracks without end on a line of ${this.stoppedAt} characters, ` +
+        "and was stopped. Write it without nested repeats or backreferences.",
+    );
+  }
+}

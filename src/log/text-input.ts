@@ -1,0 +1,83 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { pipeline, Readable } from "node:stream";
+import { createGunzip } from "node:zlib";
+
+/** Small enough to stay in the processor's cache between the read and the scan. */
+const BLOCK_BYTES = 256 * 1024;
+const [LF, CR] = [0x0a, 0x0d];
+
+type Chunks = AsyncIterable<Buffer>;
+
+/** A regular file's bytes. Each chunk is overwritten by the next. */
+export async function* fileChunks(path: string): AsyncGenerator<Buffer> {
+  const fd = openSync(path, "r");
+  const block = Buffer.allocUnsafe(BLOCK_BYTES);
+  try {
+    for (let size = readSync(fd, block); size > 0; size = readSync(fd, block)) yield block.subarray(0, size);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Shows `choose` the first two bytes or more, and passes all the chunks through what it picks. */
+async function* depending(
+  chunks: Chunks,
+  choose: (head: Buffer) => ((all: Chunks) => Chunks) | undefined,
+): AsyncGenerator<Buffer> {
+  const iterator = chunks[Symbol.asyncIterator]();
+  let head = Buffer.alloc(0);
+  while (head.length < 2 && head[0] !== LF) {
+    const next = await iterator.next();
+    if (next.done) break;
+    head = Buffer.concat([head, next.value]);
+  }
+  const all = (async function* () {
+    yield head;
+    yield* { [Symbol.asyncIterator]: () => iterator };
+  })();
+  yield* choose(head)?.(all) ?? all;
+}
+
+function gunzip(chunks: Chunks): Chunks {
+  const copies = (async function* () {
+    for await (const chunk of chunks) yield Buffer.from(chunk);
+  })();
+  // An error reaches the reader of the last stream.
+  return pipeline(
+    Readable.from(copies, { objectMode: false }),
+    createGunzip({ chunkSize: BLOCK_BYTES }),
+    () => {},
+  );
+}
+
+function transcoding(encoding: string): (chunks: Chunks) => Chunks {
+  return async function* (chunks) {
+    const decoder = new TextDecoder(encoding);
+    for await (const chunk of chunks) yield Buffer.from(decoder.decode(chunk, { stream: true }));
+    yield Buffer.from(decoder.decode());
+  };
+}
+
+/** By its byte order mark or, without one, by the zero half of each of its first characters. */
+function utf16Of(head: Buffer): ((chunks: Chunks) => Chunks) | undefined {
+  const start = head.toString("latin1", 0, 8);
+  // biome-ignore-start lint/suspicious/noControlCharactersInRegex: they are what shows the encoding
+  if (/^(?:\xff\xfe|(?:[^\x00]\x00){4})/.test(start)) return transcoding("utf-16le");
+  return /^(?:\xfe\xff|(?:\x00[^\x00]){4})/.test(start) ? transcoding("utf-16be") : undefined;
+  // biome-ignore-end lint/suspicious/noControlCharactersInRegex: they are what shows the encoding
+}
+
+async function* crToLf(chunks: Chunks): AsyncGenerator<Buffer> {
+  for await (const chunk of chunks)
+    yield Buffer.from(chunk.toString("latin1").replace(/\r\n?/g, "\n"), "latin1");
+}
+
+function endsLinesWithCr(head: Buffer): boolean {
+  return !head.includes(LF) && head.subarray(0, -1).includes(CR);
+}
+
+/** A log as UTF-8 with LF or CRLF, however it was saved: gzipped, in UTF-16, or with CR alone. */
+export function plainText(chunks: Chunks): Chunks {
+  const unzipped = depending(chunks, (head) => (head[0] === 0x1f && head[1] === 0x8b ? gunzip : undefined));
+  return depending(depending(unzipped, utf16Of), (head) => (endsLinesWithCr(head) ? crToLf : undefined));
+}

@@ -1,0 +1,37 @@
+/** Who leads, going by who has logged that it took over. */
+export class Leadership {
+  /** The last node to take over, while that life of it lasts. */
+  leader: string | undefined;
+  /** Whether the leader's life has ended and nobody has taken over since. */
+  isVacant = false;
+  /**
+   * Nodes that led while they were out of the leader's reach. Once they meet, either may stay in office, and
+   * the one that does has no reason to log it.
+   */
+  readonly rivals = new Set<string>();
+
+  /** `reaches` tells whether a node is up and on the claimant's side. */
+  claim(node: string, isOnMainSide: boolean, reaches: (other: string) => boolean): void {
+    const earlier = [...this.rivals, ...(this.leader === undefined ? [] : [this.leader])];
+    if (!isOnMainSide && this.leader !== undefined && this.leader !== node) {
+      this.rivals.add(node);
+      return;
+    }
+    this.settleOn(node);
+    for (const other of earlier) if (!reaches(other)) this.rivals.add(other);
+  }
+
+  lifeEnded(node: string): void {
+    this.rivals.delete(node);
+    if (this.leader !== node) return;
+    this.leader = undefined;
+    this.isVacant = true;
+  }
+
+  /** Ends all doubt. */
+  settleOn(node: string | undefined): void {
+    this.leader = node;
+    this.isVacant = false;
+    this.rivals.clear();
+  }
+}
