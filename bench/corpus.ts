@@ -16,10 +16,10 @@ export interface Corpus {
 
 export function writeCorpus(capture: string, lines: number, corpus: Corpus): void {
   const originals: { severity: number; app: string; message: string }[] = [];
-  new Framer((frame) => {
-    const { severity = 6, app = "-", start = 0 } = parseHeader(frame) ?? {};
-    originals.push({ severity, app, message: frame.slice(start).trim() });
-  }).push(readFileSync(capture, "latin1"));
+  new Framer((bytes, from, to) => {
+    const { severity = 6, app = "-", start = from } = parseHeader(bytes, from, to) ?? {};
+    originals.push({ severity, app, message: bytes.toString("latin1", start, to).trim() });
+  }).push(readFileSync(capture));
   const random = seedrandom("corpus");
   const upTo = (most: number): number => 1 + Math.floor(random() * most);
   const [frames, text] = [openSync(corpus.frames, "w"), openSync(corpus.text, "w")];

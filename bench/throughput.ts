@@ -61,7 +61,7 @@ export async function ingestWithRsyslog(folder: string, frames: string): Promise
     action(type="omfile" file="${out}")
     if $syslogfacility == 23 then action(type="omfile" file="${done}")`,
   );
-  const rsyslog = spawn("rsyslogd", ["-n", "-iNONE", "-f", config], { stdio: "inherit" });
+  const rsyslog = spawn("rsyslogd", ["-n", "-iNONE", "-f", config], { stdio: "ignore" });
   await once(rsyslog, "spawn");
   try {
     await until(() => existsSync(portFile) && readFileSync(portFile).length > 0, "rsyslog to listen");

@@ -7,7 +7,7 @@ import type { Listener } from "./log/listener.js";
 import { listenForSyslog } from "./log/listener.js";
 import { DEFAULT_OH_DARN } from "./log/oh-darn.js";
 import { OhDarnTally } from "./log/oh-darn-tally.js";
-import type { Bytes, LogRecord } from "./log/record.js";
+import type { LogRecord } from "./log/record.js";
 import { INFO } from "./log/record.js";
 import { LogStore } from "./log/store.js";
 import { quoteRecord } from "./log/text.js";
@@ -130,7 +130,7 @@ export class LogWatcher {
     this.#ended.abort(new Closed("the LogWatcher is closed"));
   }
 
-  #append(lines: readonly Bytes[], node: string | undefined): void {
+  #append(lines: readonly Buffer[], node: string | undefined): void {
     for (const line of lines)
       this.#store.append({ node, life: 0, stream: "stdout", app: undefined, severity: INFO }, line);
   }

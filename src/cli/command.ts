@@ -16,13 +16,13 @@ export interface Command {
   run(args: Arguments): Promise<number>;
 }
 
-/** A flag that takes text. Numbers stay text too, or a seed of `1e3` would become 1000. The last one counts. */
+/** A flag that takes text. Numbers stay text too, or a seed of `1e3` would become 1000. */
 export function valueFlag(describe: string): Options {
-  return { describe, type: "string", requiresArg: true, coerce: (value: unknown) => [value].flat().at(-1) };
+  return { describe, type: "string" };
 }
 
 export function repeatedFlag(describe: string): Options {
-  return { describe: `${describe} (can be repeated)`, type: "string", array: true, requiresArg: true };
+  return { describe: `${describe} (can be repeated)`, type: "string", array: true };
 }
 
 export const SYSTEM_POSITIONAL = {

@@ -3,20 +3,19 @@ import { codeOf } from "../errors.js";
 import { LineWriter } from "../log/line-writer.js";
 import type { LogRecord } from "../log/record.js";
 import { LogStore } from "../log/store.js";
-import { logLine } from "../log/text.js";
 import type { Command } from "./command.js";
 import { valueFlag } from "./command.js";
 import { catchInterruption } from "./interruption.js";
 import { listenOn, PORT_FLAGS, wholeNumberOf } from "./port.js";
 import { STATUS } from "./status.js";
 
-function jsonOf({ time, node, app, severity, message, raw, cut }: LogRecord): string {
+function jsonOf({ time, node, app, severity, raw, cut }: LogRecord): string {
   const fields = {
     time: new Date(time).toISOString(),
     host: node,
     app: app ?? null,
     severity,
-    message: raw ?? message,
+    message: raw,
   };
   // JSON leaves these controls as they are, and a terminal would act on them.
   const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
@@ -47,8 +46,9 @@ export const listenCommand: Command = {
       codeOf(error) === "EPIPE" ? done.resolve() : done.reject(error),
     );
     store.subscribe((record) => {
-      if (count === undefined || record.seq <= count)
-        output.line(args.json ? jsonOf(record) : logLine(record));
+      if (count !== undefined && record.seq > count) return;
+      if (args.json) output.line(jsonOf(record));
+      else output.record(record);
       if (record.seq === count) done.resolve();
     });
     interruption.signal.addEventListener("abort", () => done.resolve());

@@ -20,9 +20,9 @@ export function takeVerbatim(
 ): { rest: string[]; values: Record<string, string[]> } {
   const rest: string[] = [];
   const values: Record<string, string[]> = {};
-  const lacksFile = /^-./.test(words[1] ?? "") && !words.some((word) => /^--port(=|$)/.test(word));
+  const lacksFile = /^-./.test(words[0] ?? "") && !words.some((word) => /^--port(=|$)/.test(word));
   const file = lacksFile
-    ? words.findLastIndex((word, at) => at > 1 && !words[at - 1]?.startsWith("--") && isFile(word))
+    ? words.findLastIndex((word, at) => at > 0 && !words[at - 1]?.startsWith("--") && isFile(word))
     : -1;
   for (let at = 0; at < words.length; at++) {
     const [, flag = "", attached] = /^--([\w-]+)(?:=(.*))?$/s.exec(words[at] ?? "") ?? [];

@@ -160,8 +160,7 @@ export const watchCommand: Command = {
       patternsOf(args, flag),
     );
     const isPort = args.port !== undefined;
-    // yargs reads a lone dash as nothing.
-    const file = typeof args.file === "string" && args.file !== "" ? args.file : undefined;
+    const file = args.file as string | undefined;
     if (isPort && file) throw new UsageError("give a file or --port, not both.");
     if (expected.length === 0 && (isPort || !ownOhDarn)) throw new UsageError("--expect is required.");
     if (!isPort && !file && process.stdin.isTTY)

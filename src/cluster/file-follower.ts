@@ -4,7 +4,6 @@ import type { Socket } from "node:net";
 import { basename } from "node:path";
 import { codeOf } from "../errors.js";
 import { LineSplitter } from "../log/line-splitter.js";
-import type { Bytes } from "../log/record.js";
 import { INFO } from "../log/record.js";
 import { frameLines } from "./output-tag.js";
 
@@ -32,7 +31,7 @@ class OpenFile {
   }
 
   /** The lines that it has gained, a batch at a time. */
-  *newLines(): Generator<Bytes[]> {
+  *newLines(): Generator<Buffer[]> {
     for (const { size } = fstatSync(this.fd); size > 0 || this.offset > 0; ) {
       // The witness and what follows it are one read, so that a truncation cannot come between them.
       const known = this.witness.length;
@@ -73,7 +72,7 @@ class FollowedPath {
     this.open(true);
   }
 
-  *newLines(): Generator<Bytes[]> {
+  *newLines(): Generator<Buffer[]> {
     this.open(false);
     for (const file of this.files) yield* file.newLines();
     // A rotated file is kept until the next rotation, as its writer may not have moved on yet.
@@ -121,7 +120,7 @@ export class FileFollower {
           name,
         );
       }
-      await this.send([marker]);
+      await this.send([Buffer.from(marker)]);
     });
   }
 
@@ -152,7 +151,7 @@ export class FileFollower {
     for (const path of this.paths) for (const lines of path.newLines()) await this.send(lines, path.name);
   }
 
-  private async send(lines: readonly Bytes[], name?: string): Promise<void> {
+  private async send(lines: readonly Buffer[], name?: string): Promise<void> {
     if (lines.length === 0 || !this.socket.writable) return;
     if (!this.socket.write(frameLines(this.tag, INFO, lines, name))) await once(this.socket, "drain");
   }

@@ -1,19 +1,17 @@
 import type { Server } from "node:net";
 import { deferred } from "../deadline.js";
-import { extend } from "../log/line-splitter.js";
 import type { Connection, Sender } from "../log/receiver.js";
 import { SyslogReceiver, unpadded } from "../log/receiver.js";
-import type { Bytes, Origin } from "../log/record.js";
 import { INFO } from "../log/record.js";
 import type { LogStore } from "../log/store.js";
-
 import { Markers } from "./markers.js";
+import { OutputLines } from "./output-lines.js";
 import type { OutputTag } from "./output-tag.js";
 import { parseOutputTag, STDERR_SEVERITY } from "./output-tag.js";
 
 const DOCKER_PIECE_BYTES = 16 * 1024;
-/** Longer than any marker. */
-const MARKER_ROOM = 100;
+/** How many host names are remembered for one connection, which may be a relay's. */
+const MAX_HOSTS = 2000;
 
 export interface Author {
   readonly name: string;
@@ -24,13 +22,6 @@ export interface Directory {
   named(name: string): Author | undefined;
   /** The node that alone has this address or, failing that, this host name. */
   at(address: string, host: string | undefined): Author | undefined;
-}
-
-interface Output {
-  readonly origin: Origin;
-  unfinished: Bytes;
-  /** The end of the unfinished line. It is kept even if the line is too long, since a marker may start in it. */
-  tail: Bytes;
 }
 
 /** Turns what arrives over TCP into the records of a log: names each line's node and takes markers out. */
@@ -61,7 +52,7 @@ export class LogIntake {
   private accept({ address, framer }: Connection): Sender {
     let sender: Sender | undefined;
     return {
-      message: (header, body) => {
+      message: (header, bytes, from, to) => {
         if (!sender) {
           const tag = parseOutputTag(this.runId, header.app);
           if (tag) framer.guessesLineEnds = false;
@@ -71,23 +62,28 @@ export class LogIntake {
               ? this.fileSender(tag)
               : this.outputSender(tag);
         }
-        sender.message(header, body);
+        sender.message(header, bytes, from, to);
       },
       closed: () => sender?.closed?.(),
     };
   }
 
   private syslogSender(address: string): Sender {
-    let known: { readonly host: string | undefined; readonly author: Author | undefined } | undefined;
+    const authors = new Map<string | undefined, Author>();
     return {
-      message: (header, body) => {
-        if (this.markers.claim(body) !== undefined) return;
+      message: (header, bytes, from, to) => {
+        if (this.markers.claim(bytes, from, to) !== undefined) return;
         const { host, app, severity, lead } = header;
-        if (!known?.author || known.host !== host) known = { host, author: this.directory.at(address, host) };
-        const { author } = known;
+        let author = authors.get(host);
+        if (!author) {
+          author = this.directory.at(address, host);
+          if (author && authors.size < MAX_HOSTS) authors.set(host, author);
+        }
         this.store.append(
           { node: author?.name, life: author?.life ?? 0, stream: "syslog", app, severity, lead },
-          unpadded(header, body),
+          bytes,
+          unpadded(header, from),
+          to,
         );
       },
     };
@@ -96,9 +92,14 @@ export class LogIntake {
   private fileSender({ node }: OutputTag): Sender {
     const author = this.directory.named(node);
     return {
-      message: ({ host: app }, body) => {
-        if (!body || this.markers.claim(body) !== undefined) return;
-        this.store.append({ node, life: author?.life ?? 0, stream: "file", app, severity: INFO }, body);
+      message: ({ host: app }, bytes, from, to) => {
+        if (from === to || this.markers.claim(bytes, from, to) !== undefined) return;
+        this.store.append(
+          { node, life: author?.life ?? 0, stream: "file", app, severity: INFO },
+          bytes,
+          from,
+          to,
+        );
       },
     };
   }
@@ -107,33 +108,17 @@ export class LogIntake {
     const life = this.directory.named(node)?.life ?? 0;
     const ended = deferred();
     this.outputEnds.set(node, ended.promise);
-    const [stdout, stderr] = (["stdout", "stderr"] as const).map(
-      (stream): Output => ({
-        origin: { node, life, stream, app: undefined, severity: INFO },
-        unfinished: "",
-        tail: "",
-      }),
-    ) as [Output, Output];
-    const finish = (output: Output): void => {
-      const line = extend(output.unfinished, output.tail);
-      output.unfinished = "";
-      output.tail = "";
-      if (line) this.store.append(output.origin, line);
-    };
+    const outputOf = (stream: "stdout" | "stderr"): OutputLines =>
+      new OutputLines(this.store, { node, life, stream, app: undefined, severity: INFO }, this.markers);
+    const [stdout, stderr] = [outputOf("stdout"), outputOf("stderr")];
     return {
-      message: ({ severity }, body) => {
-        const output = severity === STDERR_SEVERITY ? stderr : stdout;
-        const text = output.tail + body;
-        // A marker may land in the middle of a line, which then goes on after it.
-        const goesOn =
-          form === "pieces" && body.length === DOCKER_PIECE_BYTES ? text : this.markers.claim(text);
-        output.tail = goesOn?.slice(-MARKER_ROOM) ?? text;
-        if (goesOn === undefined) finish(output);
-        else output.unfinished = extend(output.unfinished, goesOn.slice(0, -MARKER_ROOM));
+      message({ severity }, bytes, from, to) {
+        const goesOn = form === "pieces" && to - from === DOCKER_PIECE_BYTES;
+        (severity === STDERR_SEVERITY ? stderr : stdout).add(bytes, from, to, goesOn);
       },
-      closed: () => {
-        finish(stdout);
-        finish(stderr);
+      closed() {
+        stdout.finish();
+        stderr.finish();
         ended.resolve();
       },
     };

@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Deferred } from "../deadline.js";
 import { deferred } from "../deadline.js";
-import type { Bytes } from "../log/record.js";
 
 const NUMBER_DIGITS = 10;
 
@@ -18,15 +17,16 @@ export class Markers {
     return { text, arrived: arrival.promise };
   }
 
-  /** If `body` ends in a real marker, notes its arrival and returns what stands before it. */
-  claim(body: Bytes): Bytes | undefined {
-    const start = body.length - this.prefix.length - NUMBER_DIGITS;
-    if (start < 0 || this.awaited.size === 0 || !body.startsWith(this.prefix, start)) return undefined;
-    const text = body.slice(start);
+  /** If the text from `from` to `to` ends in a real marker, notes its arrival and returns where it starts. */
+  claim(bytes: Buffer, from: number, to: number): number | undefined {
+    const start = to - this.prefix.length - NUMBER_DIGITS;
+    if (this.awaited.size === 0 || start < from || bytes[start] !== this.prefix.charCodeAt(0))
+      return undefined;
+    const text = bytes.toString("latin1", start, to);
     const arrival = this.awaited.get(text);
     if (!arrival) return undefined;
     this.awaited.delete(text);
     arrival.resolve();
-    return body.slice(0, start);
+    return start;
   }
 }

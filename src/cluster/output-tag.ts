@@ -1,5 +1,3 @@
-import type { Bytes } from "../log/record.js";
-
 const FORMS = ["lines", "pieces", "files"] as const;
 
 /**
@@ -26,10 +24,10 @@ export function parseOutputTag(runId: string, app: string | undefined): OutputTa
 }
 
 /** Lines as octet-counted syslog messages. The count takes in a line end, as receivers expect. */
-export function frameLines(tag: string, severity: number, lines: readonly Bytes[], host = "-"): Buffer {
+export function frameLines(tag: string, severity: number, lines: readonly Buffer[], host = "-"): Buffer {
   const header = `<${severity}>1 - ${host} ${tag} - - - `;
-  return Buffer.from(
-    lines.map((line) => `${header.length + line.length + 1} ${header}${line}\n`).join(""),
-    "latin1",
+  const frames = lines.map(
+    (line) => `${header.length + line.length + 1} ${header}${line.toString("latin1")}\n`,
   );
+  return Buffer.from(frames.join(""), "latin1");
 }

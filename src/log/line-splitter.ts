@@ -1,32 +1,52 @@
-import type { Bytes } from "./record.js";
 import { MAX_RECORD_BYTES } from "./record.js";
+
+const LF = 0x0a;
+const NOTHING = Buffer.alloc(0);
 
 /** A little more than a record may hold, with room for a header, so that the record is seen to be too long. */
 export const MAX_FRAME_BYTES = MAX_RECORD_BYTES + 64 * 1024;
 
-/** Adds a piece to an unfinished line, unless that is too long already. */
-export function extend(unfinished: Bytes, piece: Bytes): Bytes {
-  return unfinished.length + piece.length <= MAX_FRAME_BYTES
-    ? unfinished + piece
-    : unfinished + piece.slice(0, Math.max(0, MAX_FRAME_BYTES - unfinished.length));
+/** Gathers the pieces of one line, up to the limit. */
+export class Unfinished {
+  size = 0;
+  private bytes = NOTHING;
+
+  add(bytes: Buffer, from = 0, to = bytes.length): void {
+    const size = Math.min(MAX_FRAME_BYTES, this.size + to - from);
+    if (size > this.bytes.length)
+      this.bytes = Buffer.concat([this.bytes], Math.min(MAX_FRAME_BYTES, 2 * size));
+    bytes.copy(this.bytes, this.size, from, from + size - this.size);
+    this.size = size;
+  }
+
+  take(): Buffer {
+    const line = this.bytes.subarray(0, this.size);
+    this.bytes = NOTHING;
+    this.size = 0;
+    return line;
+  }
 }
 
-/** Cuts a stream of bytes into lines, holding no more than one record's worth of an unfinished one. */
+/** Cuts a stream of bytes into lines. */
 export class LineSplitter {
-  private unfinished: Bytes = "";
+  private readonly unfinished = new Unfinished();
 
   /** The lines that this chunk completes, without their LF. */
-  push(chunk: Buffer): Bytes[] {
-    const lines = chunk.toString("latin1").split("\n");
-    lines[0] = extend(this.unfinished, lines[0] ?? "");
-    this.unfinished = lines.pop() ?? "";
+  push(chunk: Buffer): Buffer[] {
+    const lines: Buffer[] = [];
+    let start = 0;
+    for (let end = chunk.indexOf(LF); end >= 0; end = chunk.indexOf(LF, start)) {
+      const isWhole = this.unfinished.size === 0;
+      if (!isWhole) this.unfinished.add(chunk, start, end);
+      lines.push(isWhole ? chunk.subarray(start, end) : this.unfinished.take());
+      start = end + 1;
+    }
+    this.unfinished.add(chunk, start);
     return lines;
   }
 
   /** The last line, if it has no line end. */
-  end(): Bytes[] {
-    const { unfinished } = this;
-    this.unfinished = "";
-    return unfinished ? [unfinished] : [];
+  end(): Buffer[] {
+    return this.unfinished.size > 0 ? [this.unfinished.take()] : [];
   }
 }

@@ -33,9 +33,14 @@ export async function listenForSyslog(
   };
   const receive = (opened: SyslogPort): { readonly port: number; close(): Promise<unknown> } => {
     const receiver = new SyslogReceiver(opened.server, ({ address }) => ({
-      message(header, body) {
+      message(header, bytes, from, to) {
         const { host: node = address, app, severity, lead } = header;
-        store.append({ node, life: 0, stream: "syslog", app, severity, lead }, unpadded(header, body));
+        store.append(
+          { node, life: 0, stream: "syslog", app, severity, lead },
+          bytes,
+          unpadded(header, from),
+          to,
+        );
       },
     }));
     return { port: opened.port, close: () => Promise.all([receiver.close(), opened.closeUdp()]) };

@@ -1,7 +1,7 @@
 import { closeSync, openSync } from "node:fs";
 import { LineWriter } from "./line-writer.js";
 import type { LogRecord } from "./record.js";
-import { logLine, printable, timeStamp } from "./text.js";
+import { printable, timeStamp } from "./text.js";
 
 /** Writes `cluster.log`. */
 export class LogFile {
@@ -14,7 +14,7 @@ export class LogFile {
   }
 
   record(record: LogRecord): void {
-    this.writer?.line(logLine(record));
+    this.writer?.record(record);
   }
 
   /** A line of the controller's own. No node can be called `===`, so no record looks like one. */

@@ -24,9 +24,10 @@ export class WaryPatterns<P extends Pattern> {
     const numbers =
       record.lead === undefined ? plain : plain.concat(set.matching(record, record.lead + record.message));
     if (numbers.length === 0) return undefined;
+    if (!counts) return patterns[Math.min(...numbers)];
     return numbers
       .toSorted((a, b) => a - b)
       .flatMap((number) => patterns[number] ?? [])
-      .find((pattern) => counts?.(pattern) ?? true);
+      .find((pattern) => counts(pattern));
   }
 }

@@ -3,10 +3,10 @@ import { inScope, matchesText } from "./pattern.js";
 import type { LogRecord } from "./record.js";
 import { Automaton } from "./regex/automaton.js";
 import { BoundedRegex } from "./regex/bounded.js";
-import type { Factor } from "./regex/factors.js";
-import { chainOf } from "./regex/factors.js";
-import { sift } from "./regex/sieve.js";
-import { NOT_ASCII, symbolsIn } from "./regex/syntax.js";
+import type { Chain, Factor } from "./regex/factors.js";
+import { chainOf, plainPart } from "./regex/factors.js";
+import type { Sieve } from "./regex/sieve.js";
+import { NOT_ASCII, symbolsIn, toSymbols } from "./regex/syntax.js";
 
 const NONE: readonly number[] = [];
 /** After so many tries in vain, the factors are reviewed. It doubles each time, so reviews soon cost nothing. */
@@ -14,8 +14,12 @@ const FIRST_REVIEW = 4096;
 /** A factor that lets through more than this share of the vain tries is worth replacing. */
 const POOR_SHARE = 1 / 200;
 
-const FIRST_SHORTENING = 24;
-const SHORTENING = 0.6;
+/** Any part of a chain will do for it. Each time that the automaton runs out of states, the next of these is taken. */
+const SHORTENINGS: readonly ((chain: Chain) => Chain)[] = [
+  (chain) => chain,
+  plainPart,
+  ...[24, 12, 6, 3, 1].map((steps) => (chain: Chain) => plainPart(chain).slice(0, steps)),
+];
 
 /** Bytes that are not yet the text that patterns see: UTF-8, and colour codes. */
 const NEEDS_DECODING: Factor = [[{ symbols: NOT_ASCII | symbolsIn("\x1b"), loops: false }], chainOf("#033")];
@@ -48,7 +52,7 @@ export class PatternSet {
   /** The patterns with no factor, which have to be tried on every line. */
   private unfiltered: readonly number[] = NONE;
   private automaton: Automaton | undefined;
-  private chainSteps = Number.POSITIVE_INFINITY;
+  private shortening = 0;
   private charsRead = 0;
   private vainTries = 0;
   private reviewAt = FIRST_REVIEW;
@@ -62,12 +66,14 @@ export class PatternSet {
   }
 
   /** The numbers of the patterns that match a record, or that would if `text` were its message. */
-  matching(record: LogRecord, text: string = record.message): readonly number[] {
+  matching(record: LogRecord, text?: string): readonly number[] {
     if (this.automaton?.isFull) this.shorten();
     if (this.vainTries >= this.reviewAt) this.review();
-    this.charsRead += text.length;
-    const found = this.tryEach(this.automaton?.find(text) ?? NONE, record, text, NONE);
-    return this.tryEach(this.unfiltered, record, text, found);
+    const { unfiltered } = this;
+    this.charsRead += record.to - record.from;
+    const candidates = this.candidates(record, text);
+    const found = candidates.length === 0 ? NONE : this.tryEach(candidates, record, text, NONE);
+    return unfiltered.length === 0 ? found : this.tryEach(unfiltered, record, text, found);
   }
 
   /** This pattern is of no more interest. It is not reported again. */
@@ -77,18 +83,28 @@ export class PatternSet {
   }
 
   /** An offset in each of the lines that `matching` has to see, or nothing if that is all of them. */
-  sift(lines: Buffer): readonly number[] | undefined {
+  sift(sieve: Sieve, lines: Buffer): readonly number[] | undefined {
     this.charsRead += lines.length;
     // A line of a file has no severity to speak of.
     if (this.unfiltered.some((number) => this.members[number]?.pattern.severity === undefined))
       return undefined;
-    return this.automaton ? sift(this.automaton, lines) : NONE;
+    return this.automaton ? sieve.sift(this.automaton, lines) : NONE;
+  }
+
+  private candidates(record: LogRecord, text: string | undefined): readonly number[] {
+    const { automaton } = this;
+    if (!automaton) return NONE;
+    const inBytes = text === undefined ? automaton.find(record.bytes, record.from, record.to) : undefined;
+    // The factor after the members' own is NEEDS_DECODING.
+    if (inBytes && (inBytes.length === 0 || !inBytes.includes(this.members.length))) return inBytes;
+    const symbols = toSymbols(text ?? record.message);
+    return automaton.find(symbols, 0, symbols.length);
   }
 
   private tryEach(
     numbers: readonly number[],
     record: LogRecord,
-    text: string,
+    text: string | undefined,
     before: readonly number[],
   ): readonly number[] {
     let found = before;
@@ -96,7 +112,7 @@ export class PatternSet {
       const member = this.members[number];
       if (!member) continue;
       if (!member.isRetired && !inScope(member.pattern, record)) continue;
-      if (!member.isRetired && matchesText(member.pattern, text)) {
+      if (!member.isRetired && matchesText(member.pattern, text ?? record.message)) {
         if (found === NONE) found = [number];
         else (found as number[]).push(number);
       } else {
@@ -124,9 +140,8 @@ export class PatternSet {
     if (changed) this.build();
   }
 
-  /** The start of a chain is a factor too, and shorter chains make fewer states. */
   private shorten(): void {
-    this.chainSteps = Math.min(FIRST_SHORTENING, Math.ceil(this.chainSteps * SHORTENING));
+    this.shortening = Math.min(this.shortening + 1, SHORTENINGS.length - 1);
     this.build();
   }
 
@@ -136,7 +151,7 @@ export class PatternSet {
     const isNeeded = factors.some((factor) => factor && factor.length > 0);
     this.automaton = isNeeded
       ? new Automaton([
-          ...factors.map((factor = []) => factor.map((chain) => chain.slice(0, this.chainSteps))),
+          ...factors.map((factor = []) => factor.map(SHORTENINGS[this.shortening] ?? plainPart)),
           NEEDS_DECODING,
         ])
       : undefined;

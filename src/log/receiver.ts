@@ -2,7 +2,6 @@ import type { Server, Socket } from "node:net";
 import { Framer } from "./framer.js";
 import type { SyslogHeader } from "./parser.js";
 import { parseHeader } from "./parser.js";
-import type { Bytes } from "./record.js";
 import { INFO } from "./record.js";
 
 const NO_HEADER: SyslogHeader = {
@@ -17,7 +16,7 @@ const NO_HEADER: SyslogHeader = {
 /** Takes what one connection delivers. */
 export interface Sender {
   /** A frame with no header continues the one before it, and comes with that one's. */
-  message(header: SyslogHeader, body: Bytes): void;
+  message(header: SyslogHeader, bytes: Buffer, from: number, to: number): void;
   closed?(): void;
 }
 
@@ -26,9 +25,9 @@ export interface Connection {
   readonly framer: Framer;
 }
 
-/** A message's text, without the second space that rsyslog's RFC 5424 template puts before it. */
-export function unpadded({ isPadded }: SyslogHeader, body: Bytes): Bytes {
-  return isPadded ? body.slice(1) : body;
+/** Where a message's text starts, after the second space that rsyslog's RFC 5424 template puts before it. */
+export function unpadded({ isPadded }: SyslogHeader, from: number): number {
+  return isPadded ? from + 1 : from;
 }
 
 /** Receives syslog over TCP on a listening server, which a backend may have opened on its own network. */
@@ -41,15 +40,14 @@ export class SyslogReceiver {
   ) {
     server.on("connection", (socket) => {
       let last = NO_HEADER;
-      const framer = new Framer((frame) => {
-        const header = parseHeader(frame);
-        last = header ?? { ...last, lead: undefined, start: 0, isPadded: false };
-        sender.message(last, frame.slice(last.start));
+      const framer = new Framer((bytes, from, to) => {
+        last = parseHeader(bytes, from, to) ?? { ...last, lead: undefined, start: from, isPadded: false };
+        sender.message(last, bytes, last.start, to);
       });
       const sender = accept({ address: socket.remoteAddress?.replace(/^::ffff:/, "") ?? "", framer });
       this.sockets.add(socket);
       // Each chunk is dealt with before the next is read, so a flood backs up to its sender.
-      socket.on("data", (chunk: Buffer) => framer.push(chunk.toString("latin1")));
+      socket.on("data", (chunk: Buffer) => framer.push(chunk));
       // A reset ends the stream like any other close, which follows it.
       socket.on("error", () => {});
       socket.on("close", () => {

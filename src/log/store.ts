@@ -1,8 +1,8 @@
-import type { Bytes, LogRecord, Origin } from "./record.js";
-import { makeRecord } from "./record.js";
+import type { Origin } from "./record.js";
+import { LogRecord } from "./record.js";
 
 const RECENT_RECORDS = 2000;
-const RECENT_CHARS = 4 * 1024 * 1024;
+const RECENT_BYTES = 4 * 1024 * 1024;
 const TAIL_RECORDS = 12;
 /** Senders name themselves, so their number needs a bound. */
 const MAX_TAILS = 2000;
@@ -12,11 +12,13 @@ export type LogListener = (record: LogRecord) => void;
 /** The consolidated log: numbers each record, hands it to the listeners, and remembers the latest. */
 export class LogStore {
   private count = 0;
+  private lastRead: Buffer | undefined;
+  private lastReadAt = 0;
   private listeners: readonly LogListener[] = [];
   private readonly tails = new Map<string | undefined, LogRecord[]>();
   private older: LogRecord[] = [];
   private newer: LogRecord[] = [];
-  private newerChars = 0;
+  private newerBytes = 0;
 
   /** `onTrouble` hears of a listener that could not deal with a record. The other listeners still get it. */
   constructor(private readonly onTrouble: (error: unknown) => void) {}
@@ -26,8 +28,12 @@ export class LogStore {
     return this.count;
   }
 
-  append(origin: Origin, bytes: Bytes): void {
-    const record = makeRecord(++this.count, Date.now(), origin, bytes);
+  /** The record keeps `bytes`, which must not change afterwards. */
+  append(origin: Origin, bytes: Buffer, from = 0, to = bytes.length): void {
+    // Lines that came in one read arrived at one time, and asking the clock costs more than a record does.
+    if (bytes !== this.lastRead) this.lastReadAt = Date.now();
+    this.lastRead = bytes;
+    const record = new LogRecord(++this.count, this.lastReadAt, origin, bytes, from, to);
     this.remember(record);
     for (const listener of this.listeners) {
       try {
@@ -57,13 +63,13 @@ export class LogStore {
   }
 
   private remember(record: LogRecord): void {
-    if (this.newer.length >= RECENT_RECORDS || this.newerChars >= RECENT_CHARS) {
+    if (this.newer.length >= RECENT_RECORDS || this.newerBytes >= RECENT_BYTES) {
       this.older = this.newer;
       this.newer = [];
-      this.newerChars = 0;
+      this.newerBytes = 0;
     }
     this.newer.push(record);
-    this.newerChars += record.message.length;
+    this.newerBytes += record.to - record.from;
     const tail = this.tails.get(record.node);
     if (!tail && this.tails.size === MAX_TAILS) this.tails.clear();
     if (!tail) this.tails.set(record.node, [record]);

@@ -1,21 +1,26 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 
-/** Small enough to stay in the processor's cache between the read and the scan. */
-const BLOCK_BYTES = 256 * 1024;
+const BLOCK_BYTES = 1024 * 1024;
 const [LF, CR] = [0x0a, 0x0d];
 
 type Chunks = AsyncIterable<Buffer>;
 
-/** A regular file's bytes. Each chunk is overwritten by the next. */
+/** A regular file's bytes. The next chunk is read meanwhile, over the one before. */
 export async function* fileChunks(path: string): AsyncGenerator<Buffer> {
-  const fd = openSync(path, "r");
-  const block = Buffer.allocUnsafe(BLOCK_BYTES);
+  const file = await open(path, "r");
+  let spare: Buffer = Buffer.allocUnsafe(BLOCK_BYTES);
+  let reading = file.read(Buffer.allocUnsafe(BLOCK_BYTES) as Buffer, 0, BLOCK_BYTES);
   try {
-    for (let size = readSync(fd, block); size > 0; size = readSync(fd, block)) yield block.subarray(0, size);
+    for (let { buffer, bytesRead } = await reading; bytesRead > 0; { buffer, bytesRead } = await reading) {
+      reading = file.read(spare, 0, BLOCK_BYTES);
+      reading.catch(() => {});
+      spare = buffer;
+      yield buffer.subarray(0, bytesRead);
+    }
   } finally {
-    closeSync(fd);
+    await file.close();
   }
 }
 

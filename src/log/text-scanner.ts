@@ -1,48 +1,25 @@
-import { extend } from "./line-splitter.js";
+import { LineSplitter, Unfinished } from "./line-splitter.js";
 import type { PatternSet } from "./pattern-set.js";
-import type { Bytes, LogRecord, Origin } from "./record.js";
-import { INFO, makeRecord } from "./record.js";
+import type { Origin } from "./record.js";
+import { INFO, LogRecord } from "./record.js";
+import { BLOCK_BYTES, Sieve } from "./regex/sieve.js";
+import { findByte } from "./words.js";
 
 const LF = 0x0a;
 const ORIGIN: Origin = { node: undefined, life: 0, stream: "file", app: undefined, severity: INFO };
-/** Near misses are sought in so much of the text's start, and of its end. */
-const SAMPLE_BYTES = 128 * 1024;
-
-/** Counts line ends in a buffer, four bytes at a time. */
-function countLines(bytes: Buffer, words: Int32Array, from: number, to: number): number {
-  const skew = words.byteOffset - bytes.byteOffset;
-  let [count, at] = [0, from];
-  for (; at < to && (at - skew) & 3; at++) if (bytes[at] === LF) count++;
-  const end = (to - skew) >> 2;
-  let word = (at - skew) >> 2;
-  if (at < to && word < end) {
-    for (; word < end; word++) {
-      // The top bit is left set in each byte that was LF.
-      const x = (words[word] as number) ^ 0x0a0a0a0a;
-      const ends = ~(((x & 0x7f7f7f7f) + 0x7f7f7f7f) | x | 0x7f7f7f7f);
-      count += Math.imul(ends >>> 7, 0x01010101) >>> 24;
-    }
-    at = 4 * end + skew;
-  }
-  for (; at < to; at++) if (bytes[at] === LF) count++;
-  return count;
-}
-
-function wordsOf({ buffer, byteOffset, length }: Buffer): Int32Array {
-  const skew = -byteOffset & 3;
-  return length < skew ? new Int32Array(0) : new Int32Array(buffer, byteOffset + skew, (length - skew) >> 2);
-}
+/** Near misses are sought in so much of the text's start, and in its last block. */
+const SAMPLE_BYTES = 64 * 1024;
 
 /**
  * Runs a set of patterns over plain text, in which each line is a message. Only the lines that may match
- * are taken apart. A record's `seq` is its line number.
+ * are taken apart. A record's `seq` is its line number. A chunk may be overwritten once it has been pushed.
  */
 export class TextScanner {
   lines = 0;
-  private unfinished: Bytes = "";
-  private readonly samples: { readonly after: number; readonly text: Bytes }[] = [];
-  private sampledBytes = 0;
-  private readonly last = { after: 0, bytes: Buffer.allocUnsafe(SAMPLE_BYTES), size: 0 };
+  private readonly sieve = new Sieve();
+  private readonly unfinished = new Unfinished();
+  private readonly head = new Unfinished();
+  private last: { readonly after: number; readonly lines: Buffer } | undefined;
 
   constructor(
     private readonly set: PatternSet,
@@ -50,64 +27,65 @@ export class TextScanner {
   ) {}
 
   push(chunk: Buffer): void {
+    for (let at = 0; at < chunk.length; at += BLOCK_BYTES)
+      this.pushBlock(chunk.subarray(at, at + BLOCK_BYTES));
+  }
+
+  private pushBlock(chunk: Buffer): void {
+    if (this.head.size < SAMPLE_BYTES) this.head.add(chunk);
     const start = chunk.indexOf(LF) + 1;
     const end = chunk.lastIndexOf(LF) + 1;
     if (start > 0) {
-      this.unfinished = extend(this.unfinished, chunk.toString("latin1", 0, start - 1));
+      this.unfinished.add(chunk, 0, start - 1);
       this.finishLine();
-      if (end > start) this.scan(chunk.subarray(start, end));
+      if (end > start) this.scan(this.sieve.load(chunk.subarray(start, end)));
     }
-    this.unfinished = extend(this.unfinished, chunk.toString("latin1", end));
+    this.unfinished.add(chunk, end);
   }
 
   end(): void {
-    if (this.unfinished) this.finishLine();
+    if (this.unfinished.size > 0) this.finishLine();
   }
 
-  /** Lines from the start and the end of the text. */
+  /** Lines from the start and the end of the text. It can be asked once. */
   sample(): LogRecord[] {
-    const { after, bytes, size } = this.last;
-    return [...this.samples, { after, text: bytes.toString("latin1", 0, size) }].flatMap((sample) =>
-      sample.text.split("\n").map((line, at) => makeRecord(sample.after + at + 1, 0, ORIGIN, line)),
-    );
+    const recordsOf = (text: Buffer, before: number): LogRecord[] => {
+      const splitter = new LineSplitter();
+      return [...splitter.push(text), ...splitter.end()].map(
+        (line, at) => new LogRecord(before + at + 1, 0, ORIGIN, line),
+      );
+    };
+    return [
+      ...recordsOf(this.head.take(), 0),
+      ...(this.last ? recordsOf(this.last.lines, this.last.after) : []),
+    ];
   }
 
   private finishLine(): void {
-    const line = this.unfinished;
-    this.unfinished = "";
-    if (this.sampledBytes < SAMPLE_BYTES) this.keep(line);
-    this.tryLine(line);
-  }
-
-  private keep(text: Bytes): void {
-    this.samples.push({ after: this.lines, text });
-    this.sampledBytes += text.length + 1;
+    const line = this.unfinished.take();
+    this.tryLine(line, 0, line.length);
   }
 
   private scan(lines: Buffer): void {
-    if (this.sampledBytes < SAMPLE_BYTES) this.keep(lines.toString("latin1", 0, SAMPLE_BYTES));
-    else Object.assign(this.last, { after: this.lines, size: lines.copy(this.last.bytes) });
-    const hits = this.set.sift(lines);
-    if (!hits) {
-      for (const line of lines.toString("latin1", 0, lines.length - 1).split("\n")) this.tryLine(line);
-      return;
-    }
-    const words = wordsOf(lines);
     let done = 0;
-    for (const hit of hits) {
+    const tryLineAt = (hit: number): void => {
       let start = hit;
       while (start > done && lines[start - 1] !== LF) start--;
-      let end = hit;
-      while (lines[end] !== LF) end++;
-      this.lines += countLines(lines, words, done, start);
-      this.tryLine(lines.toString("latin1", start, end));
+      const end = findByte(lines, LF, hit, lines.length);
+      this.lines += this.sieve.countLines(done, start);
+      this.tryLine(lines, start, end);
       done = end + 1;
-    }
-    this.lines += countLines(lines, words, done, lines.length);
+    };
+    this.last = { after: this.lines, lines };
+    const hits = this.set.sift(this.sieve, lines);
+    if (hits) for (const hit of hits) tryLineAt(hit);
+    else while (done < lines.length) tryLineAt(done);
+    this.lines += this.sieve.countLines(done, lines.length);
   }
 
-  private tryLine(line: Bytes): void {
-    const record = makeRecord(++this.lines, 0, ORIGIN, line);
+  private tryLine(bytes: Buffer, from: number, to: number): void {
+    // Matching makes the record's message, which then outlasts the bytes.
+    const record = new LogRecord(++this.lines, 0, ORIGIN, bytes, from, to);
     const numbers = this.set.matching(record);
     if (numbers.length > 0) this.onMatch(record, numbers);
   }

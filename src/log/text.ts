@@ -13,19 +13,20 @@ export function printable(text: string): string {
   });
 }
 
-/** A record as `cluster.log` shows it, after the time. */
-export function recordText({ node, app, severity, message, raw, cut }: LogRecord): string {
-  const level = severity < INFO ? ` <${SEVERITIES[severity]}>` : "";
-  const text = raw === undefined ? message : printable(message);
-  return `${node ?? "?"}${level} ${app ? `${app}: ` : ""}${text}${cut ? " [cut at 1 MiB]" : ""}`;
+/** The parts that stand before a record's text, in this order. */
+export const LABEL = {
+  node: (node: string | undefined): string => `${printable(node ?? "?")} `,
+  severity: (severity: number): string => (severity < INFO ? `<${SEVERITIES[severity]}> ` : ""),
+  app: (app: string | undefined): string => (app ? `${printable(app)}: ` : ""),
+};
+
+export function recordText(record: LogRecord): string {
+  const label = LABEL.node(record.node) + LABEL.severity(record.severity) + LABEL.app(record.app);
+  return label + printable(record.message) + (record.cut ? " [cut at 1 MiB]" : "");
 }
 
-let stamped = { time: 0, text: "" };
-
-/** Lines come many to a millisecond, so the last answer is kept. */
 export function timeStamp(time: number): string {
-  if (time !== stamped.time || !stamped.text) stamped = { time, text: new Date(time).toISOString() };
-  return stamped.text;
+  return new Date(time).toISOString();
 }
 
 export function logLine(record: LogRecord): string {

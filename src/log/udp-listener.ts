@@ -53,7 +53,7 @@ export async function openSyslogPort(
     if (isIPv6(address)) return { server, port, closeUdp: async () => {} };
     const udp = newSyslogServer();
     udp.on("message", ({ host, message }: { host: string; message: string }) =>
-      onUdp({ address: host, host: parseHeader(message)?.host }),
+      onUdp({ address: host, host: parseHeader(Buffer.from(message))?.host }),
     );
     try {
       // A failed bind is only emitted; the promise of `start` stays pending.

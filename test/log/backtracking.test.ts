@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import { pattern } from "../../src/log/generated-pattern.js";
-import { safeLength } from "../../src/log/regex/backtracking.js";
+import { safetyOf } from "../../src/log/regex/backtracking.js";
 import { BoundedRegex } from "../../src/log/regex/bounded.js";
 import { LinearRegex } from "../../src/log/regex/linear.js";
 import { parseRegex } from "../../src/log/regex/syntax.js";
@@ -51,7 +51,7 @@ test("ordinary patterns stay on the native engine, with no warning", () => {
     /peer .* lost/,
     pattern`peer ${"10.0.0.1"} lost`,
   ]) {
-    assert.ok(safeLength(parseRegex(regex)) >= 1000, String(regex));
+    assert.ok(safetyOf(parseRegex(regex))(1000), String(regex));
     assert.equal(BoundedRegex.of(regex).warning, undefined);
   }
   assert.match(

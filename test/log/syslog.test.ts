@@ -4,17 +4,29 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
+import { LogFile } from "../../src/log/log-file.js";
 import { DEFAULT_OH_DARN, WaryPatterns } from "../../src/log/oh-darn.js";
 import { SyslogReceiver, unpadded } from "../../src/log/receiver.js";
-import { MAX_RECORD_BYTES, makeRecord } from "../../src/log/record.js";
+import { LogRecord, MAX_RECORD_BYTES } from "../../src/log/record.js";
+import { logLine } from "../../src/log/text.js";
 import { needsSharedData, SHARED_DATA } from "../support/available.js";
 import { record, SEEDED } from "../support/records.js";
+import { scratch } from "../support/scratch.js";
 
 /** The records in a stream that arrives in pieces of exactly this size, which a real socket cannot promise. */
 function recordsOf(stream, pieceSize = Number.POSITIVE_INFINITY) {
   const [bytes, server, socket, records] = [Buffer.from(stream), new EventEmitter(), new EventEmitter(), []];
-  const message = (header, body) =>
-    records.push(makeRecord(0, 0, { ...header, node: header.host }, unpadded(header, body)));
+  const message = (header, chunk, from, to) => {
+    const { node, app, severity, lead, message, raw, cut } = new LogRecord(
+      0,
+      0,
+      { ...header, node: header.host },
+      chunk,
+      unpadded(header, from),
+      to,
+    );
+    records.push({ node, app, severity, lead, message, raw, cut });
+  };
   new SyslogReceiver(server, () => ({ message }));
   server.emit("connection", socket);
   for (let at = 0; at < bytes.length; at += pieceSize)
@@ -24,7 +36,8 @@ function recordsOf(stream, pieceSize = Number.POSITIVE_INFINITY) {
 }
 
 const messagesOf = (...args) => recordsOf(...args).map(({ message }) => message);
-const isOhDarn = (line) => new WaryPatterns(DEFAULT_OH_DARN).find(line) !== undefined;
+const isOhDarn = ({ raw, severity, lead }) =>
+  new WaryPatterns(DEFAULT_OH_DARN).find(record(raw, { severity, lead })) !== undefined;
 
 test("messages come out the same however they are framed and split", () => {
   const text = fc.string({ unit: fc.constantFrom(..."ab 1<>[]:é日🐒") }).map((rest) => `m${rest}`);
@@ -213,7 +226,7 @@ test("real senders' captures give what was sent, whole and byte by byte", needsS
       .split("\n")
       .map((line) => JSON.parse(line));
     for (const sent of asked.filter(({ message }) => message || !name.startsWith("logger"))) {
-      const { node, app, severity, message, raw = message } = records.shift();
+      const { node, app, severity, raw } = records.shift();
       // What the senders themselves do to a message: split it at LF, escape controls, or cut it short.
       const continued =
         sent.case === "newline" && !/\n|#012/.test(raw)
@@ -237,4 +250,35 @@ test("real senders' captures give what was sent, whole and byte by byte", needsS
     }
     assert.deepEqual(records, [], name);
   }
+});
+
+test("the quick way to write a record gives what the plain way gives", () => {
+  const text = fc.oneof(
+    fc.uint8Array({ maxLength: 12 }),
+    fc.string({ unit: fc.constantFrom(..."ab ~\t\x7f\x1f#é", "#033[0m") }),
+  );
+  const texts = [
+    ...fc.sample(text, { ...SEEDED, numRuns: 3000 }),
+    ...Array.from({ length: 256 }, (_, byte) => [97, byte, 97, 97, 97]),
+    "x".repeat(400_000),
+  ];
+  const records = texts.map((one, at) =>
+    record(one, { node: `n${at % 11}`, app: ["é", undefined][at % 2], severity: at % 8 }),
+  );
+  const path = join(scratch(), "cluster.log");
+  const file = new LogFile(path, assert.ifError);
+  for (const one of records) file.record(one);
+  file.close();
+  assert.deepEqual(readFileSync(path, "utf8").split("\n"), [...records.map(logLine), ""]);
+});
+
+test("a header gives back the names that were put in it", () => {
+  const name = fc.string({ unit: fc.constantFrom(..."abn01é"), minLength: 1, maxLength: 9 });
+  fc.assert(
+    fc.property(name, name, (host, program) => {
+      const [{ node, app }] = recordsOf(`<13>1 - ${host} ${program} - - -`);
+      assert.deepEqual([node, app], [host, program]);
+    }),
+    { ...SEEDED, numRuns: 10_000 },
+  );
 });

@@ -1,13 +1,11 @@
-import { makeRecord } from "../../src/log/record.js";
+import { LogRecord } from "../../src/log/record.js";
 import { LogStore } from "../../src/log/store.js";
 
 export const SEEDED = { seed: 20_240_229, numRuns: 300 };
 const ORIGIN = { node: "n1", life: 1, stream: "stdout", app: undefined, severity: 6 };
 
-export const bytesOf = (text) => Buffer.from(text).toString("latin1");
-
 export function record(message, more = {}) {
-  return makeRecord(1, 0, { ...ORIGIN, ...more }, bytesOf(message));
+  return new LogRecord(1, 0, { ...ORIGIN, ...more }, Buffer.from(message));
 }
 
 export function expecting(...sources) {
@@ -18,5 +16,5 @@ export function storeWithWriter() {
   const store = new LogStore((error) => {
     throw error;
   });
-  return { store, write: (message, more) => store.append({ ...ORIGIN, ...more }, bytesOf(message)) };
+  return { store, write: (message, more) => store.append({ ...ORIGIN, ...more }, Buffer.from(message)) };
 }

@@ -1,12 +1,33 @@
+import { wordsOf } from "../words.js";
 import type { Factor } from "./factors.js";
 import type { SymbolSet } from "./syntax.js";
-import { SYMBOLS, symbolOf } from "./syntax.js";
+import { SYMBOLS } from "./syntax.js";
 
 const LF = 0x0a;
-const UNKNOWN = -1;
-/** With at most 256 columns, that is 20 MiB. */
-const MAX_STATES = 20_000;
+/** At 512 bytes each, that is 8 MiB. */
+const MAX_STATES = 16_384;
+export const TABLE_ENTRIES = MAX_STATES * SYMBOLS;
 const NONE: readonly number[] = [];
+
+/** Where `table` leads if a factor has ended or the way is not known yet. Nothing leads out of it. */
+export const STUCK = 0;
+/** Passes over the rest of a line. */
+export const SKIP_LINE = 1;
+export const START = 2;
+
+/** The state after four bytes. */
+function afterWord(table: Uint16Array, state: number, word: number): number {
+  const first = table[(state << 8) | (word & 255)] as number;
+  const second = table[(first << 8) | ((word >>> 8) & 255)] as number;
+  const third = table[(second << 8) | ((word >>> 16) & 255)] as number;
+  return table[(third << 8) | (word >>> 24)] as number;
+}
+
+function union(first: readonly number[], second: readonly number[]): readonly number[] {
+  if (first.length === 0 || second.length === 0 || first === second)
+    return first.length === 0 ? second : first;
+  return [...new Set([...first, ...second])];
+}
 
 /** A place in a chain: the step that has just matched, with the steps that can follow it. */
 interface Place {
@@ -17,130 +38,145 @@ interface Place {
   readonly ends: number[];
 }
 
+interface State {
+  readonly number: number;
+  readonly places: readonly Place[];
+  /** The factors that end here. */
+  readonly found: readonly number[];
+  /** By symbol, the states that `table` does not lead to, since a factor ends there. */
+  finds?: Map<number, State>;
+}
+
 const memberTables = new Map<SymbolSet, Uint8Array>();
 
 function membersOf(symbols: SymbolSet): Uint8Array {
-  const members =
-    memberTables.get(symbols) ??
-    Uint8Array.from(symbols.toString(2).padStart(SYMBOLS, "0"), Number).reverse();
+  let members = memberTables.get(symbols);
+  if (members) return members;
+  members = new Uint8Array(SYMBOLS);
+  const bits = symbols.toString(2);
+  for (let at = bits.indexOf("1"); at >= 0; at = bits.indexOf("1", at + 1)) members[bits.length - 1 - at] = 1;
   memberTables.set(symbols, members);
   return members;
+}
+
+/** The chains as a tree, in which those that start alike share their places. Returns its first places. */
+function treeOf(factors: readonly Factor[]): Place[] {
+  const root: Place = { id: 0, members: new Uint8Array(0), next: [], ends: [] };
+  let places = 0;
+  for (const [number, factor] of factors.entries()) {
+    for (const chain of factor) {
+      let place = root;
+      for (const { symbols, loops } of chain) {
+        const [parent, members] = [place, membersOf(symbols)];
+        const known = parent.next.find(
+          (child) => child !== parent && child.members === members && (child.next[0] === child) === loops,
+        );
+        place = known ?? { id: ++places, members, next: [], ends: [] };
+        if (known) continue;
+        if (loops) place.next.push(place);
+        parent.next.push(place);
+      }
+      place.ends.push(number);
+    }
+  }
+  return root.next;
 }
 
 /**
  * Finds many factors in one pass, at one table look-up a character however many there are. It is a
  * deterministic automaton whose states are made as the text first needs them.
- *
- * A state is the offset of its row in `table`. An entry is the next state, or UNKNOWN, or the complement of
- * the next state if some factor ends there. So the fast loops only have to look for a negative number.
  */
 export class Automaton {
-  /** Symbols that no step tells apart share a column. */
-  readonly columns = new Uint8Array(SYMBOLS);
-  table: Int32Array;
+  /** The next state, at `state << 8 | symbol`. As STUCK is never left, a loop need only test at its end. */
+  table = new Uint16Array(32 * SYMBOLS);
   /** Set once it has run out of states. From then on it names factors that are not there. */
   isFull = false;
-  /** Row 0 skips to the end of a line, and so the complement of no other state is UNKNOWN. */
-  readonly start: number;
-  private readonly root: Place = { id: 0, members: new Uint8Array(0), next: [], ends: [] };
-  private readonly all: readonly number[];
-  private readonly states: (readonly Place[])[] = [[]];
-  private readonly found: (readonly number[])[] = [NONE];
-  private readonly entries = new Map<string, number>();
-  private readonly firstSteps: (readonly Place[])[] = [];
+  private readonly first: readonly Place[];
+  private readonly firstBySymbol: (readonly Place[] | undefined)[] = Array(SYMBOLS);
+  private readonly states: State[] = [STUCK, SKIP_LINE, START].map((number) => ({
+    number,
+    places: [],
+    found: NONE,
+  }));
+  private readonly byPlaces = new Map<string, State>();
 
   /** A factor's number is its place in the list. */
-  constructor(factors: readonly Factor[]) {
-    const sets = new Set([membersOf(1n << BigInt(LF))]);
-    const children = new Map<Place, Map<SymbolSet, Place>>();
-    let places = 0;
-    for (const [number, factor] of factors.entries()) {
-      for (const chain of factor) {
-        let place = this.root;
-        for (const { symbols, loops } of chain) {
-          const siblings = children.get(place) ?? new Map<SymbolSet, Place>();
-          const key = loops ? ~symbols : symbols;
-          let child = siblings.get(key);
-          if (!child) {
-            child = { id: ++places, members: membersOf(symbols), next: [], ends: [] };
-            if (loops) child.next.push(child);
-            place.next.push(child);
-            children.set(place, siblings.set(key, child));
-            sets.add(child.members);
-          }
-          place = child;
-        }
-        place.ends.push(number);
-      }
-    }
-    const kinds = new Map<string, number>();
-    for (let symbol = 0; symbol < SYMBOLS; symbol++) {
-      const kind = [...sets].map((members) => members[symbol]).join("");
-      if (!kinds.has(kind)) kinds.set(kind, kinds.size);
-      this.columns[symbol] = kinds.get(kind) ?? 0;
-    }
-    this.start = kinds.size;
-    this.all = factors.map((_, number) => number);
-    this.table = new Int32Array(64 * this.start).fill(UNKNOWN, this.start);
-    this.table[this.columns[LF] ?? 0] = this.start;
-    this.entryFor([]);
+  constructor(private readonly factors: readonly Factor[]) {
+    this.first = treeOf(factors);
+    this.byPlaces.set("", this.states[START] as State);
+    this.table.fill(SKIP_LINE, SKIP_LINE << 8, (SKIP_LINE + 1) << 8)[(SKIP_LINE << 8) | LF] = START;
   }
 
-  /** The numbers of the factors that are in the text, each once. It may name more, and never fewer. */
-  find(text: string): readonly number[] {
-    const { columns } = this;
-    let { table, start: state } = this;
+  /** Keeps the table in this place of `TABLE_ENTRIES` from now on. */
+  moveTableTo(place: Uint16Array<ArrayBuffer>): void {
+    if (this.table === place) return;
+    place.set(this.table);
+    this.table = place;
+  }
+
+  /**
+   * The numbers of the factors that are in these symbols, each once. It may name more, and never fewer.
+   * Text in ASCII is its own symbols.
+   */
+  find(symbols: Uint8Array, from: number, to: number): readonly number[] {
+    const words = wordsOf(symbols);
+    let state = START;
     let numbers = NONE;
-    for (let at = 0; at < text.length; at++) {
-      const symbol = symbolOf(text.charCodeAt(at));
-      const entry = table[state + (columns[symbol] as number)] as number;
-      if (entry >= 0) {
-        state = entry;
-        continue;
+    for (let at = from; at < to; ) {
+      const { table } = this;
+      for (; at + 4 <= to; at += 4) {
+        const next = afterWord(table, state, words.getInt32(at, true));
+        if (next === STUCK) break;
+        state = next;
       }
-      const next = this.follow(state, symbol);
-      if (next === undefined) return this.all;
-      table = this.table;
-      state = next < 0 ? ~next : next;
-      const here = this.found[state / this.start] ?? NONE;
-      if (here.length > 0 && here !== numbers)
-        numbers = numbers === NONE ? here : [...new Set([...numbers, ...here])];
+      for (; at < to; at++) {
+        const next = table[(state << 8) | (symbols[at] as number)] as number;
+        if (next === STUCK) break;
+        state = next;
+      }
+      if (at === to) break;
+      const next = this.follow(state, symbols[at++] as number);
+      if (!next) return this.factors.map((_, number) => number);
+      state = next.number;
+      numbers = union(numbers, next.found);
     }
     return numbers;
   }
 
-  /** The entry for a symbol, worked out if need be. Nothing if that takes a new state and the table is full. */
-  follow(state: number, symbol: number): number | undefined {
-    const column = this.columns[symbol] ?? 0;
-    const known = this.table[state + column] ?? UNKNOWN;
-    if (known !== UNKNOWN) return known;
+  /** The next state where `table` says STUCK. Nothing if that takes a new state and there is no room for one. */
+  follow(number: number, symbol: number): Pick<State, "number" | "found"> | undefined {
+    const state = this.states[number] as State;
+    const known = state.finds?.get(symbol);
+    if (known) return known;
     const takes = (place: Place): boolean => place.members[symbol] === 1;
-    this.firstSteps[column] ??= this.root.next.filter(takes);
-    const places = new Set(this.firstSteps[column]);
-    for (const place of this.states[state / this.start] ?? [])
-      for (const next of place.next) if (takes(next)) places.add(next);
-    const entry = this.entryFor([...places].sort((a, b) => a.id - b.id));
-    if (entry !== undefined) this.table[state + column] = entry;
-    return entry;
+    this.firstBySymbol[symbol] ??= this.first.filter(takes);
+    const places = [...this.firstBySymbol[symbol]];
+    for (const place of state.places)
+      for (const next of place.next) if (takes(next) && !places.includes(next)) places.push(next);
+    const next = this.stateFor(places.sort((a, b) => a.id - b.id));
+    if (next?.found === NONE) this.table[(number << 8) | symbol] = next.number;
+    else if (next) state.finds = (state.finds ?? new Map()).set(symbol, next);
+    return next;
   }
 
-  private entryFor(places: readonly Place[]): number | undefined {
+  private stateFor(places: readonly Place[]): State | undefined {
     const key = places.map(({ id }) => id).join();
-    const known = this.entries.get(key);
-    const state = this.states.length * this.start;
-    if (known !== undefined) return known;
-    this.isFull = this.states.length === MAX_STATES;
+    const known = this.byPlaces.get(key);
+    if (known) return known;
+    const number = this.states.length;
+    this.isFull = number === MAX_STATES;
     if (this.isFull) return undefined;
-    if (state + this.start > this.table.length) {
-      const grown = new Int32Array(Math.min(MAX_STATES * this.start, 2 * this.table.length)).fill(UNKNOWN);
+    if (number * SYMBOLS === this.table.length) {
+      const grown = new Uint16Array(2 * this.table.length);
       grown.set(this.table);
       this.table = grown;
     }
-    const numbers = [...new Set(places.flatMap(({ ends }) => ends))];
-    this.states.push(places);
-    this.found.push(numbers);
-    const entry = numbers.length > 0 ? ~state : state;
-    this.entries.set(key, entry);
-    return entry;
+    // A table that was moved may hold another automaton's rows.
+    this.table.fill(STUCK, number << 8, (number + 1) << 8);
+    const found = [...new Set(places.flatMap(({ ends }) => ends))];
+    const state = { number, places, found: found.length > 0 ? found : NONE, finds: undefined };
+    this.states.push(state);
+    this.byPlaces.set(key, state);
+    return state;
   }
 }

@@ -3,7 +3,6 @@ import { ALL_SYMBOLS } from "./syntax.js";
 
 /** The steps that the native engine may take on one line in the worst case: some tens of milliseconds. */
 const STEP_BUDGET = 3e7;
-const LONGEST_TEXT = 2 ** 24;
 
 function canBeEmpty(term: Term): boolean {
   if (term.kind === "sequence") return term.terms.every(canBeEmpty);
@@ -86,14 +85,11 @@ function costOf(term: Term, after: SymbolSet, forks: boolean): CostOn {
   return (length) => ({ paths: 1, steps: term.kind === "backreference" ? length : 0 });
 }
 
-/** The longest text on which a backtracking engine is sure to finish this regex quickly. */
-export function safeLength(term: Term): number {
+/** Tells whether a backtracking engine is sure to finish this regex quickly on a text of some length. */
+export function safetyOf(term: Term): (length: number) => boolean {
   const costOn = costOf(term, 0n, false);
-  let safe = 0;
-  for (let length = 8; length <= LONGEST_TEXT; length = Math.ceil(length * 1.5)) {
+  return (length) => {
     const { paths, steps } = costOn(length);
-    if (!(length * paths * (1 + steps) <= STEP_BUDGET)) break;
-    safe = length;
-  }
-  return safe;
+    return length * paths * (1 + steps) <= STEP_BUDGET;
+  };
 }

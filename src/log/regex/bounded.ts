@@ -1,7 +1,7 @@
 import { createContext, Script } from "node:vm";
 import { codeOf, HarnessError } from "../../errors.js";
 import { readableSource } from "../generated-pattern.js";
-import { safeLength } from "./backtracking.js";
+import { safetyOf } from "./backtracking.js";
 import type { Factor } from "./factors.js";
 import { factorsOf } from "./factors.js";
 import { LinearRegex } from "./linear.js";
@@ -21,7 +21,9 @@ let stoppable: { readonly script: Script; readonly context: { work?: () => unkno
 export class BoundedRegex {
   readonly factors: readonly Factor[];
   private readonly term: Term | undefined;
-  private readonly safeLength: number;
+  private readonly safety: (length: number) => boolean;
+  private longestSafe = 0;
+  private shortestUnsafe = Number.POSITIVE_INFINITY;
   private linear: LinearRegex | null | undefined;
   /** The length of the shortest line on which it had to be stopped. */
   private stoppedAt = Number.POSITIVE_INFINITY;
@@ -39,12 +41,12 @@ export class BoundedRegex {
   private constructor(private readonly regex: RegExp) {
     this.term = parseRegex(regex);
     this.factors = this.term ? factorsOf(this.term) : [];
-    this.safeLength = this.term ? safeLength(this.term) : 0;
+    this.safety = this.term ? safetyOf(this.term) : () => false;
   }
 
   /** What to tell the author of a regex that may backtrack without end. */
   get warning(): string | undefined {
-    if (!this.term || this.safeLength >= SHORT_LINE) return undefined;
+    if (!this.term || this.isSafeOn(SHORT_LINE)) return undefined;
     const how = this.linearForm
       ? "matched by a slower method that takes linear time"
       : "stopped if it takes a second on one line";
@@ -52,14 +54,22 @@ export class BoundedRegex {
   }
 
   test(text: string): boolean {
-    if (text.length <= this.safeLength) return this.regex.test(text);
+    if (this.isSafeOn(text.length)) return this.regex.test(text);
     return this.linearForm?.test(text) ?? this.execOrStop(text) !== null;
   }
 
   /** The first group of the first match. */
   capture(text: string): string | undefined {
     if (!this.test(text)) return undefined;
-    return (text.length <= this.safeLength ? this.regex.exec(text) : this.execOrStop(text))?.[1];
+    return (this.isSafeOn(text.length) ? this.regex.exec(text) : this.execOrStop(text))?.[1];
+  }
+
+  private isSafeOn(length: number): boolean {
+    if (length > this.longestSafe && length < this.shortestUnsafe) {
+      if (this.safety(length)) this.longestSafe = length;
+      else this.shortestUnsafe = length;
+    }
+    return length <= this.longestSafe;
   }
 
   private get linearForm(): LinearRegex | null {

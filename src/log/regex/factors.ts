@@ -30,14 +30,17 @@ const SHARES: readonly (readonly [SymbolSet, number])[] = [
 const OTHER_SHARE = 0.002;
 const shares = new Map<SymbolSet, number>();
 
+function count(set: SymbolSet): number {
+  return set.toString(2).replaceAll("0", "").length;
+}
+
 function shareOf(symbols: SymbolSet): number {
-  const count = (set: SymbolSet): number => set.toString(2).replaceAll("0", "").length;
-  const share =
-    shares.get(symbols) ??
-    Math.min(
-      1,
-      SHARES.reduce((sum, [set, each]) => sum + count(symbols & set) * each, count(symbols) * OTHER_SHARE),
-    );
+  const known = shares.get(symbols);
+  if (known !== undefined) return known;
+  const share = Math.min(
+    1,
+    SHARES.reduce((sum, [set, each]) => sum + count(symbols & set) * each, count(symbols) * OTHER_SHARE),
+  );
   shares.set(symbols, share);
   return share;
 }
@@ -147,12 +150,38 @@ function lookedFor(term: Term): Factor[] {
   return term.kind === "look" && !term.negated ? factorsOf(term.term) : [];
 }
 
+/**
+ * To find `1\d\d\dms` beside `2\d\d\dms`, the automaton would have to remember each of the last digits, with a
+ * state for every number. So a short start is widened to the run that follows it, as in `\d\d\d\dms`.
+ */
+function tamed(chain: Chain): Chain {
+  const run = [1, 2].find((at) => {
+    const symbols = chain[at]?.symbols ?? 0n;
+    return (
+      symbols === chain[at + 1]?.symbols &&
+      chain.slice(0, at).every((step) => (step.symbols & ~symbols) === 0n)
+    );
+  });
+  return run === undefined
+    ? chain
+    : chain.map((step, at) => (at < run ? { ...step, symbols: chain[run]?.symbols ?? 0n } : step));
+}
+
+/** The longest plain text in a chain, with a step on each side. It lets more through, and needs few states. */
+export function plainPart(chain: Chain): Chain {
+  const plain = chain.map(({ symbols, loops }) => (!loops && count(symbols) <= 2 ? "p" : " ")).join("");
+  const [longest] = [...plain.matchAll(/p+/g)].sort((a, b) => b[0].length - a[0].length);
+  return longest ? chain.slice(Math.max(0, longest.index - 1), longest.index + longest[0].length + 1) : chain;
+}
+
 const MOST_FACTORS = 4;
 
 /** Factors of a regex, the rarest first. Any one of them will do to rule lines out. */
 export function factorsOf(term: Term): Factor[] {
   const inside = [...new Set([...usable(knowledgeOf(term)), ...lookedFor(term)])];
-  return usable({ start: NOTHING, end: NOTHING, inside }).slice(0, MOST_FACTORS);
+  return usable({ start: NOTHING, end: NOTHING, inside })
+    .slice(0, MOST_FACTORS)
+    .map((factor) => factor.map(tamed));
 }
 
 export function chainOf(text: string): Chain {

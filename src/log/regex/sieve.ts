@@ -1,86 +1,99 @@
+import { readFileSync } from "node:fs";
+import { packageFile } from "../../package-files.js";
 import type { Automaton } from "./automaton.js";
+import { SKIP_LINE, START, STUCK, TABLE_ENTRIES } from "./automaton.js";
 
 const LF = 0x0a;
-const SKIP_LINE = 0;
+const LANES = 4;
+const PAGE_BYTES = 64 * 1024;
+/** The most that is scanned at a time. */
+export const BLOCK_BYTES = 256 * 1024;
+const BLOCK_AT = 2 * TABLE_ENTRIES;
+const LANES_AT = BLOCK_AT + BLOCK_BYTES;
 
-/** A stretch of whole lines that is being scanned. */
-interface Lane {
-  at: number;
-  readonly end: number;
-  state: number;
-  readonly hits: number[];
+interface Loops {
+  runTogether(lanes: number, count: number): number;
+  countLines(from: number, to: number): number;
 }
 
-/** Takes one byte the slow way. After a hit, the rest of its line is of no interest. */
-function step(automaton: Automaton, bytes: Uint8Array, lane: Lane): void {
-  const byte = bytes[lane.at] as number;
-  const next = automaton.follow(lane.state, byte) ?? -1;
-  if (next < 0) lane.hits.push(lane.at);
-  lane.state = next >= 0 ? next : byte === LF ? automaton.start : SKIP_LINE;
-  lane.at++;
-}
+// Node's types leave WebAssembly to the browser's library.
+declare const WebAssembly: {
+  Memory: new (size: { initial: number }) => { readonly buffer: ArrayBuffer };
+  Module: new (code: Uint8Array) => object;
+  Instance: new (module: object, imports: object) => { readonly exports: Loops };
+};
 
-/**
- * Runs four lanes in step, until one needs the slow way or ends. Each look-up has to wait for the one before
- * it in its lane, so a single lane would leave the processor idle most of the time.
- */
-function runTogether(
-  { table, columns }: Automaton,
-  bytes: Uint8Array,
-  a: Lane,
-  b: Lane,
-  c: Lane,
-  d: Lane,
-  count: number,
-): number {
-  const [atA, atB, atC, atD] = [a.at, b.at, c.at, d.at];
-  let stateA = a.state;
-  let stateB = b.state;
-  let stateC = c.state;
-  let stateD = d.state;
-  let done = 0;
-  for (; done < count; done++) {
-    const nextA = table[(stateA + (columns[bytes[(atA + done) | 0] as number] as number)) | 0] as number;
-    const nextB = table[(stateB + (columns[bytes[(atB + done) | 0] as number] as number)) | 0] as number;
-    const nextC = table[(stateC + (columns[bytes[(atC + done) | 0] as number] as number)) | 0] as number;
-    const nextD = table[(stateD + (columns[bytes[(atD + done) | 0] as number] as number)) | 0] as number;
-    if ((nextA | nextB | nextC | nextD) < 0) break;
-    stateA = nextA;
-    stateB = nextB;
-    stateC = nextC;
-    stateD = nextD;
+/** Finds the lines of a block that may hold a factor, without taking it apart. */
+export class Sieve {
+  private readonly block: Buffer;
+  private readonly table: Uint16Array<ArrayBuffer>;
+  /** For each lane, where in the memory it has got to, and its state. */
+  private readonly places: Int32Array;
+  private readonly states: Int32Array;
+  private readonly loops: Loops;
+
+  constructor() {
+    const memory = new WebAssembly.Memory({ initial: LANES_AT / PAGE_BYTES + 1 });
+    const module = new WebAssembly.Module(readFileSync(packageFile("dist/sieve.wasm")));
+    this.loops = new WebAssembly.Instance(module, { sieve: { memory } }).exports;
+    this.table = new Uint16Array(memory.buffer, 0, TABLE_ENTRIES);
+    this.block = Buffer.from(memory.buffer, BLOCK_AT, BLOCK_BYTES);
+    this.places = new Int32Array(memory.buffer, LANES_AT, LANES);
+    this.states = new Int32Array(memory.buffer, LANES_AT + 4 * LANES, LANES);
   }
-  a.state = stateA;
-  b.state = stateB;
-  c.state = stateC;
-  d.state = stateD;
-  return done;
-}
 
-/**
- * Scans whole lines of ASCII without taking them apart. Returns, in order, one offset in each line that may
- * hold a factor. A byte stands for itself, so other text needs a factor that catches it.
- */
-export function sift(automaton: Automaton, bytes: Buffer): number[] {
-  let from = 0;
-  const lanes = [1, 2, 3, 4].map((quarter): Lane => {
-    const end = Math.max(
-      from,
-      bytes.indexOf(LF, Math.floor((bytes.length * quarter) / 4)) + 1 || bytes.length,
+  /** Takes whole lines, and returns the copy that the other methods' offsets are in. */
+  load(lines: Buffer): Buffer {
+    return this.block.subarray(0, lines.copy(this.block));
+  }
+
+  countLines(from: number, to: number): number {
+    return this.loops.countLines(BLOCK_AT + from, BLOCK_AT + to);
+  }
+
+  /**
+   * Returns, in order, one offset in each line that may hold a factor. A byte stands for itself, so text that
+   * is not ASCII needs a factor that catches it. An automaton that was used before this one is spoilt.
+   */
+  sift(automaton: Automaton, lines: Buffer): number[] {
+    const { places, states } = this;
+    automaton.moveTableTo(this.table);
+    const ends = [1, 2, 3, 4].map(
+      (part) => lines.indexOf(LF, (lines.length * part) >> 2) + 1 || lines.length,
     );
-    const lane = { at: from, end, state: automaton.start, hits: [] };
-    from = end;
-    return lane;
-  });
-  const [a, b, c, d] = lanes as [Lane, Lane, Lane, Lane];
-  for (let left = Math.min(...lanes.map(({ at, end }) => end - at)); left > 0; ) {
-    const done = runTogether(automaton, bytes, a, b, c, d, left);
-    left -= done + 1;
-    for (const lane of lanes) {
-      lane.at += done;
-      if (left >= 0) step(automaton, bytes, lane);
+    const starts = [0, ...ends.slice(0, -1)];
+    const hits = ends.map((): number[] => []);
+    const walk = (lane: number, from: number, to: number): void => {
+      states[lane] = this.walk(automaton, states[lane] as number, from, to, hits[lane] as number[]);
+    };
+    states.fill(START);
+    const shortest = Math.min(...ends.map((end, lane) => end - (starts[lane] as number)));
+    for (let done = 0; done < shortest; done++) {
+      for (let lane = 0; lane < LANES; lane++) places[lane] = BLOCK_AT + (starts[lane] as number) + done;
+      done += this.loops.runTogether(LANES_AT, shortest - done);
+      for (let lane = 0; lane < LANES && done < shortest; lane++) {
+        const at = (starts[lane] as number) + done;
+        walk(lane, at, at + 1);
+      }
     }
+    for (const [lane, end] of ends.entries()) walk(lane, (starts[lane] as number) + shortest, end);
+    return ([] as number[]).concat(...hits);
   }
-  for (const lane of lanes) while (lane.at < lane.end) step(automaton, bytes, lane);
-  return a.hits.concat(b.hits, c.hits, d.hits);
+
+  /** Goes on a byte at a time, and returns the state. After a hit, the rest of its line is of no interest. */
+  private walk(automaton: Automaton, before: number, from: number, to: number, hits: number[]): number {
+    let state = before;
+    for (let at = from; at < to; at++) {
+      const byte = this.block[at] as number;
+      const plain = this.table[(state << 8) | byte] as number;
+      const next = plain === STUCK ? automaton.follow(state, byte) : undefined;
+      if (plain !== STUCK) state = plain;
+      else if (next?.found.length === 0) state = next.number;
+      else {
+        hits.push(at);
+        state = byte === LF ? START : SKIP_LINE;
+      }
+    }
+    return state;
+  }
 }

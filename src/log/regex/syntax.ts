@@ -29,8 +29,14 @@ export const SYMBOLS = 256;
 export const ALL_SYMBOLS: SymbolSet = (1n << 256n) - 1n;
 export const NOT_ASCII: SymbolSet = (ALL_SYMBOLS >> 128n) << 128n;
 
-export function symbolOf(codeUnit: number): number {
+function symbolOf(codeUnit: number): number {
   return codeUnit < 128 ? codeUnit : 128 | (codeUnit & 127);
+}
+
+export function toSymbols(text: string): Uint8Array {
+  const symbols = Buffer.allocUnsafe(text.length);
+  for (let at = 0; at < text.length; at++) symbols[at] = symbolOf(text.charCodeAt(at));
+  return symbols;
 }
 
 export function symbolsIn(text: string): SymbolSet {

@@ -2,7 +2,6 @@ import { closeSync, constants, openSync, readSync, unlinkSync } from "node:fs";
 import { Socket } from "node:net";
 import { codeOf } from "../../../errors.js";
 import { LineSplitter } from "../../../log/line-splitter.js";
-import type { Bytes } from "../../../log/record.js";
 import { INFO } from "../../../log/record.js";
 import { frameLines, STDERR_SEVERITY } from "../../output-tag.js";
 import { runTool } from "../tools.js";
@@ -20,7 +19,7 @@ class OutputPipe {
 
   constructor(
     path: string,
-    private readonly onLines: (lines: readonly Bytes[]) => void,
+    private readonly onLines: (lines: readonly Buffer[]) => void,
   ) {
     this.readFd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     this.writeFd = openSync(path, constants.O_WRONLY);
@@ -92,7 +91,7 @@ export class OutputRelay {
   mark(marker: string): void {
     if (this.closed) return;
     for (const pipe of this.pipes) pipe.drain();
-    this.send(INFO, [marker]);
+    this.send(INFO, [Buffer.from(marker)]);
   }
 
   close(): void {
@@ -101,7 +100,7 @@ export class OutputRelay {
     this.socket.end();
   }
 
-  private send(severity: number, lines: readonly Bytes[]): void {
+  private send(severity: number, lines: readonly Buffer[]): void {
     if (lines.length === 0 || !this.socket.writable) return;
     if (!this.socket.write(frameLines(this.tag, severity, lines)))
       for (const { stream } of this.pipes) stream.pause();

@@ -1,0 +1,48 @@
+import parse from "yargs-parser";
+import { UsageError } from "../errors.js";
+import { suggest } from "../spelling.js";
+import type { Arguments, Command } from "./command.js";
+import { takeVerbatim } from "./verbatim-flags.js";
+
+/** Parses the words after a command's name, with yargs's parser alone: the rest of yargs is slow to load. */
+export function parseArguments(
+  { flags, positionals, verbatim = [] }: Command,
+  words: readonly string[],
+): Arguments {
+  const { rest, values } = takeVerbatim(words, verbatim);
+  const names = Object.keys(flags);
+  const string = names.filter((name) => flags[name]?.type === "string");
+  const { argv, error } = parse.detailed(rest, {
+    string,
+    boolean: names.filter((name) => !string.includes(name)),
+    narg: Object.fromEntries(string.map((name) => [name, 1])),
+    configuration: {
+      "camel-case-expansion": false,
+      "boolean-negation": false,
+      "dot-notation": false,
+      "parse-numbers": false,
+      "parse-positional-numbers": false,
+    },
+  });
+  if (error) throw new UsageError(`${error.message}. See --help.`);
+  const { _: given, ...flagged } = argv;
+  const unknown = Object.keys(flagged).find((name) => !names.includes(name));
+  if (unknown !== undefined) {
+    const written = `${unknown.length === 1 ? "-" : "--"}${unknown}`;
+    throw new UsageError(
+      `${written} is not a flag. ${suggest(
+        written,
+        [...names, "help"].map((name) => `--${name}`),
+      )}`,
+    );
+  }
+  const places = Object.keys(positionals);
+  if (given.length > places.length)
+    throw new UsageError(`"${given[places.length]}" is one argument too many. See --help.`);
+  // Of a flag that cannot be repeated, the last one counts.
+  const settled = Object.entries(flagged).map(([name, value]) => [
+    name,
+    flags[name]?.array ? [value].flat() : [value].flat().at(-1),
+  ]);
+  return { ...Object.fromEntries([...settled, ...given.map((word, at) => [places[at], word])]), ...values };
+}
