@@ -98,6 +98,7 @@ export class LogWatcher {
     const expectations = parseSource(sourceOf("expect", expected), patterns).map((one) => ({
       patterns: [one],
     }));
+    if (expectations.length === 0) throw new UsageError("expect needs at least one pattern");
     const { strict, timeout: timeoutMs } = parseSource(sourceOf("expect", options), watchSchema);
     const judge = (outcome: WatchOutcome): LogLine[] => {
       if (outcome.kind === "met") return outcome.lines.map(lineOf);

@@ -2,7 +2,7 @@ import parse from "yargs-parser";
 import { UsageError } from "../errors.js";
 import { suggest } from "../spelling.js";
 import type { Arguments, Command } from "./command.js";
-import { takeVerbatim } from "./verbatim-flags.js";
+import { reclaimFile, takeVerbatim } from "./verbatim-flags.js";
 
 /** Parses the words after a command's name, with yargs's parser alone: the rest of yargs is slow to load. */
 export function parseArguments(
@@ -12,9 +12,14 @@ export function parseArguments(
   const { rest, values } = takeVerbatim(words, verbatim);
   const names = Object.keys(flags);
   const string = names.filter((name) => flags[name]?.type === "string");
+  const switches = names.filter((name) => !string.includes(name));
+  const misused = rest.find(
+    (word) => switches.some((name) => word.startsWith(`--${name}=`)) && !/=(true|false)$/.test(word),
+  );
+  if (misused) throw new UsageError(`${misused}: that flag takes no value.`);
   const { argv, error } = parse.detailed(rest, {
     string,
-    boolean: names.filter((name) => !string.includes(name)),
+    boolean: switches,
     narg: Object.fromEntries(string.map((name) => [name, 1])),
     configuration: {
       "camel-case-expansion": false,
@@ -39,6 +44,9 @@ export function parseArguments(
   const places = Object.keys(positionals);
   if (given.length > places.length)
     throw new UsageError(`"${given[places.length]}" is one argument too many. See --help.`);
+  const lacksInput = verbatim.length > 0 && given.length === 0 && flagged.port === undefined;
+  const file = lacksInput ? reclaimFile(words, { rest, values }) : undefined;
+  if (file !== undefined) given.push(file);
   // Of a flag that cannot be repeated, the last one counts.
   const settled = Object.entries(flagged).map(([name, value]) => [
     name,

@@ -1,4 +1,4 @@
-import { createReadStream, statSync } from "node:fs";
+import { createReadStream, fstatSync, statSync } from "node:fs";
 import { deferred, race, TIMED_OUT } from "../deadline.js";
 import { DURATION_HINT, formatDuration, MAX_DURATION_MS, parseDuration } from "../duration.js";
 import { codeOf, messageOf, UsageError } from "../errors.js";
@@ -59,6 +59,10 @@ function timeoutOf({ timeout }: Arguments): number | undefined {
   );
 }
 
+function quoteLine({ seq, message, cut }: LogRecord): string {
+  return `line ${seq}${cut ? " (cut at 1 MiB)" : ""}: ${excerpt(message)}`;
+}
+
 async function watchText(file: string, { watch, ohDarn, tally, timeoutMs }: Job): Promise<Result> {
   const firstOhDarn = watch.patterns.length;
   const set = new PatternSet([...watch.patterns, ...ohDarn]);
@@ -70,7 +74,9 @@ async function watchText(file: string, { watch, ohDarn, tally, timeoutMs }: Job)
   const name = file === "-" ? "standard input" : file;
   let endedEarly = false;
   try {
-    const isRegular = file !== "-" && statSync(file).isFile();
+    const found = file === "-" ? fstatSync(0) : statSync(file);
+    if (found.isDirectory()) throw new UsageError(`cannot read ${name}: it is a folder.`);
+    const isRegular = file !== "-" && found.isFile();
     const chunks = isRegular ? fileChunks(file) : file === "-" ? process.stdin : createReadStream(file);
     const reading = (async () => {
       for await (const chunk of plainText(chunks)) scanner.push(chunk);
@@ -81,18 +87,23 @@ async function watchText(file: string, { watch, ohDarn, tally, timeoutMs }: Job)
   } catch (error) {
     const code = codeOf(error);
     if (!code) throw error;
-    const causes: Record<string, string> = { ENOENT: "it does not exist", EISDIR: "it is a folder" };
+
     const cause = code.startsWith("Z_")
       ? `its gzip data is damaged after line ${scanner.lines} (${messageOf(error)})`
-      : (causes[code] ?? messageOf(error));
+      : code === "ENOENT"
+        ? "it does not exist"
+        : messageOf(error);
     throw new UsageError(`cannot read ${name}: ${cause}.`);
   }
   scanner.end();
+  if (endedEarly) note(`${name} had not ended when the time was up, so it was not read to its end`);
+  if (scanner.lines === 0 && firstOhDarn === 0)
+    throw new UsageError(`${name} is empty, so there is nothing to judge.`);
   return {
     outcome: watch.outcome(() => scanner.sample()),
     lines: scanner.lines,
     when: endedEarly ? `within ${formatDuration(timeoutMs ?? 0)}` : `before the end of ${name}`,
-    quote: ({ seq, message, cut }) => `line ${seq}${cut ? " (cut at 1 MiB)" : ""}: ${excerpt(message)}`,
+    quote: quoteLine,
   };
 }
 
@@ -175,6 +186,19 @@ export const watchCommand: Command = {
       timeoutMs: timeoutOf(args),
     };
     for (const warning of warningsAbout([...expected, ...ohDarn, ...ignore])) note(printable(warning));
-    return report(await (isPort ? watchPort(args, job) : watchText(file ?? "-", job)), expectations, tally);
+    try {
+      return report(await (isPort ? watchPort(args, job) : watchText(file ?? "-", job)), expectations, tally);
+    } catch (error) {
+      // A failure outranks an error.
+      if (tally.count === 0) throw error;
+      note(printable(messageOf(error)));
+      process.stdout.write(
+        `${tally
+          .describe(isPort ? quoteRecord : quoteLine)
+          .map(printable)
+          .join("\n")}\n`,
+      );
+      return STATUS.fail;
+    }
   },
 };

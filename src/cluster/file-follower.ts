@@ -8,6 +8,7 @@ import { INFO } from "../log/record.js";
 import { frameLines } from "./output-tag.js";
 
 const POLL_MS = 20;
+const SECOND_LOOK_MS = 100;
 const READ_BYTES = 64 * 1024;
 /** So much of what was last read is compared, to notice a file that was emptied and has grown again. */
 const WITNESS_BYTES = 256;
@@ -18,6 +19,9 @@ class OpenFile {
   readonly inode: number;
   private offset = 0;
   private witness: Buffer = Buffer.alloc(0);
+  /** When it was last changed, as of the end of its writer's life. Unset once the next life has changed it. */
+  private restingSince: number | undefined;
+  private touchedAt: number | undefined;
 
   constructor(
     readonly fd: number,
@@ -30,8 +34,15 @@ class OpenFile {
     this.witness = this.read(Math.max(0, size - WITNESS_BYTES), Math.min(size, WITNESS_BYTES));
   }
 
+  /** Its writer is dead. Returns the last line, if that has no line end. */
+  rest(): Buffer[] {
+    this.restingSince = fstatSync(this.fd).mtimeMs;
+    return this.splitter.end();
+  }
+
   /** The lines that it has gained, a batch at a time. */
   *newLines(): Generator<Buffer[]> {
+    if (this.wasRewrittenAlike()) this.rewind();
     for (const { size } = fstatSync(this.fd); size > 0 || this.offset > 0; ) {
       // The witness and what follows it are one read, so that a truncation cannot come between them.
       const known = this.witness.length;
@@ -42,11 +53,28 @@ class OpenFile {
         yield this.splitter.push(this.withoutHole(bytes.subarray(known)));
         if (this.offset >= size || bytes.length === known) return;
       } else {
-        this.offset = 0;
-        this.witness = Buffer.alloc(0);
+        this.rewind();
         yield this.splitter.end();
       }
     }
+  }
+
+  private rewind(): void {
+    this.offset = 0;
+    this.witness = Buffer.alloc(0);
+  }
+
+  /** A program that starts afresh may write just what it wrote before. Then only the file's time tells. */
+  private wasRewrittenAlike(): boolean {
+    if (this.restingSince === undefined) return false;
+    const { size, mtimeMs } = fstatSync(this.fd);
+    if (size === this.offset && mtimeMs === this.restingSince) return false;
+    // A write sets the time before the size, so it takes a second look, later, to be sure.
+    this.touchedAt ??= performance.now();
+    if (size === this.offset && performance.now() - this.touchedAt < SECOND_LOOK_MS) return false;
+    this.restingSince = undefined;
+    this.touchedAt = undefined;
+    return size === this.offset;
   }
 
   /** A writer that does not append leaves zeros where the truncated text was. */
@@ -116,7 +144,7 @@ export class FileFollower {
       await this.forward();
       for (const { name, files } of lifeIsOver ? this.paths : []) {
         await this.send(
-          files.flatMap(({ splitter }) => splitter.end()),
+          files.flatMap((file) => file.rest()),
           name,
         );
       }

@@ -1,3 +1,5 @@
+import { withoutColour } from "./record.js";
+
 let lastText: string | undefined;
 let lastValue: unknown;
 
@@ -29,5 +31,7 @@ function valueAt(value: unknown, path: string): unknown {
 /** A field of a line that is a JSON object, as text. Nothing if it is absent, or an object or a list. */
 export function fieldOf(text: string, path: string): string | undefined {
   const value = valueAt(parsed(text), path);
-  return value === undefined || (typeof value === "object" && value !== null) ? undefined : String(value);
+  return value === undefined || (typeof value === "object" && value !== null)
+    ? undefined
+    : withoutColour(String(value));
 }

@@ -53,6 +53,9 @@ export async function listenForSyslog(
     host === undefined
       ? await openSyslogPort("::1", onUdp, first.port).then(receive, () => undefined)
       : undefined;
-  const close = async (): Promise<void> => void (await Promise.all([first.close(), second?.close()]));
+  const close = async (): Promise<void> => {
+    await store.catchUp();
+    await Promise.all([first.close(), second?.close()]);
+  };
   return { address: addressAt(first.port), port: first.port, close };
 }

@@ -1,7 +1,8 @@
 import { readableSource } from "./generated-pattern.js";
 import type { Expectation } from "./matching.js";
 import type { Pattern } from "./pattern.js";
-import { inScope, matchesText } from "./pattern.js";
+import { inScope } from "./pattern.js";
+import { PatternSet } from "./pattern-set.js";
 import type { LogRecord } from "./record.js";
 import { excerpt } from "./text.js";
 
@@ -23,10 +24,13 @@ function likenessTo(pattern: Pattern): (record: LogRecord) => number {
         .replace(/\\[a-z]|\[[^\]]*\]|\{[\d,]*\}/gi, " "),
     ),
   ];
+  // Through a set, so that a costly regex is tried on no line that the watch did not have to try.
+  const unlimited = new PatternSet([{ regex: pattern.regex, fields: pattern.fields }]);
+  const matchesElsewhere = (record: LogRecord): boolean => unlimited.matching(record).length > 0;
   return (record) => {
     const present = letterPairs(excerpt(record.message));
     const share = wanted.filter((pair) => present.has(pair)).length / Math.max(1, wanted.length);
-    if (matchesText(pattern, record.message)) return 2;
+    if (matchesElsewhere(record)) return 2;
     return share < LEAST_LIKENESS ? 0 : share + (inScope(pattern, record) ? 0.1 : 0);
   };
 }

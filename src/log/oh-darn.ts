@@ -12,17 +12,27 @@ export const DEFAULT_OH_DARN: readonly Pattern[] = [
 /** Patterns that parsing must not get round: where a tag may really be text, both readings are tried. */
 export class WaryPatterns<P extends Pattern> {
   private readonly set: PatternSet;
+  private readonly isAnchored: boolean;
 
   constructor(private readonly patterns: readonly P[]) {
     this.set = new PatternSet(patterns);
+    this.isAnchored = patterns.some(({ regex }) => regex.source.includes("^"));
   }
 
   /** The first pattern that matches, among those that `counts` lets count. */
   find(record: LogRecord, counts?: (pattern: P) => boolean): P | undefined {
     const { set, patterns } = this;
-    const plain = set.matching(record);
-    const numbers =
-      record.lead === undefined ? plain : plain.concat(set.matching(record, record.lead + record.message));
+    const { lead } = record;
+    let numbers = set.matching(record);
+    if (lead !== undefined) {
+      // The text may also start after the host, which matters to a pattern with `^`.
+      const text = lead + record.message;
+      const whole = set.matching(record, text);
+      const secondWord = lead.indexOf(" ") + 1;
+      const fromSecond =
+        this.isAnchored && secondWord < lead.length ? set.matching(record, text.slice(secondWord)) : [];
+      numbers = numbers.concat(whole, fromSecond);
+    }
     if (numbers.length === 0) return undefined;
     if (!counts) return patterns[Math.min(...numbers)];
     return numbers

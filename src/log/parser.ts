@@ -17,6 +17,8 @@ const MAX_PRIORITY = 191;
 const MAX_NAME_BYTES = 255;
 const MAX_TAG_BYTES = 64;
 const FAILED = -1;
+/** The ids that RFC 5424 registers, and private ones. */
+const KNOWN_DATA = /^\[(?:timeQuality|origin|meta)\]?$|@\d/;
 
 const SPACE = 0x20;
 const QUOTE = 0x22;
@@ -38,7 +40,7 @@ function byteClass(regex: RegExp): Uint8Array {
 
 const DIGIT = byteClass(/\d/);
 const LETTER = byteClass(/[A-Za-z]/);
-const IN_TIME = byteClass(/[\d:.]/);
+const IN_TIME = byteClass(/[\d:.,+Z-]/);
 const IN_HOST = byteClass(/[\w.:%-]/);
 const IN_TAG = byteClass(/[^ :[\]]/);
 const IN_DATA_NAME = byteClass(/[^ \]="]/);
@@ -69,7 +71,7 @@ function word(frame: Buffer, at: number, end: number): number {
 /** `2030-01-02T03:04:05.678+01:00 `. */
 function isoTime(frame: Buffer, at: number, end: number): number {
   const isTime = at + 16 < end && frame[at + 4] === DASH && frame[at + 10] === T && frame[at + 13] === COLON;
-  return isTime ? word(frame, at + 14, end) : FAILED;
+  return isTime ? field(IN_TIME, MAX_TAG_BYTES, frame, at + 14, end) : FAILED;
 }
 
 /** `Jan  2 03:04:05 `, perhaps with a year before the time and a fraction after it. */
@@ -132,14 +134,19 @@ function parse5424(frame: Buffer, at: number, end: number, severity: number): Sy
   // What only looks like structured data is text, so that nothing is lost.
   const isData = dataEnd === end || frame[dataEnd] === SPACE;
   const start = isData ? Math.min(end, dataEnd + 1) : dataAt;
-  // A lone `[word]` is structured data by the standard, and text to a sender that left the field out.
-  const isLoneWord =
-    isData && !hasNoData && dataEnd > dataAt && findByte(frame, SPACE, dataAt, end) === dataEnd;
+  // With the data field left out, the words before it may be text. So may data that is of no known kind.
+  const isOmitted = !hasNoData && (!isData || dataEnd === dataAt);
+  const isDoubtful =
+    isOmitted ||
+    (!hasNoData &&
+      !KNOWN_DATA.test(
+        nameOf(frame, dataAt, findByte(frame, SPACE, dataAt, Math.min(end, dataAt + MAX_TAG_BYTES))) ?? "",
+      ));
   return {
     severity,
     host: nameOf(frame, hostAt, appAt - 1),
     app: nameOf(frame, appAt, processAt - 1),
-    lead: isLoneWord ? nameOf(frame, dataAt, start) : undefined,
+    lead: isDoubtful ? frame.toString("utf8", isOmitted ? processAt : dataAt, start) : undefined,
     start,
     isPadded: hasNoData && start < end && frame[start] === SPACE,
   };
@@ -160,7 +167,7 @@ function parse3164(frame: Buffer, at: number, end: number, severity: number): Sy
     severity,
     host: hasHost ? nameOf(frame, afterTime, afterHost - 1) : undefined,
     app: hasTag ? nameOf(frame, tagAt, nameEnd) : undefined,
-    lead: isProven || start === afterTime ? undefined : nameOf(frame, hasTag ? tagAt : afterTime, start),
+    lead: isProven || start === afterTime ? undefined : nameOf(frame, afterTime, start),
     start,
     isPadded: false,
   };

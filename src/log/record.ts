@@ -21,6 +21,10 @@ export const MAX_RECORD_BYTES = 1024 * 1024;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with one
 const COLOUR_CODE = /(?:\x1b|#033)(?:\[[0-9;:]*[mK]|\(B)/g;
 
+export function withoutColour(text: string): string {
+  return text.replace(COLOUR_CODE, "");
+}
+
 /** One line of the consolidated log. Most lines are never read by anything, so its text is made on demand. */
 export class LogRecord implements Origin {
   declare readonly node: string | undefined;
@@ -67,7 +71,7 @@ export class LogRecord implements Origin {
   /** The text that patterns are tried on: without colour codes or a line end. */
   get message(): string {
     if (this.text !== undefined) return this.text;
-    const text = this.raw.replace(COLOUR_CODE, "");
+    const text = withoutColour(this.raw);
     let end = text.length;
     while (end > 0 && "\r\n\0".includes(text.charAt(end - 1))) end--;
     this.text = text.slice(0, end);

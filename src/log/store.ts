@@ -1,9 +1,14 @@
+import { setImmediate } from "node:timers/promises";
 import type { Origin } from "./record.js";
 import { LogRecord } from "./record.js";
 
 const RECENT_RECORDS = 2000;
 const RECENT_BYTES = 4 * 1024 * 1024;
 const TAIL_RECORDS = 12;
+const TAIL_BYTES = 2048;
+/** A new connection takes one turn of the event loop to accept, and another to read. */
+const IDLE_TURNS = 4;
+const MAX_CATCH_UP_TURNS = 200;
 /** Senders name themselves, so their number needs a bound. */
 const MAX_TAILS = 2000;
 
@@ -44,6 +49,15 @@ export class LogStore {
     }
   }
 
+  /** Gives what is already in this machine's sockets and pipes its turn to be read. */
+  async catchUp(): Promise<void> {
+    for (let turn = 0, idle = 0; turn < MAX_CATCH_UP_TURNS && idle < IDLE_TURNS; turn++) {
+      const before = this.count;
+      await setImmediate();
+      idle = this.count === before ? idle + 1 : 0;
+    }
+  }
+
   /** Returns the means to unsubscribe. */
   subscribe(listener: LogListener): () => void {
     this.listeners = [...this.listeners, listener];
@@ -62,8 +76,26 @@ export class LogStore {
     return this.tails.get(node)?.slice(-TAIL_RECORDS) ?? [];
   }
 
+  /** A record holds on to the whole read that it came in. So those that only a tail still needs are copied. */
+  private releaseOldReads(): void {
+    const [first = 0, last = 0] = [this.older[0]?.seq, this.older.at(-1)?.seq];
+    for (const tail of this.tails.values()) {
+      tail.splice(0, tail.length - TAIL_RECORDS);
+      for (let at = 0; at < tail.length; at++) {
+        const record = tail[at] as LogRecord;
+        if (record.seq > last) break;
+        if (record.seq < first) continue;
+        const { seq, time, bytes, from, to } = record;
+        const copy = Buffer.allocUnsafeSlow(Math.min(to - from, TAIL_BYTES));
+        bytes.copy(copy, 0, from, to);
+        tail[at] = new LogRecord(seq, time, record, copy);
+      }
+    }
+  }
+
   private remember(record: LogRecord): void {
     if (this.newer.length >= RECENT_RECORDS || this.newerBytes >= RECENT_BYTES) {
+      this.releaseOldReads();
       this.older = this.newer;
       this.newer = [];
       this.newerBytes = 0;

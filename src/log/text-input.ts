@@ -3,6 +3,14 @@ import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 
 const BLOCK_BYTES = 1024 * 1024;
+const SNIFFED_BYTES = 4096;
+const OTHER_PACKINGS = {
+  xz: /^fd377a585a/,
+  zstd: /^28b52ffd/,
+  bzip2: /^425a683.314159265359/,
+  zip: /^504b0304/,
+  lz4: /^04224d18/,
+};
 const [LF, CR] = [0x0a, 0x0d];
 
 type Chunks = AsyncIterable<Buffer>;
@@ -63,13 +71,27 @@ function transcoding(encoding: string): (chunks: Chunks) => Chunks {
   };
 }
 
-/** By its byte order mark or, without one, by the zero half of each of its first characters. */
+/** By its byte order mark or, without one, by the zero halves of the ASCII characters near its start. */
 function utf16Of(head: Buffer): ((chunks: Chunks) => Chunks) | undefined {
-  const start = head.toString("latin1", 0, 8);
-  // biome-ignore-start lint/suspicious/noControlCharactersInRegex: they are what shows the encoding
-  if (/^(?:\xff\xfe|(?:[^\x00]\x00){4})/.test(start)) return transcoding("utf-16le");
-  return /^(?:\xfe\xff|(?:\x00[^\x00]){4})/.test(start) ? transcoding("utf-16be") : undefined;
-  // biome-ignore-end lint/suspicious/noControlCharactersInRegex: they are what shows the encoding
+  const start = head.subarray(0, SNIFFED_BYTES);
+  const [even = 0, odd = 0] = [0, 1].map(
+    (side) => start.filter((byte, at) => byte === 0 && at % 2 === side).length,
+  );
+  const [mark, enough] = [start.toString("hex", 0, 2), start.length / 16];
+  if (mark === "fffe" || (odd > enough && odd > 4 * even && odd > 2)) return transcoding("utf-16le");
+  return mark === "feff" || (even > enough && even > 4 * odd && even > 2)
+    ? transcoding("utf-16be")
+    : undefined;
+}
+
+function unpacking(head: Buffer): ((chunks: Chunks) => Chunks) | undefined {
+  const magic = head.toString("hex", 0, 10);
+  const [format] = Object.entries(OTHER_PACKINGS).find(([, start]) => start.test(magic)) ?? [];
+  if (format)
+    throw Object.assign(new Error(`it is packed with ${format}. Unpack it, or pipe it in`), {
+      code: "PACKED",
+    });
+  return magic.startsWith("1f8b") ? gunzip : undefined;
 }
 
 async function* crToLf(chunks: Chunks): AsyncGenerator<Buffer> {
@@ -83,6 +105,6 @@ function endsLinesWithCr(head: Buffer): boolean {
 
 /** A log as UTF-8 with LF or CRLF, however it was saved: gzipped, in UTF-16, or with CR alone. */
 export function plainText(chunks: Chunks): Chunks {
-  const unzipped = depending(chunks, (head) => (head[0] === 0x1f && head[1] === 0x8b ? gunzip : undefined));
+  const unzipped = depending(chunks, unpacking);
   return depending(depending(unzipped, utf16Of), (head) => (endsLinesWithCr(head) ? crToLf : undefined));
 }

@@ -18,7 +18,7 @@ export class Watcher {
   /** `catchUp` reads what is still on its way. It is called before any watch is declared timed out. */
   constructor(
     private readonly store: LogStore,
-    private readonly catchUp: () => Promise<void> = async () => {},
+    private readonly catchUp: () => Promise<void> = () => store.catchUp(),
   ) {}
 
   /** Arms a watch, then acts, and waits for both. It fails as soon as the action or `judge` does. */

@@ -90,7 +90,7 @@ function fixed<T extends Written>(
     if (names.length === 0) return new RegExp(texts.join(""), flags);
     return complain(
       context,
-      `cannot use {${names[0]}}: only signals have placeholders. Match it with \\S+.`,
+      `cannot use {${names[0]}}: placeholders have no value here. For a plain brace, write \\{.`,
       path,
     );
   });

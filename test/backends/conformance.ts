@@ -167,6 +167,15 @@ export function conformance(
       );
     });
 
+    it("reads a log file that each life writes anew, in the very same words", async () => {
+      for (const count of [1, 2, 3]) {
+        await start(n1, `echo banner >'${n1.machine.dir}/app.log'; ${IDLE}`);
+        await until(() => said(n1).length === count, "the banner");
+        await n1.crash();
+      }
+      assert.deepEqual(said(n1), ["banner", "banner", "banner"]);
+    });
+
     it("reports an unasked exit with its status, after the node's last words", async () => {
       await start(n1, "echo bye; exit 7");
       await until(() => kit.exits.length > 0, "the exit");

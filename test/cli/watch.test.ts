@@ -37,6 +37,8 @@ test("a log reads the same however it was saved", async () => {
 test("patterns come through as written, wherever the file stands", async () => {
   await watch(0, ["--expect", "-> S_IDLE", "a.log", '--expect="level":"info"', "--strict"]);
   await watch(1, ["a.log", "--expect", '"ready"']);
+  await watch(0, ["--expect", "ready", "--", "a.log"]);
+  await watch(0, ["--strict", "a.log", "--oh-darn", "x", "a.log"]);
 });
 
 test("a missing line, a wrong order and an Oh Darn each give status 1", async () => {
@@ -56,6 +58,11 @@ test("a missing line, a wrong order and an Oh Darn each give status 1", async ()
   );
   await watch(0, ["a.log", "--expect", "ready", "--oh-darn", "oops"], late);
   await watch(1, ["a.log", "--oh-darn", "web$"]);
+  await watch(1, ["a.log", "--oh-darn", "ERROR"], Buffer.from("启动启动\nERROR: x\n", "utf16le"));
+  assert.match(
+    (await watch(1, ["a.log", "--expect", "(a+)+\\1!b"], `ERROR: x\n!b${"a".repeat(99)}\n`)).stdout,
+    /oh-darn: line 1/,
+  );
 });
 
 test("a line over the limit is cut, and the next is intact", async () => {
@@ -110,6 +117,9 @@ for (const [args, message, log] of [
   ["a.log --expect (", /--expect is not a valid regular expression: \/\(\//],
   ["b.log --expect a", /cannot read b.log: it does not exist/],
   [". --expect a", /it is a folder/],
+  ["a.log --expect a --strict=1", /takes no value/],
+  ["a.log --oh-darn a", /a.log is empty/, ""],
+  ["a.log --oh-darn a", /packed with xz/, Buffer.from("fd377a585a00", "hex")],
   ["a.log --expect a --port 1", /not both/],
   ["a.log --expect a --timeout 5", /not a duration/],
   ["a.log --expect ready", /gzip data is damaged/, gzipSync(LOG).subarray(0, 30)],

@@ -69,6 +69,10 @@ test("a pattern that cannot be run in linear time is stopped and named", () => {
   });
 });
 
+test("so is one whose linear form is too large for the line", () => {
+  assert.throws(() => BoundedRegex.of(/\w{1,4096}\w{1,4096} key/).test("a".repeat(1e6)), /was stopped/);
+});
+
 test("the g flag keeps no state between lines", () => {
   const bounded = BoundedRegex.of(/up/g);
   assert.deepEqual([bounded.test("up"), bounded.test("up")], [true, true]);

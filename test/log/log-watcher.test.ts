@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { connect } from "node:net";
 import { test } from "node:test";
 import { LogWatcher, pattern } from "fuzzy-monkey";
@@ -66,4 +66,15 @@ test("a failing action, a bad pattern and closing all reject at once", async () 
     /closed/,
   );
   log.check();
+});
+
+test("what has been sent is read before a time-out, and before closing", async () => {
+  const log = new LogWatcher();
+  const port = await log.listen();
+  const sendAndBlock = (text) =>
+    execFileSync(process.execPath, ["-e", `net.connect(${port}).end("${text}\\n").unref()`]);
+  await log.expect("^ready", () => sendAndBlock("<14>ready"), { timeout: "1ms" });
+  sendAndBlock("<11>ERROR: last words");
+  await log.close();
+  assert.throws(() => log.check(), /last words/);
 });

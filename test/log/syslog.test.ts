@@ -202,6 +202,20 @@ test("parsing never hides an Oh Darn", () => {
   }
 });
 
+test("nor does a header that is cut short, or words that look like one", () => {
+  for (const [frame, regex = /error:/i] of [
+    ["<131>2030-01-02T03:04:05.123Z\tERROR:\tdisk full"],
+    ["<131>2030-01-02T03:04:05|ERROR:root:disk full"],
+    ["<131>1 2030-01-02T03:04:05Z n1 app ERROR: disk full now"],
+    ['<131>1 2030-01-02T03:04:05Z n1 app - - [ERROR: code="5"] disk full'],
+    ["<131>Jan  2 03:04:05 fatal error: out of memory", /^fatal error/],
+    ["<131>Jan  2 03:04:05 n1 ERROR: disk full", /^ERROR: disk/],
+  ]) {
+    const [{ raw, lead }] = recordsOf(frame);
+    assert.ok(new WaryPatterns([{ regex }]).find(record(raw, { lead })), frame);
+  }
+});
+
 test("severities 0 to 2 are Oh Darns by default, and 3 is not", () => {
   assert.deepEqual(
     [0, 2, 3].map((severity) => isOhDarn(record("text", { severity }))),

@@ -72,3 +72,13 @@ test("an aborted watch rejects", async () => {
   });
   await assert.rejects(watching, /enough/);
 });
+
+test("a quiet node's last lines outlast a busy one's, without holding on to the read that they came in", () => {
+  const { store, write } = storeWithWriter();
+  store.append({ node: "quiet" }, Buffer.alloc(65_536, "last words"), 0, 10);
+  for (let count = 0; count < 10_000; count++) write("busy");
+  assert.deepEqual(
+    store.tail("quiet").map(({ message, bytes }) => [message, bytes.buffer.byteLength]),
+    [["last words", 10]],
+  );
+});

@@ -55,7 +55,8 @@ export class BoundedRegex {
 
   test(text: string): boolean {
     if (this.isSafeOn(text.length)) return this.regex.test(text);
-    return this.linearForm?.test(text) ?? this.execOrStop(text) !== null;
+    const linear = text.length < this.stoppedAt ? this.linearForm : null;
+    return linear?.test(text) ?? this.execOrStop(text) !== null;
   }
 
   /** The first group of the first match. */
@@ -92,7 +93,7 @@ export class BoundedRegex {
     }
     throw new HarnessError(
       `the pattern /${readableSource(this.regex)}/ backtracks without end on a line of ${this.stoppedAt} characters, ` +
-        "and was stopped. Write it without nested repeats or backreferences.",
+        "and was stopped. Write it without nested repeats, large counts or backreferences.",
     );
   }
 }

@@ -1,6 +1,8 @@
 import type { Term } from "./syntax.js";
 
 const MAX_STATES = 20_000;
+/** For one text: a second or two. It is enough for an ordinary regex on a line of the greatest size. */
+const MAX_VISITS = 40_000_000;
 
 /** Whether something holds at a place in the text. */
 type Check = (at: number) => boolean;
@@ -27,6 +29,7 @@ export class LinearRegex {
   private readonly natives = new Map<string, RegExp>();
   private states = 0;
   private steps = 0;
+  private visits = 0;
 
   /** Nothing for a regex with a backreference, or with counts that come to too many states. */
   static compile(term: Term, flags: string): LinearRegex | undefined {
@@ -45,7 +48,9 @@ export class LinearRegex {
     this.entries.set(root, this.build(root, this.accept, false));
   }
 
-  test(text: string): boolean {
+  /** Nothing if it would take too long. */
+  test(text: string): boolean | undefined {
+    this.visits = 0;
     const checks = new Map<Term, Check>();
     // An inner look-around was entered before the one that holds it.
     for (const [term, entry] of this.entries) {
@@ -53,7 +58,8 @@ export class LinearRegex {
       const ends = this.run(entry, text, !term.behind, checks);
       checks.set(term, (at) => (ends[at] === 1) !== term.negated);
     }
-    return this.run(this.entries.get(this.root) ?? this.accept, text, false, checks).includes(1);
+    const ends = this.run(this.entries.get(this.root) ?? this.accept, text, false, checks);
+    return this.visits > MAX_VISITS ? undefined : ends.includes(1);
   }
 
   private native(source: string): RegExp {
@@ -126,7 +132,7 @@ export class LinearRegex {
       return regex.test(text);
     };
     let open: State[] = [];
-    for (let at = backwards ? text.length : 0; at >= 0 && at <= text.length; ) {
+    for (let at = backwards ? text.length : 0; at >= 0 && at <= text.length && this.visits <= MAX_VISITS; ) {
       const width = byCodePoint && (text.codePointAt(backwards ? at - 2 : at) ?? 0) > 0xffff ? 2 : 1;
       const char = backwards ? text.substring(at - width, at) : text.substring(at, at + width);
       const step = ++this.steps;
@@ -134,6 +140,7 @@ export class LinearRegex {
       for (let state: State | undefined = entry; state; state = open.pop()) {
         if (state.seenAt === step) continue;
         state.seenAt = step;
+        this.visits++;
         if (state === this.accept) ends[at] = 1;
         const goesOn = state.takes
           ? char !== "" && state.takes(char)
