@@ -28,8 +28,8 @@ function likenessTo(pattern: Pattern): (record: LogRecord) => number {
   const unlimited = new PatternSet([{ regex: pattern.regex, fields: pattern.fields }]);
   const matchesElsewhere = (record: LogRecord): boolean => unlimited.matching(record).length > 0;
   return (record) => {
-    const present = letterPairs(excerpt(record.message));
-    const share = wanted.filter((pair) => present.has(pair)).length / Math.max(1, wanted.length);
+    const text = excerpt(record.message).toLowerCase();
+    const share = wanted.filter((pair) => text.includes(pair)).length / Math.max(1, wanted.length);
     if (matchesElsewhere(record)) return 2;
     return share < LEAST_LIKENESS ? 0 : share + (inScope(pattern, record) ? 0.1 : 0);
   };

@@ -1,11 +1,11 @@
 import type { Pattern } from "./pattern.js";
-import { inScope, matchesText } from "./pattern.js";
+import { inScope, textTest } from "./pattern.js";
 import type { LogRecord } from "./record.js";
 import { Automaton } from "./regex/automaton.js";
 import { BoundedRegex } from "./regex/bounded.js";
 import type { Chain, Factor } from "./regex/factors.js";
 import { chainOf, plainPart } from "./regex/factors.js";
-import type { Sieve } from "./regex/sieve.js";
+import type { Hit, Sieve } from "./regex/sieve.js";
 import { NOT_ASCII, symbolsIn, toSymbols } from "./regex/syntax.js";
 
 const NONE: readonly number[] = [];
@@ -35,6 +35,7 @@ function fieldFactors(fields: NonNullable<Pattern["fields"]>): Factor[] {
 
 interface Member {
   readonly pattern: Pattern;
+  readonly test: (text: string) => boolean;
   readonly factors: readonly Factor[];
   /** For each factor that has been tried, its vain tries for each character read. */
   readonly rates: number[];
@@ -60,18 +61,30 @@ export class PatternSet {
   constructor(patterns: readonly Pattern[]) {
     this.members = patterns.map((pattern) => {
       const factors = [...BoundedRegex.of(pattern.regex).factors, ...fieldFactors(pattern.fields ?? {})];
-      return { pattern, factors, rates: [], chosen: 0, vainTries: 0, isRetired: false };
+      return {
+        pattern,
+        test: textTest(pattern),
+        factors,
+        rates: [],
+        chosen: 0,
+        vainTries: 0,
+        isRetired: false,
+      };
     });
     this.build();
   }
 
   /** The numbers of the patterns that match a record, or that would if `text` were its message. */
   matching(record: LogRecord, text?: string): readonly number[] {
+    this.charsRead += record.to - record.from;
+    return this.matchingAmong(this.candidates(record, text), record, text);
+  }
+
+  /** Like `matching`, for a line whose candidates `sift` has found. */
+  matchingAmong(candidates: readonly number[], record: LogRecord, text?: string): readonly number[] {
     if (this.automaton?.isFull) this.shorten();
     if (this.vainTries >= this.reviewAt) this.review();
     const { unfiltered } = this;
-    this.charsRead += record.to - record.from;
-    const candidates = this.candidates(record, text);
     const found = candidates.length === 0 ? NONE : this.tryEach(candidates, record, text, NONE);
     return unfiltered.length === 0 ? found : this.tryEach(unfiltered, record, text, found);
   }
@@ -82,13 +95,13 @@ export class PatternSet {
     if (member) member.isRetired = true;
   }
 
-  /** An offset in each of the lines that `matching` has to see, or nothing if that is all of them. */
-  sift(sieve: Sieve, lines: Buffer): readonly number[] | undefined {
+  /** Where the lines are that may match, and their candidates. Nothing if every line has to be tried. */
+  sift(sieve: Sieve, lines: Buffer): readonly Hit[] | undefined {
     this.charsRead += lines.length;
     // A line of a file has no severity to speak of.
     if (this.unfiltered.some((number) => this.members[number]?.pattern.severity === undefined))
       return undefined;
-    return this.automaton ? sieve.sift(this.automaton, lines) : NONE;
+    return this.automaton ? sieve.sift(this.automaton, lines, this.members.length) : [];
   }
 
   private candidates(record: LogRecord, text: string | undefined): readonly number[] {
@@ -112,7 +125,7 @@ export class PatternSet {
       const member = this.members[number];
       if (!member) continue;
       if (!member.isRetired && !inScope(member.pattern, record)) continue;
-      if (!member.isRetired && matchesText(member.pattern, text ?? record.message)) {
+      if (!member.isRetired && member.test(text ?? record.message)) {
         if (found === NONE) found = [number];
         else (found as number[]).push(number);
       } else {

@@ -31,19 +31,14 @@ export function inScope({ nodes, program, severity }: Pattern, record: LogRecord
   );
 }
 
-export function matchesText({ regex, fields }: Pattern, text: string): boolean {
-  if (!BoundedRegex.of(regex).test(text)) return false;
-  return (
-    fields === undefined ||
-    Object.entries(fields).every(([path, wanted]) => {
-      const value = fieldOf(text, path);
-      return value !== undefined && BoundedRegex.of(wanted).test(value);
-    })
-  );
-}
-
-export function matches(pattern: Pattern, record: LogRecord): boolean {
-  return inScope(pattern, record) && matchesText(pattern, record.message);
+/** Whether a text matches a pattern's regex and its fields. */
+export function textTest({ regex, fields = {} }: Pattern): (text: string) => boolean {
+  const whole = BoundedRegex.of(regex);
+  const parts = Object.entries(fields).map(([path, wanted]) => (text: string): boolean => {
+    const value = fieldOf(text, path);
+    return value !== undefined && BoundedRegex.of(wanted).test(value);
+  });
+  return (text) => whole.test(text) && (parts.length === 0 || parts.every((part) => part(text)));
 }
 
 /** A word for the author about each regex in these patterns that may backtrack without end. */

@@ -22,7 +22,7 @@ export const MAX_RECORD_BYTES = 1024 * 1024;
 const COLOUR_CODE = /(?:\x1b|#033)(?:\[[0-9;:]*[mK]|\(B)/g;
 
 export function withoutColour(text: string): string {
-  return text.replace(COLOUR_CODE, "");
+  return text.includes("\x1b") || text.includes("#033") ? text.replace(COLOUR_CODE, "") : text;
 }
 
 /** One line of the consolidated log. Most lines are never read by anything, so its text is made on demand. */
@@ -73,7 +73,7 @@ export class LogRecord implements Origin {
     if (this.text !== undefined) return this.text;
     const text = withoutColour(this.raw);
     let end = text.length;
-    while (end > 0 && "\r\n\0".includes(text.charAt(end - 1))) end--;
+    while (end > 0 && text.charCodeAt(end - 1) < 0x20 && "\r\n\0".includes(text.charAt(end - 1))) end--;
     this.text = text.slice(0, end);
     return this.text;
   }

@@ -2,13 +2,15 @@ import { LineSplitter, Unfinished } from "./line-splitter.js";
 import type { PatternSet } from "./pattern-set.js";
 import type { Origin } from "./record.js";
 import { INFO, LogRecord } from "./record.js";
+import { union } from "./regex/automaton.js";
 import { BLOCK_BYTES, Sieve } from "./regex/sieve.js";
 import { findByte } from "./words.js";
 
 const LF = 0x0a;
 const ORIGIN: Origin = { node: undefined, life: 0, stream: "file", app: undefined, severity: INFO };
-/** Near misses are sought in so much of the text's start, and in its last block. */
+/** Near misses are sought in so much of the text's start, and in so many of its last lines. */
 const SAMPLE_BYTES = 64 * 1024;
+const SAMPLE_LINES = 500;
 
 /**
  * Runs a set of patterns over plain text, in which each line is a message. Only the lines that may match
@@ -32,7 +34,7 @@ export class TextScanner {
   }
 
   private pushBlock(chunk: Buffer): void {
-    if (this.head.size < SAMPLE_BYTES) this.head.add(chunk);
+    this.head.add(chunk, 0, Math.min(chunk.length, SAMPLE_BYTES - this.head.size));
     const start = chunk.indexOf(LF) + 1;
     const end = chunk.lastIndexOf(LF) + 1;
     if (start > 0) {
@@ -57,7 +59,7 @@ export class TextScanner {
     };
     return [
       ...recordsOf(this.head.take(), 0),
-      ...(this.last ? recordsOf(this.last.lines, this.last.after) : []),
+      ...(this.last ? recordsOf(this.last.lines, this.last.after).slice(-SAMPLE_LINES) : []),
     ];
   }
 
@@ -67,26 +69,28 @@ export class TextScanner {
   }
 
   private scan(lines: Buffer): void {
-    let done = 0;
-    const tryLineAt = (hit: number): void => {
-      let start = hit;
-      while (start > done && lines[start - 1] !== LF) start--;
-      const end = findByte(lines, LF, hit, lines.length);
-      this.lines += this.sieve.countLines(done, start);
-      this.tryLine(lines, start, end);
-      done = end + 1;
-    };
     this.last = { after: this.lines, lines };
     const hits = this.set.sift(this.sieve, lines);
-    if (hits) for (const hit of hits) tryLineAt(hit);
-    else while (done < lines.length) tryLineAt(done);
+    let done = 0;
+    for (let next = 0; hits ? next < hits.length : done < lines.length; ) {
+      const at = hits?.[next]?.at ?? done;
+      const start = at === done ? at : lines.lastIndexOf(LF, at - 1) + 1;
+      const end = findByte(lines, LF, at, lines.length);
+      let candidates: readonly number[] | undefined = hits && [];
+      for (let hit = hits?.[next]; hit && hit.at <= end; hit = hits?.[++next]) {
+        candidates = candidates && hit.found && union(candidates, hit.found);
+      }
+      this.lines += this.sieve.countLines(done, start);
+      this.tryLine(lines, start, end, candidates);
+      done = end + 1;
+    }
     this.lines += this.sieve.countLines(done, lines.length);
   }
 
-  private tryLine(bytes: Buffer, from: number, to: number): void {
+  private tryLine(bytes: Buffer, from: number, to: number, candidates?: readonly number[]): void {
     // Matching makes the record's message, which then outlasts the bytes.
     const record = new LogRecord(++this.lines, 0, ORIGIN, bytes, from, to);
-    const numbers = this.set.matching(record);
+    const numbers = candidates ? this.set.matchingAmong(candidates, record) : this.set.matching(record);
     if (numbers.length > 0) this.onMatch(record, numbers);
   }
 }

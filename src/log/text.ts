@@ -25,8 +25,13 @@ export function recordText(record: LogRecord): string {
   return label + printable(record.message) + (record.cut ? " [cut at 1 MiB]" : "");
 }
 
+let lastSecond = { second: 0, text: "1970-01-01T00:00:00." };
+
+/** In ISO form. Formatting a date is slow enough to show in a flood, so it is done once a second. */
 export function timeStamp(time: number): string {
-  return new Date(time).toISOString();
+  const second = Math.floor(time / 1000);
+  if (second !== lastSecond.second) lastSecond = { second, text: new Date(time).toISOString().slice(0, -4) };
+  return `${lastSecond.text}${String(time % 1000).padStart(3, "0")}Z`;
 }
 
 export function logLine(record: LogRecord): string {

@@ -11,7 +11,7 @@ export interface Evidence {
 }
 
 /** A stall this long makes a time-out worthless: the controller may be what was late. */
-export const STALL_MS = 1000;
+const STALL_MS = 1000;
 
 /** A failure outranks an error, an error a skip, and a skip a pass. */
 export function judge(evidence: Evidence): Pick<Outcome, "verdict" | "findings" | "errors" | "reason"> {

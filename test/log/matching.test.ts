@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { matches } from "../../src/log/pattern.js";
 import { PatternSet } from "../../src/log/pattern-set.js";
 import { Watch } from "../../src/log/watch.js";
 import { expecting, record, SEEDED } from "../support/records.js";
@@ -53,6 +52,7 @@ for (const strict of [ANY_ORDER, STRICT]) {
 
 test("a pattern can be limited to nodes, a program and a severity", () => {
   const pattern = { regex: /x/, nodes: ["n1"], program: "db", severity: 3 };
+  const matches = (one, tried) => new PatternSet([one]).matching(tried).length > 0;
   const line = { app: "db", severity: 2 };
   assert.ok(matches(pattern, record("x", line)));
   for (const other of [{ node: "n2" }, { node: undefined }, { app: "web" }, { severity: 4 }]) {

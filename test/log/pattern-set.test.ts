@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { ANYTHING, matches } from "../../src/log/pattern.js";
+import { ANYTHING, textTest } from "../../src/log/pattern.js";
 import { PatternSet } from "../../src/log/pattern-set.js";
 import { TextScanner } from "../../src/log/text-scanner.js";
 import { record, SEEDED } from "../support/records.js";
@@ -115,7 +115,7 @@ test("patterns on JSON fields see values, however they are spelt", () => {
   ]) {
     assert.deepEqual(sorted(new PatternSet(patterns).matching(record(line))), expected, line);
     assert.deepEqual(
-      patterns.flatMap((pattern, at) => (matches(pattern, record(line)) ? at : [])),
+      patterns.flatMap((pattern, at) => (textTest(pattern)(line) ? at : [])),
       expected,
       line,
     );

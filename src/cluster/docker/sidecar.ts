@@ -12,7 +12,7 @@ import { containerShells, hangUp, mustRun, startExec } from "./exec.js";
 import type { LogFiles } from "./log-files.js";
 import type { DockerRun } from "./run.js";
 
-export const SIDECAR_IMAGE = "fuzzy-monkey/sidecar";
+const SIDECAR_IMAGE = "fuzzy-monkey/sidecar";
 /** Where a node's volume is mounted, in the node and in its sidecar. */
 export const VOLUME_PATH = "/monkey";
 export const DATA_PATH = `${VOLUME_PATH}/data`;

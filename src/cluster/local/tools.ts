@@ -4,7 +4,7 @@ import { HarnessError } from "../../errors.js";
 const TOOL_LIMIT_MS = 30_000;
 
 /** An ordinary user's PATH often lacks the folders that hold `ip`. */
-export const TOOL_ENV: NodeJS.ProcessEnv = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin:/sbin` };
+const TOOL_ENV: NodeJS.ProcessEnv = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin:/sbin` };
 
 /** Runs one of the system's own programs to its end. */
 export function runTool([program = "", ...args]: readonly string[], input = ""): Promise<void> {

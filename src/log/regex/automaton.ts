@@ -23,10 +23,11 @@ function afterWord(table: Uint16Array, state: number, word: number): number {
   return table[(third << 8) | (word >>> 24)] as number;
 }
 
-function union(first: readonly number[], second: readonly number[]): readonly number[] {
+export function union(first: readonly number[], second: readonly number[]): readonly number[] {
   if (first.length === 0 || second.length === 0 || first === second)
     return first.length === 0 ? second : first;
-  return [...new Set([...first, ...second])];
+  const more = second.filter((number) => !first.includes(number));
+  return more.length === 0 ? first : first.concat(more);
 }
 
 /** A place in a chain: the step that has just matched, with the steps that can follow it. */
@@ -43,8 +44,6 @@ interface State {
   readonly places: readonly Place[];
   /** The factors that end here. */
   readonly found: readonly number[];
-  /** By symbol, the states that `table` does not lead to, since a factor ends there. */
-  finds?: Map<number, State>;
 }
 
 const memberTables = new Map<SymbolSet, Uint8Array>();
@@ -98,6 +97,8 @@ export class Automaton {
     places: [],
     found: NONE,
   }));
+  /** By their place in `table`, the states that it does not lead to, since a factor ends there. */
+  private readonly finds = new Map<number, State>();
   private readonly byPlaces = new Map<string, State>();
 
   /** A factor's number is its place in the list. */
@@ -145,9 +146,9 @@ export class Automaton {
 
   /** The next state where `table` says STUCK. Nothing if that takes a new state and there is no room for one. */
   follow(number: number, symbol: number): Pick<State, "number" | "found"> | undefined {
-    const state = this.states[number] as State;
-    const known = state.finds?.get(symbol);
+    const known = this.finds.get((number << 8) | symbol);
     if (known) return known;
+    const state = this.states[number] as State;
     const takes = (place: Place): boolean => place.members[symbol] === 1;
     this.firstBySymbol[symbol] ??= this.first.filter(takes);
     const places = [...this.firstBySymbol[symbol]];
@@ -155,7 +156,7 @@ export class Automaton {
       for (const next of place.next) if (takes(next) && !places.includes(next)) places.push(next);
     const next = this.stateFor(places.sort((a, b) => a.id - b.id));
     if (next?.found === NONE) this.table[(number << 8) | symbol] = next.number;
-    else if (next) state.finds = (state.finds ?? new Map()).set(symbol, next);
+    else if (next) this.finds.set((number << 8) | symbol, next);
     return next;
   }
 
@@ -174,7 +175,7 @@ export class Automaton {
     // A table that was moved may hold another automaton's rows.
     this.table.fill(STUCK, number << 8, (number + 1) << 8);
     const found = [...new Set(places.flatMap(({ ends }) => ends))];
-    const state = { number, places, found: found.length > 0 ? found : NONE, finds: undefined };
+    const state = { number, places, found: found.length > 0 ? found : NONE };
     this.states.push(state);
     this.byPlaces.set(key, state);
     return state;

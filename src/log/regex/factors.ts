@@ -73,18 +73,35 @@ function join(left: Factor, right: Factor): Factor | undefined {
 
 /** The factors that say anything, rarest first. */
 function usable(known: Knowledge): Factor[] {
-  return (known.exact ? [known.exact] : [known.start, ...known.inside, known.end])
-    .filter((factor) => factor.every((chain) => chain.length > 0))
+  const all = known.exact ? [known.exact] : [known.start, ...known.inside, known.end];
+  const factors = all.filter((factor) => factor.every((chain) => chain.length > 0));
+  if (factors.length < 2) return factors;
+  return factors
     .map((factor) => ({ factor, chance: chanceOf(factor) }))
     .sort((a, b) => a.chance - b.chance)
     .map(({ factor }) => factor);
+}
+
+/** Joins each run of plain steps at once, where joining them one by one would copy the chain every time. */
+function withRunsJoined(parts: readonly Knowledge[]): Knowledge[] {
+  const joined: Knowledge[] = [];
+  let run: Step[] | undefined;
+  for (const part of parts) {
+    const only = part.exact?.length === 1 ? part.exact[0] : undefined;
+    if (only && run && run.length + only.length <= MAX_STEPS / 2) run.push(...only);
+    else {
+      run = only && [...only];
+      joined.push(run ? { exact: [run] } : part);
+    }
+  }
+  return joined;
 }
 
 function ofSequence(parts: readonly Knowledge[]): Knowledge {
   const closed: Factor[] = [];
   const inside: Factor[] = [];
   let open = NOTHING;
-  for (const part of parts) {
+  for (const part of withRunsJoined(parts)) {
     const next = part.exact ?? part.start;
     const joined = join(open, next);
     if (!joined) closed.push(open);

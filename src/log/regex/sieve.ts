@@ -11,6 +11,12 @@ export const BLOCK_BYTES = 256 * 1024;
 const BLOCK_AT = 2 * TABLE_ENTRIES;
 const LANES_AT = BLOCK_AT + BLOCK_BYTES;
 
+export interface Hit {
+  readonly at: number;
+  /** The factors that end there. Nothing if the line has to be looked at again, in another way. */
+  readonly found: readonly number[] | undefined;
+}
+
 interface Loops {
   runTogether(lanes: number, count: number): number;
   countLines(from: number, to: number): number;
@@ -52,19 +58,20 @@ export class Sieve {
   }
 
   /**
-   * Returns, in order, one offset in each line that may hold a factor. A byte stands for itself, so text that
-   * is not ASCII needs a factor that catches it. An automaton that was used before this one is spoilt.
+   * Returns, in order, the places where a factor ends. A byte stands for itself, so text that is not ASCII
+   * needs a factor that catches it: `giveUpAt`, after which the rest of the line is passed over. An automaton
+   * that was used before this one is spoilt.
    */
-  sift(automaton: Automaton, lines: Buffer): number[] {
+  sift(automaton: Automaton, lines: Buffer, giveUpAt: number): Hit[] {
     const { places, states } = this;
     automaton.moveTableTo(this.table);
     const ends = [1, 2, 3, 4].map(
       (part) => lines.indexOf(LF, (lines.length * part) >> 2) + 1 || lines.length,
     );
     const starts = [0, ...ends.slice(0, -1)];
-    const hits = ends.map((): number[] => []);
+    const hits = ends.map((): Hit[] => []);
     const walk = (lane: number, from: number, to: number): void => {
-      states[lane] = this.walk(automaton, states[lane] as number, from, to, hits[lane] as number[]);
+      states[lane] = this.walk(automaton, states[lane] as number, from, to, hits[lane] as Hit[], giveUpAt);
     };
     states.fill(START);
     const shortest = Math.min(...ends.map((end, lane) => end - (starts[lane] as number)));
@@ -77,22 +84,30 @@ export class Sieve {
       }
     }
     for (const [lane, end] of ends.entries()) walk(lane, (starts[lane] as number) + shortest, end);
-    return ([] as number[]).concat(...hits);
+    return ([] as Hit[]).concat(...hits);
   }
 
-  /** Goes on a byte at a time, and returns the state. After a hit, the rest of its line is of no interest. */
-  private walk(automaton: Automaton, before: number, from: number, to: number, hits: number[]): number {
+  /** Goes on a byte at a time, and returns the state. */
+  private walk(
+    automaton: Automaton,
+    before: number,
+    from: number,
+    to: number,
+    hits: Hit[],
+    giveUpAt: number,
+  ): number {
     let state = before;
     for (let at = from; at < to; at++) {
       const byte = this.block[at] as number;
       const plain = this.table[(state << 8) | byte] as number;
-      const next = plain === STUCK ? automaton.follow(state, byte) : undefined;
-      if (plain !== STUCK) state = plain;
-      else if (next?.found.length === 0) state = next.number;
-      else {
-        hits.push(at);
-        state = byte === LF ? START : SKIP_LINE;
+      if (plain !== STUCK) {
+        state = plain;
+        continue;
       }
+      const next = automaton.follow(state, byte);
+      const found = next?.found.includes(giveUpAt) ? undefined : next?.found;
+      if (found?.length !== 0) hits.push({ at, found });
+      state = next && found ? next.number : byte === LF ? START : SKIP_LINE;
     }
     return state;
   }

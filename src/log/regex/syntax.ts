@@ -57,12 +57,13 @@ function isAsciiOnly(node: AST.Node): boolean {
 }
 
 function atomOf(node: AtomNode, flags: string): Atom {
+  const key = `${flags}/${node.type === "Character" ? node.value : node.raw}`;
+  const known = atoms.get(key);
+  if (known) return known;
   const isUnicode = flags.includes("u");
   // Out of its context an escape such as `\1` could mean something else, so a character is spelt anew.
   const hex = node.type === "Character" ? node.value.toString(16).padStart(4, "0") : undefined;
   const source = hex === undefined ? node.raw : isUnicode ? `\\u{${hex}}` : `\\u${hex}`;
-  const known = atoms.get(`${flags}/${source}`);
-  if (known) return known;
   // The engine itself says which ASCII characters match.
   let symbols = symbolsIn(ASCII.match(new RegExp(source, `${flags}g`))?.join("") ?? "");
   const folds = flags.includes("i");
@@ -77,7 +78,7 @@ function atomOf(node: AtomNode, flags: string): Atom {
     mayBePair: isUnicode && !isOneUnit && !isAsciiOnly(node),
   };
   if (atoms.size === MAX_KNOWN_ATOMS) atoms.clear();
-  atoms.set(`${flags}/${source}`, atom);
+  atoms.set(key, atom);
   return atom;
 }
 
