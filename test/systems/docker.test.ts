@@ -3,7 +3,7 @@ import { describe, it } from "node:test";
 import { shippedImages } from "../../src/cluster/docker/shipped-images.js";
 import { needsDocker } from "../support/available.js";
 import { monkey } from "../support/monkey.js";
-import { toy } from "../support/toy.js";
+import { runOwnTest, toy } from "../support/toy.js";
 
 describe("images in Docker", await needsDocker(), () => {
   const base = shippedImages().find(({ name }) => name === "fuzzy-monkey/demo").tag;
@@ -28,6 +28,13 @@ describe("images in Docker", await needsDocker(), () => {
       (await monkey(0, ["run", "--once", "--only", "restart", "--only", "crash"], { cwd })).summary.passed,
       2,
     );
+  });
+
+  it("calls broken log forwarding a harness error, not a missing line", async () => {
+    const body =
+      'await log.expect("never", () => n.exec("rm /monkey/log"), { timeout: "1s" }).catch(() => {});';
+    const run = await runOwnTest(3, body, { keys: { image: "fuzzy-monkey/demo" } });
+    assert.match(run.stdout, /harness error: could not write to \/dev\/log of n1/);
   });
 
   it("shows why a build failed", async () => {
