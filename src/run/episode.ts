@@ -26,6 +26,7 @@ export class Episode {
   readonly errors: Remark[] = [];
   private skipReason: string | undefined;
   private readonly ending = new AbortController();
+  private readonly actions = new Set<Promise<unknown>>();
   private readonly underWay = new Set<Promise<unknown>>();
 
   constructor(
@@ -64,6 +65,19 @@ export class Episode {
     this.underWay.add(work);
     work.then(forget, forget);
     return work;
+  }
+
+  /** Like `track`, for something that the harness does to a node. */
+  act<T>(action: Promise<T>): Promise<T> {
+    const forget = (): void => void this.actions.delete(action);
+    this.actions.add(action);
+    action.then(forget, forget);
+    return this.track(action);
+  }
+
+  /** Waits for the actions that are under way, and returns whether there were any. */
+  async finishActions(): Promise<boolean> {
+    return (await Promise.allSettled(this.actions)).length > 0;
   }
 
   /** Waits for the work that a test started and did not wait for. */

@@ -45,6 +45,8 @@ export async function expectLines<T>(
   // A node that is stopping gracefully has not gone yet. That time has a limit of its own.
   const earlierStops = rig.cluster.nodes.map(({ stopped }) => stopped);
   const overtimeMs = async (): Promise<number> => {
+    // Nor can the system be late with its answer to something that the harness has not finished doing.
+    if (await episode.finishActions()) return timeoutMs;
     const stops = rig.cluster.nodes.flatMap(({ stopped }) =>
       stopped && !earlierStops.includes(stopped) ? stopped : [],
     );

@@ -77,7 +77,7 @@ export class Iteration {
       if (!starts && !stops) continue;
       this.prepared.push(`${starts ? "start" : "stop"} ${node.name}`);
       const act = (): Promise<unknown> =>
-        episode.track<unknown>(starts ? node.start() : node.stop(episode.limits.stop));
+        episode.act<unknown>(starts ? node.start() : node.stop(episode.limits.stop));
       await expectLines(episode, starts ? owed.back(node) : owed.gone(node), act);
       await this.finish([]);
     }
@@ -98,7 +98,7 @@ export class Iteration {
       await expectLines(
         episode,
         running.flatMap((node) => owed.back(node)),
-        () => episode.track(fault.undo()),
+        () => episode.act(fault.undo()),
       );
     }
     await checkpoint(episode, audits);

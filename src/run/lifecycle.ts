@@ -59,7 +59,7 @@ export async function formCluster(episode: Episode): Promise<void> {
   await expectLines(
     episode,
     ready,
-    () => episode.track(allFinished(cluster.nodes.map((node) => node.start()))),
+    () => episode.act(allFinished(cluster.nodes.map((node) => node.start()))),
     options,
   );
   await learnFacts(episode);
@@ -88,5 +88,5 @@ export function excuseUnformed(episode: Episode): void {
 
 export async function shutDown(episode: Episode): Promise<void> {
   const { topology } = episode.rig;
-  await episode.track(allFinished(topology.up.map((node) => node.stop(episode.limits.stop))));
+  await episode.act(allFinished(topology.up.map((node) => node.stop(episode.limits.stop))));
 }

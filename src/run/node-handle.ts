@@ -108,7 +108,7 @@ class NodeHandle implements PublicNode {
   async #act<T>(action: () => Promise<T>): Promise<T> {
     const episode = this.#episode;
     episode.signal.throwIfAborted();
-    const result = await episode.track(action()).catch((error: unknown) => {
+    const result = await episode.act(action()).catch((error: unknown) => {
       throw episode.trouble(error);
     });
     episode.signal.throwIfAborted();

@@ -263,6 +263,18 @@ export function conformance(
       );
     });
 
+    it("can pause and resume a node just as commands are starting in it", async () => {
+      await start(n1, IDLE);
+      for (let delayMs = 0; delayMs < 160; delayMs += 20) {
+        // More at once than the shells that are kept open.
+        const commands = Promise.allSettled(Array.from({ length: 6 }, () => n1.exec("true", LIMIT_MS)));
+        await sleep(delayMs);
+        await (await n1.pause()).undo();
+        await commands;
+      }
+      assert.equal(await output(n1, "echo alive"), "alive");
+    });
+
     it("takes it calmly when a paused node is killed and then resumed", async () => {
       await start(n1, IDLE);
       const pause = await n1.pause();

@@ -251,3 +251,13 @@ test("signals and Oh Darns can be fields of JSON lines in a file", async () => {
   await runOwnTest(0, writing('{ level: "info", msg: "error" }'), { keys });
   assert.deepEqual(kindsOf(await runOwnTest(1, writing('{ level: "error" }'), { keys })), ["oh-darn"]);
 });
+
+test("no line is missing while the harness's own action is still under way", async () => {
+  const keys = { start: `trap '' TERM; echo ready; ${IDLE}` };
+  const body = 'await log.expect("never", () => n.stop(), { timeout: "50ms" });';
+  const run = await runOwnTest(1, body, { keys, more: 'timeout: { stop: "1s" },' });
+  assert.deepEqual(
+    run.iterations[0].findings.map(({ kind }) => kind),
+    ["exit"],
+  );
+});

@@ -34,9 +34,38 @@ export async function startExec(
   return { stdin, stdout, stderr };
 }
 
-async function openShell(container: Docker.Container): Promise<Shell> {
-  const streams = await startExec(container, ["/bin/sh", "-c", "echo $$; exec /bin/sh"]);
-  await within(once(streams.stdout, "readable"), HARNESS_LIMIT_MS, "opening a shell");
+/**
+ * Keeps the start of an exec and a pause apart. An exec that is frozen as it starts holds a lock in the
+ * runtime, and the container can then never be resumed, killed or removed.
+ */
+export class ExecGate {
+  private isShut = false;
+  private readonly passing = new Set<Promise<unknown>>();
+
+  async pass<T>(start: () => Promise<T>): Promise<T> {
+    if (this.isShut) throw new HarnessError("the container is paused");
+    const starting = start();
+    this.passing.add(starting);
+    return starting.finally(() => this.passing.delete(starting));
+  }
+
+  /** Resolves once no exec is starting. */
+  async shut(): Promise<void> {
+    this.isShut = true;
+    await Promise.allSettled(this.passing);
+  }
+
+  open(): void {
+    this.isShut = false;
+  }
+}
+
+async function openShell(container: Docker.Container, gate: ExecGate): Promise<Shell> {
+  const streams = await gate.pass(async () => {
+    const opened = await startExec(container, ["/bin/sh", "-c", "echo $$; exec /bin/sh"]);
+    await within(once(opened.stdout, "readable"), HARNESS_LIMIT_MS, "opening a shell");
+    return opened;
+  });
   const greeting = String(streams.stdout.read() ?? "").trim();
   if (!/^\d+$/.test(greeting)) {
     streams.stdin.destroy();
@@ -45,16 +74,17 @@ async function openShell(container: Docker.Container): Promise<Shell> {
   const kill = async (): Promise<void> => {
     streams.stdin.destroy();
     // The engine cannot end an exec, but makes each the leader of a process group.
-    const killer = await startExec(container, ["/bin/sh", "-c", `kill -9 -${greeting}`]).catch(
-      () => undefined,
-    );
-    if (killer) await within(once(killer.stdout.resume(), "close"), HARNESS_LIMIT_MS, "ending a command");
+    const end = async (): Promise<void> => {
+      const killer = await startExec(container, ["/bin/sh", "-c", `kill -9 -${greeting}`]);
+      await within(once(killer.stdout.resume(), "close"), HARNESS_LIMIT_MS, "ending a command");
+    };
+    await gate.pass(end).catch(() => {});
   };
   return { ...streams, kill };
 }
 
-export function containerShells(container: Docker.Container): ShellPool {
-  return new ShellPool(() => openShell(container));
+export function containerShells(container: Docker.Container, gate = new ExecGate()): ShellPool {
+  return new ShellPool(() => openShell(container, gate));
 }
 
 /** Hangs up on a pool's shells, which then end by themselves or with their container. */

@@ -5,7 +5,7 @@ import { quote } from "../../shell-words.js";
 import type { ExecResult, Life, NextMarker } from "../backend.js";
 import type { ShellPool } from "../shell-pool.js";
 import { call } from "./engine.js";
-import { containerShells, hangUp, mustRun } from "./exec.js";
+import { containerShells, ExecGate, hangUp, mustRun } from "./exec.js";
 
 /** How long the engine may take to report the exit of a container that refused a call. */
 const EXIT_NEWS_MS = 3000;
@@ -14,6 +14,7 @@ const EXIT_NEWS_MS = 3000;
 export class DockerLife implements Life {
   readonly exited: Promise<number>;
   private readonly shells: ShellPool;
+  private readonly gate = new ExecGate();
   private over = false;
 
   constructor(
@@ -21,7 +22,7 @@ export class DockerLife implements Life {
     private readonly container: Docker.Container,
     closing: AbortSignal,
   ) {
-    this.shells = containerShells(container);
+    this.shells = containerShells(container, this.gate);
     this.exited = container
       .wait({ abortSignal: closing })
       .then(
@@ -44,12 +45,14 @@ export class DockerLife implements Life {
     return this.act("kill", () => this.container.kill());
   }
 
-  pause(): Promise<void> {
-    return this.act("pause", () => this.container.pause());
+  async pause(): Promise<void> {
+    await this.gate.shut();
+    await this.act("pause", () => this.container.pause());
   }
 
-  resume(): Promise<void> {
-    return this.act("resume", () => this.container.unpause());
+  async resume(): Promise<void> {
+    await this.act("resume", () => this.container.unpause());
+    this.gate.open();
   }
 
   exec(command: string, timeoutMs: number): Promise<ExecResult> {
