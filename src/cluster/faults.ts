@@ -1,4 +1,5 @@
 import { allFinished } from "../deadline.js";
+import { Turns } from "../pending.js";
 import type { FaultKind, Machine } from "./backend.js";
 
 /** A fault that is in force. */
@@ -23,7 +24,7 @@ export class Faults {
   private readonly entries = new Set<ActiveFault>();
   private readonly recent = new Set<FaultKind>();
   private readonly applied = new WeakMap<Machine, string>();
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly turns = new Turns();
 
   constructor(private readonly machines: () => readonly { name: string; machine: Machine }[]) {}
 
@@ -71,7 +72,7 @@ export class Faults {
 
   /** Brings every machine's cuts in line with the registry, one change at a time. */
   applyCuts(): Promise<void> {
-    const done = this.queue.then(async () => {
+    return this.turns.take(async () => {
       const cuts = this.active.filter((fault) => fault.cutsOff);
       const placed = this.machines().map(({ name, machine }) => ({ machine, side: sideAmong(cuts, name) }));
       await allFinished(
@@ -84,7 +85,5 @@ export class Faults {
         }),
       );
     });
-    this.queue = done.catch(() => {});
-    return done;
   }
 }

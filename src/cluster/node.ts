@@ -12,7 +12,7 @@ import type { LogIntake } from "./log-intake.js";
 /** How long the harness may take over one step of its own, such as a marker's trip. */
 export const HARNESS_LIMIT_MS = 30_000;
 /** How long after a node stops answering its exit may still be on its way. */
-const EXIT_NEWS_MS = 3000;
+export const EXIT_NEWS_MS = 3000;
 
 export type NodeAction = "start" | "stop" | "crash" | "pause" | "resume" | "isolate" | "heal";
 

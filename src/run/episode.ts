@@ -3,6 +3,7 @@ import type { Node } from "../cluster/node.js";
 import { deferred, unlessAborted } from "../deadline.js";
 import { HarnessError, messageOf, UsageError } from "../errors.js";
 import { quoteRecord } from "../log/text.js";
+import { Pending } from "../pending.js";
 import type { Limits } from "../system/model.js";
 import { placeOfError } from "../system/module-source.js";
 import type { Finding, Outcome, Remark } from "./events.js";
@@ -26,8 +27,8 @@ export class Episode {
   readonly errors: Remark[] = [];
   private skipReason: string | undefined;
   private readonly ending = new AbortController();
-  private readonly actions = new Set<Promise<unknown>>();
-  private readonly underWay = new Set<Promise<unknown>>();
+  private readonly actions = new Pending();
+  private readonly underWay = new Pending();
 
   constructor(
     readonly rig: Rig,
@@ -61,28 +62,24 @@ export class Episode {
 
   /** Work on the cluster that has to end before the episode does, even if its test no longer waits. */
   track<T>(work: Promise<T>): Promise<T> {
-    const forget = (): void => void this.underWay.delete(work);
-    this.underWay.add(work);
-    work.then(forget, forget);
-    return work;
+    return this.underWay.add(work);
   }
 
   /** Like `track`, for something that the harness does to a node. */
   act<T>(action: Promise<T>): Promise<T> {
-    const forget = (): void => void this.actions.delete(action);
-    this.actions.add(action);
-    action.then(forget, forget);
-    return this.track(action);
+    return this.track(this.actions.add(action));
   }
 
   /** Waits for the actions that are under way, and returns whether there were any. */
   async finishActions(): Promise<boolean> {
-    return (await Promise.allSettled(this.actions)).length > 0;
+    const wereAny = !this.actions.isEmpty;
+    await this.actions.ended();
+    return wereAny;
   }
 
   /** Waits for the work that a test started and did not wait for. */
   async catchUp(): Promise<void> {
-    while (this.underWay.size > 0) await Promise.allSettled(this.underWay);
+    while (!this.underWay.isEmpty) await this.underWay.ended();
     this.signal.throwIfAborted();
   }
 
@@ -148,7 +145,7 @@ export class Episode {
 
   private async gatherLastEvidence(): Promise<void> {
     const gather = async (): Promise<void> => {
-      await Promise.allSettled(this.underWay);
+      await this.underWay.ended();
       await this.rig.cluster.flush();
     };
     try {

@@ -4,6 +4,7 @@ import { PassThrough } from "node:stream";
 import type Docker from "dockerode";
 import { within } from "../../deadline.js";
 import { HarnessError } from "../../errors.js";
+import { Pending } from "../../pending.js";
 import { HARNESS_LIMIT_MS } from "../node.js";
 import type { Shell } from "../shell-pool.js";
 import { ShellPool } from "../shell-pool.js";
@@ -40,19 +41,17 @@ export async function startExec(
  */
 export class ExecGate {
   private isShut = false;
-  private readonly passing = new Set<Promise<unknown>>();
+  private readonly passing = new Pending();
 
   async pass<T>(start: () => Promise<T>): Promise<T> {
     if (this.isShut) throw new HarnessError("the container is paused");
-    const starting = start();
-    this.passing.add(starting);
-    return starting.finally(() => this.passing.delete(starting));
+    return this.passing.add(start());
   }
 
   /** Resolves once no exec is starting. */
   async shut(): Promise<void> {
     this.isShut = true;
-    await Promise.allSettled(this.passing);
+    await this.passing.ended();
   }
 
   open(): void {

@@ -3,12 +3,10 @@ import { race, TIMED_OUT } from "../../deadline.js";
 import { HarnessError, messageOf } from "../../errors.js";
 import { quote } from "../../shell-words.js";
 import type { ExecResult, Life, NextMarker } from "../backend.js";
+import { EXIT_NEWS_MS } from "../node.js";
 import type { ShellPool } from "../shell-pool.js";
 import { call } from "./engine.js";
 import { containerShells, ExecGate, hangUp, mustRun } from "./exec.js";
-
-/** How long the engine may take to report the exit of a container that refused a call. */
-const EXIT_NEWS_MS = 3000;
 
 /** One run of a node's container. */
 export class DockerLife implements Life {

@@ -3,6 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Turns } from "../../../pending.js";
 import type { MachineSpec } from "../../backend.js";
 import { ownPorts } from "../../own-ports.js";
 import { cutCommands, VOID_SETUP, VOID_SYSCTLS } from "../../void-routes.js";
@@ -73,7 +74,7 @@ class BridgeSite implements Site {
   /** A process whose only job is to keep the node's network namespace between lives. */
   private holder: ChildProcess | undefined;
   private cuts: readonly string[] = [];
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly turns = new Turns();
 
   constructor(
     private readonly spec: MachineSpec,
@@ -122,13 +123,13 @@ class BridgeSite implements Site {
 
   spawn(launch: TreeLaunch): Promise<ProcessTree> {
     const { spec, asUser } = this;
-    return this.inTurn(() =>
+    return this.turns.take(() =>
       spawnInNamespace(launch, { hostname: spec.name, networkFile: this.networkFile, asUser }),
     );
   }
 
   cut(ips: readonly string[]): Promise<void> {
-    return this.inTurn(async () => {
+    return this.turns.take(async () => {
       const commands = cutCommands(this.ip, this.cuts, ips);
       this.cuts = [...new Set([...this.cuts, ...ips])];
       await ipBatch(commands, this.networkFile);
@@ -138,24 +139,18 @@ class BridgeSite implements Site {
 
   /** A new namespace is a newly booted network stack. */
   dropConnections(): Promise<void> {
-    return this.inTurn(async () => {
+    return this.turns.take(async () => {
       await this.unplug();
       await this.plugIn();
     });
   }
 
   remove(): Promise<void> {
-    return this.inTurn(() => this.unplug());
+    return this.turns.take(() => this.unplug());
   }
 
   private async unplug(): Promise<void> {
     await ipBatch([`link del dev v${this.holder?.pid}`]);
     this.holder?.kill("SIGKILL");
-  }
-
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.queue.then(work);
-    this.queue = done.catch(() => {});
-    return done;
   }
 }

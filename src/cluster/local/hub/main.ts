@@ -1,6 +1,7 @@
 // The hub's entry: serves the controller's calls, and cleans up when the controller hangs up or dies.
 import { Server, Socket } from "node:net";
 import { messageOf } from "../../../errors.js";
+import { Pending } from "../../../pending.js";
 import type { HubMessage, HubRequest, HubSettings } from "../hub-protocol.js";
 import { Hub } from "./hub.js";
 
@@ -11,7 +12,7 @@ function send(message: HubMessage, handle?: Server | Socket): void {
   });
 }
 
-const working = new Set<Promise<unknown>>();
+const working = new Pending();
 let kept = false;
 const hub = new Hub(JSON.parse(process.argv[2] ?? "") as HubSettings, send, () => {
   kept = true;
@@ -28,7 +29,7 @@ async function serve({ id, method, args }: HubRequest): Promise<void> {
 }
 
 async function cleanUp(): Promise<void> {
-  await Promise.all(working);
+  await working.ended();
   await hub.close().finally(() => process.exit());
 }
 
@@ -36,8 +37,7 @@ process.on("message", (request: HubRequest) => {
   const served = serve(request);
   // What is being created must exist before it can be removed. A command or a dial need not finish.
   if (request.method === "exec" || request.method === "dial") return;
-  working.add(served);
-  void served.then(() => working.delete(served));
+  void working.add(served);
 });
 process.on("disconnect", () => (kept ? undefined : cleanUp()));
 process.on("SIGHUP", cleanUp).on("SIGTERM", cleanUp).on("SIGINT", cleanUp);
