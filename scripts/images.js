@@ -5,7 +5,6 @@ import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { shippedImages } from "../dist/src/cluster/docker/shipped-images.js";
 
-const SUITE = "bookworm";
 const APT_OPTIONS = /^Acquire::(?:https?::Proxy\S*|Check-Valid-Until|Check-Date) .*;$/gim;
 
 function fail(message, status) {
@@ -17,13 +16,13 @@ function output(program, ...args) {
   return spawnSync(program, args, { encoding: "utf8" }).stdout ?? "";
 }
 
-/** This machine's own sources for the suite, if it has any. With none, mmdebstrap takes Debian's. */
-function aptSources() {
+/** The suite on this machine's own Debian mirrors, if it has any. With none, mmdebstrap takes Debian's. */
+function aptSources(suite) {
   const format = "$(ORIGIN) $(REPO_URI) $(RELEASE) $(COMPONENT)";
   const sources = output("apt-get", "indextargets", "--format", format, "Identifier: Packages")
     .split("\n")
-    .filter((line) => new RegExp(`^Debian \\S+ ${SUITE}(-updates|-security)? main$`).test(line))
-    .map((line) => line.replace(/^Debian/, "deb"));
+    .map((line) => /^Debian (\S+) [a-z]+(-updates|-security)? main$/.exec(line))
+    .flatMap((found) => (found ? `deb ${found[1]} ${suite}${found[2] ?? ""} main` : []));
   return [...new Set(sources)];
 }
 
@@ -33,9 +32,10 @@ const names = images.map(({ folder }) => basename(folder));
 const unknown = wanted.find((name) => !names.includes(name));
 if (unknown) fail(`${unknown} is not a shipped image. Choose from: ${names.join(", ")}.`, 2);
 
-for (const { name, folder, packages, archive } of images) {
+for (const { name, folder, suite, packages, archive } of images) {
   // Every node has a sidecar.
-  if (wanted.length > 0 && ![...wanted, "sidecar"].includes(basename(folder))) continue;
+  const isWanted = (word) => `${basename(folder)}-`.startsWith(`${word}-`);
+  if (wanted.length > 0 && ![...wanted, "sidecar"].some(isWanted)) continue;
   if (!existsSync(archive)) {
     console.log(`preparing ${name} from ${packages.join(", ")}`);
     mkdirSync(dirname(archive), { recursive: true });
@@ -49,7 +49,7 @@ for (const { name, folder, packages, archive } of images) {
       "--dpkgopt=path-include=/usr/share/man/man[0-9]",
       ...(output("apt-config", "dump").match(APT_OPTIONS) ?? []).map((option) => `--aptopt=${option}`),
     ];
-    const made = spawnSync("mmdebstrap", [...options, SUITE, unfinished, ...aptSources()], {
+    const made = spawnSync("mmdebstrap", [...options, suite, unfinished, ...aptSources(suite)], {
       stdio: ["ignore", "inherit", "inherit"],
     });
     if (made.status !== 0) {

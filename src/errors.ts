@@ -5,7 +5,7 @@ export class UsageError extends Error {
 
 /** The harness could not do its job. This says nothing about the system under test. Status 3. */
 export class HarnessError extends Error {
-  override readonly name = "HarnessError";
+  override readonly name: string = "HarnessError";
 }
 
 export function messageOf(error: unknown): string {
@@ -16,3 +16,6 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return typeof error === "object" && error !== null && "code" in error ? String(error.code) : undefined;
 }
+
+/** A fault that this machine, engine or program turns out not to allow. Its test does not apply. */
+export class Unavailable extends HarnessError {}

@@ -3,6 +3,7 @@ import { defineTest } from "fuzzy-monkey";
 export default defineTest({
   name: "crash-leader",
   summary: "Power off the leader and leave it down; the others notice and elect another.",
+  tags: ["process", "leader"],
   needs: ["leader"],
   when: ({ cluster }) => cluster.leader !== undefined && cluster.canSpare(1),
   async run({ pick, log, signals }) {

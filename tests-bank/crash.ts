@@ -3,6 +3,7 @@ import { defineTest } from "fuzzy-monkey";
 export default defineTest({
   name: "crash",
   summary: "Power off a node until the others notice, then power it on again.",
+  tags: ["process"],
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ pick, log, signals, checkpoint }) {
     const victim = await pick("victim", "up");

@@ -3,6 +3,7 @@ import { defineTest } from "fuzzy-monkey";
 export default defineTest({
   name: "lost-then-found",
   summary: "Start a node the moment that it is missed; a witness logs its loss and then its return.",
+  tags: ["process", "timing"],
   needs: ["peerLost", "peerUp"],
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ cluster, pick, log, signals }) {

@@ -3,12 +3,13 @@ import { defineTest } from "fuzzy-monkey";
 export default defineTest({
   name: "pause",
   summary: "Freeze a node until the others notice, then let it go on.",
+  tags: ["process"],
   needs: ["peerLost", "pause"],
   when: ({ cluster }) => cluster.canSpare(1),
-  async run({ pick, log, signals, checkpoint }) {
+  async run({ pick, log, signals, checkpoint, heal }) {
     const victim = await pick("victim", "up");
-    const pause = await log.expect(signals.gone(victim), () => victim.pause());
+    await log.expect(signals.gone(victim), () => victim.pause());
     await checkpoint();
-    await log.expect(signals.back(victim), () => pause.undo());
+    await heal();
   },
 });

@@ -3,6 +3,7 @@ import { defineTest } from "fuzzy-monkey";
 export default defineTest({
   name: "restart",
   summary: "Stop a node and start it again at once, perhaps before anyone notices.",
+  tags: ["process"],
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ pick, log, signals }) {
     const victim = await pick("victim", "up");

@@ -3,6 +3,7 @@ import { defineTest } from "fuzzy-monkey";
 export default defineTest({
   name: "stop",
   summary: "Stop a node gracefully and leave it down; the others notice.",
+  tags: ["process"],
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ pick, log, signals }) {
     const victim = await pick("victim", "up");

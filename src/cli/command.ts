@@ -27,12 +27,12 @@ export function repeatedFlag(describe: string): Options {
 
 export const SYSTEM_POSITIONAL = {
   system:
-    "a shipped system (demo, etcd), a description, or its folder; by default ./monkey.yaml or ./monkey.config.ts",
+    "a shipped system (demo, etcd, pacemaker, redis-sentinel), a description, or its folder; by default ./monkey.yaml or ./monkey.config.ts",
 };
 
 /** The flags that change a description. */
 export const SYSTEM_FLAGS: Readonly<Record<string, Options>> = {
-  nodes: valueFlag("how many nodes"),
+  nodes: valueFlag("how many nodes, of the first role"),
   backend: valueFlag("where the nodes run: local or docker"),
   set: repeatedFlag("KEY=VALUE for one of the system's settings"),
 };

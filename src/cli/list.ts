@@ -12,7 +12,7 @@ export const listCommand: Command = {
   examples: [["list etcd", "see what would run on etcd"]],
   async run(args) {
     const { createBackend } = await import("../cluster/backends.js");
-    const { whyAuditDoesNotApply, whyTestDoesNotApply } = await import("../run/applicability.js");
+    const { whyAuditDoesNotApply, whyLeftOut } = await import("../run/applicability.js");
     const { parseOptions } = await import("../run/options.js");
     const { loadSystem } = await import("../system/load.js");
     const options = parseOptions(systemOptions(args));
@@ -22,19 +22,25 @@ export const listCommand: Command = {
       ...system.tests.map((test) => ({
         ...test,
         type: "test",
-        reason: whyTestDoesNotApply(test, system, lacks),
+        reason: whyLeftOut(test, system, lacks),
       })),
-      ...system.audits.map((audit) => ({ ...audit, type: "audit", reason: whyAuditDoesNotApply(audit) })),
+      ...system.audits.map((audit) => ({
+        ...audit,
+        tags: [],
+        weight: undefined,
+        type: "audit",
+        reason: whyAuditDoesNotApply(audit, system),
+      })),
     ];
     const lines = args.json
-      ? entries.map(({ name, type, reason = null }) =>
-          JSON.stringify({ name, type, applies: !reason, reason }),
+      ? entries.map(({ name, type, reason = null, tags, weight }) =>
+          JSON.stringify({ name, type, applies: !reason, reason, tags, weight }),
         )
       : alignColumns(
-          entries.map(({ name, type, reason, summary = "" }) =>
-            [type, name, reason ? `does not apply: ${reason}` : summary].map(printable),
+          entries.map(({ name, type, reason, tags, summary = "" }) =>
+            [type, name, tags.join(), reason ? `does not apply: ${reason}` : summary].map(printable),
           ),
-          3,
+          4,
         );
     process.stdout.write(`${lines.join("\n")}\n`);
     return STATUS.pass;

@@ -17,8 +17,10 @@ export const runCommand: Command = {
       describe: "stop at the first failure; unbounded unless a limit is given",
     },
     seed: valueFlag("make the same draws as the run with this seed"),
-    only: repeatedFlag("run only the tests that match this glob"),
-    skip: repeatedFlag("leave out the tests that match this glob"),
+    only: repeatedFlag("run only the tests that match this glob, or tag:NAME"),
+    skip: repeatedFlag("leave out the tests that match this glob, or tag:NAME"),
+    include: repeatedFlag("also run the opt-in or skipped tests that match this glob, or tag:NAME"),
+    speeds: valueFlag("equal, or mixed: slow some nodes down, as the seed draws"),
     ...SYSTEM_FLAGS,
     out: valueFlag("the run's folder; by default a new one under logs/"),
     keep: { type: "boolean", describe: "leave the cluster standing at the end" },
@@ -32,7 +34,7 @@ export const runCommand: Command = {
     const interruption = catchInterruption();
     const { runMonkey } = await import("../monkey.js");
     const { TerminalReporter } = await import("../report/terminal.js");
-    const { iterations, duration, once, seed, only, skip, out, keep } = args;
+    const { iterations, duration, once, seed, only, skip, include, speeds, out, keep } = args;
     const sequence = (args.sequence as string | undefined)
       ?.split(",")
       .map((name) => name.trim())
@@ -46,6 +48,8 @@ export const runCommand: Command = {
       seed,
       only,
       skip,
+      include,
+      speeds,
       out,
       keep,
     };

@@ -1,12 +1,20 @@
 import type { Server } from "node:net";
 import type { Duplex } from "node:stream";
 import type { UdpSender } from "../log/udp-listener.js";
+import type { WirePlan } from "./wire/link.js";
 
 export const BACKENDS = ["local", "docker"] as const;
 export type BackendName = (typeof BACKENDS)[number];
 
-export const FAULT_KINDS = ["stop", "crash", "pause", "partition"] as const;
+export const FAULT_KINDS = [
+  ...(["stop", "kill", "crash", "pause", "signal", "data-loss"] as const),
+  ...(["partition", "one-way", "loss", "delay", "bandwidth", "reset"] as const),
+  ...(["slow", "memory", "full-disk", "corruption", "clock"] as const),
+] as const;
 export type FaultKind = (typeof FAULT_KINDS)[number];
+
+/** A slow node gets its share of the processor anew in each such period. */
+export const CPU_PERIOD_MS = 40;
 
 export type Image = string | { readonly dockerfile: string; readonly context: string };
 
@@ -18,6 +26,8 @@ export interface Backend {
   /** Creates the run's network and the log port on it. `close` is due even if this fails. */
   open(host: BackendHost): Promise<LogEndpoint>;
   add(spec: MachineSpec): Promise<Machine>;
+  /** Tells the wire what to do with the packets that machines divert to it. */
+  planWire(plan: WirePlan): Promise<void>;
   /** Removes all that was created. */
   close(): Promise<void>;
   /** Instead of `close`: leaves all standing, and says how to enter a node and how to remove it all. */
@@ -51,6 +61,10 @@ export interface MachineSpec {
   /** The description's folder on the controller's machine. */
   readonly here: string;
   readonly image?: Image;
+  /** Makes the node's folder a file system of this size, which can be filled without harm. */
+  readonly diskBytes?: number;
+  /** Whether the node runs a syslog daemon of its own, which needs `/dev/log` to itself. */
+  readonly ownSyslog?: boolean;
   /** The files in the node whose new lines are part of its log, once its folders are known. */
   logFiles?(folders: Pick<Placement, "dir" | "here">): readonly string[];
 }
@@ -68,12 +82,26 @@ export type NextMarker = () => string;
 
 /** What a node keeps from one life to the next: its address, its folder and its cuts. */
 export interface Machine extends Placement {
+  /** A folder beside the node's own, for what the harness keeps there. */
+  readonly spare: string;
   /** Starts a life. Its output opens with the marker `hello`, and its log connection closes when it ends. */
   start(launch: Launch, hello: string): Promise<Life>;
   /** Sends a marker down each log stream that outlasts a life. */
   mark(next: NextMarker, lifeIsOver: boolean): Promise<void>;
   /** From now on, silently drops all traffic with these addresses, and with no others. */
   cut(ips: readonly string[]): Promise<void>;
+  /** Readies it to receive from the wire and, if `sends`, diverts there what it sends to other nodes. */
+  joinWire(sends: boolean): Promise<void>;
+  /** Aborts its TCP connections with these addresses, so that both ends see a reset. */
+  resetConnections(ips: readonly string[]): Promise<void>;
+  /** Holds this life and later ones to a share of a processor's time. 1 lifts the limit. */
+  limitCpu(share: number): Promise<void>;
+  /** Holds this life and later ones to so much memory more than it uses now. Nothing lifts the limit. */
+  limitMemory(headroomBytes: number | undefined): Promise<void>;
+  /** The path at which the node finds libfaketime. */
+  clockLibrary(): Promise<string>;
+  /** Runs a script of the harness's own that sees `dir` and `spare`, whether or not the node runs. */
+  tend(what: string, script: string): Promise<string>;
   /** Forgets the last life's connections, as a machine does that lost power. */
   dropConnections(): Promise<void>;
   /** Empties the node's folder, between lives. */
@@ -87,12 +115,16 @@ export interface Launch {
   /** For `sh -c`. */
   readonly command: string;
   readonly env: Readonly<Record<string, string>>;
+  /** Instead of the machine's own. */
+  readonly image?: Image;
 }
 
 /** One start of a node: its command, and every process that comes of it. */
 export interface Life {
   /** The exit status as a shell gives it, 128 plus the number for a signal. By then no process is left. */
   readonly exited: Promise<number>;
+  /** Where `/proc` shows other processes too: the session that this life's are in. */
+  readonly session?: number;
   /** Sends SIGTERM. Like the three below, it does nothing to a life that is over. */
   terminate(): Promise<void>;
   kill(): Promise<void>;

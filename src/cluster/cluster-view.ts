@@ -6,6 +6,7 @@ export type Quorum = "majority" | "none" | number;
 /** What is known of a node without touching it. */
 export interface NodeStatus {
   readonly name: string;
+  readonly role: string;
   readonly state: NodeState;
 }
 
@@ -13,7 +14,7 @@ export interface NodeList<N extends NodeStatus> extends ReadonlyArray<N> {
   except(...nodes: readonly (NodeStatus | undefined)[]): NodeList<N>;
 }
 
-/** The cluster as it is now. */
+/** The cluster as it is now. Its lists leave out the nodes of passive roles. */
 export interface ClusterView<N extends NodeStatus = NodeStatus> {
   readonly all: NodeList<N>;
   /** Running and not paused, on whichever side of a partition. */
@@ -22,8 +23,12 @@ export interface ClusterView<N extends NodeStatus = NodeStatus> {
   /** The node known to lead, if it is up and on the side with quorum. */
   readonly leader: N | undefined;
   readonly hasQuorum: boolean;
-  /** Whether a quorum, and at least one node, would still be up after losing `count` more. */
+  /** The nodes of a role, passive or not, in whatever state. */
+  role(name: string): NodeList<N>;
+  /** Whether a quorum, and at least one node, would still be up after losing any `count` more. */
   canSpare(count: number): boolean;
+  /** Whether a quorum would still be up after losing just these. */
+  canLose(...nodes: readonly NodeStatus[]): boolean;
 }
 
 function nodeList<N extends NodeStatus>(nodes: readonly N[]): NodeList<N> {
@@ -32,8 +37,15 @@ function nodeList<N extends NodeStatus>(nodes: readonly N[]): NodeList<N> {
   return Object.defineProperty([...nodes], "except", { value: except }) as unknown as NodeList<N>;
 }
 
-export interface ViewSource<N extends NodeStatus> {
+export interface RoleRules {
+  readonly name: string;
   readonly quorum: Quorum;
+  /** Its nodes are no targets of generic tests, and no part of any quorum. */
+  readonly passive: boolean;
+}
+
+export interface ViewSource<N extends NodeStatus> {
+  readonly roles: readonly RoleRules[];
   nodes(): readonly N[];
   /** Nodes with the same side reach each other. */
   sideOf(name: string): string;
@@ -45,33 +57,39 @@ export class Topology<N extends NodeStatus> implements ClusterView<N> {
   constructor(private readonly source: ViewSource<N>) {}
 
   get all(): NodeList<N> {
-    return nodeList(this.source.nodes());
+    return nodeList(this.source.nodes().filter((node) => !this.isPassive(node)));
   }
 
   get up(): NodeList<N> {
-    return nodeList(this.source.nodes().filter((node) => node.state === "up"));
+    return nodeList(this.all.filter((node) => node.state === "up"));
   }
 
   get down(): NodeList<N> {
-    return nodeList(this.source.nodes().filter((node) => node.state === "down"));
+    return nodeList(this.all.filter((node) => node.state === "down"));
   }
 
-  get quorumSize(): number {
-    const { quorum } = this.source;
-    if (quorum === "none") return 1;
-    return quorum === "majority" ? Math.floor(this.source.nodes().length / 2) + 1 : quorum;
+  /** Like `up`, with the nodes of passive roles. */
+  get running(): readonly N[] {
+    return this.source.nodes().filter((node) => node.state === "up");
   }
 
-  /** The nodes that are up, grouped by who reaches whom. The largest group comes first. */
+  /** Whether any nodes at all can carry on by themselves, so that sides are not compared. */
+  get needsNoQuorum(): boolean {
+    return this.source.roles.every(({ quorum, passive }) => passive || quorum === "none");
+  }
+
+  /** The nodes that are up, grouped by who reaches whom. One with quorum comes first, or else the largest. */
   get sides(): readonly (readonly N[])[] {
     const sides = new Map<string, N[]>([["", []]]);
-    for (const node of this.up) {
+    for (const node of this.running) {
       const key = this.source.sideOf(node.name);
       const side = sides.get(key) ?? [];
       side.push(node);
       sides.set(key, side);
     }
-    return [...sides.values()].filter((side) => side.length > 0).sort((a, b) => b.length - a.length);
+    return [...sides.values()]
+      .filter((side) => side.length > 0)
+      .sort((a, b) => Number(this.isQuorum(b)) - Number(this.isQuorum(a)) || b.length - a.length);
   }
 
   get mainSide(): readonly N[] {
@@ -89,10 +107,33 @@ export class Topology<N extends NodeStatus> implements ClusterView<N> {
 
   /** The nodes that are up on a side with quorum. */
   get quorate(): readonly N[] {
-    return this.sides.filter((side) => side.length >= this.quorumSize).flat();
+    return this.sides.filter((side) => this.isQuorum(side)).flat();
+  }
+
+  role(name: string): NodeList<N> {
+    return nodeList(this.source.nodes().filter(({ role }) => role === name));
+  }
+
+  isPassive({ role }: NodeStatus): boolean {
+    return this.source.roles.some(({ name, passive }) => passive && name === role);
+  }
+
+  /** Whether these nodes, with any `spare` of them gone, have enough of every role. */
+  isQuorum(nodes: readonly NodeStatus[], spare = 0): boolean {
+    const active = nodes.filter((node) => !this.isPassive(node));
+    const hasEnough = ({ name, quorum, passive }: RoleRules): boolean => {
+      if (passive || quorum === "none") return true;
+      const needed = quorum === "majority" ? Math.floor(this.role(name).length / 2) + 1 : quorum;
+      return active.filter(({ role }) => role === name).length - spare >= needed;
+    };
+    return active.length - spare >= 1 && this.source.roles.every(hasEnough);
   }
 
   canSpare(count: number): boolean {
-    return this.mainSide.length - count >= this.quorumSize;
+    return this.isQuorum(this.mainSide, count);
+  }
+
+  canLose(...nodes: readonly NodeStatus[]): boolean {
+    return this.isQuorum(nodeList(this.mainSide).except(...nodes));
   }
 }

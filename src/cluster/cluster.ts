@@ -1,18 +1,21 @@
 import { randomBytes } from "node:crypto";
-import { EventEmitter } from "node:events";
+import { EventEmitter, setMaxListeners } from "node:events";
 import { allFinished } from "../deadline.js";
-import { HarnessError } from "../errors.js";
+import { HarnessError, Unavailable } from "../errors.js";
 import { LogStore } from "../log/store.js";
 import type { UdpSender } from "../log/udp-listener.js";
 import { udpWarning } from "../log/udp-listener.js";
-import type { Backend, MachineSpec } from "./backend.js";
+import type { Backend, FaultKind, MachineSpec } from "./backend.js";
+import type { ActiveFault, Fault } from "./faults.js";
 import { Faults } from "./faults.js";
 import { LogIntake } from "./log-intake.js";
 import type { NodeAction, NodeHome, NodeSpec } from "./node.js";
 import { Node } from "./node.js";
 
 export interface ClusterEvents {
-  action: [node: Node, action: NodeAction];
+  action: [node: Node, action: NodeAction, detail?: string];
+  /** It went down by no order of the test, but as the test allowed. */
+  casualty: [node: Node];
   misbehaved: [node: Node, message: string, timedOut: boolean];
   trouble: [error: unknown];
   /** A member was added or removed. */
@@ -21,19 +24,31 @@ export interface ClusterEvents {
   note: [text: string];
 }
 
+interface Holding extends Omit<ActiveFault, "nodes" | "undo"> {
+  inject?(): Promise<void>;
+  lift?(): Promise<void>;
+}
+
 /** The nodes of one run on one backend, with their faults and their path to the log. */
 export class Cluster extends EventEmitter<ClusterEvents> {
   readonly runId = `monkey-${randomBytes(4).toString("hex")}`;
   readonly store = new LogStore((error) => this.emit("trouble", error));
-  readonly faults = new Faults(() => this.nodes);
+  readonly faults: Faults;
   /** Where a node's own forwarder can send syslog, as `ip:port`. */
   syslogAddress = "";
   private readonly members = new Map<string, Node>();
   private readonly udpSenders = new Set<string>();
+  private readonly closer = new AbortController();
   private home: NodeHome | undefined;
 
   constructor(readonly backend: Backend) {
     super();
+    this.faults = new Faults(() => this.nodes, backend);
+    setMaxListeners(0, this.closer.signal);
+  }
+
+  get closing(): AbortSignal {
+    return this.closer.signal;
   }
 
   get nodes(): readonly Node[] {
@@ -61,6 +76,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
       lacks: this.backend.lacks,
       acting: (node, action) => this.emit("action", node, action),
       misbehaved: (node, message, timedOut = false) => this.emit("misbehaved", node, message, timedOut),
+      casualty: (node) => this.emit("casualty", node),
       trouble,
     };
   }
@@ -71,16 +87,44 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     const node = new Node(spec, await this.backend.add(spec), this.home);
     this.members.set(node.name, node);
     this.emit("membership");
-    if (this.faults.active.length > 0) await this.faults.applyCuts();
+    await this.faults.apply();
     return node;
   }
 
   async remove(node: Node): Promise<void> {
-    await node.kill();
+    await node.destroy();
     this.members.delete(node.name);
     this.emit("membership");
     await this.faults.remove((fault) => fault.nodes.every((name) => name === node.name));
+    await this.faults.apply();
     await node.machine.remove();
+  }
+
+  require(kind: FaultKind): void {
+    const lack = this.backend.lacks[kind];
+    if (lack) throw new Unavailable(`it needs the fault ${kind}, but ${lack}`);
+  }
+
+  /** Announces a fault, just before it strikes. */
+  strike(action: NodeAction, nodes: readonly Node[], kind: FaultKind, detail?: string): void {
+    this.require(kind);
+    this.faults.struck(kind);
+    for (const node of nodes) this.emit("action", node, action, detail);
+  }
+
+  /** Puts a fault in force until it is undone, at the latest when its test ends. */
+  async hold(action: NodeAction, nodes: readonly Node[], holding: Holding, detail?: string): Promise<Fault> {
+    const { inject, lift, ...rest } = holding;
+    this.strike(action, nodes, rest.kind, detail);
+    const undo = async (): Promise<void> => {
+      if (!this.faults.active.includes(fault)) return;
+      for (const node of nodes) this.emit("action", node, "heal", rest.kind);
+      await this.faults.remove((other) => other === fault);
+      await lift?.();
+    };
+    const fault: ActiveFault = { ...rest, nodes: nodes.map(({ name }) => name), isHeld: true, undo };
+    await this.faults.add(fault, inject);
+    return fault;
   }
 
   /** The node that alone has this address or, failing that, this host name. */
@@ -95,14 +139,18 @@ export class Cluster extends EventEmitter<ClusterEvents> {
 
   /** Back to how it was before boot: every node down, with an empty folder, and no fault in force. */
   async reset(): Promise<void> {
-    await allFinished(this.nodes.map((node) => node.kill()));
-    await allFinished(this.nodes.flatMap(({ machine }) => [machine.wipe(), machine.dropConnections()]));
+    await allFinished(this.nodes.map((node) => node.destroy()));
+    await allFinished(this.nodes.map(({ machine }) => machine.dropConnections()));
+    await this.faults.forgetHarm();
     await this.faults.remove(() => true);
+    await allFinished(this.nodes.map(({ machine }) => machine.wipe()));
     this.faults.recovered();
+    for (const node of this.nodes) Object.assign(node, { mayFail: false, isCasualty: false });
   }
 
   /** Removes everything or, with `keep`, returns how to reach what is left standing. */
   async close(keep = false): Promise<readonly string[]> {
+    this.closer.abort();
     this.removeAllListeners("misbehaved").removeAllListeners("trouble");
     try {
       if (keep) return await this.backend.keep();

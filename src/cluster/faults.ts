@@ -1,62 +1,102 @@
-import { allFinished } from "../deadline.js";
 import { Turns } from "../pending.js";
-import type { FaultKind, Machine } from "./backend.js";
+import type { Backend, FaultKind } from "./backend.js";
+import type { Effects, Host } from "./conditions.js";
+import { Conditions } from "./conditions.js";
 
 /** A fault that is in force. */
 export interface Fault {
   readonly kind: FaultKind;
-  /** Ends the fault: starts, resumes or reconnects. It does nothing if the fault is already over. */
+  /** Ends the fault. It does nothing if the fault is already over. */
   undo(): Promise<void>;
 }
 
 export interface ActiveFault extends Fault {
+  /** The nodes that it is aimed at. */
   readonly nodes: readonly string[];
-  /** Whether `nodes` are cut off from all other nodes. */
-  readonly cutsOff: boolean;
+  readonly effects?: Effects;
+  /** For a clean partition: the groups that are cut off, from each other and from the rest. */
+  readonly groups?: readonly (readonly string[])[];
+  /** Whether it ends with its test. A node that is down, or a file that is gone, stays so. */
+  readonly isHeld?: boolean;
+  /** Whether a sound system may stand still under it, however many nodes are up. */
+  readonly isTurbulent?: boolean;
+  /** For harm that stays: drops what was kept to undo it. */
+  discard?(): Promise<unknown>;
 }
 
-function sideAmong(cuts: readonly ActiveFault[], node: string): string {
-  return cuts.flatMap((fault, at) => (fault.nodes.includes(node) ? at : [])).join();
-}
-
-/** The one registry of faults in force. The cuts on every machine follow from it. */
+/** The one registry of faults in force. The conditions on every machine follow from it. */
 export class Faults {
+  /** Effects that last beyond any test, such as the speeds of a mixed cluster. */
+  private standing: readonly Effects[] = [];
+  /** Whether a turbulent fault is in force, or the cluster is still recovering from one. */
+  wasTurbulent = false;
   private readonly entries = new Set<ActiveFault>();
   private readonly recent = new Set<FaultKind>();
-  private readonly applied = new WeakMap<Machine, string>();
   private readonly turns = new Turns();
+  private readonly conditions: Conditions;
 
-  constructor(private readonly machines: () => readonly { name: string; machine: Machine }[]) {}
+  constructor(
+    private readonly hosts: () => readonly Host[],
+    backend: Pick<Backend, "planWire">,
+  ) {
+    this.conditions = new Conditions(backend);
+  }
 
   get active(): readonly ActiveFault[] {
     return [...this.entries];
   }
 
+  get isTurbulent(): boolean {
+    return this.active.some(({ isTurbulent }) => isTurbulent);
+  }
+
+  isSlow(node: string): boolean {
+    return (
+      this.afflicts(node, "slow") || this.standing.some((one) => one.node === node && (one.cpuShare ?? 1) < 1)
+    );
+  }
+
+  afflicts(node: string, kind: FaultKind): boolean {
+    return this.active.some((fault) => fault.kind === kind && fault.nodes.includes(node));
+  }
+
   /** Whether a fault of this kind is in force, or the cluster is still recovering from one. */
   involves(kind: FaultKind): boolean {
-    return this.recent.has(kind);
+    return this.recent.has(kind) || (kind === "partition" && this.recent.has("one-way"));
+  }
+
+  /** For a fault that is over as soon as it has struck. */
+  struck(kind: FaultKind): void {
+    this.recent.add(kind);
+  }
+
+  /** Harm to files becomes a part of the cluster's history, and can no longer be undone. */
+  async forgetHarm(): Promise<void> {
+    const harms = this.active.filter(({ discard }) => discard);
+    await this.remove((fault) => harms.includes(fault));
+    for (const { discard } of harms) await discard?.();
   }
 
   /** The cluster has recovered from every fault that is over. */
   recovered(): void {
     this.recent.clear();
+    this.wasTurbulent = this.isTurbulent;
     for (const { kind } of this.entries) this.recent.add(kind);
   }
 
   /** Nodes on the same side reach each other once they run. The side that no partition cuts off is "". */
   sideOf(node: string): string {
-    return sideAmong(
-      this.active.filter(({ kind }) => kind === "partition"),
-      node,
-    );
+    const groups = this.active.flatMap((fault) => fault.groups ?? []);
+    return groups.flatMap((group, at) => (group.includes(node) ? at : [])).join();
   }
 
   /** Puts a fault in force, with `inject` as its last step. If any part fails, all of it is taken back. */
   async add(fault: ActiveFault, inject?: () => Promise<void>): Promise<void> {
     this.entries.add(fault);
+    this.wasTurbulent ||= this.isTurbulent;
     this.recent.add(fault.kind);
     try {
-      if (fault.cutsOff) await this.applyCuts();
+      if (fault.effects) await this.apply();
       await inject?.();
     } catch (error) {
       await this.remove((entry) => entry === fault).catch(() => {});
@@ -67,23 +107,21 @@ export class Faults {
   async remove(which: (fault: ActiveFault) => boolean): Promise<void> {
     const removed = this.active.filter(which);
     for (const fault of removed) this.entries.delete(fault);
-    if (removed.some((fault) => fault.cutsOff)) await this.applyCuts();
+    if (removed.some((fault) => fault.effects)) await this.apply();
   }
 
-  /** Brings every machine's cuts in line with the registry, one change at a time. */
-  applyCuts(): Promise<void> {
-    return this.turns.take(async () => {
-      const cuts = this.active.filter((fault) => fault.cutsOff);
-      const placed = this.machines().map(({ name, machine }) => ({ machine, side: sideAmong(cuts, name) }));
-      await allFinished(
-        placed.map(async ({ machine, side }) => {
-          const ips = placed.filter((other) => other.side !== side).map((other) => other.machine.ip);
-          if ((this.applied.get(machine) ?? "") === ips.join()) return;
-          this.applied.set(machine, "unknown");
-          await machine.cut(ips);
-          this.applied.set(machine, ips.join());
-        }),
-      );
-    });
+  setStanding(effects: readonly Effects[]): Promise<void> {
+    this.standing = effects;
+    return this.apply();
+  }
+
+  /** Brings every machine in line with the registry, one change at a time. */
+  apply(): Promise<void> {
+    return this.turns.take(() =>
+      this.conditions.impose(this.hosts(), [
+        ...this.standing,
+        ...this.active.flatMap(({ effects }) => effects ?? []),
+      ]),
+    );
   }
 }

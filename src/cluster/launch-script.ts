@@ -1,5 +1,8 @@
 import { quote } from "../shell-words.js";
 
+/** Lets a process that crashes leave a core file, of at most 256 MiB, for the audit to find. */
+const MAX_CORE_BLOCKS = 524_288;
+
 // Succeeds while another live process is in this shell's process group. It starts none itself.
 const OTHERS_REMAIN = `others_remain() {
   for stat in /proc/[0-9]*/stat; do
@@ -18,6 +21,7 @@ const OTHERS_REMAIN = `others_remain() {
 export function launchScript(command: string): string {
   const inner = `trap 'status=$?; wait; exit $status' TERM; ${command}`;
   return `${OTHERS_REMAIN}
+ulimit -S -c ${MAX_CORE_BLOCKS} 2>/dev/null
 trap 'status=$?; while others_remain; do sleep 0.02; done 2>/dev/null; exit $status' TERM
 sh -c ${quote(inner)}
 exit $?`;

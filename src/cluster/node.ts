@@ -3,9 +3,10 @@ import { race, TIMED_OUT, within } from "../deadline.js";
 import { formatDuration } from "../duration.js";
 import { HarnessError, messageOf } from "../errors.js";
 import type { LogStore } from "../log/store.js";
-import type { ExecResult, FaultKind, Launch, Life, Machine, NextMarker } from "./backend.js";
+import type { ExecResult, FaultKind, Launch, Life, Machine, MachineSpec, NextMarker } from "./backend.js";
+import { clockPrelude } from "./clock.js";
 import type { NodeState } from "./cluster-view.js";
-import { describeExit, dumpsCore } from "./exit-status.js";
+import { badStop, describeExit } from "./exit-status.js";
 import type { ActiveFault, Fault, Faults } from "./faults.js";
 import type { LogIntake } from "./log-intake.js";
 
@@ -14,14 +15,32 @@ export const HARNESS_LIMIT_MS = 30_000;
 /** How long after a node stops answering its exit may still be on its way. */
 export const EXIT_NEWS_MS = 3000;
 
-export type NodeAction = "start" | "stop" | "crash" | "pause" | "resume" | "isolate" | "heal";
+export type NodeAction =
+  | (
+      | "start"
+      | "stop"
+      | "kill"
+      | "crash"
+      | "fence"
+      | "pause"
+      | "resume"
+      | "signal"
+      | "join"
+      | "leave"
+      | "configure"
+    )
+  | ("isolate" | "sever" | "flap" | "impair" | "reset" | "heal")
+  | ("slow" | "squeeze" | "fill-disk" | "shift-clock" | "lose-data" | "corrupt" | "restore");
 
-export interface NodeSpec {
-  readonly name: string;
-  readonly index: number;
+export interface NodeLaunch extends Launch {
+  /** Run in the node to stop it gracefully, before what is left gets SIGTERM. */
+  readonly stop?: string;
+}
+
+export interface NodeSpec extends Pick<MachineSpec, "name" | "index" | "diskBytes" | "ownSyslog"> {
   readonly role: string;
   /** Asked at every start, so a command can change from one life to the next. */
-  launch(node: Node): Launch;
+  launch(node: Node): NodeLaunch | Promise<NodeLaunch>;
 }
 
 /** What a node needs of its cluster. */
@@ -34,11 +53,13 @@ export interface NodeHome {
   acting(node: Node, action: NodeAction): void;
   /** The node exited unasked, or stopped badly. Its log has been read to the end. */
   misbehaved(node: Node, message: string, timedOut?: boolean): void;
+  casualty(node: Node): void;
   trouble(error: Error): void;
 }
 
 interface CurrentLife {
   readonly life: Life;
+  readonly stop: string | undefined;
   /** Resolves with the exit status once the node is down and its log has been read to the end. */
   readonly ended: Promise<number>;
 }
@@ -55,8 +76,15 @@ export class Node {
   leaving = false;
   /** When its last graceful stop ended, on the monotonic clock. */
   stopped: Promise<number> | undefined;
+  /** Whether it has been harmed so that a sound system may exit or log errors. */
+  mayFail = false;
+  /** Whether its last life was ended by fencing, or by an exit that was allowed. */
+  isCasualty = false;
+  /** Whether this life started under a clock fault, so that its clock can be moved again. */
+  hasShiftableClock = false;
   private current: CurrentLife | undefined;
   private starting: Promise<void> | undefined;
+  private fencing: Promise<unknown> | undefined;
 
   constructor(
     private readonly spec: NodeSpec,
@@ -68,10 +96,20 @@ export class Node {
     this.role = spec.role;
   }
 
+  get hasOwnDisk(): boolean {
+    return this.spec.diskBytes !== undefined;
+  }
+
+  get session(): number | undefined {
+    return this.current?.life.session;
+  }
+
   /** Resolves once the command runs and its log is connected. It may not be ready yet. */
   async start(): Promise<void> {
+    if (this.isCasualty) await this.fencing;
     if (this.state !== "down" || this.starting) throw this.refusal("start");
     this.life++;
+    this.isCasualty = false;
     this.home.acting(this, "start");
     this.starting = this.launch().finally(() => {
       this.starting = undefined;
@@ -80,35 +118,55 @@ export class Node {
   }
 
   async stop(limitMs: number): Promise<Fault> {
+    if (this.starting) await this.starting;
+    if (this.isCasualty) return this.leaveDown();
     if (this.state === "paused") await this.resume();
-    const { life, ended } = this.begin("stop");
+    const { life, stop, ended } = this.begin("stop");
     this.leaving = true;
     const now = (): number => performance.now();
     this.stopped = ended.then(now, now);
     return this.inject("stop", false, async () => {
-      await life.terminate();
-      const status = await race(life.exited, limitMs);
+      const deadline = now() + limitMs;
+      // The life may end under its own stop command.
+      const ordered = stop === undefined ? undefined : await life.exec(stop, limitMs).catch(() => undefined);
+      if (ordered?.status !== "timeout") await life.terminate();
+      const status = await race(life.exited, deadline - now());
       if (status === TIMED_OUT) await life.kill();
       await within(ended, HARNESS_LIMIT_MS, `the end of ${this.name}`);
-      if (status === TIMED_OUT) {
-        this.home.misbehaved(this, `${this.name} did not stop within ${formatDuration(limitMs)}`, true);
-      } else if (dumpsCore(status)) {
-        this.home.misbehaved(this, `${this.name} crashed while stopping, with ${describeExit(status)}`);
-      }
+      const complaint = this.mayFail || this.isCasualty ? undefined : badStop(status, ordered, limitMs);
+      if (complaint) this.home.misbehaved(this, `${this.name} ${complaint}`, status === TIMED_OUT);
     });
   }
 
-  /** Loss of power. The network goes first, or the kernel would tell the peers by closing the sockets. */
+  /** SIGKILL. The kernel closes its sockets, so its peers may learn of it at once. */
+  async kill(): Promise<Fault> {
+    if (this.starting) await this.starting;
+    if (this.isCasualty) return this.leaveDown();
+    this.begin("kill");
+    return this.inject("kill", false, () => this.destroy());
+  }
+
   async crash(): Promise<Fault> {
+    if (this.starting) await this.starting;
+    if (this.isCasualty) return this.leaveDown();
     this.begin("crash");
-    const silent = this.home.lacks.partition === undefined;
-    return this.inject("crash", silent, async () => {
-      await this.kill();
-      if (silent) await this.machine.dropConnections();
-    });
+    return this.cutPower();
+  }
+
+  /** Cuts its power at a peer's request, whatever it is doing. Resolves once it is surely down. */
+  async fence(): Promise<void> {
+    while (this.starting) await this.starting.catch(() => {});
+    if (this.current && !this.isCasualty) {
+      this.isCasualty = true;
+      this.home.acting(this, "fence");
+      this.fencing = this.cutPower().then(() => this.home.casualty(this));
+    }
+    await this.fencing;
   }
 
   async pause(): Promise<Fault> {
+    if (this.starting) await this.starting;
+    if (this.isCasualty) return { kind: "pause", undo: async () => {} };
     if (this.state === "paused") throw this.refusal("pause");
     const { life } = this.begin("pause");
     this.state = "paused";
@@ -125,16 +183,8 @@ export class Node {
     await this.lift("pause");
   }
 
-  /** Cuts the node off from all others. The cut outlasts a restart. */
-  async isolate(): Promise<Fault> {
-    const lack = this.home.lacks.partition;
-    if (lack) throw new HarnessError(`cannot isolate ${this.name}: ${lack}`);
-    this.home.acting(this, "isolate");
-    return this.inject("partition", true);
-  }
-
   /** Ends the node's life without judging how it went. */
-  async kill(): Promise<void> {
+  async destroy(): Promise<void> {
     await this.starting?.catch(() => {});
     const { current } = this;
     if (!current) return;
@@ -150,7 +200,7 @@ export class Node {
       return await current.life.exec(command, timeoutMs);
     } catch (error) {
       // If the node died under the command, that is the news, and it must be in first.
-      if (this.state === "up") await race(current.ended, EXIT_NEWS_MS);
+      if (this.current === current) await race(current.ended, EXIT_NEWS_MS);
       throw new HarnessError(`cannot run a command on ${this.name}: ${messageOf(error)}`);
     }
   }
@@ -161,11 +211,15 @@ export class Node {
 
   /** Resolves once all that the node has written so far is in the log. A paused node cannot be asked. */
   async flush(): Promise<void> {
-    await this.starting;
+    await this.starting?.catch(() => {});
     const { current } = this;
     if (this.state !== "up" || !current) return;
     const marked = this.sendMarkers((next) =>
-      Promise.all([current.life.mark(next), this.machine.mark(next, false)]),
+      Promise.all([
+        current.life.mark(next),
+        this.machine.mark(next, false),
+        this.spec.ownSyslog && this.markOwnSyslog(current.life, next),
+      ]),
     );
     try {
       await Promise.race([marked, current.ended]);
@@ -174,13 +228,41 @@ export class Node {
     }
   }
 
+  /** Until the node's own daemon has made its socket, there is no such stream to flush. */
+  private async markOwnSyslog(life: Life, next: NextMarker): Promise<void> {
+    if (this.leaving || (await life.exec("test -S /dev/log", HARNESS_LIMIT_MS)).status !== 0) return;
+    const { status, stderr } = await life.exec(`logger ${next()}`, HARNESS_LIMIT_MS);
+    if (status !== 0) throw new HarnessError(`could not write to /dev/log of ${this.name}: ${stderr.trim()}`);
+  }
+
+  /** Loss of power. The network goes first, or the kernel would tell the peers by closing the sockets. */
+  private cutPower(): Promise<Fault> {
+    const silent = this.home.lacks.partition === undefined;
+    this.leaving = true;
+    return this.inject("crash", silent, async () => {
+      await this.destroy();
+      if (silent) await this.machine.dropConnections();
+    });
+  }
+
+  /** The test wants a node down that has gone already. From here on, it is the test's to start. */
+  private async leaveDown(): Promise<Fault> {
+    await this.fencing;
+    await this.current?.ended;
+    this.isCasualty = false;
+    return this.inject("stop", false);
+  }
+
   private async launch(): Promise<void> {
-    await this.lift("stop", "crash");
+    await this.lift("stop", "kill", "crash");
+    this.hasShiftableClock = this.home.faults.afflicts(this.name, "clock");
+    const prelude = this.hasShiftableClock ? await clockPrelude(this.machine) : "";
+    const { stop, ...launch } = await this.spec.launch(this);
     const hello = this.home.intake.markers.issue();
-    const life = await this.machine.start(this.spec.launch(this), hello.text);
+    const life = await this.machine.start({ ...launch, command: prelude + launch.command }, hello.text);
     const ended = life.exited.then((status) => this.end(status, hello.arrived));
     ended.catch((error: Error) => this.home.trouble(error));
-    this.current = { life, ended };
+    this.current = { life, stop, ended };
     this.state = "up";
     this.leaving = false;
     await this.awaitMarker(Promise.race([hello.arrived, ended]));
@@ -189,6 +271,7 @@ export class Node {
   private async end(status: number, hello: Promise<void>): Promise<number> {
     const asked = this.leaving;
     this.leaving = true;
+    if (!asked && this.mayFail) this.isCasualty = true;
     try {
       if ((await race(hello, EXIT_NEWS_MS)) === TIMED_OUT) {
         const said = this.home.store.tail(this.name).findLast(({ life }) => life === this.life)?.message;
@@ -203,7 +286,8 @@ export class Node {
       this.current = undefined;
       this.state = "down";
     }
-    if (!asked) this.home.misbehaved(this, `${this.name} exited unasked, with ${describeExit(status)}`);
+    if (!asked && this.isCasualty) this.home.casualty(this);
+    else if (!asked) this.home.misbehaved(this, `${this.name} exited unasked, with ${describeExit(status)}`);
     await this.lift("pause");
     return status;
   }
@@ -234,12 +318,12 @@ export class Node {
     const { faults } = this.home;
     const undo = async (): Promise<void> => {
       if (!faults.active.includes(fault)) return;
-      if (kind === "pause") return this.resume();
-      if (kind !== "partition") return this.start();
-      this.home.acting(this, "heal");
-      await faults.remove((other) => other === fault);
+      await (kind === "pause" ? this.resume() : this.start());
     };
-    const fault: ActiveFault = { kind, nodes: [this.name], cutsOff, undo };
+    const effects = cutsOff
+      ? { cuts: (a: string, b: string) => a === this.name || b === this.name }
+      : undefined;
+    const fault: ActiveFault = { kind, nodes: [this.name], effects, isHeld: kind === "pause", undo };
     await faults.add(fault, act);
     return fault;
   }

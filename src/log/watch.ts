@@ -26,6 +26,7 @@ export class Watch {
   private readonly owners: readonly number[];
   private readonly hits: number[];
   private readonly anyOrder: AnyOrder;
+  private readonly waived = new Set<Expectation>();
   private readonly strict: StrictOrder | undefined;
 
   constructor(
@@ -40,7 +41,17 @@ export class Watch {
   }
 
   get isMet(): boolean {
-    return (this.strict ?? this.anyOrder).isMet;
+    return this.waived.size > 0 ? this.unmet.length === 0 : (this.strict ?? this.anyOrder).isMet;
+  }
+
+  private get unmet(): Expectation[] {
+    const { lines } = this.anyOrder;
+    return this.expectations.filter((expectation, at) => !lines[at] && !this.waived.has(expectation));
+  }
+
+  /** These lines are no longer owed. The others still are, but in no order. */
+  waive(which: (expectation: Expectation) => boolean): void {
+    for (const expectation of this.unmet.filter(which)) this.waived.add(expectation);
   }
 
   /** `set` is where the numbers came from. It is told of each pattern that no more lines are needed for. */
@@ -60,15 +71,14 @@ export class Watch {
   /** `seen` gives the lines among which to look for near misses. */
   outcome(seen: () => readonly LogRecord[]): WatchOutcome {
     const { lines } = this.isMet && this.strict ? this.strict : this.anyOrder;
-    if (this.anyOrder.isMet)
+    const { unmet } = this;
+    if (unmet.length === 0)
       return { kind: this.isMet ? "met" : "order", lines: lines.filter((line) => line !== undefined) };
     const candidates = seen();
-    const missing = this.expectations
-      .filter((_, at) => !lines[at])
-      .map((expectation, at) => ({
-        expectation,
-        nearest: at < MOST_EXPLAINED ? nearestMisses(expectation, candidates) : [],
-      }));
+    const missing = unmet.map((expectation, at) => ({
+      expectation,
+      nearest: at < MOST_EXPLAINED ? nearestMisses(expectation, candidates) : [],
+    }));
     return { kind: "missing", missing };
   }
 }

@@ -11,6 +11,8 @@ export interface WatchOptions {
   readonly signal?: AbortSignal;
   /** Asked once, when time is up, how much of it is not to have counted. */
   overtimeMs?(): Promise<number>;
+  /** Is handed the means to say, at any time, which lines are no longer owed. */
+  waivers?(waive: (which: (expectation: Expectation) => boolean) => void): () => void;
 }
 
 /** Waits for expected lines in a live log. */
@@ -46,6 +48,10 @@ export class Watcher {
       watch.offer(record, set.matching(record), set);
       if (watch.isMet) met.resolve();
     });
+    const stopWaiving = options.waivers?.((which) => {
+      watch.waive(which);
+      if (watch.isMet) met.resolve();
+    });
     if (watch.isMet) met.resolve();
     try {
       const timesOut = async (ms: number): Promise<boolean> =>
@@ -56,6 +62,7 @@ export class Watcher {
       }
     } finally {
       disarm();
+      stopWaiving?.();
     }
     return watch.outcome(() => this.store.since(armedAt));
   }

@@ -3,7 +3,15 @@ import { nameOf } from "../run/summary.js";
 import { Markup, markup, markupLines } from "./markup.js";
 import type { RecordedRun } from "./recorded-run.js";
 import { testRows } from "./table.js";
-import { describeCounts, describeRun, remarkLines, repeatCommand } from "./wording.js";
+import {
+  describeChurn,
+  describeConditions,
+  describeCounts,
+  describeRun,
+  plural,
+  remarkLines,
+  repeatCommand,
+} from "./wording.js";
 
 const MOST_PROBLEMS_SHOWN = 200;
 
@@ -40,6 +48,13 @@ function problemsOf({ start, judged, errors }: RecordedRun): Markup[] {
   ];
 }
 
+function churnOf({ tally }: RecordedRun): Markup[] {
+  return [...tally.churn].map(
+    ([test, { times, worst }]) =>
+      markup`<h3>${test}, ${plural(times, "time")}</h3>\n<p>In test ${worst.iteration}, ${describeChurn(worst)}</p>\n<pre>${markupLines(worst.lines)}</pre>\n`,
+  );
+}
+
 export function reportHtml(run: RecordedRun): string {
   const { start, tally, ms } = run;
   const { summary } = tally;
@@ -57,6 +72,13 @@ ${rows.map((row) => markup`<tr>${row.map((cell) => markup`<td>${cell}</td>`)}</t
 <h1 class="${summary.verdict}">${summary.verdict}</h1>
 <p>${describeRun(start)}<br>${describeCounts(summary)} in ${formatDuration(ms)}, from ${start.time}</p>
 ${section("Problems", problemsOf(run))}
+${section("Late churn", churnOf(run))}
+${section(
+  "Drawn at boot",
+  run.conditions
+    .slice(0, MOST_PROBLEMS_SHOWN)
+    .map((event, at) => markup`<p>Boot ${at + 1}: ${describeConditions(event).join("; ")}</p>\n`),
+)}
 ${section("Tests", rows.length > 0 ? [table] : [])}
 ${section(
   "Tests that do not apply",

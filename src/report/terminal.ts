@@ -7,10 +7,18 @@ import type { Output } from "./screen.js";
 import { Screen } from "./screen.js";
 import { alignColumns, testRows } from "./table.js";
 import type { Judged } from "./wording.js";
-import { describeCounts, describeRun, plural, remarkLines, repeatCommand } from "./wording.js";
+import {
+  describeChurn,
+  describeConditions,
+  describeCounts,
+  describeRun,
+  plural,
+  remarkLines,
+  repeatCommand,
+} from "./wording.js";
 
 const BAR_CHARS = 20;
-const NAME_CHARS = 18;
+const NAME_CHARS = 22;
 const TARGET_CHARS = 8;
 const INDENT = " ".repeat(7);
 
@@ -58,6 +66,13 @@ export class TerminalReporter {
     else if (event.type === "action")
       this.doing = `${this.doing.split(":")[0]}: ${event.action} ${event.node}`;
     else if (event.type === "note") screen.print(`${screen.colours.cyan("note:")} ${printable(event.text)}`);
+    else if (event.type === "conditions") screen.print(...describeConditions(event).map(printable));
+    else if (event.type === "churn")
+      screen.print(
+        screen.colours.dim(
+          `${INDENT}late churn from test ${event.iteration}: ${plural(event.count, "line")}`,
+        ),
+      );
     else if (event.type === "end") this.closing(event.ms);
     else if (event.type !== "error") this.judged(event);
     else {
@@ -73,9 +88,12 @@ export class TerminalReporter {
     this.start = start;
     this.screen.print(
       colours.bold(printable(describeRun(start))),
-      ...start.inapplicable.map(({ name, reason }) =>
-        colours.dim(printable(`${name} does not apply: ${reason}`)),
-      ),
+      ...[...new Set(start.inapplicable.map(({ reason }) => reason))].map((why) => {
+        const names = start.inapplicable.flatMap(({ name, reason }) => (reason === why ? name : []));
+        return colours.dim(
+          printable(`${names.join(", ")} ${names.length > 1 ? "do" : "does"} not apply: ${why}`),
+        );
+      }),
     );
     this.screen.show(() => this.progress(start));
   }
@@ -132,6 +150,10 @@ export class TerminalReporter {
       printable(`ignored ${plural(count, "line")}: ${label}`),
     );
     if (excused.length > 0) screen.print("", ...excused);
+    const churn = [...tally.churn.values()].map(({ worst }) =>
+      printable(`late churn: ${describeChurn(worst)}`),
+    );
+    if (churn.length > 0) screen.print("", ...churn);
     screen.print(
       "",
       `${screen.colours.bold(screen.colours[colour](word))}: ${describeCounts(summary)} in ${formatDuration(ms)}, seed ${printable(summary.seed)}`,

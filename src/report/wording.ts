@@ -1,5 +1,13 @@
 // What every reporter says the same way.
-import type { IterationEvent, PhaseEvent, Remark, StartEvent } from "../run/events.js";
+import { formatDuration } from "../duration.js";
+import type {
+  ChurnEvent,
+  ConditionsEvent,
+  IterationEvent,
+  PhaseEvent,
+  Remark,
+  StartEvent,
+} from "../run/events.js";
 import type { Summary } from "../run/summary.js";
 import { commandLine } from "../shell-words.js";
 
@@ -34,10 +42,32 @@ export function remarksOf({ findings, errors }: Judged): (Remark & { readonly la
 
 /** With `brief`, only the first remark of each kind comes with its details. */
 export function remarkLines(event: Judged, brief = false): string[] {
-  return remarksOf(event).flatMap(({ label, message, details }, at, all) => [
+  const lines = remarksOf(event).flatMap(({ label, message, details }, at, all) => [
     `${label}: ${message}`,
     ...(brief && all[at - 1]?.label === label ? [] : details.map((line) => `  ${line}`)),
   ]);
+  const churn = event.type === "iteration" ? event.afterChurn : undefined;
+  if (!churn) return lines;
+  return [
+    ...lines,
+    `this came right after late churn from test ${churn.iteration}, ${churn.test}, which may be its cause`,
+  ];
+}
+
+export function describeChurn({ test, count, lateMs, pattern, endless }: ChurnEvent): string {
+  const advice = endless
+    ? `They did not cease. If that is normal, list /${pattern}/ under chatter.`
+    : `It should wait for /${pattern}/.`;
+  return `${plural(count, "line")} came up to ${formatDuration(lateMs)} after ${test} was judged. ${advice}`;
+}
+
+export function describeConditions({ speeds, settings }: ConditionsEvent): string[] {
+  const shares = Object.entries(speeds).map(([node, share]) => `${node} ${Math.round(share * 100)}%`);
+  const drawn = Object.entries(settings).map((pair) => pair.join("="));
+  return [
+    ...(shares.length > 0 ? [`speeds: ${shares.join(", ")}`] : []),
+    ...(drawn.length > 0 ? [`settings: ${drawn.join(", ")}`] : []),
+  ];
 }
 
 /** The command that makes the same draws again, up to the iteration given. */

@@ -1,9 +1,26 @@
+import type { Member, System } from "../system/model.js";
+import { roleOf } from "../system/model.js";
+
 /** `estranged` is a loss that was never taken back, though the peer could be reached. It owes nothing. */
 type LastWord = "up" | "lost" | "estranged" | "assumed";
 
 export interface Pair {
   readonly observer: string;
   readonly peer: string;
+}
+
+/** Stands for all observers at once, where any one of them, or the leader, speaks for the cluster. */
+export const THE_CLUSTER = "the cluster";
+
+/** Under which pair a node's word about a peer is kept. Nothing, if it logs no such word. */
+export function pairOf(system: Pick<System, "roles">, observer: Member, peer: Member): Pair | undefined {
+  const { peerUp, peerLost } = roleOf(system, peer).signals;
+  const loggers = [peerUp?.by, peerLost?.by].filter((by) => by?.roles.includes(observer.role));
+  if (loggers.length === 0 || observer.name === peer.name) return undefined;
+  return {
+    observer: loggers.every((by) => by?.who === "each") ? observer.name : THE_CLUSTER,
+    peer: peer.name,
+  };
 }
 
 /** What each node has last logged about each peer, which decides the signals that it owes. */
@@ -22,6 +39,11 @@ export class Acquaintance {
     this.words.delete(observer);
   }
 
+  /** The peer is gone, or will come back as a stranger. */
+  forgetAbout(peer: string): void {
+    for (const ofPeers of this.words.values()) ofPeers.delete(peer);
+  }
+
   hasLost({ observer, peer }: Pair): boolean {
     return this.words.get(observer)?.get(peer) === "lost";
   }
@@ -36,9 +58,9 @@ export class Acquaintance {
    * Whether an observer that can reach its peer is still to say so. A test that took the peer away
    * before then would wait for a loss that the observer has no reason to log.
    */
-  isPending(pair: Pair): boolean {
+  isPending(pair: Pair, onlyAfterLoss = false): boolean {
     const word = this.words.get(pair.observer)?.get(pair.peer);
-    return word === "lost" || (word === undefined && this.greets);
+    return word === "lost" || (word === undefined && this.greets && !onlyAfterLoss);
   }
 
   /** No word came, so these pairs are not waited for again. */

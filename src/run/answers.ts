@@ -47,15 +47,31 @@ export async function ask(
   question: string | AuditFunction,
   node: Node,
   timeoutMs: number,
+  about?: Node,
 ): Promise<Answer> {
   episode.signal.throwIfAborted();
+  try {
+    return await askRunning(episode, question, node, timeoutMs, about);
+  } catch (error) {
+    if (!node.isCasualty) throw error;
+    return { node: node.name, reply: "unclear", output: "", remark: "it went down" };
+  }
+}
+
+async function askRunning(
+  episode: Episode,
+  question: string | AuditFunction,
+  node: Node,
+  timeoutMs: number,
+  about: Node | undefined,
+): Promise<Answer> {
   if (typeof question === "function") {
     const { view, handleOf } = viewOf(episode);
     const asked = (async () => question({ node: handleOf(node), cluster: view }))();
     const result = await race(asked, timeoutMs, episode.signal);
     return answerOf(node.name, result === TIMED_OUT ? { status: "timeout", stdout: "", stderr: "" } : result);
   }
-  const command = fillCommand(question, episode.rig.placeholders.for(node));
+  const command = fillCommand(question, episode.rig.placeholders.for(node, about));
   const result = await node.exec(command, timeoutMs);
   if (
     CANNOT_RUN.includes(result.status) ||

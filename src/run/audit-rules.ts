@@ -1,6 +1,7 @@
 import { excerpt } from "../log/text.js";
 import type { AuditRule } from "../system/model.js";
 import type { Answer } from "./answers.js";
+import { ruleOnPlacement } from "./placement-rules.js";
 
 /** Nodes that reach each other. */
 export interface Side<T> {
@@ -17,7 +18,14 @@ export type Ruling =
 const HOLDS: Ruling = { kind: "holds" };
 
 function isExclusive(rule: AuditRule): boolean {
+  if (typeof rule === "object") return "onePlace" in rule;
   return rule === "exactly-one" || rule === "at-most-one" || rule === "none";
+}
+
+/** What is left of a rule where nothing need work, but nothing may be in two places. */
+export function safetyOf(rule: AuditRule): AuditRule | undefined {
+  if (rule === "exactly-one") return "at-most-one";
+  return isExclusive(rule) && rule !== "none" ? rule : undefined;
 }
 
 /** The sides to ask: for exclusivity all of them; for agreement, in a partition, only those with quorum. */
@@ -60,6 +68,20 @@ function ruleOnGroup(rule: AuditRule, sides: readonly Side<Answer>[]): Ruling {
   const [yes, no, unclear] = (["yes", "no", "unclear"] as const).map((reply) =>
     answers.filter((answer) => answer.reply === reply),
   ) as [Answer[], Answer[], Answer[]];
+  if (typeof rule === "object" && !("rows" in rule)) {
+    const holders = sides.flatMap(({ quorate, members }) =>
+      members.map((answer) => ({
+        node: answer.node,
+        resources: answer.reply === "yes" ? rowsOf(answer) : [],
+        quorate,
+      })),
+    );
+    const ruling = ruleOnPlacement(rule, holders);
+    const silent = [...no, ...unclear];
+    return ruling.kind === "false" || silent.length === 0
+      ? ruling
+      : { kind: "unclear", why: `${namesOf(silent)} gave no list` };
+  }
   if (isExclusive(rule) && yes.length > (rule === "none" ? 0 : 1)) {
     const rivals = rule === "none" ? undefined : yes.map(({ node }) => node);
     return {

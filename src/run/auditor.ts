@@ -2,14 +2,20 @@ import type { Node } from "../cluster/node.js";
 import { poll, sleep } from "../deadline.js";
 import { formatDuration } from "../duration.js";
 import type { Audit } from "../system/model.js";
+import { questionFor } from "../system/model.js";
 import type { Answer } from "./answers.js";
 import { ask, describeAnswer } from "./answers.js";
+import { whyAuditDoesNotApply } from "./applicability.js";
 import type { Ruling } from "./audit-rules.js";
-import { ruleOnAnswers, sidesToAsk } from "./audit-rules.js";
+import { ruleOnAnswers, safetyOf, sidesToAsk } from "./audit-rules.js";
 import type { Episode } from "./episode.js";
 import type { Finding } from "./events.js";
+import type { Observations } from "./observations.js";
 
 const VIGIL_GAP_MS = 100;
+/** A vigil rests for so many times as long as a round took, so that its questions do not slow the nodes. */
+const VIGIL_RESTS = 4;
+const MAX_VIGIL_GAP_MS = 2000;
 
 interface Round {
   readonly ruling: Ruling;
@@ -22,20 +28,23 @@ function limitOf(episode: Episode, audit: Audit): number {
 
 async function askOnce(episode: Episode, audit: Audit, among: (node: Node) => boolean): Promise<Round> {
   const { system, topology } = episode.rig;
-  const { run, expect, needsQuorum } = audit;
-  if (run === undefined) return { ruling: { kind: "holds" }, answers: [] };
+  const { expect, needsQuorum } = audit;
   const sides = topology.sides.map((side) => ({
     members: side.filter(among),
-    quorate: side.length >= topology.quorumSize,
+    quorate: topology.isQuorum(side),
   }));
+  const put = (node: Node): Promise<Answer>[] => {
+    const question = questionFor(system, audit, node);
+    return question === undefined ? [] : [ask(episode, question, node, limitOf(episode, audit))];
+  };
   const answered = await Promise.all(
     sidesToAsk(expect, needsQuorum, sides).map(async ({ members, quorate }) => ({
       quorate,
-      members: await Promise.all(members.map((node) => ask(episode, run, node, limitOf(episode, audit)))),
+      members: await Promise.all(members.flatMap(put)),
     })),
   );
   return {
-    ruling: ruleOnAnswers(expect, answered, system.quorum === "none"),
+    ruling: ruleOnAnswers(expect, answered, topology.needsNoQuorum),
     answers: answered.flatMap(({ members }) => members),
   };
 }
@@ -46,8 +55,8 @@ async function askRound(episode: Episode, audit: Audit, among: (node: Node) => b
   const rivals = first.ruling.kind === "false" ? first.ruling.rivals : undefined;
   if (!rivals) return first;
   const again = await askOnce(episode, audit, among);
-  const lasting = again.answers.filter(({ node, reply }) => reply === "yes" && rivals.includes(node));
-  if (lasting.length > 1 || again.ruling.kind !== "false" || !again.ruling.rivals) return again;
+  if (again.ruling.kind !== "false" || !again.ruling.rivals) return again;
+  if (again.ruling.rivals.filter((node) => rivals.includes(node)).length > 1) return again;
   return { ...again, ruling: { kind: "unclear", why: "the owner changed while the nodes were asked" } };
 }
 
@@ -60,6 +69,26 @@ function findingOf(audit: Audit, { ruling, answers }: Round, waitedMs?: number):
     details: answers.map((answer) => `${answer.node}: ${describeAnswer(answer)}`),
     ...(waitedMs !== undefined && { timedOut: true }),
   };
+}
+
+/** Those of these audits that apply and put a question to nodes. */
+export function askingAudits({ rig }: Episode, audits: readonly Audit[]): Audit[] {
+  return audits.filter((audit) => !audit.vital && !whyAuditDoesNotApply(audit, rig.system));
+}
+
+/** Under a turbulent fault: nothing is owed but that nothing is in two places. */
+export async function auditSafety(episode: Episode): Promise<void> {
+  const { system, topology, seen } = episode.rig;
+  for (const audit of topology.needsNoQuorum ? [] : askingAudits(episode, system.audits)) {
+    // One that asks for exactly one in the end may allow two for a while, and there is no end to wait for here.
+    const expect = audit.when === "always" ? safetyOf(audit.expect) : undefined;
+    const round = expect && (await askRound(episode, { ...audit, expect }, (node) => isSteady(seen, node)));
+    if (round && round.ruling.kind === "false") throw episode.fail(findingOf(audit, round));
+  }
+}
+
+function isSteady(seen: Observations, node: Node): boolean {
+  return seen.isReady(node) && !node.leaving && !seen.waking.has(node.name);
 }
 
 /** Checks audits side by side. Each must come true before its deadline or, if `always`, never be false. */
@@ -77,7 +106,7 @@ export async function runAudits(episode: Episode, audits: readonly Audit[]): Pro
     logger.debug({ audit: audit.name, held, answers: last?.answers.map(describeAnswer) }, "audit");
     return held || !last ? [] : [findingOf(audit, last, limitOf(episode, audit))];
   };
-  const findings = (await Promise.all(audits.map(check))).flat();
+  const findings = (await Promise.all(askingAudits(episode, audits).map(check))).flat();
   if (findings.length > 0) throw episode.fail(...findings);
 }
 
@@ -87,22 +116,27 @@ export async function runAudits(episode: Episode, audits: readonly Audit[]): Pro
  * what it missed. A round during which anything was done to the cluster proves nothing, and is dropped.
  */
 export async function keepVigil(episode: Episode, audit: Audit, until: AbortSignal): Promise<void> {
-  const { cluster, seen, logger } = episode.rig;
-  const isSteady = (node: Node): boolean =>
-    seen.isReady(node) && !node.leaving && !seen.waking.has(node.name);
+  const { cluster, topology, seen, logger } = episode.rig;
+  const steady = (node: Node): boolean => isSteady(seen, node);
   // Leaving a node out can hide a second owner but never invent one. It could invent a missing owner.
   const canSpareNodes = audit.expect !== "exactly-one";
   let actions = 0;
   const count = (): void => void actions++;
   cluster.on("action", count);
   try {
-    for (;;) {
-      await sleep(VIGIL_GAP_MS, until);
-      if (!canSpareNodes && !episode.rig.topology.up.every(isSteady)) continue;
-      const before = actions;
-      const round = await askRound(episode, audit, isSteady).catch((error: unknown) => {
+    for (let gapMs = VIGIL_GAP_MS; ; ) {
+      await sleep(gapMs, until);
+      if (!canSpareNodes && !topology.running.every(steady)) continue;
+      // Nodes that need no quorum may each go their own way, and there are no sides to tell them apart by.
+      if (topology.needsNoQuorum && cluster.faults.isTurbulent) continue;
+      const [before, startedAt] = [actions, performance.now()];
+      const round = await askRound(episode, audit, steady).catch((error: unknown) => {
         logger.debug({ err: error, audit: audit.name }, "a round between checkpoints had no answer");
       });
+      gapMs = Math.min(
+        MAX_VIGIL_GAP_MS,
+        Math.max(VIGIL_GAP_MS, VIGIL_RESTS * (performance.now() - startedAt)),
+      );
       if (round?.ruling.kind === "false" && actions === before && !until.aborted)
         episode.fail(findingOf(audit, round));
     }

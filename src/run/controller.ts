@@ -1,10 +1,11 @@
-import { allFinished } from "../deadline.js";
 import { messageOf } from "../errors.js";
+import type { Test } from "../system/model.js";
+import { ChurnWatch } from "./churn.js";
 import { IterationDraws } from "./draws.js";
 import { Episode, Halt } from "./episode.js";
 import type { Outcome, Phase, RunEvent } from "./events.js";
 import { Iteration } from "./iteration.js";
-import { addMember, checkBoot, excuseUnformed, formCluster, shutDown } from "./lifecycle.js";
+import { checkBoot, drawConditions, excuseUnformed, formCluster, shutDown } from "./lifecycle.js";
 import type { Plan } from "./plan.js";
 import { isEligible } from "./preparation.js";
 import type { Rig } from "./rig.js";
@@ -12,10 +13,16 @@ import type { Rig } from "./rig.js";
 /** So many skips in a row mean that nothing is going to run. */
 const MAX_SKIPS_IN_A_ROW = 100;
 
+function spends(test: Test): boolean {
+  return test.rebuildAfter || test.steps.some(spends);
+}
+
 /** Runs a plan on a rig, from creating the cluster to removing it, and says what happens. */
 export class Controller {
   private done = 0;
-  private episode: Episode | undefined;
+  /** Whether the last test has asked for a new cluster after it. */
+  private isSpent = false;
+  private readonly churn: ChurnWatch;
 
   constructor(
     private readonly rig: Rig,
@@ -24,14 +31,18 @@ export class Controller {
     private readonly interrupt: AbortSignal,
   ) {
     rig.cluster.on("note", (text) => emit({ type: "note", text }));
-    rig.cluster.on("action", ({ name, life }, action) => emit({ type: "action", action, node: name, life }));
+    rig.cluster.on("action", ({ name, life }, action, detail) =>
+      emit({ type: "action", action, node: name, life, detail }),
+    );
+    this.churn = new ChurnWatch(rig);
   }
 
   /** Trouble from outside the controller's own calls, such as a rejection that a test let go. */
   trouble(error: unknown): void {
     // That is only a test's loose end learning that the test is over.
     if (error instanceof Halt) return;
-    if (this.episode?.signal.aborted === false) this.episode.trouble(error);
+    const { episode } = this.rig;
+    if (episode?.signal.aborted === false) episode.trouble(error);
     else this.emit({ type: "error", message: `an error that nothing caught: ${messageOf(error)}` });
   }
 
@@ -40,7 +51,7 @@ export class Controller {
     try {
       this.rig.vet([...system.ohDarn, ...system.ignore, ...system.chatter]);
       await cluster.open(this.interrupt);
-      await allFinished(system.members.map((member) => addMember(this.rig, member)));
+      await this.rig.roster.reset();
       if (await this.boot("boot")) await this.iterate();
     } catch (error) {
       this.rig.logger.error({ err: error }, "the run cannot go on");
@@ -54,6 +65,8 @@ export class Controller {
     let formed = false;
     let sound = false;
     const script = async (episode: Episode): Promise<void> => {
+      const conditions = await drawConditions(episode);
+      if (conditions) this.emit(conditions);
       await formCluster(episode);
       formed = true;
       await checkBoot(episode);
@@ -78,9 +91,10 @@ export class Controller {
         });
         break;
       }
-      if (outcome.verdict === "pass" || outcome.verdict === "skip") continue;
       // After a failure the cluster's state is in doubt, and nothing that it does next could be judged.
-      if (untilFail || !hasMore() || !(await this.rebuild())) return;
+      const isInDoubt = outcome.verdict === "fail" || outcome.verdict === "error";
+      if (isInDoubt && (untilFail || !hasMore())) return;
+      if ((isInDoubt || this.isSpent) && hasMore() && !(await this.rebuild())) return;
     }
     if (!keep) await this.playPhase("shutdown", shutDown);
   }
@@ -97,12 +111,20 @@ export class Controller {
     });
     if (!test || this.interrupt.aborted) return undefined;
     this.emit({ type: "begin", iteration: number, test: test.name });
-    const episode = this.newEpisode();
-    const iteration = new Iteration(episode, draws);
-    const outcome = await episode.play(() => iteration.run(test));
+    const episode = this.newEpisode(draws);
+    const iteration = new Iteration(episode);
+    const outcome = await episode.play(async () => {
+      await iteration.run(test);
+      await this.churn.afterTest(episode, number, test.name);
+    });
     if (!outcome) return undefined;
     this.done = number;
+    this.isSpent = spends(test);
     const { targets, prepared } = iteration;
+    const { events, after: afterChurn } = this.churn.conclude(
+      outcome.findings.length + outcome.errors.length === 0,
+    );
+    for (const event of events.filter((churn) => churn.iteration < number)) this.emit(event);
     this.emit({
       type: "iteration",
       iteration: number,
@@ -110,9 +132,10 @@ export class Controller {
       targets: [...targets],
       ...outcome,
       prepared,
-      draws: draws.made,
+      afterChurn,
     });
-    if (iteration.isHopeless && !scheduler.retire(test)) {
+    for (const event of events.filter((churn) => churn.iteration === number)) this.emit(event);
+    if (episode.isHopeless && !scheduler.retire(test)) {
       this.emit({
         type: "error",
         message: `the run cannot go on without ${test.name}, which does not apply: ${outcome.reason}`,
@@ -123,6 +146,8 @@ export class Controller {
 
   private async rebuild(): Promise<boolean> {
     await this.rig.cluster.reset();
+    await this.rig.roster.reset();
+    this.churn.forgetPrevious();
     // What the failed cluster logged as it was killed is no part of the new one's boot.
     this.rig.ohDarns.take();
     return this.boot("rebuild");
@@ -133,7 +158,7 @@ export class Controller {
     script: (episode: Episode) => Promise<void>,
     review?: (episode: Episode) => void,
   ): Promise<Outcome | undefined> {
-    const episode = this.newEpisode();
+    const episode = this.newEpisode(new IterationDraws(this.plan.draws, this.done));
     const outcome = await episode.play(
       () => script(episode),
       () => review?.(episode),
@@ -142,9 +167,9 @@ export class Controller {
     return outcome;
   }
 
-  private newEpisode(): Episode {
-    this.episode = new Episode(this.rig, this.interrupt);
-    return this.episode;
+  private newEpisode(draws: IterationDraws): Episode {
+    this.rig.episode = new Episode(this.rig, draws, this.interrupt);
+    return this.rig.episode;
   }
 
   private async cleanUp(): Promise<void> {

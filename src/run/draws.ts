@@ -50,6 +50,15 @@ export class IterationDraws {
     return this.record(name, role, (request) => this.source.between(request, least, most));
   }
 
+  /** Draws each place in turn among the names that are left. */
+  shuffle(name: string, names: readonly string[]): string[] {
+    const left = [...names];
+    const order: string[] = [];
+    for (let among: readonly string[] = left; hasItems(among); among = left)
+      order.push(...left.splice(left.indexOf(this.choose(name, "given", among)), 1));
+    return order;
+  }
+
   private record<T extends Draw["value"]>(name: string, role: string, draw: (request: DrawRequest) => T): T {
     const repeat = this.repeats.get(name) ?? 0;
     this.repeats.set(name, repeat + 1);

@@ -1,12 +1,14 @@
 import { setMaxListeners } from "node:events";
-import type { Node } from "../cluster/node.js";
-import { deferred, unlessAborted } from "../deadline.js";
+import type { Node, NodeAction } from "../cluster/node.js";
+import { deferred, sleep, unlessAborted } from "../deadline.js";
 import { HarnessError, messageOf, UsageError } from "../errors.js";
 import { quoteRecord } from "../log/text.js";
 import { Pending } from "../pending.js";
 import type { Limits } from "../system/model.js";
 import { placeOfError } from "../system/module-source.js";
+import type { IterationDraws } from "./draws.js";
 import type { Finding, Outcome, Remark } from "./events.js";
+import { SILENCING } from "./fencing.js";
 import type { Rig } from "./rig.js";
 import { StallMeter } from "./stall-meter.js";
 import { judge } from "./verdict.js";
@@ -25,6 +27,12 @@ export class Episode {
   limits: Limits;
   findings: Finding[] = [];
   readonly errors: Remark[] = [];
+  /** The nodes that a peer may have fenced, and those that were let fail. */
+  readonly fenceable = new Set<string>();
+  readonly harmed = new Set<string>();
+  hasActed = false;
+  /** Set if its test showed that it can never run here. */
+  isHopeless = false;
   private skipReason: string | undefined;
   private readonly ending = new AbortController();
   private readonly actions = new Pending();
@@ -32,6 +40,7 @@ export class Episode {
 
   constructor(
     readonly rig: Rig,
+    readonly draws: IterationDraws,
     private readonly interrupt: AbortSignal,
   ) {
     this.limits = rig.system.limits;
@@ -56,8 +65,16 @@ export class Episode {
   }
 
   /** The test cannot run. The episode goes on, so that whatever the test did until now is judged. */
-  skip(reason: string): void {
+  skip(reason: string, forGood: boolean): void {
     this.skipReason ??= reason;
+    this.isHopeless ||= forGood;
+  }
+
+  /** Waits for a drawn time, and half the time not at all, so that what comes next meets another moment. */
+  async gap(): Promise<void> {
+    const { gapMs } = this.rig.system;
+    const ms = gapMs > 0 ? this.draws.between("gap", "delay", -gapMs, gapMs) : 0;
+    if (ms > 0) await sleep(ms, this.signal);
   }
 
   /** Work on the cluster that has to end before the episode does, even if its test no longer waits. */
@@ -106,9 +123,13 @@ export class Episode {
       });
       this.halt();
     };
+    const onAction = (node: Node, action: NodeAction): void => {
+      this.hasActed = true;
+      if (SILENCING.includes(action)) this.fenceable.add(node.name);
+    };
     this.signal.addEventListener("abort", () => halted.resolve());
     this.interrupt.addEventListener("abort", onInterrupt);
-    cluster.on("trouble", onTrouble).on("misbehaved", onMisbehaved);
+    cluster.on("trouble", onTrouble).on("misbehaved", onMisbehaved).on("action", onAction);
     try {
       if (this.interrupt.aborted) return undefined;
       await Promise.race([script().catch(onTrouble), halted.promise]);
@@ -129,12 +150,13 @@ export class Episode {
         ms: Math.round(performance.now() - startedAt),
         excused,
         log: { from, to: cluster.store.position },
+        draws: this.draws.made,
       };
     } finally {
       stall.stop();
       ohDarns.tests = [];
       this.interrupt.removeEventListener("abort", onInterrupt);
-      cluster.off("trouble", onTrouble).off("misbehaved", onMisbehaved);
+      cluster.off("trouble", onTrouble).off("misbehaved", onMisbehaved).off("action", onAction);
     }
   }
 

@@ -50,6 +50,7 @@ export interface Outcome {
   readonly excused: Readonly<Record<string, number>>;
   /** The places of its first and last line in the log. */
   readonly log: { readonly from: number; readonly to: number };
+  readonly draws: readonly Draw[];
 }
 
 export type Mode = "random" | "once" | "sequence";
@@ -77,7 +78,8 @@ export interface IterationEvent extends Outcome {
   readonly iteration: number;
   readonly test: string;
   readonly targets: readonly string[];
-  readonly draws: readonly Draw[];
+  /** For a test that did not pass: the late churn of the test before, which may be the cause. */
+  readonly afterChurn?: Pick<ChurnEvent, "iteration" | "test">;
   /** What was done first, so that the test would apply, such as "start n2". */
   readonly prepared: readonly string[];
 }
@@ -89,12 +91,47 @@ export interface PhaseEvent extends Outcome {
   readonly iteration: number;
 }
 
+/** Lines that came after a test had been judged. */
+export interface ChurnEvent {
+  readonly type: "churn";
+  /** The test that they are charged to. */
+  readonly iteration: number;
+  readonly test: string;
+  readonly count: number;
+  /** The last few of them. */
+  readonly lines: readonly string[];
+  /** How long after the verdict the last one came. */
+  readonly lateMs: number;
+  /** A pattern for the last one. */
+  readonly pattern: string;
+  /** Set if they never ceased, so that they look more like chatter. */
+  readonly endless?: boolean;
+}
+
+/** What a boot drew for the whole cluster. */
+export interface ConditionsEvent {
+  readonly type: "conditions";
+  /** With mixed speeds, each node's share of a processor. */
+  readonly speeds: Readonly<Record<string, number>>;
+  readonly settings: Readonly<Record<string, string>>;
+}
+
+export interface ActionEvent {
+  readonly type: "action";
+  readonly action: NodeAction;
+  readonly node: string;
+  readonly life: number;
+  readonly detail?: string;
+}
+
 export type RunEvent =
+  | ChurnEvent
+  | ConditionsEvent
   | StartEvent
   | IterationEvent
   | PhaseEvent
   | { readonly type: "begin"; readonly iteration: number; readonly test: string }
-  | { readonly type: "action"; readonly action: NodeAction; readonly node: string; readonly life: number }
+  | ActionEvent
   | { readonly type: "note"; readonly text: string }
   /** Trouble that belongs to no test, such as a failure to clean up. */
   | { readonly type: "error"; readonly message: string }

@@ -33,7 +33,7 @@ export interface Execution {
 /** The line that marks an event in `cluster.log`. */
 function headingOf(event: RunEvent): string | undefined {
   if (event.type === "begin") return `start of test ${event.iteration}: ${event.test}`;
-  if (event.type === "action") return `${event.action} ${event.node}`;
+  if (event.type === "action") return [event.action, event.node, event.detail].filter(Boolean).join(" ");
   if (event.type !== "iteration" && event.type !== "phase") return undefined;
   const what = event.type === "iteration" ? `test ${event.iteration}: ${event.test}` : nameOf(event);
   return `end of ${what}: ${event.verdict} in ${formatDuration(event.ms)}`;
@@ -85,8 +85,10 @@ export async function execute({
   };
 
   journal.write({ type: "start", run: cluster.runId, ...start, mode, limit, inapplicable, args });
-  for (const [fault, why] of Object.entries(backend.lacks))
-    journal.write({ type: "note", text: `no ${fault} faults: ${why}` });
+  for (const why of new Set(Object.values(backend.lacks))) {
+    const faults = Object.entries(backend.lacks).flatMap(([fault, reason]) => (reason === why ? fault : []));
+    journal.write({ type: "note", text: `no ${faults.join(", ")} faults: ${why}` });
+  }
   if (plan.tests.length === 0)
     journal.write({ type: "error", message: "no test applies, so there is nothing to run" });
   else {

@@ -1,12 +1,14 @@
+import type { Node } from "../cluster/node.js";
 import { formatDuration } from "../duration.js";
 import { explain } from "../log/explanation.js";
 import type { Expectation } from "../log/matching.js";
 import { describeExpectation } from "../log/matching.js";
 import { quoteRecord } from "../log/text.js";
 import type { WatchOutcome } from "../log/watch.js";
+import type { WatchOptions } from "../log/watcher.js";
 import type { Episode } from "./episode.js";
 import type { Finding } from "./events.js";
-import type { Owed } from "./owed-lines.js";
+import { Owed } from "./owed-lines.js";
 
 function findingOf(
   episode: Episode,
@@ -27,12 +29,29 @@ function findingOf(
   return { ...explanation, ...(explanation.kind === "missing" && { timedOut: true }) };
 }
 
+/** A node that is fenced, or that fails as it was allowed to, owes nothing more. Nor does a quorum that it ends. */
+function waiversFor({ rig: { cluster, topology } }: Episode): WatchOptions["waivers"] {
+  return (waive) => {
+    const fallen = new Set<string | undefined>();
+    const onCasualty = ({ name }: Node): void => {
+      fallen.add(name);
+      waive((line) => {
+        const { about, needsQuorum } = line instanceof Owed ? line.basis : {};
+        const isSilenced = line.patterns.every(({ nodes }) => nodes?.every((node) => fallen.has(node)));
+        return isSilenced || fallen.has(about) || (needsQuorum === true && !topology.hasQuorum);
+      });
+    };
+    cluster.on("casualty", onCasualty);
+    return () => cluster.off("casualty", onCasualty);
+  };
+}
+
 /** Arms a watch, then acts. It is the only way to watch, so a line cannot come before its watch. */
 export async function expectLines<T>(
   episode: Episode,
   owed: readonly Owed[],
   action: () => T | Promise<T>,
-  options: { readonly strict?: boolean; readonly timeoutMs?: number } = {},
+  options: { readonly strict?: boolean; readonly timeoutMs?: number; onMet?(): void } = {},
 ): Promise<T> {
   const { rig, signal } = episode;
   signal.throwIfAborted();
@@ -56,9 +75,15 @@ export async function expectLines<T>(
   const judge = (outcome: WatchOutcome): void => {
     const finding = findingOf(episode, outcome, owed, timeoutMs);
     if (finding) throw episode.fail(finding);
+    options.onMet?.();
   };
   const [, result] = await episode.track(
-    rig.watcher.during(owed, action, { timeoutMs, strict, signal, overtimeMs }, judge),
+    rig.watcher.during(
+      owed,
+      action,
+      { timeoutMs, strict, signal, overtimeMs, waivers: waiversFor(episode) },
+      judge,
+    ),
   );
   return result;
 }

@@ -28,6 +28,13 @@ export class Leadership {
     this.isVacant = true;
   }
 
+  /** A probe has found the leader, among all but those that are away. */
+  confirm(node: string, isAway: (other: string) => boolean): void {
+    const away = [...this.rivals, ...(this.leader === undefined ? [] : [this.leader])].filter(isAway);
+    this.settleOn(node);
+    for (const rival of away) this.rivals.add(rival);
+  }
+
   /** Ends all doubt. */
   settleOn(node: string | undefined): void {
     this.leader = node;

@@ -1,56 +1,33 @@
-import { posix } from "node:path";
-import type { Launch, Placement } from "../cluster/backend.js";
-import type { Node } from "../cluster/node.js";
 import { allFinished } from "../deadline.js";
-import type { Member } from "../system/model.js";
-import { roleOf } from "../system/model.js";
-import { fillCommand, fillText } from "../system/template.js";
+import { HarnessError } from "../errors.js";
+import { hasProbe } from "../system/model.js";
+import { ask, describeAnswer } from "./answers.js";
 import { checkpoint } from "./checkpoint.js";
 import type { Episode } from "./episode.js";
+import type { ConditionsEvent } from "./events.js";
 import { expectLines } from "./expecting.js";
+import { drawSettings, drawSpeeds } from "./fuzzing.js";
 import { Owed } from "./owed-lines.js";
-import type { Rig } from "./rig.js";
 import { learnFacts } from "./settling.js";
 
-/** Python holds back what it prints to a pipe, so that a node would never seem ready. */
-const UNBUFFERED = { PYTHONUNBUFFERED: "1" };
-
-/** Gives a member its place on the backend. It stays down until it is started. */
-export function addMember({ system, cluster, placeholders }: Rig, member: Member): Promise<Node> {
-  const { start, env, image, logFiles: paths } = roleOf(system, member);
-  const launch = (node: Node): Launch => {
-    const lookup = placeholders.for(node);
-    const filled = Object.entries(env).map(([key, value]) => [key, fillText(value, lookup)]);
-    return { command: fillCommand(start, lookup), env: { ...UNBUFFERED, ...Object.fromEntries(filled) } };
-  };
-  const logFiles = ({ dir, here }: Pick<Placement, "dir" | "here">): string[] => {
-    const values: Record<string, string> = {
-      ...system.settings,
-      node: member.name,
-      index: `${member.index}`,
-      dir,
-      here,
-    };
-    return paths.map((path) =>
-      posix.resolve(
-        dir,
-        fillText(path, (name) => values[name] ?? ""),
-      ),
-    );
-  };
-  return cluster.add({
-    ...member,
-    launch,
-    logFiles,
-    image,
-    here: system.here,
-    portCount: Math.max(1, system.ports.length),
-  });
+/** Draws what holds for all of this boot, and puts it in force. Nothing, if there is nothing to draw. */
+export async function drawConditions({ rig, draws }: Episode): Promise<ConditionsEvent | undefined> {
+  const { system, cluster, topology, placeholders } = rig;
+  const settings = drawSettings(system, draws, "boot");
+  placeholders.settings = { ...system.settings, ...settings };
+  if (system.speeds === "equal")
+    return Object.keys(settings).length > 0 ? { type: "conditions", speeds: {}, settings } : undefined;
+  const speeds = drawSpeeds(
+    topology.all.map(({ name }) => name),
+    draws,
+  );
+  await cluster.faults.setStanding(Object.entries(speeds).map(([node, cpuShare]) => ({ node, cpuShare })));
+  return { type: "conditions", speeds, settings };
 }
 
 /** Starts all nodes before it waits for any, since a node may need its peers to become ready. */
 export async function formCluster(episode: Episode): Promise<void> {
-  const { cluster, patterns, topology, owed, seen } = episode.rig;
+  const { system, cluster, patterns, topology, owed, seen } = episode.rig;
   const options = { timeoutMs: episode.limits.boot };
   seen.forgetAll();
   const ready = cluster.nodes.map(
@@ -63,9 +40,15 @@ export async function formCluster(episode: Episode): Promise<void> {
     options,
   );
   await learnFacts(episode);
-  const canAsk = episode.rig.system.probes.leader !== undefined;
-  if (!topology.leader && !canAsk) await expectLines(episode, owed.leader(cluster.nodes), () => {}, options);
+  if (!topology.leader && !hasProbe(system, "leader"))
+    await expectLines(episode, owed.leader(cluster.nodes), () => {}, options);
   seen.leadership.isVacant = !topology.leader;
+  const [first] = topology.all;
+  if (!system.setup || !first) return;
+  cluster.emit("action", first, "configure", "setup");
+  const answer = await ask(episode, system.setup, first, episode.limits.boot);
+  if (answer.reply !== "yes")
+    throw new HarnessError(`the setup failed on ${first.name}: ${describeAnswer(answer)}`);
 }
 
 /** The first checkpoint, with as long to settle as boot may take. */
@@ -86,7 +69,9 @@ export function excuseUnformed(episode: Episode): void {
     episode.errors.push({ message: `the cluster did not boot: ${message}`, details });
 }
 
+/** Passive nodes go first, while there is a cluster for them to take leave of. */
 export async function shutDown(episode: Episode): Promise<void> {
   const { topology } = episode.rig;
-  await episode.act(allFinished(topology.up.map((node) => node.stop(episode.limits.stop))));
+  for (const nodes of [topology.running.filter((node) => topology.isPassive(node)), topology.up])
+    await episode.act(allFinished(nodes.map((node) => node.stop(episode.limits.stop))));
 }

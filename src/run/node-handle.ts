@@ -1,34 +1,49 @@
+import { constants } from "node:os";
 import type { Duplex } from "node:stream";
+import { z } from "zod";
 import type { ExecResult } from "../cluster/backend.js";
+import type { Cluster } from "../cluster/cluster.js";
 import type { ClusterView, NodeState } from "../cluster/cluster-view.js";
 import { Topology } from "../cluster/cluster-view.js";
+import type { Damage, DataFile } from "../cluster/disk.js";
+import { filesOf } from "../cluster/disk.js";
 import type { Fault } from "../cluster/faults.js";
+import { partition, resetConnections } from "../cluster/network-faults.js";
 import type { Node } from "../cluster/node.js";
+import {
+  corrupt,
+  fillDisk,
+  loseData,
+  sendSignal,
+  shiftClock,
+  slowDown,
+  squeezeMemory,
+} from "../cluster/node-faults.js";
 import { HarnessError } from "../errors.js";
-import { command, timeLimit } from "../system/schema-parts.js";
-import { parseSource, sourceOf } from "../system/source.js";
-import type { Duration } from "../system/spec.js";
+import { roleOf } from "../system/model.js";
+import { command, duration, oneOf, size, timeLimit, words } from "../system/schema-parts.js";
+import type { Duration, Size } from "../system/spec.js";
 import type { Node as PublicNode } from "../system/test-api.js";
+import { act, argument, inject } from "./acting.js";
 import type { Episode } from "./episode.js";
 
-/** The test cannot run, now or, if `forGood`, on this system and backend at all. */
-export class NotApplicable extends Error {
-  constructor(
-    reason: string,
-    readonly forGood: boolean,
-  ) {
-    super(reason);
-  }
-}
+const signalName = oneOf("a signal", Object.keys(constants.signals));
+const cpuShare = z.number().min(0.03, "must be at least 0.03.").max(1, "must be at most 1.");
+const place = z.int().min(0, "must not be negative.");
+const damageSchema = z.union([z.strictObject({ truncateTo: place }), z.strictObject({ flipBit: place })], {
+  error: "must be { truncateTo: BYTES } or { flipBit: NUMBER }.",
+});
 
 /** A node as a test sees it. Once its episode is over it refuses, so a stray test cannot touch the next. */
 class NodeHandle implements PublicNode {
   readonly name: string;
+  readonly role: string;
   readonly index: number;
   readonly ip: string;
   readonly port: number;
   readonly ports: Readonly<Record<string, number>>;
   readonly dir: string;
+  readonly daemons: readonly string[];
   readonly #node: Node;
   readonly #episode: Episode;
 
@@ -36,6 +51,8 @@ class NodeHandle implements PublicNode {
     this.#node = node;
     this.#episode = episode;
     this.name = node.name;
+    this.role = node.role;
+    this.daemons = roleOf(episode.rig.system, node).daemons;
     this.index = node.index;
     this.ip = node.machine.ip;
     this.port = node.machine.ports[0] ?? 0;
@@ -56,30 +73,103 @@ class NodeHandle implements PublicNode {
   }
 
   start(): Promise<void> {
-    return this.#act(() => this.#node.start());
+    return act(this.#episode, () => this.#node.start());
   }
 
   stop(): Promise<Fault> {
-    return this.#inject(() => this.#node.stop(this.#episode.limits.stop));
+    return this.#inject((_, node) => node.stop(this.#episode.limits.stop));
+  }
+
+  kill(): Promise<Fault> {
+    return this.#inject((_, node) => node.kill());
   }
 
   crash(): Promise<Fault> {
-    return this.#inject(() => this.#node.crash());
+    return this.#inject((_, node) => node.crash());
   }
 
   pause(): Promise<Fault> {
-    return this.#inject(() => this.#node.pause());
+    return this.#inject((_, node) => node.pause());
   }
 
-  async isolate(): Promise<Fault> {
-    const lack = this.#episode.rig.cluster.backend.lacks.partition;
-    if (lack) throw new NotApplicable(`it needs a partition, but ${lack}`, true);
-    return this.#inject(() => this.#node.isolate());
+  isolate(): Promise<Fault> {
+    return this.#inject((cluster, node) => partition(cluster, [[node]]));
   }
 
-  async exec(words: string | readonly string[], options?: { timeout?: Duration }): Promise<ExecResult> {
+  signal(signal: NodeJS.Signals, daemon?: string): Promise<Fault> {
+    return this.#inject((cluster, node) =>
+      sendSignal(
+        cluster,
+        node,
+        argument("signal", signal, signalName),
+        argument("daemon", daemon, words.optional()),
+      ),
+    );
+  }
+
+  resetConnections(): Promise<void> {
+    return act(this.#episode, () => resetConnections(this.#episode.rig.cluster, [this.#node]));
+  }
+
+  slow(share: number): Promise<Fault> {
+    return this.#inject((cluster, node) => slowDown(cluster, node, argument("slow", share, cpuShare)));
+  }
+
+  limitMemory(headroom: Size): Promise<Fault> {
+    return this.#inject((cluster, node) =>
+      squeezeMemory(cluster, node, argument("limitMemory", headroom, size)),
+    );
+  }
+
+  fillDisk(): Promise<Fault> {
+    return this.#inject(fillDisk);
+  }
+
+  shiftClock(offset: Duration): Promise<Fault> {
+    const [, sign, amount] = /^\s*([+-]?)(.*)$/s.exec(offset) ?? [];
+    return this.#inject((cluster, node) =>
+      shiftClock(cluster, node, (sign === "-" ? -1 : 1) * argument("shiftClock", amount, duration)),
+    );
+  }
+
+  loseData(): Promise<Fault> {
+    return this.#inject(loseData);
+  }
+
+  async files(): Promise<readonly DataFile[]> {
     this.#episode.signal.throwIfAborted();
-    return this.#node.exec(parseSource(sourceOf("exec", words), command), this.#limitOf(options?.timeout));
+    return filesOf(this.#node.machine);
+  }
+
+  corrupt(path: string, damage: Damage): Promise<Fault> {
+    return this.#inject((cluster, node) =>
+      corrupt(cluster, node, path, argument("corrupt", damage, damageSchema)),
+    );
+  }
+
+  upgrade(): void {
+    this.#episode.signal.throwIfAborted();
+    this.#episode.rig.roster.upgrade(this.#node);
+  }
+
+  leave(): Promise<void> {
+    return act(this.#episode, () => this.#episode.rig.roster.remove(this.#node));
+  }
+
+  mayFail(): void {
+    this.mayBeFenced();
+    this.#episode.harmed.add(this.name);
+    this.#node.mayFail = true;
+  }
+
+  mayBeFenced(): void {
+    this.#episode.signal.throwIfAborted();
+    this.#episode.fenceable.add(this.name);
+  }
+
+  async exec(line: string | readonly string[], options?: { timeout?: Duration }): Promise<ExecResult> {
+    this.#episode.signal.throwIfAborted();
+    return this.#node.exec(argument("exec", line, command), this.#limitOf(options?.timeout));
   }
 
   async dial(port = this.port, options?: { from?: PublicNode; timeout?: Duration }): Promise<Duplex> {
@@ -94,25 +184,11 @@ class NodeHandle implements PublicNode {
   }
 
   #limitOf(timeout: Duration | undefined): number {
-    return timeout === undefined
-      ? this.#episode.limits.audit
-      : parseSource(sourceOf("timeout", timeout), timeLimit);
+    return timeout === undefined ? this.#episode.limits.audit : argument("timeout", timeout, timeLimit);
   }
 
-  async #inject(inject: () => Promise<Fault>): Promise<Fault> {
-    const { kind, undo } = await this.#act(inject);
-    return { kind, undo: () => this.#act(undo) };
-  }
-
-  /** An action that fails leaves the cluster in doubt, so it ends the test even if the test catches it. */
-  async #act<T>(action: () => Promise<T>): Promise<T> {
-    const episode = this.#episode;
-    episode.signal.throwIfAborted();
-    const result = await episode.act(action()).catch((error: unknown) => {
-      throw episode.trouble(error);
-    });
-    episode.signal.throwIfAborted();
-    return result;
+  #inject(fault: (cluster: Cluster, node: Node) => Promise<Fault>): Promise<Fault> {
+    return inject(this.#episode, () => fault(this.#episode.rig.cluster, this.#node));
   }
 }
 
@@ -141,7 +217,7 @@ export function viewOf(episode: Episode): EpisodeView {
     return node;
   };
   const view = new Topology({
-    quorum: system.quorum,
+    roles: system.roles,
     nodes: () => cluster.nodes.map(handleOf),
     sideOf: (name) => cluster.faults.sideOf(name),
     lastLeader: () => seen.leadership.leader,

@@ -6,13 +6,14 @@ import type { LogRecord } from "../log/record.js";
 import { BoundedRegex } from "../log/regex/bounded.js";
 import type { SignalName, System } from "../system/model.js";
 import type { Placeholders } from "../system/placeholders.js";
-import { Acquaintance } from "./acquaintance.js";
+import { Acquaintance, pairOf, THE_CLUSTER } from "./acquaintance.js";
 import { Leadership } from "./leadership.js";
 import type { SignalPatterns } from "./signal-patterns.js";
 
 const MAX_BACKLOG = 100_000;
 const READY: readonly SignalName[] = ["ready"];
-const OTHER_SIGNALS: readonly SignalName[] = ["peerUp", "peerLost", "leader", "settled", "busy"];
+const OTHER_SIGNALS: readonly SignalName[] = ["peerUp", "peerLost", "leader", "settled", "busy", "fence"];
+const LIFE_ENDS: readonly NodeAction[] = ["stop", "kill", "crash", "fence"];
 
 export interface ObservedParts {
   readonly system: System;
@@ -28,19 +29,25 @@ export class Observations {
   readonly leadership = new Leadership();
   /** Whether the `settled` line has followed the last action, with no `busy` line after it. */
   saysSettled = false;
-  /** When the last line came that is not chatter, on the monotonic clock. */
-  lastLineAt = 0;
   /** Whether anything was done to the cluster since it last settled. */
   stirred = false;
   /** The nodes that were started, resumed or reconnected since then. */
   readonly waking = new Set<string>();
+  /** Hears of each node that asks for another to be fenced. */
+  onFenceRequest: (asker: Node, target: Node) => void = () => {};
+  /** When each sender's last line came that is not chatter, on the monotonic clock. */
+  private readonly lastLines = new Map<Node | undefined, number>();
   private readonly readyLives = new Map<string, number>();
   /** Lines that wait for facts, which the patterns need before they can be read. */
   private backlog: LogRecord[] = [];
-
-  private lacksFacts = false;
+  /** The nodes that have started and whose facts are still to come. */
+  private readonly strangers = new Set<Node>();
   private readonly chatter: PatternSet;
-  private readonly facts: readonly { readonly name: string; readonly regex: RegExp }[];
+  private readonly facts: readonly {
+    readonly name: string;
+    readonly regex: RegExp;
+    readonly role?: string;
+  }[];
   private readonly factLines: PatternSet;
 
   constructor(private readonly parts: ObservedParts) {
@@ -52,10 +59,19 @@ export class Observations {
     parts.cluster.on("membership", () => this.reconsider());
     parts.cluster.store.subscribe((record) => this.read(record));
     parts.cluster.on("action", (node, action) => this.acted(node, action));
+    parts.cluster.on("casualty", (node) => this.acted(node, "kill"));
   }
 
   isReady(node: Node): boolean {
     return this.readyLives.get(node.name) === node.life;
+  }
+
+  /** When the last line came, of all but these nodes, that is not chatter. */
+  lastLineAt(except: readonly Node[]): number {
+    return Math.max(
+      0,
+      ...[...this.lastLines].flatMap(([node, at]) => (node && except.includes(node) ? [] : at)),
+    );
   }
 
   isChatter(record: LogRecord): boolean {
@@ -64,7 +80,9 @@ export class Observations {
 
   missingFacts(node: Node): string[] {
     const known = this.parts.placeholders.factsOf(node);
-    return Object.keys(this.parts.system.facts).filter((fact) => !Object.hasOwn(known, fact));
+    return Object.entries(this.parts.system.facts).flatMap(([fact, { role = node.role }]) =>
+      role === node.role && !Object.hasOwn(known, fact) ? fact : [],
+    );
   }
 
   learn(node: Node, fact: string, value: string): void {
@@ -81,17 +99,26 @@ export class Observations {
 
   /** The cluster is about to boot with empty folders. */
   forgetAll(): void {
-    this.parts.placeholders.forgetFacts();
+    const { cluster, placeholders } = this.parts;
+    for (const node of cluster.nodes) placeholders.forgetFacts(node);
+    this.acquaintance.forget(THE_CLUSTER);
+    this.strangers.clear();
     this.backlog = [];
     this.reconsider();
     this.leadership.settleOn(undefined);
   }
 
+  /** The node is starting with an empty folder, so its facts may all be new. */
+  forgetFactsOf(node: Node): void {
+    this.parts.placeholders.forgetFacts(node);
+    this.strangers.add(node);
+    this.reconsider();
+  }
+
   private reconsider(): void {
-    const { cluster, patterns } = this.parts;
-    patterns.forget();
-    this.lacksFacts = cluster.nodes.some((node) => this.missingFacts(node).length > 0);
-    for (const record of this.lacksFacts ? [] : this.backlog.splice(0)) {
+    this.parts.patterns.forget();
+    for (const node of this.strangers) if (this.missingFacts(node).length === 0) this.strangers.delete(node);
+    for (const record of this.strangers.size > 0 ? [] : this.backlog.splice(0)) {
       const node = this.livingAuthor(record);
       if (node) this.readSignals(record, node);
     }
@@ -106,22 +133,28 @@ export class Observations {
     this.stirred = true;
     if (["start", "resume", "heal"].includes(action)) this.waking.add(node.name);
     this.saysSettled = false;
-    if (action === "start") this.acquaintance.forget(node.name);
-    if (["start", "stop", "crash"].includes(action)) this.leadership.lifeEnded(node.name);
+    if (action === "start" || action === "leave") this.acquaintance.forget(node.name);
+    if (action === "leave") this.lastLines.delete(node);
+    if (action === "start" && this.missingFacts(node).length > 0) this.strangers.add(node);
+    const hasFacts = Object.keys(this.parts.placeholders.factsOf(node)).length > 0;
+    if (action === "leave" || (action === "lose-data" && hasFacts)) this.acquaintance.forgetAbout(node.name);
+    if (action === "start" || LIFE_ENDS.includes(action)) this.leadership.lifeEnded(node.name);
+    if (LIFE_ENDS.includes(action) && this.strangers.delete(node)) this.reconsider();
   }
 
   private read(record: LogRecord): void {
-    if (!this.isChatter(record)) this.lastLineAt = performance.now();
     const node = this.livingAuthor(record);
+    if (!this.isChatter(record)) this.lastLines.set(node, performance.now());
     if (!node) return;
     if (!this.isReady(node) && this.parts.patterns.hear(record, node, READY).length > 0)
       this.readyLives.set(node.name, node.life);
     for (const number of this.factLines.matching(record)) {
       const fact = this.facts[number];
       const value = fact && BoundedRegex.of(fact.regex).capture(record.message);
-      if (fact && value !== undefined) this.learn(node, fact.name, value);
+      if (fact && value !== undefined && (fact.role ?? node.role) === node.role)
+        this.learn(node, fact.name, value);
     }
-    if (!this.lacksFacts) this.readSignals(record, node);
+    if (this.strangers.size === 0) this.readSignals(record, node);
     else if (this.backlog.length < MAX_BACKLOG) this.backlog.push(record);
   }
 
@@ -131,20 +164,30 @@ export class Observations {
     // In this order, so that of two that one line matches, `peerLost` and `busy` have the last word.
     for (const name of OTHER_SIGNALS) {
       for (const { peer } of heard.filter(({ signal }) => signal === name)) {
-        if (peer)
-          this.acquaintance.hear({ observer: node.name, peer: peer.name }, name === "peerUp" ? "up" : "lost");
-        else if (name !== "leader") this.saysSettled = name === "settled";
-        else if (!node.leaving) this.claimedBy(node);
+        if (name === "leader") this.claimedBy(peer ?? node);
+        else if (!peer) this.saysSettled = name === "settled";
+        else if (name === "fence") this.onFenceRequest(node, peer);
+        else this.hearAbout(peer, node, name === "peerUp" ? "up" : "lost");
       }
     }
   }
 
+  private hearAbout(peer: Node, observer: Node, word: "up" | "lost"): void {
+    const { system, cluster } = this.parts;
+    const pair = pairOf(system, observer, peer);
+    // A node that is cut off does not speak for the cluster.
+    if (!pair || (pair.observer === THE_CLUSTER && cluster.faults.sideOf(observer.name) !== "")) return;
+    this.acquaintance.hear(pair, word);
+  }
+
   private claimedBy(node: Node): void {
+    if (node.leaving) return;
     const { sides } = this.parts.topology;
     // A line can come before the controller has marked its node as up.
     const side = sides.find((nodes) => nodes.includes(node)) ?? sides[0] ?? [];
     const reaches = (other: string): boolean =>
-      other === node.name || side.some(({ name }) => name === other);
+      other === node.name ||
+      (!this.parts.cluster.faults.wasTurbulent && side.some(({ name }) => name === other));
     this.leadership.claim(node.name, sides.indexOf(side) <= 0, reaches);
   }
 }

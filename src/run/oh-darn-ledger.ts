@@ -1,7 +1,7 @@
 import type { Faults } from "../cluster/faults.js";
 import { WaryPatterns } from "../log/oh-darn.js";
 import type { Pattern } from "../log/pattern.js";
-import { describePattern } from "../log/pattern.js";
+import { ANYTHING, describePattern } from "../log/pattern.js";
 import type { LogRecord } from "../log/record.js";
 import type { LogStore } from "../log/store.js";
 import { excerpt, quoteRecord, recordText } from "../log/text.js";
@@ -10,6 +10,7 @@ import type { Finding } from "./events.js";
 
 const NEIGHBOURS = 3;
 const MOST_KEPT = 5;
+const HARMED: Ignore = { regex: ANYTHING, reason: "from a node that its test had harmed" };
 
 interface Hit {
   readonly record: LogRecord;
@@ -31,6 +32,7 @@ export class OhDarnLedger {
     system: Pick<System, "ohDarn" | "ignore" | "tests">,
     private readonly store: LogStore,
     private readonly faults: Pick<Faults, "involves">,
+    private readonly mayFail: (node: string | undefined) => boolean,
   ) {
     this.ohDarns = new WaryPatterns(system.ohDarn);
     const ofTests = system.tests.flatMap(({ name, ignore }) =>
@@ -72,7 +74,9 @@ export class OhDarnLedger {
       if (hit.node === record.node && after.length < NEIGHBOURS) after.push(record);
     }
     if (!this.ohDarns.find(record)) return;
-    const excuse = this.ignores.find(record, (ignore) => this.isInForce(ignore));
+    const excuse =
+      this.ignores.find(record, (ignore) => this.isInForce(ignore)) ??
+      (this.mayFail(record.node) ? HARMED : undefined);
     if (excuse) this.excused.set(excuse, (this.excused.get(excuse) ?? 0) + 1);
     else if (this.hits.length === MOST_KEPT) this.unkept++;
     else

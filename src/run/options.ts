@@ -1,10 +1,12 @@
 import { z } from "zod";
 import type { BackendName } from "../cluster/backend.js";
 import { UsageError } from "../errors.js";
+import type { Speeds } from "../system/model.js";
+import { nodeCount } from "../system/role-schema.js";
 import { flag, keys, listOf, text, timeLimit, wholeNumber, words } from "../system/schema-parts.js";
 import { plainMessage } from "../system/source.js";
 import type { Duration } from "../system/spec.js";
-import { backendName, nodeCount } from "../system/system-schema.js";
+import { backendName, speedsName } from "../system/system-schema.js";
 
 /** The options of `fuzzy-monkey run`, one for each flag. */
 export interface RunOptions {
@@ -20,6 +22,8 @@ export interface RunOptions {
   readonly backend?: BackendName;
   readonly only?: readonly string[];
   readonly skip?: readonly string[];
+  readonly include?: readonly string[];
+  readonly speeds?: Speeds;
   readonly set?: Readonly<Record<string, string>>;
   readonly out?: string;
   readonly keep?: boolean;
@@ -39,6 +43,8 @@ const schema = keys("an option", {
   backend: backendName.optional(),
   only: listOf(words).default([]),
   skip: listOf(words).default([]),
+  include: listOf(words).default([]),
+  speeds: speedsName.optional(),
   set: z.record(z.string(), text).default({}),
   out: words.optional(),
   keep: flag.default(false),
@@ -80,6 +86,8 @@ export function repeatArguments({
   backend,
   only,
   skip,
+  include,
+  speeds,
   set,
 }: Options): string[] {
   const flagged = (name: string, values: readonly (string | number | undefined)[]): string[] =>
@@ -98,6 +106,8 @@ export function repeatArguments({
     ),
     ...flagged("only", only),
     ...flagged("skip", skip),
+    ...flagged("include", include),
+    ...flagged("speeds", [speeds]),
     ...flagged("sequence", [sequence?.join()]),
     ...(once ? ["--once"] : []),
     ...flagged("seed", [seed]),

@@ -1,7 +1,9 @@
 import type { Node } from "../cluster/node.js";
 import type { Expectation } from "../log/matching.js";
+import { ANYTHING } from "../log/pattern.js";
 import type { LimitName, SignalName } from "../system/model.js";
 import { roleOf } from "../system/model.js";
+import { pairOf } from "./acquaintance.js";
 import type { Observations, ObservedParts } from "./observations.js";
 
 /** An expectation with the name of the time limit that applies to it. */
@@ -10,6 +12,8 @@ export class Owed implements Expectation {
     readonly patterns: Expectation["patterns"],
     readonly limit: LimitName,
     readonly name?: SignalName,
+    /** What it rests on, besides a node that is left to log it: a quorum, and this node's being up. */
+    readonly basis: { readonly needsQuorum?: boolean; readonly about?: string } = {},
   ) {}
 }
 
@@ -24,54 +28,90 @@ export class OwedLines {
   neighboursOf(node: Node): Node[] {
     const { faults } = this.parts.cluster;
     const side = faults.sideOf(node.name);
-    return this.parts.topology.up.filter((other) => other !== node && faults.sideOf(other.name) === side);
-  }
-
-  ready(node: Node): Owed[] {
-    return this.line("ready", "start", this.neighboursOf(node).length + 1, node);
-  }
-
-  peerLost(peer: Node, by?: readonly Node[]): Owed[] {
-    const neighbours = this.neighboursOf(peer);
-    const observers = (by ?? neighbours).filter((node) =>
-      this.seen.acquaintance.wouldMiss({ observer: node.name, peer: peer.name }),
+    return this.parts.topology.running.filter(
+      (other) => other !== node && faults.sideOf(other.name) === side,
     );
-    return observers.flatMap((node) => this.line("peerLost", "detect", neighbours.length, node, peer));
   }
 
-  peerUp(peer: Node, by?: readonly Node[], neighbours: readonly Node[] = this.rejoinedBy(peer)): Owed[] {
-    const observers = by ?? neighbours.filter((node) => this.hasLost(node, peer));
+  /** `together`, here and below, is the nodes that will be up on the logger's side. */
+  ready(node: Node, together: readonly Node[] = [node, ...this.neighboursOf(node)]): Owed[] {
+    const { system, topology, patterns } = this.parts;
+    const needsQuorum = roleOf(system, node).signals.ready?.needsQuorum;
+    const pattern = patterns.of("ready", node);
+    if (!pattern || (needsQuorum && !topology.isQuorum(together))) return [];
+    return [new Owed([pattern], "start", "ready", { needsQuorum })];
+  }
+
+  joining(node: Node): Owed[] {
+    const pattern = this.parts.patterns.of("joining", node) ?? { regex: ANYTHING, nodes: [node.name] };
+    return [new Owed([pattern], "start", "joining")];
+  }
+
+  peerLost(peer: Node, by?: readonly Node[], together: readonly Node[] = this.neighboursOf(peer)): Owed[] {
+    const observers = (by ?? together).filter((node) => {
+      const pair = pairOf(this.parts.system, node, peer);
+      return pair && this.seen.acquaintance.wouldMiss(pair);
+    });
+    return this.aboutPeer("peerLost", "detect", peer, observers, together);
+  }
+
+  peerUp(
+    peer: Node,
+    by?: readonly Node[],
+    together: readonly Node[] = [peer, ...this.rejoinedBy(peer)],
+  ): Owed[] {
+    const observers = by ?? together.filter((node) => this.hasLost(node, peer));
     // A peer that is down has to start first.
-    const limit = peer.state === "down" ? "start" : "detect";
-    return observers.flatMap((node) => this.line("peerUp", limit, neighbours.length + 1, node, peer));
+    return this.aboutPeer("peerUp", peer.state === "down" ? "start" : "detect", peer, observers, together);
   }
 
-  /** `together` is how many nodes will be up on their side. */
-  leader(among: readonly Node[], together: number = among.length): Owed[] {
-    const patterns = among.flatMap((node) => this.parts.patterns.of("leader", node) ?? []);
+  leader(among: readonly Node[], together: readonly Node[] = among): Owed[] {
+    const { system, topology, patterns } = this.parts;
+    const candidates = among.filter((node) => roleOf(system, node).signals.leader);
     // A rival may be in office already.
     const isInDoubt = among.some(({ name }) => this.seen.leadership.rivals.has(name));
-    const isDue = patterns.length > 0 && !isInDoubt && together >= this.parts.topology.quorumSize;
-    return isDue ? [new Owed(patterns, "detect", "leader")] : [];
+    if (!candidates[0] || isInDoubt || !topology.isQuorum(together)) return [];
+    const { by } = roleOf(system, candidates[0]).signals.leader ?? {};
+    const choices = by
+      ? together.map((logger) => candidates.flatMap((node) => patterns.of("leader", logger, node) ?? []))
+      : candidates.map((node) => [patterns.of("leader", node) ?? []].flat());
+    return (by?.who === "each" ? choices : [choices.flat()])
+      .filter((choice) => choice.length > 0)
+      .map((choice) => new Owed(choice, "detect", "leader", { needsQuorum: true }));
   }
 
   gone(...nodes: readonly Node[]): Owed[] {
     const { leader } = this.parts.topology;
     const staying = (node: Node): Node[] => this.neighboursOf(node).filter((other) => !nodes.includes(other));
     const heirs = leader && nodes.includes(leader) ? staying(leader) : [];
-    return [...nodes.flatMap((node) => this.peerLost(node, staying(node))), ...this.leader(heirs)];
+    return [...nodes.flatMap((node) => this.peerLost(node, undefined, staying(node))), ...this.leader(heirs)];
   }
 
-  back(node: Node): Owed[] {
-    const neighbours = this.rejoinedBy(node);
-    const together = [node, ...neighbours];
-    const needsLeader = !this.parts.topology.hasQuorum && this.seen.leadership.isVacant;
-    // A node that ran on while it was cut off has lost its peers too.
-    const missed = node.state === "down" ? [] : neighbours.filter((peer) => this.hasLost(node, peer));
+  back(...nodes: readonly Node[]): Owed[] {
+    return this.reunion(nodes, [...new Set(nodes.flatMap((node) => [node, ...this.rejoinedBy(node)]))]);
+  }
+
+  /** What is owed when every fault that is held ends. */
+  mended(): Owed[] {
+    const alive = this.parts.cluster.nodes.filter(({ state, leaving }) => state !== "down" && !leaving);
+    return this.reunion(alive, alive);
+  }
+
+  private reunion(arrivals: readonly Node[], together: readonly Node[]): Owed[] {
+    const { system, topology } = this.parts;
+    // Where others announce the leader, they announce a change, and the old one may come back to office.
+    const announcesItself = system.roles.every(({ signals }) => !signals.leader?.by);
+    const needsLeader = !topology.hasQuorum && this.seen.leadership.isVacant && announcesItself;
+    const meets = (a: Node, b: Node): boolean => arrivals.includes(a) || arrivals.includes(b);
     return [
-      ...(node.state === "down" ? this.ready(node) : []),
-      ...this.peerUp(node, undefined, neighbours),
-      ...missed.flatMap((peer) => this.line("peerUp", "detect", together.length, node, peer)),
+      ...arrivals.flatMap((node) => (node.state === "down" ? this.ready(node, together) : [])),
+      ...together.flatMap((peer) =>
+        this.peerUp(
+          peer,
+          together.filter((node) => meets(node, peer) && this.hasLost(node, peer)),
+          together,
+        ),
+      ),
       ...(needsLeader ? this.leader(together) : []),
     ];
   }
@@ -81,19 +121,32 @@ export class OwedLines {
     const { cluster, topology } = this.parts;
     const isCutOff = node.state === "up" && cluster.faults.sideOf(node.name) !== "";
     return isCutOff
-      ? topology.up.filter((other) => cluster.faults.sideOf(other.name) === "")
+      ? topology.running.filter((other) => cluster.faults.sideOf(other.name) === "")
       : this.neighboursOf(node);
   }
 
+  /** What a node logged in a life that is over counts for nothing. */
   private hasLost(observer: Node, peer: Node): boolean {
-    return this.seen.acquaintance.hasLost({ observer: observer.name, peer: peer.name });
+    const pair = pairOf(this.parts.system, observer, peer);
+    return pair !== undefined && observer.state !== "down" && this.seen.acquaintance.hasLost(pair);
   }
 
-  /** `together` is how many nodes will be up on the logger's side. */
-  private line(name: SignalName, limit: LimitName, together: number, node: Node, peer?: Node): Owed[] {
+  private aboutPeer(
+    name: "peerUp" | "peerLost",
+    limit: LimitName,
+    peer: Node,
+    observers: readonly Node[],
+    together: readonly Node[],
+  ): Owed[] {
     const { system, topology, patterns } = this.parts;
-    if (roleOf(system, node).signals[name]?.needsQuorum && together < topology.quorumSize) return [];
-    const pattern = patterns.of(name, node, peer);
-    return pattern ? [new Owed([pattern], limit, name)] : [];
+    const signal = roleOf(system, peer).signals[name];
+    // A leader takes a quorum.
+    const needsQuorum = signal?.needsQuorum || signal?.by?.who === "leader";
+    if (!signal || (needsQuorum && !topology.isQuorum(together))) return [];
+    const lines = observers.flatMap((node) => patterns.of(name, node, peer) ?? []);
+    // The leader may change before it logs the line, so it is taken from whoever leads by then.
+    const choices = signal.by?.who === "each" ? lines.map((line) => [line]) : lines.length > 0 ? [lines] : [];
+    const basis = { needsQuorum, about: name === "peerUp" ? peer.name : undefined };
+    return choices.map((choice) => new Owed(choice, limit, name, basis));
   }
 }

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
-import picomatch from "picomatch";
 import type { Backend } from "../cluster/backend.js";
 import { UsageError } from "../errors.js";
 import { suggest } from "../spelling.js";
 import type { System, Test } from "../system/model.js";
-import { whyTestDoesNotApply } from "./applicability.js";
+import { selectorsOf, selects } from "../system/selectors.js";
+import { whyLeftOut, whyTestDoesNotApply } from "./applicability.js";
 import type { DrawSource } from "./draws.js";
 import { SeededDraws } from "./draws.js";
 import type { StartEvent } from "./events.js";
@@ -24,16 +24,18 @@ export interface Plan extends Pick<StartEvent, "seed" | "mode" | "limit" | "inap
   readonly keep: boolean;
 }
 
+function matching({ tests }: System, flag: string, selectors: readonly string[]): string[] {
+  return selectors.flatMap((selector) => {
+    const found = tests.filter((test) => selects(selector, test));
+    if (found.length === 0)
+      throw new UsageError(`${flag} ${selector} matches no test. ${suggest(selector, selectorsOf(tests))}`);
+    return found.map(({ name }) => name);
+  });
+}
+
 function select(system: System, { only, skip }: Options): Test[] {
-  const names = system.tests.map(({ name }) => name);
-  const matching = (flag: string, globs: readonly string[]): string[] =>
-    globs.flatMap((glob) => {
-      const found = names.filter((name) => picomatch.isMatch(name, glob));
-      if (found.length === 0)
-        throw new UsageError(`${flag} ${glob} matches no test. ${suggest(glob, names)}`);
-      return found;
-    });
-  const [wanted, unwanted] = [only.length > 0 ? matching("--only", only) : names, matching("--skip", skip)];
+  const wanted = matching(system, "--only", only.length > 0 ? only : ["**"]);
+  const unwanted = matching(system, "--skip", skip);
   const tests = system.tests.filter(({ name }) => wanted.includes(name) && !unwanted.includes(name));
   if (tests.length === 0) throw new UsageError("--only and --skip leave no test to run.");
   return tests;
@@ -60,7 +62,12 @@ export function planRun(system: System, lacks: Backend["lacks"], options: Option
   const { sequence, once, untilFail, keep, iterations, duration: durationMs } = options;
   const seed = options.seed ?? randomBytes(4).toString("hex");
   const asked = sequence ? sequenceOf(system, sequence, lacks) : select(system, options);
-  const judged = asked.map((test) => ({ test, reason: whyTestDoesNotApply(test, system, lacks) }));
+  // A test that is asked for by its very name runs, even if it is opt-in or the system skips it.
+  const included = [...matching(system, "--include", options.include), ...options.only, ...(sequence ?? [])];
+  const judged = asked.map((test) => ({
+    test,
+    reason: whyLeftOut(test, system, lacks, included.includes(test.name)),
+  }));
   const tests = judged.flatMap(({ test, reason }) => (reason ? [] : test));
   const unbounded = untilFail || durationMs !== undefined;
   return {

@@ -1,11 +1,11 @@
-import type { ClusterView, NodeStatus, Quorum } from "../cluster/cluster-view.js";
+import type { ClusterView, NodeStatus, RoleRules } from "../cluster/cluster-view.js";
 import { Topology } from "../cluster/cluster-view.js";
 import { HarnessError, messageOf } from "../errors.js";
 import type { Test } from "../system/model.js";
 
 /** A cluster between two tests, when no node is paused or cut off. */
 export interface RestingState {
-  readonly quorum: Quorum;
+  readonly roles: readonly RoleRules[];
   readonly nodes: readonly NodeStatus[];
   readonly leader: string | undefined;
 }
@@ -27,20 +27,21 @@ export function isEligible(test: Test, cluster: ClusterView): boolean {
   return Boolean(holds) && (!first || isEligible(first, cluster));
 }
 
-function supposing({ quorum, nodes, leader }: RestingState, { start, stop }: Preparation): ClusterView {
+function supposing({ roles, nodes, leader }: RestingState, { start, stop }: Preparation): ClusterView {
   const changed = nodes.map(
-    ({ name, state }): NodeStatus => ({
+    ({ name, role, state }): NodeStatus => ({
       name,
+      role,
       state: start.includes(name) ? "up" : stop.includes(name) ? "down" : state,
     }),
   );
-  return new Topology({ quorum, nodes: () => changed, sideOf: () => "", lastLeader: () => leader });
+  return new Topology({ roles, nodes: () => changed, sideOf: () => "", lastLeader: () => leader });
 }
 
 /** The fewest starts or stops after which the test is eligible. Starts come first, and the leader goes last. */
 export function prepareFor(test: Test, now: RestingState): Preparation | undefined {
   const named = (state: string): string[] =>
-    now.nodes.filter((node) => node.state === state).map(({ name }) => name);
+    supposing(now, { start: [], stop: [] }).all.flatMap((node) => (node.state === state ? node.name : []));
   const down = named("down");
   const up = named("up")
     .reverse()

@@ -2,21 +2,28 @@ import type { Logger } from "pino";
 import type { Cluster } from "../cluster/cluster.js";
 import { Topology } from "../cluster/cluster-view.js";
 import type { Node } from "../cluster/node.js";
+import { HarnessError } from "../errors.js";
 import type { Pattern } from "../log/pattern.js";
 import { warningsAbout } from "../log/pattern.js";
 import { Watcher } from "../log/watcher.js";
 import type { System } from "../system/model.js";
 import { Placeholders } from "../system/placeholders.js";
+import type { Episode } from "./episode.js";
+import { serveFenceRequest } from "./fencing.js";
 import type { ObservedParts } from "./observations.js";
 import { Observations } from "./observations.js";
 import { OhDarnLedger } from "./oh-darn-ledger.js";
 import { OwedLines } from "./owed-lines.js";
+import { Roster } from "./roster.js";
 import { SignalPatterns } from "./signal-patterns.js";
 
 /** A system on a cluster, with all that watches it. It lasts the whole run. */
 export interface Rig extends ObservedParts {
   readonly seen: Observations;
   readonly owed: OwedLines;
+  readonly roster: Roster;
+  /** The one that is being played, or was last. */
+  episode?: Episode;
   readonly ohDarns: OhDarnLedger;
   readonly watcher: Watcher;
   readonly logger: Logger;
@@ -27,7 +34,7 @@ export interface Rig extends ObservedParts {
 export function assembleRig(system: System, cluster: Cluster, logger: Logger): Rig {
   const placeholders = new Placeholders(system, cluster);
   const topology = new Topology<Node>({
-    quorum: system.quorum,
+    roles: system.roles,
     nodes: () => cluster.nodes,
     sideOf: (name) => cluster.faults.sideOf(name),
     lastLeader: () => seen.leadership.leader,
@@ -41,8 +48,17 @@ export function assembleRig(system: System, cluster: Cluster, logger: Logger): R
   };
   const seen: Observations = new Observations(parts);
   const warned = new Set<string>();
-  return {
+  const episode = (): Episode => {
+    if (!rig.episode) throw new HarnessError("nothing is being played");
+    return rig.episode;
+  };
+  seen.onFenceRequest = (asker, target) => {
+    const now = episode();
+    now.act(serveFenceRequest(now, asker, target)).catch((error: unknown) => now.trouble(error));
+  };
+  const rig: Rig = {
     ...parts,
+    roster: new Roster(parts, seen, episode),
     vet(patterns) {
       for (const warning of warningsAbout(patterns)) {
         if (!warned.has(warning)) cluster.emit("note", warning);
@@ -52,7 +68,12 @@ export function assembleRig(system: System, cluster: Cluster, logger: Logger): R
     seen,
     logger,
     owed: new OwedLines(parts, seen),
-    ohDarns: new OhDarnLedger(system, cluster.store, cluster.faults),
+    ohDarns: new OhDarnLedger(
+      system,
+      cluster.store,
+      cluster.faults,
+      (name) => cluster.named(name)?.mayFail ?? false,
+    ),
     watcher: new Watcher(cluster.store, () =>
       cluster.flush().catch((error: unknown) => {
         // Told to the episode directly, as the test that gets the error could swallow it.
@@ -61,4 +82,5 @@ export function assembleRig(system: System, cluster: Cluster, logger: Logger): R
       }),
     ),
   };
+  return rig;
 }

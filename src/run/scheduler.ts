@@ -22,7 +22,9 @@ export class RandomScheduler implements Scheduler {
 
   next({ draws, isEligible }: Turn): Test | undefined {
     const eligible = this.tests.filter(isEligible);
-    const names = (eligible.length > 0 ? eligible : this.tests).map(({ name }) => name);
+    const names = (eligible.length > 0 ? eligible : this.tests).flatMap(({ name, weight }) =>
+      Array<string>(weight).fill(name),
+    );
     const drawn = hasItems(names) ? draws.choose("test", "test", names) : undefined;
     return this.tests.find(({ name }) => name === drawn);
   }

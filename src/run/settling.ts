@@ -3,8 +3,11 @@ import { poll, sleep } from "../deadline.js";
 import { formatDuration } from "../duration.js";
 import { HarnessError } from "../errors.js";
 import { quoteRecord } from "../log/text.js";
-import { hasSignal } from "../system/model.js";
+import type { ProbeName } from "../system/model.js";
+import { hasProbe, hasSignal, roleOf } from "../system/model.js";
 import type { Pair } from "./acquaintance.js";
+import { pairOf } from "./acquaintance.js";
+import type { Answer } from "./answers.js";
 import { ask, describeAnswer } from "./answers.js";
 import type { Episode } from "./episode.js";
 import { expectLines } from "./expecting.js";
@@ -15,7 +18,7 @@ const LINES_SHOWN = 6;
 /** Waits until the cluster is at rest. Being at rest is a state, so nothing here waits a fixed time. */
 export async function settle(episode: Episode): Promise<void> {
   const { topology, seen, owed } = episode.rig;
-  const unready = topology.up.filter((node) => !seen.isReady(node));
+  const unready = topology.running.filter((node) => !seen.isReady(node));
   await expectLines(
     episode,
     unready.flatMap((node) => owed.ready(node)),
@@ -41,7 +44,7 @@ export async function learnFacts(episode: Episode): Promise<void> {
           if (answer.reply === "yes" && answer.output) seen.learn(node, name, answer.output);
           why = `its command gave ${describeAnswer(answer)}`;
         } else await cluster.flush();
-        return !seen.missingFacts(node).includes(name);
+        return node.isCasualty || !seen.missingFacts(node).includes(name);
       },
       episode.limits.start,
       episode.signal,
@@ -52,16 +55,35 @@ export async function learnFacts(episode: Episode): Promise<void> {
         episode.lastLinesOf(node),
       );
   };
-  const ready = topology.up.filter((node) => seen.isReady(node));
+  const ready = topology.running.filter((node) => seen.isReady(node));
   await Promise.all(ready.flatMap((node) => seen.missingFacts(node).map((name) => learn(node, name))));
 }
 
-function pendingPairs({ topology, seen }: Rig): Pair[] {
-  return topology.sides
-    .flatMap((side) =>
-      side.flatMap((observer) => side.map((peer) => ({ observer: observer.name, peer: peer.name }))),
-    )
-    .filter((pair) => pair.observer !== pair.peer && seen.acquaintance.isPending(pair));
+function pendingPairs({ system, topology, seen }: Rig): Pair[] {
+  const awaited = (observer: Node, peer: Node): Pair[] => {
+    const { peerUp } = roleOf(system, peer).signals;
+    const pair = pairOf(system, observer, peer);
+    if (pair && !peerUp && seen.acquaintance.isPending(pair)) seen.acquaintance.hear(pair, "assumed");
+    return pair && seen.acquaintance.isPending(pair, peerUp?.onlyAfterLoss) ? [pair] : [];
+  };
+  return topology.quorate.flatMap((observer) =>
+    (topology.sides.find((side) => side.includes(observer)) ?? []).flatMap((peer) => awaited(observer, peer)),
+  );
+}
+
+/** Puts a probe to those of these nodes whose role has it. */
+function probe(
+  episode: Episode,
+  name: ProbeName,
+  nodes: readonly Node[],
+  limitMs: number,
+): Promise<Answer[]> {
+  return Promise.all(
+    nodes.flatMap((node) => {
+      const question = roleOf(episode.rig.system, node).probes[name];
+      return question ? ask(episode, question, node, limitMs) : [];
+    }),
+  );
 }
 
 /**
@@ -72,10 +94,11 @@ async function awaitNews(episode: Episode): Promise<void> {
   const { rig } = episode;
   const { system, topology, seen } = rig;
   const leaderIsDue = (): boolean =>
-    seen.leadership.isVacant && topology.hasQuorum && hasSignal(system, "leader");
-  if (!hasSignal(system, "peerUp"))
-    for (const pair of pendingPairs(rig)) seen.acquaintance.hear(pair, "assumed");
-  const allHeard = (): boolean => !leaderIsDue() && (!topology.hasQuorum || pendingPairs(rig).length === 0);
+    seen.leadership.isVacant &&
+    topology.hasQuorum &&
+    hasSignal(system, "leader") &&
+    !hasProbe(system, "leader");
+  const allHeard = (): boolean => !leaderIsDue() && pendingPairs(rig).length === 0;
   if (await poll(allHeard, episode.limits.detect, episode.signal)) return;
   const pairs = pendingPairs(rig);
   const awaited = [
@@ -95,9 +118,8 @@ async function awaitRest(episode: Episode): Promise<void> {
   const { system, topology } = episode.rig;
   const limitMs = episode.limits.settle;
   // A probe and a `settled` line speak for a cluster with quorum. Without one there is only silence to go by.
-  const probe = topology.hasQuorum ? system.probes.settled : undefined;
-  const byLine = topology.hasQuorum && hasSignal(system, "settled");
-  const unrest = await (probe || byLine ? awaitWord(episode, probe, byLine) : awaitQuiet(episode));
+  const byWord = topology.hasQuorum && (hasProbe(system, "settled") || hasSignal(system, "settled"));
+  const unrest = await (byWord ? awaitWord(episode) : awaitQuiet(episode));
   if (!unrest) return;
   const [why, ...details] = unrest;
   const message = `the cluster did not settle within ${formatDuration(limitMs)}: ${why}`;
@@ -105,23 +127,21 @@ async function awaitRest(episode: Episode): Promise<void> {
 }
 
 /** Each of these returns nothing once the cluster is at rest, or else the reason with its evidence. */
-async function awaitWord(
-  episode: Episode,
-  probe: string | undefined,
-  byLine: boolean,
-): Promise<string[] | undefined> {
-  const { topology, seen, cluster } = episode.rig;
+async function awaitWord(episode: Episode): Promise<string[] | undefined> {
+  const { system, topology, seen, cluster } = episode.rig;
   const limitMs = episode.limits.settle;
   let unrest: string[] = [];
   const isSettled = async (): Promise<boolean> => {
-    if (byLine) {
+    // Fencing may have taken the quorum meanwhile.
+    if (!topology.hasQuorum) return true;
+    if (hasSignal(system, "settled")) {
       // A `busy` line may be on its way.
       await cluster.flush();
       if (seen.saysSettled) return true;
       unrest = ["no settled line stands after the last action", ...latestLines(episode.rig)];
     }
-    if (!probe) return false;
-    const answers = await Promise.all(topology.quorate.map((node) => ask(episode, probe, node, limitMs)));
+    if (!hasProbe(system, "settled")) return false;
+    const answers = await probe(episode, "settled", topology.quorate, limitMs);
     unrest = [
       "the settled probe does not hold",
       ...answers.map((answer) => `${answer.node}: ${describeAnswer(answer)}`),
@@ -132,11 +152,14 @@ async function awaitWord(
 }
 
 async function awaitQuiet(episode: Episode): Promise<string[] | undefined> {
-  const { system, seen, cluster } = episode.rig;
+  const { system, seen, cluster, topology } = episode.rig;
   const now = (): number => performance.now();
-  const deadline = now() + episode.limits.settle;
+  // Nodes without quorum rightly go on trying to find one, so their silence is not insisted on.
+  const { hasQuorum, quorate, running } = topology;
+  const restless = hasQuorum ? running.filter((node) => !quorate.includes(node)) : [];
+  const deadline = now() + (hasQuorum ? episode.limits.settle : system.holdMs);
   const stirredAt = seen.stirred ? now() : 0;
-  const noisyUntil = (): number => Math.max(seen.lastLineAt, stirredAt);
+  const noisyUntil = (): number => Math.max(seen.lastLineAt(restless), stirredAt);
   while (noisyUntil() <= deadline) {
     const leftMs = noisyUntil() + system.quietMs - now();
     if (leftMs > 0) await sleep(leftMs, episode.signal);
@@ -145,6 +168,7 @@ async function awaitQuiet(episode: Episode): Promise<string[] | undefined> {
     episode.signal.throwIfAborted();
     if (now() - noisyUntil() >= system.quietMs) return undefined;
   }
+  if (!hasQuorum) return undefined;
   const why = `the log was never quiet for ${formatDuration(system.quietMs)}`;
   return [why, ...latestLines(episode.rig), "If such lines are normal at rest, list them under chatter."];
 }
@@ -154,19 +178,21 @@ function latestLines({ seen, cluster }: Rig): string[] {
   return lines.slice(-LINES_SHOWN).map(quoteRecord);
 }
 
-/** Where the log does not tell who leads, or leaves it in doubt. */
+/** A probe has the last word on who leads: the log may not tell, or may leave it in doubt. */
 async function askWhoLeads(episode: Episode): Promise<void> {
-  const { system, topology, seen } = episode.rig;
-  const probe = system.probes.leader;
-  const isKnown = hasSignal(system, "leader") && topology.leader && seen.leadership.rivals.size === 0;
-  // A rival that is still away cannot be asked, so the doubt has to stand until it is back.
-  const rivalIsAway = [...seen.leadership.rivals].some(
-    (rival) => !topology.mainSide.some(({ name }) => name === rival),
-  );
-  if (!probe || !topology.hasQuorum || isKnown || rivalIsAway) return;
-  const answers = await Promise.all(
-    topology.mainSide.map((node) => ask(episode, probe, node, episode.limits.audit)),
-  );
-  const [first, second] = answers.filter(({ reply }) => reply === "yes");
-  if (first && !second) seen.leadership.settleOn(first.node);
+  const { system, topology, seen, cluster } = episode.rig;
+  if (!hasProbe(system, "leader") || (topology.leader && !seen.stirred)) return;
+  // No line about an earlier leader may come after the answer.
+  await cluster.flush();
+  const isKnown = async (): Promise<boolean> => {
+    if (!topology.hasQuorum) return true;
+    const answers = await probe(episode, "leader", topology.mainSide, episode.limits.audit);
+    const [first, second] = answers.filter(({ reply }) => reply === "yes");
+    // A rival that is still away cannot be asked, so the doubt about it stands until it is back.
+    const isAway = (rival: string): boolean => !topology.mainSide.some(({ name }) => name === rival);
+    if (first && !second) seen.leadership.confirm(first.node, isAway);
+    return first !== undefined;
+  };
+  // Where there is no leader or more than one, it is for the audits to say so.
+  await poll(isKnown, episode.limits.settle, episode.signal);
 }

@@ -4,6 +4,7 @@ import type { LogRecord } from "../log/record.js";
 import type { Signal, SignalName, System } from "../system/model.js";
 import { roleOf, templatesOf } from "../system/model.js";
 import type { PlacedMember, Placeholders, Surroundings } from "../system/placeholders.js";
+import { UnknownFact } from "../system/placeholders.js";
 import { fillPattern, parseTemplate } from "../system/template.js";
 
 export interface Heard<N> {
@@ -13,8 +14,8 @@ export interface Heard<N> {
 
 interface Index<N> {
   readonly set: PatternSet;
-  /** For each pattern of the set. It counts only from a node of its role. */
-  readonly meanings: readonly (Heard<N> & { readonly role: string })[];
+  /** For each pattern of the set. It counts only from a node of one of these roles. */
+  readonly meanings: readonly (Heard<N> & { readonly loggers: readonly string[] })[];
 }
 
 const NOTHING: readonly never[] = [];
@@ -36,10 +37,19 @@ export class SignalPatterns<N extends PlacedMember> {
     private readonly cluster: Surroundings & { readonly nodes: readonly N[] },
   ) {}
 
-  /** What `node` logs for this signal, about `peer`. Nothing if its role has no such signal. */
+  /** What `node` logs for this signal, about `peer`. Nothing if it logs no such line, or a fact is unknown. */
   of(name: SignalName, node: N, peer?: N): Pattern | undefined {
-    const signal = roleOf(this.system, node).signals[name];
-    if (!signal) return undefined;
+    const signal = roleOf(this.system, peer ?? node).signals[name];
+    if (!signal || (signal.by && !signal.by.roles.includes(node.role))) return undefined;
+    try {
+      return this.fill(signal, node, peer);
+    } catch (error) {
+      if (error instanceof UnknownFact) return undefined;
+      throw error;
+    }
+  }
+
+  private fill(signal: Signal, node: N, peer: N | undefined): Pattern {
     const { template, flags, program, severity, fields } = signal;
     const regexOf = (text: string, itsFlags: string): RegExp =>
       new RegExp(fillPattern(text, this.placeholders.for(node, peer)), itsFlags);
@@ -61,7 +71,7 @@ export class SignalPatterns<N extends PlacedMember> {
     if (numbers.length === 0) return NOTHING;
     return numbers
       .flatMap((number) => meanings[number] ?? [])
-      .filter(({ role, peer }) => role === node.role && peer !== node);
+      .filter(({ loggers, peer }) => loggers.includes(node.role) && peer !== node);
   }
 
   /** A fact or the membership has changed, and with it perhaps any pattern. */
@@ -73,17 +83,22 @@ export class SignalPatterns<N extends PlacedMember> {
     const nodes: readonly N[] = this.cluster.nodes;
     const entries = this.system.roles.flatMap(({ name: role, signals: own }) =>
       signals.flatMap((signal) => {
-        const isShared = own[signal] !== undefined && isSameForAll(own[signal]);
-        const loggers = nodes.filter((node) => node.role === role).slice(0, isShared ? 1 : undefined);
-        const peers = signal === "peerUp" || signal === "peerLost" ? nodes : [undefined];
-        return loggers.flatMap((node) =>
-          peers.flatMap((peer) => {
-            const pattern = this.of(signal, node, peer);
-            return pattern
-              ? { signal, peer, role, pattern: isShared ? { ...pattern, nodes: undefined } : pattern }
-              : [];
-          }),
-        );
+        const written = own[signal];
+        if (!written) return [];
+        const isShared = isSameForAll(written);
+        const loggers = written.by?.roles ?? [role];
+        const peers = written.by ? nodes.filter((node) => node.role === role) : [undefined];
+        return nodes
+          .filter((node) => loggers.includes(node.role))
+          .slice(0, isShared ? 1 : undefined)
+          .flatMap((node) =>
+            peers.flatMap((peer) => {
+              const pattern = this.of(signal, node, peer);
+              return pattern
+                ? { signal, peer, loggers, pattern: isShared ? { ...pattern, nodes: undefined } : pattern }
+                : [];
+            }),
+          );
       }),
     );
     const index = { set: new PatternSet(entries.map(({ pattern }) => pattern)), meanings: entries };

@@ -1,4 +1,4 @@
-import type { FailureKind, IterationEvent, PhaseEvent, RunEvent } from "./events.js";
+import type { ChurnEvent, FailureKind, IterationEvent, PhaseEvent, RunEvent } from "./events.js";
 import { FORMAT } from "./events.js";
 
 export interface Failure {
@@ -38,6 +38,8 @@ export function nameOf(event: IterationEvent | PhaseEvent): string {
 export class Tally {
   readonly tests = new Map<string, TestTotals>();
   readonly excused = new Map<string, number>();
+  /** For each test that left late churn: how often, and the latest of it. */
+  readonly churn = new Map<string, { readonly times: number; readonly worst: ChurnEvent }>();
   private readonly failures: Failure[] = [];
   private readonly counts = { iterations: 0, passed: 0, errors: 0, skipped: 0 };
   private seed = "";
@@ -46,6 +48,7 @@ export class Tally {
   add(event: RunEvent): void {
     if (event.type === "start") this.seed = event.seed;
     else if (event.type === "end") this.finished = !event.interrupted;
+    else if (event.type === "churn") this.addChurn(event);
     else if (event.type === "error") this.counts.errors++;
     else if (event.type === "iteration" || event.type === "phase") this.addOutcome(event);
   }
@@ -58,6 +61,11 @@ export class Tally {
     const verdict = this.finished ? judged : "interrupted";
     const { seed, failures } = this;
     return { format: FORMAT, seed, verdict, iterations, passed, failed, errors, skipped, known: 0, failures };
+  }
+
+  private addChurn(event: ChurnEvent): void {
+    const { times = 0, worst = event } = this.churn.get(event.test) ?? {};
+    this.churn.set(event.test, { times: times + 1, worst: event.lateMs > worst.lateMs ? event : worst });
   }
 
   private addOutcome(event: IterationEvent | PhaseEvent): void {

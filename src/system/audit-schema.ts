@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Audit, AuditRule, System } from "./model.js";
+import type { Audit, AuditRule } from "./model.js";
 import { AUDIT_RULES, PROBE_NAMES } from "./model.js";
 import type { Names } from "./placeholders.js";
 import { placeholderProblems } from "./placeholders.js";
@@ -11,6 +11,7 @@ import {
   flag,
   isMap,
   keys,
+  listOf,
   oneOf,
   text,
   timeLimit,
@@ -21,21 +22,34 @@ import type { AuditFunction } from "./test-api.js";
 
 const MAX_ROWS = 1_000_000;
 
+const resources = listOf(words)
+  .refine((names) => names.length > 0, "must name a resource.")
+  .optional();
+
 const rule: z.ZodType<AuditRule> = either(
   isMap,
-  keys("an expectation", { rows: either(Array.isArray, z.array(text), wholeNumber(0, MAX_ROWS)) }),
+  keys("an expectation", {
+    rows: either(Array.isArray, z.array(text), wholeNumber(0, MAX_ROWS)).optional(),
+    onePlace: resources,
+    together: resources,
+    apart: resources,
+  }).transform((given, context) => {
+    const [only, ...more] = Object.entries(given).filter(([, value]) => value !== undefined);
+    if (!only || more.length > 0)
+      return complain(context, "needs one of rows, onePlace, together and apart.");
+    return Object.fromEntries([only]) as AuditRule;
+  }),
   oneOf("an expectation", AUDIT_RULES),
 );
 
-/** What audits and tests can refer to in their system. */
-export type Referable = Names & Pick<System, "probes">;
-
-export function auditSchema(system: Referable): z.ZodType<Audit> {
+export function auditSchema(system: Names): z.ZodType<Audit> {
+  const roles = [...new Set(system.members.map(({ role }) => role))];
   return keys("a key of an audit", {
     name: words,
     summary: text.optional(),
     run: either((value) => typeof value === "function", callback<AuditFunction>(), command).optional(),
     probe: oneOf("a probe", PROBE_NAMES).optional(),
+    roles: listOf(oneOf("a role", roles)).optional(),
     expect: rule,
     when: oneOf("a time for an audit", ["eventually", "always"]).optional(),
     needsQuorum: flag.default(false),
@@ -48,7 +62,6 @@ export function auditSchema(system: Referable): z.ZodType<Audit> {
     }
     return {
       ...audit,
-      run: probe ? system.probes[probe] : run,
       when: when ?? (expect === "at-most-one" ? "always" : "eventually"),
       timeoutMs: timeout,
     };

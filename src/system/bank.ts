@@ -3,13 +3,16 @@ import { join } from "node:path";
 import { z } from "zod";
 import { packageFile } from "../package-files.js";
 import { suggest } from "../spelling.js";
-import type { Referable } from "./audit-schema.js";
 import { auditSchema } from "./audit-schema.js";
-import type { Audit, Test } from "./model.js";
+import type { Audit, System, Test, VitalAudit } from "./model.js";
+import { VITAL_AUDITS } from "./model.js";
 import { readModule } from "./module-source.js";
+import type { Names } from "./placeholders.js";
 import { listOf } from "./schema-parts.js";
+import { selects } from "./selectors.js";
 import type { Path, Source } from "./source.js";
 import { parseSource, refuse } from "./source.js";
+import type { Description } from "./system-schema.js";
 import type { UnlinkedTest } from "./test-schema.js";
 import { testSchema } from "./test-schema.js";
 import { readYaml } from "./yaml-source.js";
@@ -94,12 +97,17 @@ function link(entries: ReadonlyMap<string, Entry<UnlinkedTest>>): Test[] {
   return [...entries.values()].map((entry) => linkOne(entry, []).test);
 }
 
+type Bank = Pick<System, "tests" | "audits">;
+
+function vitalAudits(): Audit[] {
+  return Object.entries(VITAL_AUDITS).map(([name, summary]) => ({
+    ...{ name, summary, vital: name as VitalAudit },
+    ...{ expect: "all", when: "eventually", needsQuorum: false },
+  }));
+}
+
 /** The tests and standing audits of a system: those shipped, those in its description, and those beside it. */
-export async function loadBank(
-  description: Source,
-  here: string,
-  system: Referable,
-): Promise<{ tests: Test[]; audits: Audit[] }> {
+export async function loadBank(description: Source, here: string, system: Names): Promise<Bank> {
   const audits = await gather(
     { folder: "audits", key: "audits", schema: auditSchema(system) },
     description,
@@ -112,6 +120,25 @@ export async function loadBank(
   );
   return {
     tests: link(tests).sort((a, b) => (a.name < b.name ? -1 : 1)),
-    audits: [...audits.values()].map(({ item }) => item),
+    audits: [
+      ...[...audits.values()].map(({ item }) => item),
+      ...vitalAudits().filter(({ name }) => !audits.has(name)),
+    ],
+  };
+}
+
+/** Applies a description's `bank`. Of two entries for one test, the later has the last word. */
+export function adjustBank({ tests, audits }: Bank, adjustments: Description["bank"]): Bank {
+  const forItem = (item: Test | Audit): Description["bank"][string] =>
+    Object.assign(
+      {},
+      ...Object.entries(adjustments).flatMap(([key, one]) => (selects(key, item) ? one : [])),
+    );
+  return {
+    tests: tests.map((test) => {
+      const { weight = test.weight, include = !test.optIn, skip } = forItem(test);
+      return { ...test, weight, optIn: !include, skip };
+    }),
+    audits: audits.map((audit) => ({ ...audit, skip: forItem(audit).skip })),
   };
 }

@@ -1,45 +1,142 @@
 import { existsSync } from "node:fs";
 import { suggest } from "../spelling.js";
-import type { System } from "./model.js";
-import { templatesOf } from "./model.js";
-import type { Scope } from "./placeholders.js";
+import type { Role, SignalName, System } from "./model.js";
+import { OWN_COMMANDS, PEER_COMMANDS, templatesOf } from "./model.js";
+import type { Names, Scope } from "./placeholders.js";
 import { placeholderProblems } from "./placeholders.js";
+import type { NodeKeys } from "./role-schema.js";
+import { MAX_NODES } from "./role-schema.js";
+import { ABOUT_PEERS, readBy } from "./roles.js";
+import { selectorsOf, selects } from "./selectors.js";
 import type { Path, Problem } from "./source.js";
 import type { Description } from "./system-schema.js";
 
-const SIGNAL_SCOPES: Readonly<Record<string, Scope>> = { ready: "launch", peerUp: "peer", peerLost: "peer" };
+type Row = [Path, string | undefined, Scope];
 
-function allTemplates({
-  start,
-  env,
-  logFiles,
-  lists,
-  facts,
-  signals,
-  probes,
-}: Description): [Path, string | undefined, Scope][] {
-  type Row = [Path, string | undefined, Scope];
+/** The top of the description and each role, with the path to it. */
+function sectionsOf(description: Description): [Path, NodeKeys][] {
   return [
-    [["start"], start, "launch"],
-    ...Object.entries(env).map(([key, value]): Row => [["env", key], value, "launch"]),
+    [[], description],
+    ...Object.entries(description.roles).map(([name, role]): [Path, NodeKeys] => [["roles", name], role]),
+  ];
+}
+
+function scopeOf(signal: string, by: string | undefined): Scope {
+  if (by !== undefined || ABOUT_PEERS.includes(signal as SignalName)) return "peer";
+  return signal === "ready" || signal === "joining" ? "launch" : "running";
+}
+
+function nodeTemplates(keys: NodeKeys): Row[] {
+  const edition = (path: Path, { start, env }: Pick<NodeKeys, "start" | "env">): Row[] => [
+    [[...path, "start"], start, "launch"],
+    ...Object.entries(env).map(([key, value]): Row => [[...path, "env", key], value, "launch"]),
+  ];
+  return [
+    ...edition([], keys),
+    ...(keys.upgrade ? edition(["upgrade"], keys.upgrade) : []),
+    ...OWN_COMMANDS.map((key): Row => [[key], keys[key], "launch"]),
+    ...PEER_COMMANDS.map((key): Row => [[key], keys[key], "peer"]),
+    ...(["logFiles", "coreFolders"] as const).flatMap((key) =>
+      (keys[key] ?? []).map((path, at): Row => [[key, at], path, "path"]),
+    ),
+    ...Object.entries(keys.signals).flatMap(([key, signal]) =>
+      (signal ? templatesOf(signal) : []).map(
+        (template): Row => [["signals", key], template, scopeOf(key, signal?.by)],
+      ),
+    ),
+    ...Object.entries(keys.probes).map(([key, probe]): Row => [["probes", key], probe, "running"]),
+  ];
+}
+
+function allTemplates(description: Description): Row[] {
+  const { lists, facts, setup } = description;
+  return [
+    ...sectionsOf(description).flatMap(([at, keys]) =>
+      nodeTemplates(keys).map(([path, template, scope]): Row => [[...at, ...path], template, scope]),
+    ),
+    [["setup"], setup, "running"],
     ...Object.entries(lists).map(([key, list]): Row => [["lists", key, "each"], list.each, "list"]),
     ...Object.entries(facts).map(
       ([key, fact]): Row => [["facts", key, "run"], "run" in fact ? fact.run : undefined, "launch"],
     ),
-    ...logFiles.map((path, at): Row => [["logFiles", at], path, "path"]),
-    ...Object.entries(signals).flatMap(([key, signal]) =>
-      (signal ? templatesOf(signal) : []).map(
-        (template): Row => [["signals", key], template, SIGNAL_SCOPES[key] ?? "running"],
-      ),
+  ];
+}
+
+function unknownNames(
+  path: Path,
+  noun: string,
+  names: readonly (string | undefined)[] = [],
+  known: readonly string[],
+): Problem[] {
+  return names.flatMap((name) =>
+    name === undefined || known.includes(name)
+      ? []
+      : { path, message: `names "${name}", which is not a ${noun}. ${suggest(name, known)}` },
+  );
+}
+
+/** What each role must have, of its own or from the top. */
+function roleProblems(description: Description): Problem[] {
+  const sections = sectionsOf(description);
+  const roleNames = Object.keys(description.roles);
+  const problems: Problem[] = [];
+  const check = (isWrong: unknown, path: Path, message: string): unknown =>
+    isWrong && problems.push({ path, message });
+  for (const [at, own] of sections.slice(sections.length > 1 ? 1 : 0)) {
+    const signals = { ...description.signals, ...own.signals };
+    check(!(own.start ?? description.start), [...at, "start"], "is required.");
+    check(!signals.ready, [...at, "signals", "ready"], "is required.");
+    check(
+      signals.busy && !signals.settled,
+      [...at, "signals", "busy"],
+      "needs signals.settled, the line that ends it.",
+    );
+  }
+  for (const [at, { signals }] of sections) {
+    for (const [name, signal] of Object.entries(signals)) {
+      if (signal?.by === undefined) continue;
+      const path = [...at, "signals", name, "by"];
+      check(
+        ![...ABOUT_PEERS, "leader"].includes(name),
+        path,
+        "is only for peerUp, peerLost, leader and fence.",
+      );
+      problems.push(
+        ...unknownNames(path, "role", [readBy(signal.by).role], [...roleNames, "others", "any", "leader"]),
+      );
+    }
+  }
+  const roles = Object.values(description.roles);
+  check(
+    roles.length > 0 && description.nodes,
+    ["nodes"],
+    "cannot stand beside roles, which each have a count.",
+  );
+  check(
+    roles.length > 0 && roles.every(({ passive }) => passive),
+    ["roles"],
+    "must have one that is not passive.",
+  );
+  check(
+    roles.reduce((sum, { count }) => sum + count, 0) > MAX_NODES,
+    ["roles"],
+    `come to more than ${MAX_NODES} nodes.`,
+  );
+  return [
+    ...problems,
+    ...Object.entries(description.lists).flatMap(([key, { of }]) =>
+      unknownNames(["lists", key, "of"], "role", [of], [...roleNames, "all", "others"]),
     ),
-    ...Object.entries(probes).map(([key, probe]): Row => [["probes", key], probe, "running"]),
+    ...Object.entries(description.facts).flatMap(([key, { role }]) =>
+      unknownNames(["facts", key, "role"], "role", [role], roleNames),
+    ),
   ];
 }
 
 /** What is wrong between the keys of a description, each of which is right on its own. */
-export function descriptionProblems(description: Description): Problem[] {
+export function descriptionProblems(description: Description, names: Names): Problem[] {
   const problems: Problem[] = allTemplates(description).flatMap(([path, template, scope]) =>
-    placeholderProblems(template ?? "", scope, description).map((message) => ({ path, message })),
+    placeholderProblems(template ?? "", scope, names).map((message) => ({ path, message })),
   );
   const owners = new Map<string, string>();
   for (const section of ["lists", "settings", "facts"] as const) {
@@ -49,57 +146,75 @@ export function descriptionProblems(description: Description): Problem[] {
       owners.set(name, section);
     }
   }
-  if (description.signals.busy && !description.signals.settled) {
-    problems.push({ path: ["signals", "busy"], message: "needs signals.settled, the line that ends it." });
+  return [...roleProblems(description), ...problems];
+}
+
+function resolvedRoleProblems(system: System, role: Role, pathTo: (key: keyof NodeKeys) => Path): Problem[] {
+  const problems: Problem[] = [];
+  const count = system.members.filter((member) => member.role === role.name).length;
+  if (typeof role.quorum === "number" && role.quorum > count)
+    problems.push({
+      path: pathTo("quorum"),
+      message: `is ${role.quorum}, but there are only ${count} nodes.`,
+    });
+  if (system.backend === "docker") {
+    if (role.image === undefined) {
+      const message =
+        "is required on the docker backend: add image: NAME, or image: { dockerfile: ./Dockerfile }.";
+      problems.push({ path: pathTo("image"), message });
+    }
+    for (const [path, image] of [
+      [pathTo("image"), role.image],
+      [[...pathTo("upgrade"), "image"], role.upgrade?.image],
+    ] as const) {
+      const key = (["dockerfile", "context"] as const).find(
+        (part) => typeof image === "object" && !existsSync(image[part]),
+      );
+      if (key && typeof image === "object")
+        problems.push({ path: [...path, key], message: `does not exist: ${image[key]}` });
+    }
+    return problems;
+  }
+  if (role.ownSyslog)
+    problems.push({
+      path: pathTo("ownSyslog"),
+      message: "needs the docker backend, as local nodes share /dev/log.",
+    });
+  for (const [at, path] of role.logFiles.entries()) {
+    if (system.members.length > 1 && /^(\/|\{here\})/.test(path) && !/\{(node|index)\}/.test(path))
+      problems.push({
+        path: [...pathTo("logFiles"), at],
+        message: "is one file for all local nodes. Put {dir} or {node} in it.",
+      });
   }
   return problems;
 }
 
 /** What is wrong with a description once the command line has had its say and the bank is known. */
-export function systemProblems(system: System): Problem[] {
-  const problems: Problem[] = [];
-  const { quorum, members, backend, roles } = system;
-  if (typeof quorum === "number" && quorum > members.length) {
-    problems.push({ path: ["quorum"], message: `is ${quorum}, but there are only ${members.length} nodes.` });
-  }
-  for (const { image } of backend === "docker" ? roles : []) {
-    if (image === undefined) {
-      const message =
-        "is required on the docker backend: add image: NAME, or image: { dockerfile: ./Dockerfile }.";
-      problems.push({ path: ["image"], message });
-    } else if (typeof image !== "string") {
-      for (const key of (["dockerfile", "context"] as const)
-        .filter((part) => !existsSync(image[part]))
-        .slice(0, 1)) {
-        problems.push({ path: ["image", key], message: `does not exist: ${image[key]}` });
-      }
-    }
-  }
-  for (const [at, path] of backend === "local" && members.length > 1
-    ? roles.flatMap(({ logFiles }) => [...logFiles.entries()])
-    : []) {
-    if (/^(\/|\{here\})/.test(path) && !/\{(node|index)\}/.test(path)) {
-      problems.push({
-        path: ["logFiles", at],
-        message: "is one file for all local nodes. Put {dir} or {node} in it.",
-      });
-    }
-  }
-  const unknown = (
-    path: Path,
-    noun: string,
-    names: readonly string[] = [],
-    known: readonly { name: string }[],
-  ): void => {
-    const choices = known.map(({ name }) => name);
-    for (const name of names.filter((written) => !choices.includes(written))) {
-      problems.push({ path, message: `names "${name}", which is not a ${noun}. ${suggest(name, choices)}` });
-    }
-  };
-  for (const [at, { test }] of system.ignore.entries())
-    unknown(["ignore", at, "test"], "test", test, system.tests);
-  for (const key of ["ohDarn", "ignore", "chatter"] as const) {
-    for (const [at, { nodes }] of system[key].entries()) unknown([key, at, "nodes"], "node", nodes, members);
-  }
-  return problems;
+export function systemProblems(system: System, description: Description): Problem[] {
+  const namesOf = (items: readonly { name: string }[]): string[] => items.map(({ name }) => name);
+  const bank = [...system.tests, ...system.audits];
+  const problems = [
+    ...system.roles.flatMap((role) =>
+      resolvedRoleProblems(system, role, (key) =>
+        description.roles[role.name]?.[key] ? ["roles", role.name, key] : [key],
+      ),
+    ),
+    ...system.ignore.flatMap(({ test }, at) =>
+      unknownNames(["ignore", at, "test"], "test", test, namesOf(system.tests)),
+    ),
+    ...(["ohDarn", "ignore", "chatter"] as const).flatMap((key) =>
+      system[key].flatMap(({ nodes }, at) =>
+        unknownNames([key, at, "nodes"], "node", nodes, namesOf(system.members)),
+      ),
+    ),
+    ...Object.keys(description.bank)
+      .filter((key) => !bank.some((item) => selects(key, item)))
+      .map((key) => ({
+        path: ["bank", key],
+        message: `matches no test or audit. ${suggest(key, selectorsOf(bank))}`,
+      })),
+  ];
+  // Roles that share a key share its problem.
+  return [...new Map(problems.map((problem) => [JSON.stringify(problem), problem])).values()];
 }

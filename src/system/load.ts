@@ -1,23 +1,26 @@
 import { basename, dirname, resolve } from "node:path";
-import type { BackendName, Image } from "../cluster/backend.js";
+import type { BackendName } from "../cluster/backend.js";
 import { UsageError } from "../errors.js";
 import { DEFAULT_OH_DARN } from "../log/oh-darn.js";
 import { suggest } from "../spelling.js";
-import { loadBank, readSource } from "./bank.js";
+import { adjustBank, loadBank, readSource } from "./bank.js";
 import { descriptionProblems, systemProblems } from "./cross-checks.js";
 import { DEFAULT_LIMITS } from "./limits.js";
 import { locateSystem } from "./locate.js";
-import type { System } from "./model.js";
+import type { Speeds, System } from "./model.js";
+import { membersOf, resolveRoles } from "./roles.js";
 import { parseSource, refuse } from "./source.js";
 import type { Description } from "./system-schema.js";
 import { systemSchema } from "./system-schema.js";
 
-const ONLY_ROLE = "node";
+/** Unless told otherwise, late lines are listened for through so many quiet periods. */
+const AFTERMATH_IN_QUIETS = 2;
 
 /** What the command line can change in a description. */
 export interface Overrides {
   readonly nodes?: number;
   readonly backend?: BackendName;
+  readonly speeds?: Speeds;
   readonly set?: Readonly<Record<string, string>>;
 }
 
@@ -39,38 +42,44 @@ function resolveSettings({ settings }: Description, set: Overrides["set"] = {}):
   };
 }
 
-function resolveImage({ image }: Description, here: string): Image | undefined {
-  if (typeof image !== "object") return image;
-  const dockerfile = resolve(here, image.dockerfile);
-  return { dockerfile, context: image.context ? resolve(here, image.context) : dirname(dockerfile) };
+/** A setting that the command line gives is not drawn. */
+function fuzzedOf({ settings }: Description, set: Overrides["set"] = {}): System["fuzzed"] {
+  return Object.fromEntries(
+    Object.entries(settings).flatMap(([key, { values, draw }]) =>
+      draw && values && !Object.hasOwn(set, key) ? [[key, { values, draw }]] : [],
+    ),
+  );
 }
 
 /** Reads and checks a description with its tests and audits. `name` is as on the command line. */
 export async function loadSystem(name: string | undefined, overrides: Overrides = {}): Promise<System> {
   const source = await readSource(locateSystem(name));
   const description = parseSource(source, systemSchema);
-  refuse(source, descriptionProblems(description));
-  const { start, env, logFiles, signals, ports, lists, facts, quorum, probes, ignore, chatter } = description;
+  const members = membersOf(description, overrides.nodes);
+  const names = { ...description, members };
+  refuse(source, descriptionProblems(description, names));
+  const { ports, lists, facts, setup, ignore, chatter, quiet } = description;
   const file = resolve(source.file);
   const here = dirname(file);
+  const roles = resolveRoles(description, here);
   const system: System = {
     name: description.name ?? basename(here),
     file,
     here,
-    backend: overrides.backend ?? description.backend ?? (description.image ? "docker" : "local"),
-    roles: [{ name: ONLY_ROLE, image: resolveImage(description, here), start, env, logFiles, signals }],
-    members: Array.from({ length: overrides.nodes ?? description.nodes }, (_, at) => ({
-      name: `n${at + 1}`,
-      index: at + 1,
-      role: ONLY_ROLE,
-    })),
-    ...{ ports, lists, facts, quorum, probes, ignore, chatter },
+    backend:
+      overrides.backend ?? description.backend ?? (roles.some(({ image }) => image) ? "docker" : "local"),
+    ...{ roles, members, ports, lists, facts, setup, ignore, chatter },
     settings: resolveSettings(description, overrides.set),
+    fuzzed: fuzzedOf(description, overrides.set),
+    speeds: overrides.speeds ?? description.speeds,
     ohDarn: description.ohDarn ?? DEFAULT_OH_DARN,
-    quietMs: description.quiet,
+    quietMs: quiet,
+    aftermathMs: description.aftermath ?? AFTERMATH_IN_QUIETS * quiet,
+    holdMs: description.hold,
+    gapMs: description.gaps,
     limits: { ...DEFAULT_LIMITS, ...description.timeout },
-    ...(await loadBank(source, dirname(source.file), description)),
+    ...adjustBank(await loadBank(source, dirname(source.file), names), description.bank),
   };
-  refuse(source, systemProblems(system));
+  refuse(source, systemProblems(system, description));
   return system;
 }

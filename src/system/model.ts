@@ -1,14 +1,45 @@
 // The one model that YAML and TypeScript descriptions load into.
 import type { BackendName, FaultKind, Image } from "../cluster/backend.js";
-import type { ClusterView, Quorum } from "../cluster/cluster-view.js";
+import type { ClusterView, RoleRules } from "../cluster/cluster-view.js";
 import type { Pattern } from "../log/pattern.js";
 import type { AuditFunction, TestContext } from "./test-api.js";
 
-export const SIGNAL_NAMES = ["ready", "peerUp", "peerLost", "leader", "settled", "busy"] as const;
+export const SIGNAL_NAMES = [
+  "ready",
+  "peerUp",
+  "peerLost",
+  "leader",
+  "settled",
+  "busy",
+  "joining",
+  "fence",
+] as const;
 export type SignalName = (typeof SIGNAL_NAMES)[number];
 
-export const PROBE_NAMES = ["leader", "owner", "data", "settled"] as const;
+export const PROBE_NAMES = ["leader", "owner", "data", "config", "members", "resources", "settled"] as const;
 export type ProbeName = (typeof PROBE_NAMES)[number];
+
+/** The commands of a role, other than `start`, that run in the node itself. */
+export const OWN_COMMANDS = ["init", "stop", "status"] as const;
+/** Those that run in another node, about this one. */
+export const PEER_COMMANDS = ["join", "leave", "rejoin", "fenced"] as const;
+export type CommandName = (typeof OWN_COMMANDS)[number] | (typeof PEER_COMMANDS)[number];
+
+/** The keys of a description that a test can need. */
+export const FEATURES = ["join", "leave", "rejoin", "upgrade", "daemons"] as const;
+export type Need = SignalName | FaultKind | (typeof FEATURES)[number];
+
+export const SPEEDS = ["equal", "mixed"] as const;
+export type Speeds = (typeof SPEEDS)[number];
+
+/** The standing audits that look at a node's machine, and so are no files of `audits/`. */
+export const VITAL_AUDITS = {
+  "node-state": "Each node's state is what the controller believes.",
+  "free-disk": "Each node's folder has room left.",
+  "core-files": "No process has left a core file.",
+  growth: "No node's memory or descriptors grow through the run.",
+} as const;
+export type VitalAudit = keyof typeof VITAL_AUDITS;
 
 export const LIMIT_NAMES = ["boot", "start", "stop", "detect", "settle", "audit", "test"] as const;
 export type LimitName = (typeof LIMIT_NAMES)[number];
@@ -16,7 +47,13 @@ export type LimitName = (typeof LIMIT_NAMES)[number];
 export type Limits = Readonly<Record<LimitName, number>>;
 
 export const AUDIT_RULES = ["exactly-one", "at-most-one", "all", "none", "same-output"] as const;
-export type AuditRule = (typeof AUDIT_RULES)[number] | { readonly rows: number | readonly string[] };
+/** These rule on the names that the nodes print, one a line, of what runs on them. */
+export type PlacementRule =
+  | { readonly onePlace: readonly string[] }
+  | { readonly together: readonly string[] }
+  | { readonly apart: readonly string[] };
+export type AuditRule =
+  (typeof AUDIT_RULES)[number] | { readonly rows: number | readonly string[] } | PlacementRule;
 
 /** A regex whose source still holds placeholders. */
 export interface RegexTemplate {
@@ -24,12 +61,20 @@ export interface RegexTemplate {
   readonly flags: string;
 }
 
-export interface Signal extends RegexTemplate, Pick<Pattern, "program" | "severity"> {
+export interface WrittenSignal extends RegexTemplate, Pick<Pattern, "program" | "severity"> {
   readonly fields?: Readonly<Record<string, RegexTemplate>>;
   readonly needsQuorum: boolean;
+  /** For `peerUp`: it is logged only for a peer whose loss was. */
+  readonly onlyAfterLoss: boolean;
+  readonly by?: string;
 }
 
-export function templatesOf(signal: Signal): string[] {
+export interface Signal extends Omit<WrittenSignal, "by"> {
+  /** Who logs it about a node, among the others of these roles. Without this, the node itself does. */
+  readonly by?: { readonly who: "each" | "any" | "leader"; readonly roles: readonly string[] };
+}
+
+export function templatesOf(signal: Omit<WrittenSignal, "by">): string[] {
   return [signal, ...Object.values(signal.fields ?? {})].map(({ template }) => template);
 }
 
@@ -42,9 +87,14 @@ export interface Ignore extends Pattern {
 export interface Audit {
   readonly name: string;
   readonly summary?: string;
-  /** A command template or a function. Absent if the system lacks the audit's probe. */
+  /** It asks a command template or a function, or a probe, or it is one of the vital audits. */
   readonly run?: string | AuditFunction;
   readonly probe?: ProbeName;
+  readonly vital?: VitalAudit;
+  /** Only nodes of these roles are asked. By default, all but the passive. */
+  readonly roles?: readonly string[];
+  /** Why the system leaves it out. */
+  readonly skip?: string;
   readonly expect: AuditRule;
   readonly when: "eventually" | "always";
   readonly needsQuorum: boolean;
@@ -54,7 +104,13 @@ export interface Audit {
 export interface Test {
   readonly name: string;
   readonly summary?: string;
-  readonly needs: readonly (SignalName | FaultKind)[];
+  readonly needs: readonly Need[];
+  readonly tags: readonly string[];
+  readonly weight: number;
+  readonly optIn: boolean;
+  /** Why the system leaves it out. */
+  readonly skip?: string;
+  readonly rebuildAfter: boolean;
   readonly when?: (state: { readonly cluster: ClusterView }) => boolean;
   readonly ignore: readonly Ignore[];
   readonly audits: readonly Audit[];
@@ -66,20 +122,37 @@ export interface Test {
 
 export interface List {
   readonly each: string;
-  readonly of: "all" | "others";
+  /** `all`, `others` or a role. */
+  readonly of: string;
   readonly join: string;
 }
 
-export type Fact = { readonly regex: RegExp } | { readonly run: string };
+export type Fact = ({ readonly regex: RegExp } | { readonly run: string }) & { readonly role?: string };
 
-/** Nodes that are started alike and log alike. */
-export interface Role {
-  readonly name: string;
+/** A setting whose value is drawn: for all nodes at each boot, or for one at each start. */
+export interface Fuzzed {
+  readonly values: readonly string[];
+  readonly draw: "boot" | "start";
+}
+
+/** What a node runs. */
+export interface Edition {
   readonly image?: Image;
   readonly start: string;
   readonly env: Readonly<Record<string, string>>;
+}
+
+/** Nodes that are started alike and log alike. */
+export interface Role extends RoleRules, Edition {
+  readonly commands: Readonly<Partial<Record<CommandName, string>>>;
+  readonly upgrade?: Edition;
+  readonly daemons: readonly string[];
+  readonly diskBytes?: number;
+  readonly ownSyslog: boolean;
+  readonly coreFolders: readonly string[];
   readonly logFiles: readonly string[];
   readonly signals: Readonly<Partial<Record<SignalName, Signal>>>;
+  readonly probes: Readonly<Partial<Record<ProbeName, string>>>;
 }
 
 export interface Member {
@@ -104,8 +177,12 @@ export interface System extends Vocabulary {
   readonly roles: readonly Role[];
   /** The nodes that the cluster boots with. */
   readonly members: readonly Member[];
-  readonly quorum: Quorum;
-  readonly probes: Readonly<Partial<Record<ProbeName, string>>>;
+  readonly setup?: string;
+  readonly fuzzed: Readonly<Record<string, Fuzzed>>;
+  readonly speeds: Speeds;
+  readonly holdMs: number;
+  readonly gapMs: number;
+  readonly aftermathMs: number;
   readonly ohDarn: readonly Pattern[];
   readonly ignore: readonly Ignore[];
   readonly chatter: readonly Pattern[];
@@ -119,8 +196,28 @@ export function hasSignal(system: System, name: SignalName): boolean {
   return system.roles.some((role) => role.signals[name]);
 }
 
-export function roleOf(system: System, member: Member): Role {
+export function hasProbe(system: Pick<System, "roles">, name: ProbeName): boolean {
+  return system.roles.some((role) => role.probes[name]);
+}
+
+export function canKnowLeader(system: System): boolean {
+  return hasSignal(system, "leader") || hasProbe(system, "leader");
+}
+
+export function roleOf(system: Pick<System, "roles">, member: Pick<Member, "name" | "role">): Role {
   const role = system.roles.find(({ name }) => name === member.role);
   if (!role) throw new Error(`${member.name} has the unknown role ${member.role}`);
   return role;
+}
+
+/** What an audit asks a node, or nothing if it does not ask that node. */
+export function questionFor(
+  system: System,
+  audit: Audit,
+  member: Member,
+): string | AuditFunction | undefined {
+  const role = roleOf(system, member);
+  if (audit.roles && !audit.roles.includes(role.name)) return undefined;
+  if (audit.probe) return role.probes[audit.probe];
+  return audit.roles || !role.passive ? audit.run : undefined;
 }

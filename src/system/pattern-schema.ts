@@ -3,7 +3,7 @@ import { FAULT_KINDS } from "../cluster/backend.js";
 import type { Pattern } from "../log/pattern.js";
 import { ANYTHING, invalidRegex } from "../log/pattern.js";
 import { SEVERITIES } from "../log/record.js";
-import type { Ignore, RegexTemplate, Signal } from "./model.js";
+import type { Ignore, RegexTemplate, WrittenSignal } from "./model.js";
 import {
   complain,
   either,
@@ -113,12 +113,17 @@ export const ignoreSchema: z.ZodType<Ignore> = shorthand(
   }).transform(fixed),
 );
 
-export const signalSchema: z.ZodType<Signal> = shorthand(
+export const signalSchema: z.ZodType<WrittenSignal> = shorthand(
   "pattern",
-  keys(OPTION, { ...options, needsQuorum: flag.default(false) }).transform((written, context) => {
-    const { program, severity, needsQuorum } = written;
+  keys(OPTION, {
+    ...options,
+    needsQuorum: flag.default(false),
+    onlyAfterLoss: flag.default(false),
+    by: words.optional(),
+  }).transform((written, context) => {
+    const { program, severity, needsQuorum, onlyAfterLoss, by } = written;
     const { main, fields } = regexesOf(written, context, (regex) => regex);
-    return { ...main, fields, program, severity, needsQuorum };
+    return { ...main, fields, program, severity, needsQuorum, onlyAfterLoss, by };
   }),
 );
 

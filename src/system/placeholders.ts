@@ -5,8 +5,10 @@ import type { List, Member, Vocabulary } from "./model.js";
 import type { Lookup } from "./template.js";
 import { fillText, parseTemplate } from "./template.js";
 
-const OF_A_NODE = ["node", "index", "ip", "port", "dir"];
+const OF_A_NODE = ["node", "role", "index", "ip", "port", "dir", "joining"];
 const OF_THE_RUN = ["nodes", "here", "syslog"];
+/** As in `{n1.ip}`. */
+const OF_A_NAMED_NODE = /^([^.]+\d)\.(ip|port|port\..+)$/;
 const PEERS: List = { each: "{node}={ip}:{port}", of: "others", join: "," };
 
 export const RESERVED_NAMES: readonly string[] = [...OF_A_NODE, ...OF_THE_RUN, "peers", "peer"];
@@ -20,6 +22,7 @@ export interface Names {
   readonly lists: object;
   readonly settings: object;
   readonly facts: object;
+  readonly members: readonly Member[];
 }
 
 function namesIn(scope: Scope, { ports, lists, settings, facts }: Names): string[] {
@@ -36,8 +39,12 @@ function namesIn(scope: Scope, { ports, lists, settings, facts }: Names): string
 /** What is wrong with a template's placeholders. */
 export function placeholderProblems(template: string, scope: Scope, names: Names): string[] {
   const known = namesIn(scope, names);
+  const isOfNamedNode = (name: string): boolean => {
+    const [, node, own = ""] = OF_A_NAMED_NODE.exec(name) ?? [];
+    return scope !== "path" && names.members.some((member) => member.name === node) && known.includes(own);
+  };
   return parseTemplate(template)
-    .names.filter((name) => !known.includes(name))
+    .names.filter((name) => !known.includes(name) && !isOfNamedNode(name))
     .map((name) =>
       namesIn("peer", names).includes(name)
         ? `uses {${name}}, which has no value there. ${suggest("", known)}`
@@ -54,14 +61,26 @@ export interface Surroundings {
   readonly syslogAddress: string;
 }
 
+export class UnknownFact extends HarnessError {}
+
 /** The values of the placeholders in a running cluster. */
 export class Placeholders {
+  /** The settings as this boot has drawn them. */
+  settings: Readonly<Record<string, string>>;
   private readonly learnt = new Map<string, Record<string, string>>();
+  private readonly ofLives = new Map<string, Readonly<Record<string, string>>>();
 
   constructor(
     private readonly vocabulary: Vocabulary,
     private readonly cluster: Surroundings,
-  ) {}
+  ) {
+    this.settings = vocabulary.settings;
+  }
+
+  /** Values that hold for a node's present life alone. */
+  beginLife(node: Member, values: Readonly<Record<string, string>>): void {
+    this.ofLives.set(node.name, values);
+  }
 
   factsOf(node: Member): Readonly<Record<string, string>> {
     return this.learnt.get(node.name) ?? {};
@@ -71,8 +90,8 @@ export class Placeholders {
     this.learnt.set(node.name, { ...this.factsOf(node), [fact]: value });
   }
 
-  forgetFacts(): void {
-    this.learnt.clear();
+  forgetFacts(node: Member): void {
+    this.learnt.delete(node.name);
   }
 
   portsOf(node: PlacedMember): Record<string, number> {
@@ -91,8 +110,16 @@ export class Placeholders {
   private value(node: PlacedMember, name: string): string {
     const { ip, ports, dir, here } = node.machine;
     if (name.startsWith("port.")) return String(this.portsOf(node)[name.slice("port.".length)]);
+    const [, otherName, ofOther] = OF_A_NAMED_NODE.exec(name) ?? [];
+    if (ofOther) {
+      const other = this.cluster.nodes.find((member) => member.name === otherName);
+      if (!other) throw new HarnessError(`{${name}} has no value, as ${otherName} has left the cluster`);
+      return this.value(other, ofOther);
+    }
     const builtIn = {
       node: node.name,
+      role: node.role,
+      joining: false,
       index: node.index,
       ip,
       port: ports[0],
@@ -103,14 +130,17 @@ export class Placeholders {
     const values = {
       ...builtIn,
       syslog: this.cluster.syslogAddress,
-      ...this.vocabulary.settings,
+      ...this.settings,
+      ...this.ofLives.get(node.name),
       ...this.factsOf(node),
     };
     if (Object.hasOwn(values, name)) return String(Reflect.get(values, name));
     const list = name === "peers" ? PEERS : this.vocabulary.lists[name];
-    if (!list) throw new HarnessError(`the fact {${name}} of ${node.name} is not known yet`);
+    if (!list) throw new UnknownFact(`the fact {${name}} of ${node.name} is not known yet`);
     return this.cluster.nodes
-      .filter((other) => list.of === "all" || other !== node)
+      .filter(
+        (other) => list.of === "all" || list.of === other.role || (list.of === "others" && other !== node),
+      )
       .map((other) => fillText(list.each, this.for(other)))
       .join(list.join);
   }

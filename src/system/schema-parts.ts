@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { DURATION_HINT, MAX_DURATION_MS, parseDuration } from "../duration.js";
 import { commandLine } from "../shell-words.js";
+import { parseSize, SIZE_HINT } from "../size.js";
 import { suggest } from "../spelling.js";
 import { plainMessage } from "./source.js";
 
@@ -81,6 +82,16 @@ export const duration: z.ZodType<number> = text.transform((value, context) => {
 });
 
 export const timeLimit: z.ZodType<number> = duration.refine((ms) => ms > 0, "must be more than 0.");
+
+/** In bytes. */
+export const size: z.ZodType<number> = text.transform(
+  (value, context) =>
+    parseSize(value) || complain(context, `is "${value}", which is not a size: ${SIZE_HINT}.`),
+);
+
+export const identifier: z.ZodType<string> = z
+  .string()
+  .regex(/^[A-Za-z][\w-]*$/, "must be a letter, then letters, digits, - or _.");
 
 /** A shell line. A list of words becomes the line that runs exactly those. */
 export const command: z.ZodType<string> = z.preprocess((value) => {

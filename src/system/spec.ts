@@ -2,11 +2,14 @@
 import type { BackendName, FaultKind } from "../cluster/backend.js";
 import type { ClusterView, Quorum } from "../cluster/cluster-view.js";
 import type { SEVERITIES } from "../log/record.js";
-import type { AUDIT_RULES, LimitName, ProbeName, SignalName } from "./model.js";
+import type { AUDIT_RULES, LimitName, Need, PlacementRule, ProbeName, SignalName, Speeds } from "./model.js";
 import type { AuditFunction, TestContext } from "./test-api.js";
 
 /** A number with a unit, such as `500ms`, `10s` or `1h30m`. */
 export type Duration = string;
+
+/** A number with a unit, such as `500kB`, `64MB` or `1GiB`. */
+export type Size = string;
 
 /** A line for `sh`, or a program and its arguments. Both may hold placeholders. */
 export type Command = string | readonly string[];
@@ -50,7 +53,12 @@ export interface AuditSpec {
   readonly run?: Command | AuditFunction;
   /** Instead of `run`: ask the system's probe of this name. */
   readonly probe?: ProbeName;
-  readonly expect: (typeof AUDIT_RULES)[number] | { readonly rows: number | readonly string[] };
+  readonly expect:
+    | (typeof AUDIT_RULES)[number]
+    | { readonly rows: number | readonly string[] }
+    | PlacementRule;
+  /** Ask only the nodes of these roles. */
+  readonly roles?: readonly string[];
   readonly when?: "eventually" | "always";
   readonly needsQuorum?: boolean;
   readonly timeout?: Duration;
@@ -59,8 +67,16 @@ export interface AuditSpec {
 interface TestBasics {
   readonly name: string;
   readonly summary?: string;
-  /** The signals that the system must have, and the faults that the backend must be able to inject. */
-  readonly needs?: readonly (SignalName | FaultKind)[];
+  /** The signals and keys that the system must have, and the faults that the backend must be able to inject. */
+  readonly needs?: readonly Need[];
+  /** Names for `--only tag:NAME` and `--skip tag:NAME`. */
+  readonly tags?: readonly string[];
+  /** How often it is drawn, against 10 for a test that gives none. */
+  readonly weight?: number;
+  /** It runs only when asked for, as a test must that may rightly lose data. */
+  readonly optIn?: boolean;
+  /** It changes the cluster for good, so the next test gets a new one. */
+  readonly rebuildAfter?: boolean;
   /** Whether the test can run in this state. It is also asked about states that the cluster is not in. */
   readonly when?: (state: { readonly cluster: ClusterView }) => boolean;
   readonly ignore?: readonly IgnoreSpec[];
@@ -78,42 +94,100 @@ export type TestSpec = TestBasics &
 
 type Scalar = string | number | boolean;
 
-export interface SystemSpec {
-  readonly name?: string;
-  readonly nodes?: number;
-  readonly backend?: BackendName;
+interface EditionSpec {
   readonly image?: string | { readonly dockerfile: string; readonly context?: string };
-  readonly start: Command;
+  readonly start?: Command;
   readonly env?: Readonly<Record<string, Scalar>>;
+}
+
+/** The keys of a role. At the top of a description, they hold for every role that lacks them. */
+interface NodeSpec extends EditionSpec {
+  /** Run before `start` while the node's folder is empty. */
+  readonly init?: Command;
+  /** Stops the node gracefully. What is left after it gets SIGTERM. */
+  readonly stop?: Command;
+  /** Says whether a daemon that forks still runs. With it, `start` may return. */
+  readonly status?: Command;
+  /** These run on a running node, about `{peer}`: to admit it, drop it, or take it back after data loss. */
+  readonly join?: Command;
+  readonly leave?: Command;
+  readonly rejoin?: Command;
+  /** Tells the node that logged `fence` that `{peer}` is off. */
+  readonly fenced?: Command;
+  /** What differs in the release that a rolling upgrade goes to. */
+  readonly upgrade?: EditionSpec;
+  /** The programs that a test may kill one at a time. */
+  readonly daemons?: readonly string[];
+  /** Makes the node's folder a file system of this size, in memory, so that it can be filled. */
+  readonly disk?: Size;
+  /** The node runs its own syslog daemon, which forwards to `{syslog}`. */
+  readonly ownSyslog?: boolean;
+  /** Where else core files may be left. */
+  readonly coreFolders?: readonly string[];
   /** Files in each node whose lines are part of its log. */
   readonly logFiles?: readonly string[];
+  readonly quorum?: Quorum;
+  readonly signals?: Readonly<Partial<Record<SignalName, SignalSpec>>>;
+  readonly probes?: Readonly<Partial<Record<ProbeName, Command>>>;
+}
+
+interface SettingSpec {
+  readonly default?: Scalar;
+  readonly values?: readonly Scalar[];
+  /** Draw among `values`: for all nodes at each boot, or for one node at each start. */
+  readonly draw?: "boot" | "start";
+}
+
+export interface SystemSpec extends NodeSpec {
+  readonly name?: string;
+  readonly nodes?: number;
+  readonly roles?: Readonly<
+    Record<string, NodeSpec & { readonly count: number; readonly passive?: boolean }>
+  >;
+  readonly backend?: BackendName;
+  /** Run once on the first node, when the cluster has booted. */
+  readonly setup?: Command;
   /** Names for each node's ports, used as `{port.NAME}`. The first is also `{port}`. */
   readonly ports?: readonly string[];
-  /** Placeholders that stand for a template filled in for each node. */
+  /** Placeholders that stand for a template filled in for `all` nodes, the `others`, or those of a role. */
   readonly lists?: Readonly<
-    Record<string, string | { readonly each: string; readonly of?: "all" | "others"; readonly join?: string }>
+    Record<string, string | { readonly each: string; readonly of?: string; readonly join?: string }>
   >;
   /** Placeholders that `--set` can change. */
-  readonly settings?: Readonly<
-    Record<string, Scalar | { readonly default: Scalar; readonly values?: readonly Scalar[] }>
-  >;
+  readonly settings?: Readonly<Record<string, Scalar | SettingSpec>>;
   /** Placeholders learnt from each node: a pattern's first group, or a command's output. */
   readonly facts?: Readonly<
-    Record<string, { readonly pattern: string | RegExp } | { readonly run: Command }>
+    Record<
+      string,
+      ({ readonly pattern: string | RegExp } | { readonly run: Command }) & { readonly role?: string }
+    >
   >;
-  readonly quorum?: Quorum;
-  readonly signals: { readonly ready: SignalSpec } & Readonly<Partial<Record<SignalName, SignalSpec>>>;
-  readonly probes?: Readonly<Partial<Record<ProbeName, Command>>>;
   readonly ohDarn?: readonly PatternSpec<OnNodes>[];
   readonly ignore?: readonly IgnoreSpec[];
   readonly chatter?: readonly PatternSpec<OnNodes>[];
   readonly quiet?: Duration;
+  /** How long to listen for late churn after a test. */
+  readonly aftermath?: Duration;
+  /** How long to hold a fault that owes no line: about what the system takes to notice one. */
+  readonly hold?: Duration;
+  /** The longest gap that is drawn after an action. */
+  readonly gaps?: Duration;
+  readonly speeds?: Speeds;
   readonly timeout?: TimeoutSpec;
+  /** Adjusts tests and audits, by a glob on their names or by `tag:NAME`. `skip` gives the reason. */
+  readonly bank?: Readonly<
+    Record<string, { readonly weight?: number; readonly include?: boolean; readonly skip?: string }>
+  >;
   readonly audits?: readonly AuditSpec[];
   readonly tests?: readonly TestSpec[];
 }
 
-type SignalSpec = PatternSpec<{ readonly needsQuorum?: boolean }>;
+type SignalSpec = PatternSpec<{
+  readonly needsQuorum?: boolean;
+  /** Who logs it: `others`, `any`, `leader`, a role, or `any` and a role. */
+  readonly by?: string;
+  readonly onlyAfterLoss?: boolean;
+}>;
 
 // These only give types. A description is checked when it is loaded, where its file can be named.
 

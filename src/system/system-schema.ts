@@ -3,70 +3,87 @@ import { BACKENDS } from "../cluster/backend.js";
 import { MAX_PORTS } from "../cluster/own-ports.js";
 import { limitsSchema } from "./limits.js";
 import type { Fact } from "./model.js";
-import { PROBE_NAMES, SIGNAL_NAMES } from "./model.js";
-import { capturingRegex, ignoreSchema, patternSchema, signalSchema } from "./pattern-schema.js";
+import { SPEEDS } from "./model.js";
+import { capturingRegex, ignoreSchema, patternSchema } from "./pattern-schema.js";
 import { RESERVED_NAMES } from "./placeholders.js";
+import { nodeCount, nodeKeys, roleSchema } from "./role-schema.js";
 import {
   command,
   complain,
   duration,
-  each,
-  either,
-  isMap,
+  flag,
+  identifier,
   keys,
   listOf,
   oneOf,
   shorthand,
   text,
-  wholeNumber,
   words,
 } from "./schema-parts.js";
+import { weight } from "./test-schema.js";
 
-const MAX_NODES = 1000;
+/** The words that stand where a role's name can. */
+const NOT_ROLES = ["all", "any", "others", "leader"];
 
-export const nodeCount: z.ZodType<number> = wholeNumber(1, MAX_NODES);
 export const backendName = oneOf("a backend", BACKENDS);
+export const speedsName = oneOf("a choice of speeds", SPEEDS);
 
-const identifier = z.string().regex(/^[A-Za-z][\w-]*$/, "must be a letter, then letters, digits, - or _.");
 const placeholderName = identifier.refine(
   (name) => !RESERVED_NAMES.includes(name),
   "is the name of a built-in placeholder.",
 );
 
+// A node is called by its role and a number, and that is also its host name.
+const roleName = z
+  .string()
+  .regex(
+    /^[a-z](?:[a-z\d-]{0,30}[a-z])?$/,
+    "must be up to 32 small letters, digits or -, with a letter at each end.",
+  )
+  .refine((name) => !NOT_ROLES.includes(name), "is a word that a role cannot be called.");
+
 const list = shorthand(
   "each",
-  keys("a key of a list", {
-    each: words,
-    of: oneOf("a choice of nodes", ["all", "others"]).default("all"),
-    join: text.default(","),
-  }),
+  keys("a key of a list", { each: words, of: words.default("all"), join: text.default(",") }),
 );
 
 const setting = shorthand(
   "default",
-  keys("a key of a setting", { default: text, values: listOf(text).optional() }),
+  keys("a key of a setting", {
+    default: text.optional(),
+    values: listOf(text).optional(),
+    draw: oneOf("a time to draw", ["boot", "start"]).optional(),
+  }).transform(({ values, draw, default: given }, context) => {
+    if (draw && !values?.length) return complain(context, "are required, to draw among.", ["values"]);
+    const first = given ?? (draw && values?.[0]);
+    return first === undefined
+      ? complain(context, "is required.", ["default"])
+      : { default: first, values, draw };
+  }),
 );
 
 const fact: z.ZodType<Fact> = keys("a key of a fact", {
   pattern: capturingRegex.optional(),
   run: command.optional(),
-}).transform(({ pattern, run }, context) => {
-  if (pattern && run === undefined) return { regex: pattern };
-  return run !== undefined && !pattern ? { run } : complain(context, "needs either pattern or run.");
+  role: words.optional(),
+}).transform(({ pattern, run, role }, context) => {
+  if (pattern && run === undefined) return { regex: pattern, role };
+  return run !== undefined && !pattern ? { run, role } : complain(context, "needs either pattern or run.");
+});
+
+const adjustment = keys("a way to adjust the bank", {
+  weight: weight.optional(),
+  include: flag.optional(),
+  skip: words.optional(),
 });
 
 export const systemSchema = keys("a key of a system", {
   name: words.optional(),
-  nodes: nodeCount.default(3),
+  nodes: nodeCount.optional(),
   backend: backendName.optional(),
-  image: either(
-    isMap,
-    keys("a key of an image", { dockerfile: words, context: words.optional() }),
-    words,
-  ).optional(),
-  start: command,
-  env: z.record(z.string().regex(/^[A-Za-z_]\w*$/, "is not a name for a variable."), text).default({}),
-  logFiles: listOf(words).default([]),
+  ...nodeKeys,
+  roles: z.record(roleName, roleSchema).default({}),
+  setup: command.optional(),
   ports: listOf(identifier)
     .refine((ports) => ports.length <= MAX_PORTS, `must have at most ${MAX_PORTS} names.`)
     .refine((ports) => new Set(ports).size === ports.length, "names a port twice.")
@@ -74,18 +91,16 @@ export const systemSchema = keys("a key of a system", {
   lists: z.record(placeholderName, list).default({}),
   settings: z.record(placeholderName, setting).default({}),
   facts: z.record(placeholderName, fact).default({}),
-  quorum: either(
-    (value) => /^-?\d/.test(String(value)),
-    nodeCount,
-    oneOf("a number or a kind of quorum", ["majority", "none"]),
-  ).default("majority"),
-  signals: keys("a signal", { ...each(SIGNAL_NAMES, signalSchema), ready: signalSchema }),
-  probes: keys("a probe", each(PROBE_NAMES, command)).default({}),
   ohDarn: listOf(patternSchema).optional(),
   ignore: listOf(ignoreSchema).default([]),
   chatter: listOf(patternSchema).default([]),
   quiet: duration.default(500),
+  aftermath: duration.optional(),
+  hold: duration.default(2000),
+  gaps: duration.default(100),
+  speeds: speedsName.default("equal"),
   timeout: limitsSchema.default({}),
+  bank: z.record(words, adjustment).default({}),
   // These refer to the keys above, so they are checked once those are known.
   audits: z.unknown().optional(),
   tests: z.unknown().optional(),

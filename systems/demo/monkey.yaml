@@ -6,15 +6,21 @@ image: fuzzy-monkey/demo # for --backend docker
 
 start: >-
   node {here}/dist/main.mjs --name {node} --ip {ip} --port {port} --peers {peers} --data {dir}
-  --beat {beat} --bug {bug}
+  --beat {beat} --batch {batch} --bug {bug}
+# A node with an empty folder needs no help to catch up.
+rejoin: "true"
+upgrade:
+  env: { DEMO_RELEASE: 2 }
+disk: 16MB
 
 settings:
   # Milliseconds between heartbeats. The service's other times are multiples of it.
   beat: 50
+  batch: { values: [5, 50, 500], draw: start }
   # Plants one defect. service/bugs.mts describes them.
   bug:
     default: none
-    values: [error-on-rejoin, silent-peer, two-owners, pause-then-restart]
+    values: [error-on-rejoin, silent-peer, two-owners, pause-then-restart, slow-only, late-churn]
 
 signals:
   ready: listening on
@@ -23,10 +29,12 @@ signals:
   leader: became leader
 
 probes:
-  leader: test -e {dir}/leader
-  # The resource is a lease, which lasts until its file's modification time.
+  # Both are leases, which last until their file's modification time.
+  leader: touch {dir}/now && test -n "$(find {dir} -name leader -newer {dir}/now)"
   owner: touch {dir}/now && test -n "$(find {dir} -name owner -newer {dir}/now)"
   data: cat {dir}/data
 
 quiet: 150ms
+hold: 700ms
+aftermath: 800ms
 timeout: 10s

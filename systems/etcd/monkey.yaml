@@ -3,60 +3,65 @@ name: etcd
 nodes: 3
 backend: docker
 image: fuzzy-monkey/etcd
+upgrade:
+  image: fuzzy-monkey/etcd-next # 3.5
+daemons: [etcd]
+disk: 512MB
 
 ports: [client, peer]
 lists:
   cluster: "{node}=http://{ip}:{port.peer}"
+settings:
+  # With few entries between snapshots, a member that was away catches up by snapshot.
+  snapshot-count: { values: [5, 100000], draw: start }
+  pre-vote: { values: [true, false], draw: boot }
 start: >-
-  etcd --name {node} --data-dir {dir}/etcd --initial-cluster {cluster}
+  etcd --name {node} --data-dir {dir}/etcd --logger zap
+  --initial-cluster {cluster} --initial-cluster-state $({joining} && echo existing || echo new)
   --listen-client-urls http://{ip}:{port.client} --advertise-client-urls http://{ip}:{port.client}
   --listen-peer-urls http://{ip}:{port.peer} --initial-advertise-peer-urls http://{ip}:{port.peer}
-  --heartbeat-interval 50 --election-timeout 500
+  --heartbeat-interval 50 --election-timeout 500 --snapshot-count {snapshot-count} --pre-vote={pre-vote}
 env:
   ETCDCTL_ENDPOINTS: http://{ip}:{port.client}
   ETCDCTL_COMMAND_TIMEOUT: 2s
 
+join: sh {here}/member.sh add {peer} http://{peer.ip}:{peer.port.peer}
+leave: sh {here}/member.sh remove {peer.id}
+# A member that has lost its log must not keep its id.
+rejoin: sh {here}/member.sh remove {peer.id} && sh {here}/member.sh add {peer} http://{peer.ip}:{peer.port.peer}
+
 # etcd names its peers by member id.
 facts:
-  id: { pattern: "starting member ([0-9a-f]+) in cluster" }
+  id: { pattern: 'starting local member".*"local-member-id":"([0-9a-f]+)"' }
 
 signals:
-  ready: { pattern: ready to serve client requests, needsQuorum: true }
+  joining: starting local member
+  ready: { pattern: serving client traffic, needsQuorum: true }
   # Not "became active" and "became inactive": one stale request that fails marks a healthy peer inactive for
   # as long as its streams last. These two always alternate.
-  peerUp: established a TCP streaming connection with peer {peer.id} \(stream Message reader\)
-  peerLost: lost the TCP streaming connection with peer {peer.id} \(stream Message reader\)
+  peerUp:
+    fields:
+      { msg: ^established TCP streaming, stream-reader-type: ^stream Message$, remote-peer-id: "^{peer.id}$" }
+  peerLost:
+    fields: { msg: ^lost TCP streaming, stream-reader-type: ^stream Message$, remote-peer-id: "^{peer.id}$" }
   leader: "{id} became leader at term"
 
 probes:
   settled: etcdctl endpoint health
+  # A leader that is cut off takes a moment to find out, but can serve nothing meanwhile.
   leader: |
     status=$(etcdctl endpoint status) || exit 2
-    test "$(echo "$status" | cut -d, -f5)" = " true"
+    test "$(echo "$status" | cut -d, -f5)" = " true" && etcdctl get leader >/dev/null
   data: etcdctl endpoint hashkv --write-out fields | grep -E '^"(Revision|Hash)"'
+  config: |
+    members=$(etcdctl member list) || exit 2
+    test "$(echo "$members" | wc -l)" = {nodes} && echo "$members"
 
-audits:
-  - name: membership
-    summary: Every member lists the same members, and all of them.
-    run: |
-      members=$(etcdctl member list) || exit 2
-      test "$(echo "$members" | grep -c ', started,')" = {nodes} && echo "$members"
-    expect: same-output
-
-# etcd marks critical lines with C and errors with E. Its libraries and Go itself use words.
 ohDarn:
-  - '^\S+ \S+ [CE] \| '
-  - '^(raft\S+ \S+ )?(ERROR|FATAL|PANIC): '
+  - '^\{"level":"(error|dpanic|panic|fatal)"'
   - "^(panic|fatal error): "
 
-ignore:
-  # Each connection to a peer times out on its own clock, so one of these can come after the peer is back.
-  - pattern: 'E \| rafthttp: failed to (dial|read|write|heartbeat) [0-9a-f]+ on .*(i/o timeout|EOF|broken pipe|connection (refused|reset by peer))\)$'
-    reason: the cause given with each peer loss
-  - pattern: 'E \| rafthttp: failed to (dial|read|write) [0-9a-f]+ on .*\(context canceled\)$'
-    during: stop
-    reason: a member that stops hangs up on its peers
-  - pattern: 'E \| rafthttp: failed to (find member [0-9a-f]+ in cluster|dial .* failed to find local node)'
-    reason: a member's port is open while it has no peers, as it starts and as it stops
+ignore: []
 
+hold: 1500ms
 timeout: 20s

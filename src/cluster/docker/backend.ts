@@ -7,11 +7,13 @@ import type { SyslogPort } from "../../log/udp-listener.js";
 import { openSyslogPort } from "../../log/udp-listener.js";
 import { packageFile } from "../../package-files.js";
 import type { Backend, BackendHost, LogEndpoint, Machine, MachineSpec } from "../backend.js";
+import type { WirePlan } from "../wire/link.js";
 import { call, connectEngine, RUN_LABEL, removeRun } from "./engine.js";
 import { Images } from "./images.js";
 import { DockerMachine } from "./machine.js";
 import type { DockerRun } from "./run.js";
 import type { Sidecar } from "./sidecar.js";
+import { WireContainer } from "./wire-container.js";
 
 /** Nodes as unprivileged containers on a network of the run's own, which has no way out. */
 export class DockerBackend implements Backend {
@@ -24,6 +26,7 @@ export class DockerBackend implements Backend {
     | undefined;
   private syslog: SyslogPort | undefined;
   private run: DockerRun | undefined;
+  private wire: Promise<WireContainer> | undefined;
 
   async open(host: BackendHost): Promise<LogEndpoint> {
     const { runId } = host;
@@ -55,20 +58,29 @@ export class DockerBackend implements Backend {
     });
     const log = { server: this.syslog.server, ip, port: this.syslog.port };
     setMaxListeners(0, this.closing.signal);
-    this.run = {
+    const run: DockerRun = {
       id: runId,
       docker,
       images: new Images(docker, host),
       labels,
       log,
       closing: this.closing.signal,
+      wire: () => {
+        this.wire ??= WireContainer.start(run);
+        return this.wire;
+      },
     };
+    this.run = run;
     return log;
   }
 
   async add(spec: MachineSpec): Promise<Machine> {
     if (!this.run) throw new HarnessError("the docker backend is not open");
     return DockerMachine.create(this.run, spec, this.sidecars);
+  }
+
+  async planWire(plan: WirePlan): Promise<void> {
+    await (await this.run?.wire())?.plan(plan);
   }
 
   async close(): Promise<void> {
@@ -104,6 +116,7 @@ export class DockerBackend implements Backend {
   private async letGo(): Promise<void> {
     this.closing.abort();
     for (const sidecar of this.sidecars.values()) sidecar.hangUp();
+    (await this.wire?.catch(() => undefined))?.hangUp();
     await this.syslog?.closeUdp();
   }
 }

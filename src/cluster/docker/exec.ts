@@ -20,9 +20,10 @@ export interface ExecStreams {
 export async function startExec(
   container: Docker.Container,
   command: readonly string[],
+  Env: string[] = [],
 ): Promise<ExecStreams> {
   const attach = { AttachStdin: true, AttachStdout: true, AttachStderr: true };
-  const exec = await call("run a command", container.exec({ Cmd: [...command], ...attach }));
+  const exec = await call("run a command", container.exec({ Cmd: [...command], Env, ...attach }));
   const stdin = await call("run a command", exec.start({ hijack: true, stdin: true }));
   const [stdout, stderr] = [new PassThrough(), new PassThrough()];
   container.modem.demuxStream(stdin, stdout, stderr);
@@ -59,9 +60,9 @@ export class ExecGate {
   }
 }
 
-async function openShell(container: Docker.Container, gate: ExecGate): Promise<Shell> {
+async function openShell(container: Docker.Container, gate: ExecGate, env: string[]): Promise<Shell> {
   const streams = await gate.pass(async () => {
-    const opened = await startExec(container, ["/bin/sh", "-c", "echo $$; exec /bin/sh"]);
+    const opened = await startExec(container, ["/bin/sh", "-c", "echo $$; exec /bin/sh"], env);
     await within(once(opened.stdout, "readable"), HARNESS_LIMIT_MS, "opening a shell");
     return opened;
   });
@@ -82,8 +83,12 @@ async function openShell(container: Docker.Container, gate: ExecGate): Promise<S
   return { ...streams, kill };
 }
 
-export function containerShells(container: Docker.Container, gate = new ExecGate()): ShellPool {
-  return new ShellPool(() => openShell(container, gate));
+export function containerShells(
+  container: Docker.Container,
+  gate = new ExecGate(),
+  env: string[] = [],
+): ShellPool {
+  return new ShellPool(() => openShell(container, gate, env));
 }
 
 /** Hangs up on a pool's shells, which then end by themselves or with their container. */
@@ -92,7 +97,8 @@ export function hangUp(shells: ShellPool): void {
 }
 
 /** Runs a command of the harness's own, which has to succeed. */
-export async function mustRun(shells: ShellPool, what: string, command: string): Promise<void> {
-  const { status, stderr } = await shells.exec(command, HARNESS_LIMIT_MS);
+export async function mustRun(shells: ShellPool, what: string, command: string): Promise<string> {
+  const { status, stdout, stderr } = await shells.exec(command, HARNESS_LIMIT_MS);
   if (status !== 0) throw new HarnessError(`could not ${what} (${status}): ${stderr.trim()}`);
+  return stdout;
 }

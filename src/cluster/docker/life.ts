@@ -18,9 +18,10 @@ export class DockerLife implements Life {
   constructor(
     private readonly node: string,
     private readonly container: Docker.Container,
+    env: string[],
     closing: AbortSignal,
   ) {
-    this.shells = containerShells(container, this.gate);
+    this.shells = containerShells(container, this.gate, env);
     this.exited = container
       .wait({ abortSignal: closing })
       .then(
@@ -58,9 +59,9 @@ export class DockerLife implements Life {
   }
 
   /** The container's first process holds the very pipes that the engine reads. */
-  mark(next: NextMarker): Promise<void> {
+  async mark(next: NextMarker): Promise<void> {
     const command = `echo ${quote(next())} >/proc/1/fd/1 && echo ${quote(next())} >/proc/1/fd/2`;
-    return mustRun(this.shells, `write to the output of ${this.node}`, command);
+    await mustRun(this.shells, `write to the output of ${this.node}`, command);
   }
 
   private async act(verb: string, request: () => Promise<unknown>): Promise<void> {

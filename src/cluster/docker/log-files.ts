@@ -1,16 +1,10 @@
 import { posix } from "node:path";
-import { createInterface } from "node:readline";
 import type Docker from "dockerode";
-import { within } from "../../deadline.js";
-import { HarnessError, UsageError } from "../../errors.js";
-import { packageFile } from "../../package-files.js";
-import { HARNESS_LIMIT_MS } from "../node.js";
+import { UsageError } from "../../errors.js";
 import { formatOutputTag } from "../output-tag.js";
-import type { ExecStreams } from "./exec.js";
-import { startExec } from "./exec.js";
+import { codeMounts, Helper } from "./helper.js";
 import type { DockerRun } from "./run.js";
 
-const CODE_PATH = "/monkey-code";
 const LOG_FOLDERS_PATH = "/monkey-logs";
 
 /**
@@ -20,7 +14,7 @@ const LOG_FOLDERS_PATH = "/monkey-logs";
 export class LogFiles {
   readonly volumes: readonly string[];
   private readonly folders: readonly string[];
-  private follower: { readonly streams: ExecStreams; readonly answers: AsyncIterator<string> } | undefined;
+  private follower: Helper | undefined;
 
   constructor(
     private readonly run: DockerRun,
@@ -39,16 +33,8 @@ export class LogFiles {
   }
 
   get sidecarMounts(): Docker.MountSettings[] {
-    const code = ["dist", "package.json"].map(
-      (part): Docker.MountSettings => ({
-        Type: "bind",
-        Source: packageFile(part),
-        Target: `${CODE_PATH}/${part}`,
-        ReadOnly: true,
-      }),
-    );
     const folders = this.nodeMounts.map((mount, at) => ({ ...mount, Target: `${LOG_FOLDERS_PATH}/${at}` }));
-    return this.paths.length > 0 ? [...code, ...folders] : [];
+    return this.paths.length > 0 ? [...codeMounts(), ...folders] : [];
   }
 
   async follow(sidecar: Docker.Container): Promise<void> {
@@ -59,27 +45,16 @@ export class LogFiles {
       return at < 0 ? path : `${LOG_FOLDERS_PATH}/${at}/${posix.basename(path)}`;
     });
     const tag = formatOutputTag(id, { form: "files", node: this.node });
-    const program = `${CODE_PATH}/dist/src/cluster/docker/follower-main.js`;
-    const streams = await startExec(sidecar, ["node", program, log.ip, `${log.port}`, tag, ...seenThere]);
-    streams.stderr.resume();
-    this.follower = { streams, answers: createInterface({ input: streams.stdout })[Symbol.asyncIterator]() };
-    await this.expect("following");
+    const command = ["follower-main.js", log.ip, `${log.port}`, tag, ...seenThere];
+    this.follower = await Helper.start(sidecar, `following the log files of ${this.node}`, command);
+    await this.follower.expect("following");
   }
 
   async mark(next: () => string, lifeIsOver: boolean): Promise<void> {
-    if (!this.follower) return;
-    this.follower.streams.stdin.write(`${next()} ${lifeIsOver}\n`);
-    await this.expect("sent");
+    await this.follower?.tell(`${next()} ${lifeIsOver}`, "sent");
   }
 
   hangUp(): void {
-    this.follower?.streams.stdin.destroy();
-  }
-
-  private async expect(word: string): Promise<void> {
-    const what = `following the log files of ${this.node}`;
-    const answer = await within(Promise.resolve(this.follower?.answers.next()), HARNESS_LIMIT_MS, what);
-    if (answer?.value !== word)
-      throw new HarnessError(`${what} failed: ${answer?.value ?? "the follower ended"}`);
+    this.follower?.hangUp();
   }
 }

@@ -1,6 +1,7 @@
 import type { Duplex } from "node:stream";
 import type Docker from "dockerode";
 import { HarnessError, UsageError } from "../../errors.js";
+import { quote } from "../../shell-words.js";
 import type { Launch, Life, Machine, MachineSpec, NextMarker } from "../backend.js";
 import { connectPaused } from "../connect.js";
 import { launchScript } from "../launch-script.js";
@@ -9,14 +10,18 @@ import { ownPorts } from "../own-ports.js";
 import { call, callUnless, NOT_FOUND, removeContainer } from "./engine.js";
 import { DockerLife } from "./life.js";
 import { LogFiles } from "./log-files.js";
+import { Resources } from "./resources.js";
 import type { DockerRun } from "./run.js";
-import { DATA_PATH, LAUNCH_PATH, Sidecar, VOLUME_PATH } from "./sidecar.js";
+import { DATA_PATH, LAUNCH_PATH, Sidecar, SPARE_PATH, VOLUME_PATH } from "./sidecar.js";
 
 const HERE_PATH = "/monkey-system";
+/** Docker's default of 64 MiB is too little for Corosync and for many databases. Only what is used counts. */
+const SHARED_MEMORY_BYTES = 512 * 1024 * 1024;
 
 interface Parts {
-  readonly image: string;
   readonly volume: Docker.VolumeInspectInfo;
+  /** What the node and its sidecar both mount. */
+  readonly mounts: readonly Docker.MountSettings[];
   readonly sidecar: Sidecar;
 }
 
@@ -26,8 +31,10 @@ export class DockerMachine implements Machine {
   readonly ports: readonly number[];
   readonly dir = DATA_PATH;
   readonly here = HERE_PATH;
+  readonly spare = SPARE_PATH;
   private container: Docker.Container | undefined;
-  private containerEnv = "";
+  private containerImage = "";
+  private readonly resources: Resources;
 
   static async create(
     run: DockerRun,
@@ -35,7 +42,7 @@ export class DockerMachine implements Machine {
     sidecars: Map<string, Sidecar>,
   ): Promise<DockerMachine> {
     if (!spec.image) throw new UsageError(`${spec.name} has no image, which the docker backend needs`);
-    const image = await run.images.provide(spec.image);
+    await run.images.provide(spec.image);
     const Name = `${run.id}-${spec.name}`;
     const logFiles = new LogFiles(
       run,
@@ -50,9 +57,17 @@ export class DockerMachine implements Machine {
       );
     }
     const volume = await call(`inspect the volume of ${spec.name}`, run.docker.getVolume(Name).inspect());
-    const sidecar = await Sidecar.start(run, spec.name, Name, logFiles);
+    const mounts: Docker.MountSettings[] = [{ Type: "volume", Source: Name, Target: VOLUME_PATH }];
+    if (spec.diskBytes !== undefined) {
+      // It keeps its files for as long as the sidecar has it mounted.
+      const DriverOpts = { type: "tmpfs", device: "tmpfs", o: `size=${spec.diskBytes}` };
+      const disk = { Name: `${Name}.disk`, Labels: run.labels, DriverOpts };
+      await call(`create the disk of ${spec.name}`, run.docker.createVolume(disk));
+      mounts.push({ Type: "volume", Source: disk.Name, Target: DATA_PATH });
+    }
+    const sidecar = await Sidecar.start(run, spec.name, mounts, logFiles);
     sidecars.set(spec.name, sidecar);
-    return new DockerMachine(run, spec, { image, volume, sidecar }, sidecars);
+    return new DockerMachine(run, spec, { volume, mounts, sidecar }, sidecars);
   }
 
   private constructor(
@@ -63,18 +78,25 @@ export class DockerMachine implements Machine {
   ) {
     this.ip = parts.sidecar.ip;
     this.ports = ownPorts(spec);
+    this.resources = new Resources(run.docker, () => this.container);
   }
 
   async start(launch: Launch, hello: string): Promise<Life> {
     const { name } = this.spec;
     const env = Object.entries(launch.env).map((pair) => pair.join("="));
-    if (env.join("\0") !== this.containerEnv) await this.removeContainer();
-    this.containerEnv = env.join("\0");
-    this.container ??= await call(`create ${name}`, this.run.docker.createContainer(this.options(env)));
+    const image = await this.run.images.provide(launch.image ?? this.spec.image ?? "");
+    if (image !== this.containerImage) await this.removeContainer();
+    this.containerImage = image;
+    this.container ??= await call(
+      `create ${name}`,
+      this.run.docker.createContainer(this.options(image, env)),
+    );
     const { container } = this;
-    await this.parts.sidecar.writeLaunchScript(launchScript(`echo ${hello}; ${launch.command}`));
+    // A container keeps the environment that it was created with, and this life's may be another.
+    const exports = env.map((pair) => `export ${quote(pair)}; `).join("");
+    await this.parts.sidecar.writeLaunchScript(launchScript(`echo ${hello}; ${exports}${launch.command}`));
     await call(`start ${name}`, container.start());
-    return new DockerLife(name, container, this.run.closing);
+    return new DockerLife(name, container, env, this.run.closing);
   }
 
   async mark(next: NextMarker, lifeIsOver: boolean): Promise<void> {
@@ -84,6 +106,30 @@ export class DockerMachine implements Machine {
 
   cut(ips: readonly string[]): Promise<void> {
     return this.parts.sidecar.cut(ips);
+  }
+
+  async joinWire(sends: boolean): Promise<void> {
+    await this.parts.sidecar.joinWire(sends, (await this.run.wire()).ip, this.run.log.ip);
+  }
+
+  resetConnections(ips: readonly string[]): Promise<void> {
+    return this.parts.sidecar.resetConnections(ips);
+  }
+
+  limitCpu(share: number): Promise<void> {
+    return this.resources.limitCpu(share);
+  }
+
+  limitMemory(headroomBytes: number | undefined): Promise<void> {
+    return this.resources.limitMemory(headroomBytes);
+  }
+
+  clockLibrary(): Promise<string> {
+    return this.parts.sidecar.clockLibrary();
+  }
+
+  tend(what: string, script: string): Promise<string> {
+    return this.parts.sidecar.tend(what, script);
   }
 
   dropConnections(): Promise<void> {
@@ -103,12 +149,12 @@ export class DockerMachine implements Machine {
   }
 
   async remove(): Promise<void> {
-    const { sidecar, volume } = this.parts;
+    const { sidecar, mounts } = this.parts;
     sidecar.hangUp();
     this.sidecars.delete(this.spec.name);
     await this.removeContainer();
     await removeContainer(sidecar.container);
-    for (const name of [volume.Name, ...sidecar.logFiles.volumes]) {
+    for (const name of [...mounts.map(({ Source }) => Source), ...sidecar.logFiles.volumes]) {
       await callUnless([NOT_FOUND], "remove a volume", this.run.docker.getVolume(name).remove());
     }
   }
@@ -118,9 +164,10 @@ export class DockerMachine implements Machine {
     this.container = undefined;
   }
 
-  private options(env: readonly string[]): Docker.ContainerCreateOptions {
+  private options(image: string, env: readonly string[]): Docker.ContainerCreateOptions {
     const { run, spec } = this;
-    const { image, volume, sidecar } = this.parts;
+    const { volume, mounts, sidecar } = this.parts;
+    const devLog = { Type: "bind", Source: `${volume.Mountpoint}/log`, Target: "/dev/log" } as const;
     return {
       name: `${run.id}-${spec.name}`,
       Image: image,
@@ -131,12 +178,14 @@ export class DockerMachine implements Machine {
       Cmd: [LAUNCH_PATH],
       Healthcheck: { Test: ["NONE"] },
       HostConfig: {
+        ...this.resources.limits,
         Init: true,
+        ShmSize: SHARED_MEMORY_BYTES,
         NetworkMode: `container:${sidecar.container.id}`,
         Tmpfs: { "/run": "rw,exec,mode=1777" },
         Mounts: [
-          { Type: "volume", Source: volume.Name, Target: VOLUME_PATH },
-          { Type: "bind", Source: `${volume.Mountpoint}/log`, Target: "/dev/log" },
+          ...mounts,
+          ...(spec.ownSyslog ? [] : [devLog]),
           { Type: "bind", Source: spec.here, Target: HERE_PATH, ReadOnly: true },
           ...sidecar.logFiles.nodeMounts,
         ],

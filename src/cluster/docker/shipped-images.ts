@@ -13,6 +13,8 @@ export interface ShippedImage {
   /** The name with a digest of the recipe, so that an image from an older recipe is never used. */
   readonly tag: string;
   readonly folder: string;
+  /** The Debian release that it starts from. */
+  readonly suite: string;
   readonly packages: readonly string[];
   /** Where `npm run images` leaves its file system, for a machine that reaches no image registry. */
   readonly archive: string;
@@ -29,7 +31,8 @@ export function shippedImages(): ShippedImage[] {
     const packages = readFileSync(join(folder, "packages.txt"), "utf8").split(/\s+/).filter(Boolean);
     const recipe = readFileSync(join(folder, "Dockerfile"), "utf8") + packages.join();
     const digest = createHash("sha256").update(recipe).digest("hex").slice(0, 12);
+    const suite = /^FROM debian:([a-z]+)/m.exec(recipe)?.[1] ?? "stable";
     const archive = join(cacheFolder(), `${entry}-${digest}.tar`);
-    return { name: PREFIX + entry, tag: `${PREFIX}${entry}:${digest}`, folder, packages, archive };
+    return { name: PREFIX + entry, tag: `${PREFIX}${entry}:${digest}`, folder, suite, packages, archive };
   });
 }

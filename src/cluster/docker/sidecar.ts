@@ -2,11 +2,13 @@ import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { Duplex } from "node:stream";
 import type Docker from "dockerode";
-import { HarnessError } from "../../errors.js";
+import { HarnessError, messageOf, Unavailable } from "../../errors.js";
 import { packageFile } from "../../package-files.js";
 import { commandLine, quote } from "../../shell-words.js";
+import { abortConnections } from "../resets.js";
 import type { ShellPool } from "../shell-pool.js";
 import { cutCommands, VOID_SETUP, VOID_SYSCTLS } from "../void-routes.js";
+import { WireSocket } from "../wire/plumbing.js";
 import { call } from "./engine.js";
 import { containerShells, hangUp, mustRun, startExec } from "./exec.js";
 import type { LogFiles } from "./log-files.js";
@@ -17,14 +19,35 @@ const SIDECAR_IMAGE = "fuzzy-monkey/sidecar";
 export const VOLUME_PATH = "/monkey";
 export const DATA_PATH = `${VOLUME_PATH}/data`;
 export const LAUNCH_PATH = `${VOLUME_PATH}/launch`;
+export const SPARE_PATH = `${VOLUME_PATH}/spare`;
+const CLOCK_LIBRARY = `${SPARE_PATH}/libfaketime.so.1`;
 const LOG_SOCKET = `${VOLUME_PATH}/log`;
 
 const START = 'printf %s "$RSYSLOG_CONF" >/etc/monkey.conf && exec rsyslogd -n -iNONE -f /etc/monkey.conf';
 // Open to all, since the node's image may run as any user.
-const MAKE_DATA = `mkdir -m 777 ${DATA_PATH}`;
+const MAKE_DATA = `mkdir -p ${DATA_PATH} ${SPARE_PATH} && chmod 777 ${DATA_PATH}`;
 
 function ipBatch(commands: readonly string[]): string {
   return `printf '%s\\n' ${commandLine(commands)} | ip -batch -`;
+}
+
+/** Starts a container from the harness's own image, on the run's network. */
+export async function startHarnessContainer(
+  run: DockerRun,
+  what: string,
+  options: Docker.ContainerCreateOptions,
+): Promise<{ container: Docker.Container; ip: string }> {
+  const Image = await run.images.provide(SIDECAR_IMAGE);
+  const HostConfig = { ...options.HostConfig, Init: true, NetworkMode: run.id };
+  const container = await call(
+    `create ${what}`,
+    run.docker.createContainer({ ...options, Image, Labels: run.labels, HostConfig }),
+  );
+  await call(`start ${what}`, container.start());
+  const { NetworkSettings } = await call(`inspect ${what}`, container.inspect());
+  const ip = NetworkSettings.Networks[run.id]?.IPAddress;
+  if (!ip) throw new HarnessError(`${what} got no address`);
+  return { container, ip };
 }
 
 /**
@@ -33,30 +56,27 @@ function ipBatch(commands: readonly string[]): string {
  */
 export class Sidecar {
   private cuts: readonly string[] = [];
+  private wire: WireSocket | undefined;
 
-  static async start(run: DockerRun, node: string, volume: string, logFiles: LogFiles): Promise<Sidecar> {
+  static async start(
+    run: DockerRun,
+    node: string,
+    volumes: readonly Docker.MountSettings[],
+    logFiles: LogFiles,
+  ): Promise<Sidecar> {
     const config = readFileSync(packageFile("docker/sidecar/rsyslog.conf"), "utf8");
-    const options: Docker.ContainerCreateOptions = {
+    const { container, ip } = await startHarnessContainer(run, `the sidecar of ${node}`, {
       name: `${run.id}-${node}-sidecar`,
-      Image: await run.images.provide(SIDECAR_IMAGE),
       Hostname: node,
-      Labels: run.labels,
       Env: [`RSYSLOG_CONF=${config}`, `LOG_HOST=${run.log.ip}`, `LOG_PORT=${run.log.port}`],
       Cmd: ["/bin/sh", "-c", START],
       HostConfig: {
-        Init: true,
         CapAdd: ["NET_ADMIN"],
-        NetworkMode: run.id,
         Sysctls: { ...VOID_SYSCTLS },
-        Mounts: [{ Type: "volume", Source: volume, Target: VOLUME_PATH }, ...logFiles.sidecarMounts],
+        Mounts: [...volumes, ...logFiles.sidecarMounts],
       },
       NetworkingConfig: { EndpointsConfig: { [run.id]: { Aliases: [node] } } },
-    };
-    const container = await call(`create the sidecar of ${node}`, run.docker.createContainer(options));
-    await call(`start the sidecar of ${node}`, container.start());
-    const { NetworkSettings } = await call(`inspect the sidecar of ${node}`, container.inspect());
-    const ip = NetworkSettings.Networks[run.id]?.IPAddress;
-    if (!ip) throw new HarnessError(`the sidecar of ${node} got no address`);
+    });
     const sidecar = new Sidecar(node, container, ip, containerShells(container), logFiles);
     const awaitSocket = `until [ -S ${LOG_SOCKET} ]; do sleep 0.02; done`;
     await sidecar.run("set up the sidecar", `${MAKE_DATA} && ${ipBatch(VOID_SETUP)} && ${awaitSocket}`);
@@ -87,13 +107,35 @@ export class Sidecar {
     this.cuts = ips;
   }
 
+  async joinWire(sends: boolean, wireIp: string, logIp: string): Promise<void> {
+    const isFirst = !this.wire;
+    this.wire ??= new WireSocket(wireIp, logIp);
+    await this.wire
+      .set(sends, (script) => this.tend("reach the wire", script))
+      .catch((error: unknown) => {
+        if (!isFirst || !/unknown|not supported/i.test(messageOf(error))) throw error;
+        this.wire = undefined;
+        throw new Unavailable(`the engine's kernel lacks VXLAN or tc's u32 and mirred: ${messageOf(error)}`);
+      });
+  }
+
+  resetConnections(ips: readonly string[]): Promise<void> {
+    return abortConnections(ips, (script) => this.tend("reset the connections", script));
+  }
+
+  async clockLibrary(): Promise<string> {
+    const copy = `cp /usr/lib/*/faketime/libfaketimeMT.so.1 ${CLOCK_LIBRARY}`;
+    await this.run("provide libfaketime", `test -e ${CLOCK_LIBRARY} || ${copy}`);
+    return CLOCK_LIBRARY;
+  }
+
   /** Spares the sidecar's own log connection. A kernel that cannot destroy sockets lets them time out. */
   dropConnections(logPort: number): Promise<void> {
     return this.run("drop the connections", `ss --kill --tcp state connected dport != :${logPort} || true`);
   }
 
   wipe(): Promise<void> {
-    return this.run("empty the folder", `rm -rf ${DATA_PATH} && ${MAKE_DATA}`);
+    return this.run("empty the folder", `find ${DATA_PATH} -mindepth 1 -delete && ${MAKE_DATA}`);
   }
 
   /** Connects from this node's side of the network. */
@@ -116,7 +158,11 @@ export class Sidecar {
     this.logFiles.hangUp();
   }
 
-  private run(what: string, command: string): Promise<void> {
-    return mustRun(this.shells, `${what} of ${this.node}`, command);
+  tend(what: string, script: string): Promise<string> {
+    return mustRun(this.shells, `${what} of ${this.node}`, script);
+  }
+
+  private async run(what: string, command: string): Promise<void> {
+    await this.tend(what, command);
   }
 }

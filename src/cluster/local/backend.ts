@@ -1,7 +1,10 @@
+import { readdirSync } from "node:fs";
 import type { AddressInfo } from "node:net";
 import { HarnessError } from "../../errors.js";
 import { commandLine } from "../../shell-words.js";
 import type { Backend, BackendHost, LogEndpoint, Machine, MachineSpec } from "../backend.js";
+import type { WirePlan } from "../wire/link.js";
+import { localLacks } from "./abilities.js";
 import { HubClient } from "./hub-client.js";
 import { enterNetwork, LocalMachine } from "./machine.js";
 import { whyNoNamespaces } from "./namespaces.js";
@@ -9,19 +12,18 @@ import { whyNoNamespaces } from "./namespaces.js";
 /** Nodes as process trees on this machine: in namespaces of their own where allowed, else on loopback. */
 export class LocalBackend implements Backend {
   readonly name = "local";
-  readonly lacks: Backend["lacks"];
   private readonly machines = new Map<string, LocalMachine>();
   private hub: HubClient | undefined;
 
   static async probe(): Promise<LocalBackend> {
-    return new LocalBackend(await whyNoNamespaces());
+    const noNamespaces = await whyNoNamespaces();
+    return new LocalBackend(noNamespaces, await localLacks(noNamespaces));
   }
 
-  private constructor(private readonly noNamespaces: string | undefined) {
-    this.lacks = noNamespaces
-      ? { partition: `nodes share loopback, as network namespaces are not available (${noNamespaces})` }
-      : {};
-  }
+  private constructor(
+    private readonly noNamespaces: string | undefined,
+    readonly lacks: Backend["lacks"],
+  ) {}
 
   async open(host: BackendHost): Promise<LogEndpoint> {
     const ids = { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 };
@@ -35,16 +37,20 @@ export class LocalBackend implements Backend {
     return { server, ip: address, port };
   }
 
-  async add({ name, index, portCount, here, logFiles }: MachineSpec): Promise<Machine> {
+  async add({ name, index, portCount, here, diskBytes, logFiles }: MachineSpec): Promise<Machine> {
     if (!this.hub) throw new HarnessError("the local backend is not open");
     const machine = new LocalMachine(
       this.hub,
       name,
-      await this.hub.call("add", { name, index, portCount, here }),
+      await this.hub.call("add", { name, index, portCount, here, diskBytes }),
     );
     this.machines.set(name, machine);
     await machine.follow(logFiles?.(machine) ?? []);
     return machine;
+  }
+
+  async planWire(plan: WirePlan): Promise<void> {
+    await this.hub?.call("planWire", plan);
   }
 
   async close(): Promise<void> {
@@ -60,7 +66,9 @@ export class LocalBackend implements Backend {
       const enter = network
         ? `; enter with: ${commandLine(["nsenter", ...enterNetwork(hub.pid, network)])}`
         : "";
-      advice.push(`${name} is at ${ip}:${ports[0]}, with its files in ${dir}${enter}`);
+      // A folder that is a file system of its own shows only through the hub.
+      const files = network && readdirSync(dir).length === 0 ? `/proc/${hub.pid}/root${dir}` : dir;
+      advice.push(`${name} is at ${ip}:${ports[0]}, with its files in ${files}${enter}`);
     }
     await hub.keep();
     return [...advice, `remove the cluster with: kill -HUP -${hub.pid}`];

@@ -3,9 +3,11 @@ import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import type { Deferred } from "../../deadline.js";
 import { deferred } from "../../deadline.js";
-import { HarnessError } from "../../errors.js";
+import { HarnessError, messageOf, Unavailable } from "../../errors.js";
 import { packageFile } from "../../package-files.js";
 import type { Launch, Life, Machine, NextMarker, Placement } from "../backend.js";
+import { abortConnections } from "../resets.js";
+import { findClockLibrary } from "./abilities.js";
 import type { HubClient } from "./hub-client.js";
 
 /** The controller's handle on a node that lives in the hub. */
@@ -14,6 +16,7 @@ export class LocalMachine implements Machine {
   readonly ports: readonly number[];
   readonly dir: string;
   readonly here: string;
+  readonly spare: string;
   /** For the backend to settle when the hub reports the end of the present life. */
   exit: Deferred<number> | undefined;
   private hasLogFiles = false;
@@ -21,21 +24,23 @@ export class LocalMachine implements Machine {
   constructor(
     private readonly hub: HubClient,
     private readonly name: string,
-    placement: Placement,
+    placement: Placement & Pick<Machine, "spare">,
   ) {
     this.ip = placement.ip;
     this.ports = placement.ports;
     this.dir = placement.dir;
     this.here = placement.here;
+    this.spare = placement.spare;
   }
 
   async start(launch: Launch, hello: string): Promise<Life> {
     const { hub, name } = this;
     const exit = deferred<number>();
     this.exit = exit;
-    const life = await hub.call("start", name, launch, hello);
+    const { life, session } = await hub.call("start", name, launch, hello);
     return {
       exited: exit.promise,
+      session,
       terminate: () => hub.call("signal", life, "SIGTERM"),
       kill: () => hub.call("signal", life, "SIGKILL"),
       pause: () => hub.call("signal", life, "SIGSTOP"),
@@ -56,6 +61,34 @@ export class LocalMachine implements Machine {
 
   cut(ips: readonly string[]): Promise<void> {
     return this.hub.call("cut", this.name, ips);
+  }
+
+  joinWire(sends: boolean): Promise<void> {
+    return this.hub.call("joinWire", this.name, sends);
+  }
+
+  resetConnections(ips: readonly string[]): Promise<void> {
+    return abortConnections(ips, (script) => this.hub.call("runInNetwork", this.name, script));
+  }
+
+  limitCpu(share: number): Promise<void> {
+    return this.hub.call("limitCpu", this.name, share);
+  }
+
+  limitMemory(headroomBytes: number | undefined): Promise<void> {
+    return this.hub.call("limitMemory", this.name, headroomBytes ?? null);
+  }
+
+  async clockLibrary(): Promise<string> {
+    const path = findClockLibrary();
+    if (!path) throw new Unavailable("libfaketime is not installed");
+    return path;
+  }
+
+  tend(what: string, script: string): Promise<string> {
+    return this.hub.call("tend", script).catch((error: unknown) => {
+      throw new HarnessError(`could not ${what} of ${this.name}: ${messageOf(error)}`);
+    });
   }
 
   dropConnections(): Promise<void> {

@@ -8,7 +8,11 @@ export type Bug =
   /** A node that has held the resource never gives it up. Only an audit sees it. */
   | "two-owners"
   /** A node that was frozen writes a bad checkpoint when it stops, which only a quick restart reads. */
-  | "pause-then-restart";
+  | "pause-then-restart"
+  /** A restart gives the warm-up of the index a time that only a slow node overruns. Caught as an Oh Darn. */
+  | "slow-only"
+  /** A node that was frozen tidies up when all seems over, and cannot bear losing a peer or stopping before then. */
+  | "late-churn";
 
 export function planted(bug: Bug): boolean {
   return config.bug === bug;

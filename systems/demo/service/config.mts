@@ -8,7 +8,7 @@ export interface Address {
 
 const text = { type: "string" } as const;
 const { values } = parseArgs({
-  options: { name: text, ip: text, port: text, peers: text, data: text, beat: text, bug: text },
+  options: { name: text, ip: text, port: text, peers: text, data: text, beat: text, batch: text, bug: text },
 });
 
 function addressOf(peer: string): Address {
@@ -25,6 +25,9 @@ export const config = {
   majority: Math.floor((peers.length + 1) / 2) + 1,
   folder: values.data ?? ".",
   bug: values.bug,
+  release: process.env.DEMO_RELEASE ?? "1",
+  /** The most entries in one message to a follower. */
+  batch: Number(values.batch ?? 200),
   beatMs,
   /** A leader's right to act, from the last heartbeat that a majority confirmed. */
   leaseMs: 6 * beatMs,

@@ -1,5 +1,4 @@
 import { config } from "./config.mjs";
-import { remove, replace } from "./files.mjs";
 import type { Journal } from "./journal.mjs";
 import { Leadership } from "./leadership.mjs";
 import type { Append, Ballot, Envelope, Vote } from "./messages.mjs";
@@ -22,7 +21,6 @@ export class Consensus {
   private standsAt = 0;
 
   constructor(private readonly journal: Journal) {
-    remove("leader");
     this.postponeElection();
   }
 
@@ -54,7 +52,6 @@ export class Consensus {
     if (!this.leadership) return;
     this.leadership.end();
     this.leadership = undefined;
-    remove("leader");
     console.log(`stepped down: ${reason}`);
     this.postponeElection();
   }
@@ -119,7 +116,6 @@ export class Consensus {
       this.stand(false);
       return;
     }
-    replace("leader", "");
     console.log(`became leader in term ${term}`);
     this.leadership = new Leadership(this.journal, this.store);
   }

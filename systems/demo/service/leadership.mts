@@ -4,8 +4,6 @@ import type { Appended, Reply } from "./messages.mjs";
 import { send } from "./network.mjs";
 import type { Store } from "./store.mjs";
 
-const MAX_BATCH = 200;
-
 interface Follower {
   next: number;
   matched: number;
@@ -67,7 +65,7 @@ export class Leadership {
         term: journal.promises.term,
         after: next,
         afterTerm: journal.termAt(next),
-        entries: journal.entries.slice(next, next + MAX_BATCH),
+        entries: journal.entries.slice(next, next + config.batch),
         committed: store.length,
         sentAt: performance.now(),
       });
@@ -78,7 +76,8 @@ export class Leadership {
     const follower = this.followers.get(name);
     if (!follower) return;
     follower.confirmedAt = Math.max(follower.confirmedAt, sentAt);
-    if (ok) follower.matched = Math.max(follower.matched, length);
+    // A refusal below what it had confirmed means that it has lost its journal.
+    follower.matched = ok ? Math.max(follower.matched, length) : Math.min(follower.matched, length);
     follower.next = ok ? follower.matched : Math.min(follower.next, length);
     this.commit();
   }

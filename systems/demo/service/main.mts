@@ -2,21 +2,28 @@ import { verifyCheckpoint, writeCheckpoint } from "./checkpoint.mjs";
 import { config } from "./config.mjs";
 import { Consensus } from "./consensus.mjs";
 import { Journal } from "./journal.mjs";
+import { Lease } from "./lease.mjs";
 import { Members } from "./members.mjs";
 import type { Envelope, Reply, Request } from "./messages.mjs";
 import { listen } from "./network.mjs";
 import { Resource } from "./resource.mjs";
+import { needTidyTable } from "./tidying.mjs";
+import { warmUp } from "./warm-up.mjs";
 
 const journal = new Journal();
 verifyCheckpoint(journal.entries.length);
+if (journal.entries.length > 0) warmUp();
 const consensus = new Consensus(journal);
 const members = new Members();
 const resource = new Resource();
+const office = new Lease("leader");
 
 function beat(): void {
   members.beat(consensus.leadership !== undefined);
   consensus.beat();
-  resource.follow(consensus.leadership?.leaseEnd ?? 0);
+  const leaseEnd = consensus.leadership?.leaseEnd ?? 0;
+  office.renew(leaseEnd - performance.now());
+  resource.follow(leaseEnd);
 }
 
 function peer(message: Envelope): void {
@@ -34,6 +41,8 @@ async function client(request: Request): Promise<Reply> {
 
 process.on("SIGTERM", () => {
   consensus.stepDown("stopping");
+  needTidyTable("stopping");
+  office.renew(0);
   resource.follow(0);
   writeCheckpoint(journal.entries.length, members.wasFrozen);
   console.log("stopped");
@@ -41,7 +50,9 @@ process.on("SIGTERM", () => {
 });
 
 listen({ peer, client }, () => {
-  console.log(`listening on ${config.self.ip}:${config.self.port} with ${journal.entries.length} entries`);
+  console.log(
+    `release ${config.release} listening on ${config.self.ip}:${config.self.port} with ${journal.entries.length} entries`,
+  );
   beat();
   setInterval(beat, config.beatMs);
 });

@@ -1,6 +1,7 @@
 import { planted } from "./bugs.mjs";
 import { config } from "./config.mjs";
 import { broadcast, hangUp } from "./network.mjs";
+import { needTidyTable, tidyLater } from "./tidying.mjs";
 
 const BEATS_BETWEEN_REDIALS = 4;
 
@@ -23,6 +24,7 @@ export class Members {
     if (member.life !== life) {
       this.wasFrozen = false;
       if (planted("error-on-rejoin")) console.error(`ERROR: member table already has an entry for ${name}`);
+      needTidyTable(`${name} restarted`);
       if (member.isUp) console.log(`peer ${name} restarted`);
     }
     if (!member.isUp) console.log(`peer ${name} joined`);
@@ -36,12 +38,14 @@ export class Members {
     if (frozenMs > config.peerTimeoutMs) {
       console.log(`woke after being frozen for ${Math.round(frozenMs)} ms`);
       this.wasFrozen = true;
+      tidyLater();
       // The silence was this node's own, so it says nothing about the peers.
       for (const member of this.table.values()) member.heardAt = now;
     }
     for (const [name, member] of this.table) {
       if (!member.isUp || now - member.heardAt <= config.peerTimeoutMs) continue;
       member.isUp = false;
+      needTidyTable(`lost ${name}`);
       this.wasFrozen = false;
       if (isLeader || !planted("silent-peer")) console.log(`peer ${name} lost`);
     }

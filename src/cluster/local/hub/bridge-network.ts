@@ -7,6 +7,7 @@ import { Turns } from "../../../pending.js";
 import type { MachineSpec } from "../../backend.js";
 import { ownPorts } from "../../own-ports.js";
 import { cutCommands, VOID_SETUP, VOID_SYSCTLS } from "../../void-routes.js";
+import { WireSocket } from "../../wire/plumbing.js";
 import type { HubSettings } from "../hub-protocol.js";
 import { runTool } from "../tools.js";
 import { spawnInNamespace } from "./namespace-tree.js";
@@ -18,9 +19,9 @@ const HUB_IP = "10.77.0.1";
 const HOSTS_PER_OCTET = 250;
 const SYSCTLS = { ...VOID_SYSCTLS, "net.ipv4.ip_unprivileged_port_start": "0" };
 
-function ipBatch(commands: readonly string[], networkFile?: string): Promise<void> {
+async function ipBatch(commands: readonly string[], networkFile?: string): Promise<void> {
   const enter = networkFile ? ["nsenter", `--net=${networkFile}`] : [];
-  return runTool([...enter, "ip", "-batch", "-"], `${commands.join("\n")}\n`);
+  await runTool([...enter, "ip", "-batch", "-"], `${commands.join("\n")}\n`);
 }
 
 /** A bridge inside the hub's namespaces, with a network namespace on it for each node. */
@@ -74,6 +75,9 @@ class BridgeSite implements Site {
   /** A process whose only job is to keep the node's network namespace between lives. */
   private holder: ChildProcess | undefined;
   private cuts: readonly string[] = [];
+  private wire = new WireSocket(HUB_IP, HUB_IP);
+  /** Unset until it has joined the wire. */
+  private sendsToWire: boolean | undefined;
   private readonly turns = new Turns();
 
   constructor(
@@ -119,6 +123,9 @@ class BridgeSite implements Site {
       ],
       this.networkFile,
     );
+    this.wire = new WireSocket(HUB_IP, HUB_IP);
+    if (this.sendsToWire !== undefined)
+      await this.wire.set(this.sendsToWire, (script) => this.runNow(script));
   }
 
   spawn(launch: TreeLaunch): Promise<ProcessTree> {
@@ -137,6 +144,17 @@ class BridgeSite implements Site {
     });
   }
 
+  joinWire(sends: boolean): Promise<void> {
+    return this.turns.take(async () => {
+      await this.wire.set(sends, (script) => this.runNow(script));
+      this.sendsToWire = sends;
+    });
+  }
+
+  run(script: string): Promise<string> {
+    return this.turns.take(() => this.runNow(script));
+  }
+
   /** A new namespace is a newly booted network stack. */
   dropConnections(): Promise<void> {
     return this.turns.take(async () => {
@@ -147,6 +165,10 @@ class BridgeSite implements Site {
 
   remove(): Promise<void> {
     return this.turns.take(() => this.unplug());
+  }
+
+  private runNow(script: string): Promise<string> {
+    return runTool(["nsenter", `--net=${this.networkFile}`, "sh", "-c", script]);
   }
 
   private async unplug(): Promise<void> {

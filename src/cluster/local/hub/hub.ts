@@ -1,14 +1,18 @@
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import type { Server, Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openSyslogPort } from "../../../log/udp-listener.js";
-import type { ExecResult, Launch, MachineSpec, Placement } from "../../backend.js";
+import type { ExecResult, Launch, Machine, MachineSpec, Placement } from "../../backend.js";
 import { connectPaused } from "../../connect.js";
 import { FileFollower } from "../../file-follower.js";
 import { formatOutputTag } from "../../output-tag.js";
+import type { WirePlan } from "../../wire/link.js";
+import { Wire } from "../../wire/wire.js";
 import type { HubEvent, HubSettings } from "../hub-protocol.js";
+import { runTool } from "../tools.js";
 import { BridgeNetwork } from "./bridge-network.js";
+import { NodeFolders } from "./folders.js";
 import { HubLife } from "./life.js";
 import { LoopbackNetwork } from "./loopback-network.js";
 import type { Network, Site } from "./network.js";
@@ -17,13 +21,23 @@ import type { TreeSignal } from "./process-tree.js";
 
 const CONNECT_LIMIT_MS = 10_000;
 
+/** All that the hub keeps of a node. */
+interface HubNode {
+  readonly site: Site;
+  readonly folders: NodeFolders;
+  life?: HubLife;
+  cpuShare: number;
+  memoryLimitBytes?: number;
+}
+
 /** Owns the `local` backend's network, folders and processes. Its public methods are the controller's calls. */
 export class Hub {
   private readonly folder: string;
   private readonly network: Network;
-  private readonly sites = new Map<string, Site>();
+  private readonly nodes = new Map<string, HubNode>();
   private readonly lives = new Map<number, HubLife>();
   private readonly followers = new Map<string, FileFollower>();
+  private wire: Promise<Wire> | undefined;
   private lastLife = 0;
   private logPort = 0;
 
@@ -45,11 +59,12 @@ export class Hub {
     return server;
   }
 
-  async add(spec: MachineSpec): Promise<Placement> {
+  async add(spec: MachineSpec): Promise<Placement & Pick<Machine, "spare">> {
     const site = await this.network.add(spec);
-    this.sites.set(spec.name, site);
-    mkdirSync(this.dirOf(spec.name));
-    return { ip: site.ip, ports: site.ports, dir: this.dirOf(spec.name), here: spec.here };
+    const folders = new NodeFolders(join(this.folder, spec.name));
+    this.nodes.set(spec.name, { site, folders, cpuShare: 1 });
+    await folders.create(this.settings.namespaces ? spec.diskBytes : undefined);
+    return { ip: site.ip, ports: site.ports, dir: folders.dir, spare: folders.spare, here: spec.here };
   }
 
   async follow(node: string, paths: readonly string[]): Promise<void> {
@@ -65,19 +80,29 @@ export class Hub {
   }
 
   /** Returns the number by which the other calls name this life. */
-  async start(node: string, launch: Launch, hello: string): Promise<number> {
+  async start(node: string, launch: Launch, hello: string): Promise<{ life: number; session?: number }> {
+    const own = this.nodeOf(node);
     const socket = await connectPaused(this.network.ip, this.logPort, CONNECT_LIMIT_MS);
     const tag = formatOutputTag(this.settings.runId, { form: "lines", node });
     const relay = await OutputRelay.open(socket, tag, join(this.folder, `${node}.pipe`));
     relay.mark(hello);
-    const life = await HubLife.start(this.siteOf(node), this.dirOf(node), launch, relay);
+    const limit = own.memoryLimitBytes ? `ulimit -S -d ${Math.ceil(own.memoryLimitBytes / 1024)}; ` : "";
+    const life = await HubLife.start(
+      own.site,
+      own.folders.dir,
+      { ...launch, command: limit + launch.command },
+      relay,
+    );
+    life.limitCpu(own.cpuShare);
+    own.life = life;
     const id = ++this.lastLife;
     this.lives.set(id, life);
     void life.exited.then((status) => {
       this.lives.delete(id);
+      own.life = undefined;
       this.emit({ type: "exit", node, status });
     });
-    return id;
+    return { life: id, session: life.session };
   }
 
   async signal(life: number, signal: TreeSignal): Promise<void> {
@@ -93,15 +118,43 @@ export class Hub {
   }
 
   cut(node: string, ips: readonly string[]): Promise<void> {
-    return this.siteOf(node).cut(ips);
+    return this.nodeOf(node).site.cut(ips);
+  }
+
+  async planWire(plan: WirePlan): Promise<void> {
+    this.wire ??= Wire.open(this.network.ip);
+    (await this.wire).plan(plan);
+  }
+
+  joinWire(node: string, sends: boolean): Promise<void> {
+    return this.nodeOf(node).site.joinWire(sends);
+  }
+
+  runInNetwork(node: string, script: string): Promise<string> {
+    return this.nodeOf(node).site.run(script);
+  }
+
+  tend(script: string): Promise<string> {
+    return runTool(["sh", "-c", script]);
+  }
+
+  limitCpu(node: string, share: number): void {
+    const own = this.nodeOf(node);
+    own.cpuShare = share;
+    own.life?.limitCpu(share);
+  }
+
+  async limitMemory(node: string, headroomBytes: number | null): Promise<void> {
+    const own = this.nodeOf(node);
+    own.memoryLimitBytes = await own.life?.limitMemory(headroomBytes);
   }
 
   dropConnections(node: string): Promise<void> {
-    return this.siteOf(node).dropConnections();
+    return this.nodeOf(node).site.dropConnections();
   }
 
   networkFile(node: string): string | undefined {
-    return this.sites.get(node)?.networkFile;
+    return this.nodes.get(node)?.site.networkFile;
   }
 
   dial(ip: string, port: number, timeoutMs: number): Promise<Socket> {
@@ -109,16 +162,16 @@ export class Hub {
   }
 
   wipe(node: string): void {
-    rmSync(this.dirOf(node), { recursive: true, force: true });
-    mkdirSync(this.dirOf(node));
+    this.nodeOf(node).folders.wipe();
   }
 
   async remove(node: string): Promise<void> {
-    await this.siteOf(node).remove();
-    this.sites.delete(node);
+    const { site, folders } = this.nodeOf(node);
+    await site.remove();
+    this.nodes.delete(node);
     await this.followers.get(node)?.close();
     this.followers.delete(node);
-    rmSync(this.dirOf(node), { recursive: true, force: true });
+    await folders.remove();
   }
 
   async close(): Promise<void> {
@@ -126,17 +179,14 @@ export class Hub {
       [...this.lives.values()].map((life) => life.signal("SIGKILL").then(() => life.exited)),
     );
     await this.network.close().catch(() => {});
+    await Promise.allSettled([...this.nodes.values()].map(({ folders }) => folders.remove()));
     rmSync(this.folder, { recursive: true, force: true });
   }
 
-  private dirOf(node: string): string {
-    return join(this.folder, node);
-  }
-
-  private siteOf(node: string): Site {
-    const site = this.sites.get(node);
-    if (!site) throw new Error(`${node} is not a node`);
-    return site;
+  private nodeOf(name: string): HubNode {
+    const node = this.nodes.get(name);
+    if (!node) throw new Error(`${name} is not a node`);
+    return node;
   }
 
   private running(id: number): HubLife {

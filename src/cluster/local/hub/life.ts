@@ -4,10 +4,12 @@ import type { ExecResult, Launch } from "../../backend.js";
 import { launchScript } from "../../launch-script.js";
 import type { Shell } from "../../shell-pool.js";
 import { ShellPool } from "../../shell-pool.js";
+import { liftMemoryLimit, limitMemory } from "./memory-limit.js";
 import type { Site } from "./network.js";
 import type { OutputRelay } from "./output-relay.js";
 import type { ProcessTree, TreeSignal } from "./process-tree.js";
 import { exitOf, signalIfAlive } from "./process-tree.js";
+import { Throttle } from "./throttle.js";
 
 async function openShell(
   [program = "", ...args]: readonly string[],
@@ -27,6 +29,9 @@ async function openShell(
 /** One life of a local node: its processes, the relay of their output, and shells beside them. */
 export class HubLife {
   readonly exited: Promise<number>;
+  private readonly throttle: Throttle;
+  private cpuShare = 1;
+  private isPaused = false;
 
   static async start(site: Site, cwd: string, launch: Launch, relay: OutputRelay): Promise<HubLife> {
     const env = { ...process.env, ...launch.env };
@@ -44,10 +49,28 @@ export class HubLife {
     readonly relay: OutputRelay,
     private readonly shells: ShellPool,
   ) {
+    this.throttle = new Throttle(tree.groups);
     this.exited = tree.exited.finally(async () => {
+      this.limitCpu(1);
       relay.close();
       await this.closeShells();
     });
+  }
+
+  get session(): number | undefined {
+    return this.tree.session;
+  }
+
+  limitCpu(share: number): void {
+    this.cpuShare = share;
+    this.throttle.set(this.isPaused ? 1 : share);
+  }
+
+  /** Returns the limit that a later life should start with, if any. */
+  async limitMemory(headroomBytes: number | null): Promise<number | undefined> {
+    if (headroomBytes !== null) return limitMemory(this.tree.members(), headroomBytes);
+    await liftMemoryLimit(this.tree.members());
+    return undefined;
   }
 
   exec(command: string, timeoutMs: number): Promise<ExecResult> {
@@ -57,6 +80,10 @@ export class HubLife {
   async signal(signal: TreeSignal): Promise<void> {
     // Our shells would get the signal too, and `nsenter` stops for good when its child is stopped.
     await this.closeShells();
+    if (signal === "SIGSTOP" || signal === "SIGCONT") {
+      this.isPaused = signal === "SIGSTOP";
+      this.limitCpu(this.cpuShare);
+    }
     await this.tree.signal(signal);
   }
 

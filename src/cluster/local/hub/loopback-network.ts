@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import type { MachineSpec } from "../../backend.js";
 import type { Network, Site } from "./network.js";
+import { allPids, statOf } from "./proc.js";
 import type { ProcessTree, TreeLaunch } from "./process-tree.js";
 import { exitOf, signalIfAlive } from "./process-tree.js";
 
@@ -19,8 +20,15 @@ async function spawnGroup({ script, cwd, env, stdout, stderr }: TreeLaunch): Pro
   return {
     exited: exit.finally(() => signalIfAlive(group, "SIGKILL")),
     shell: ["sh"],
+    session: -group,
+    members: () => allPids().filter((pid) => statOf(pid).group === -group),
+    groups: () => [-group],
     signal: async (signal) => signalIfAlive(group, signal),
   };
+}
+
+function noOwnNetwork(): Promise<never> {
+  return Promise.reject(new Error("nodes on loopback have no network of their own"));
 }
 
 /** Without namespaces: every node is a process group on loopback, with ports of its own. */
@@ -35,7 +43,9 @@ export class LoopbackNetwork implements Network {
       ip: this.ip,
       ports: await Promise.all(Array.from({ length: portCount }, () => this.freePort())),
       spawn: spawnGroup,
-      cut: () => Promise.reject(new Error("nodes on loopback cannot be cut off")),
+      cut: noOwnNetwork,
+      joinWire: noOwnNetwork,
+      run: noOwnNetwork,
       dropConnections: async () => {},
       remove: async () => {},
     };

@@ -1,15 +1,18 @@
 import { spawn } from "node:child_process";
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { existsSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { poll } from "../../../deadline.js";
+import { allPids, pidNamespaceOf, statOf } from "./proc.js";
 import type { ProcessTree, TreeLaunch, TreeSignal } from "./process-tree.js";
 import { exitOf, signalIfAlive } from "./process-tree.js";
 
 const FREEZE_LIMIT_MS = 10_000;
 
 // The namespace's first process. It says which namespace that is, then waits for the command and reaps.
-const INIT = `hostname "$0" 2>/dev/null; readlink /proc/self/ns/pid; exec >&3 2>&4 3>&- 4>&-
+const INIT = `hostname "$0" 2>/dev/null
+for folder in $1; do mount --no-mtab -t tmpfs -o mode=1777 tmpfs $folder 2>/dev/null; done; shift
+readlink /proc/self/ns/pid; exec >&3 2>&4 3>&- 4>&-
 "$@"; exit $?`;
 
 export interface Surroundings {
@@ -18,24 +21,20 @@ export interface Surroundings {
   readonly asUser: readonly string[];
 }
 
-/** Reads about a process that may end at any moment. */
-function unlessGone(read: () => string): string {
-  try {
-    return read();
-  } catch {
-    return "";
-  }
-}
-
 function membersOf(namespace: string): number[] {
-  return readdirSync("/proc")
-    .map(Number)
-    .filter((pid) => pid > 0 && unlessGone(() => readlinkSync(`/proc/${pid}/ns/pid`)) === namespace);
+  return allPids().filter((pid) => pidNamespaceOf(pid) === namespace);
 }
 
 function isRunnable(pid: number): boolean {
-  const stat = unlessGone(() => readFileSync(`/proc/${pid}/stat`, "latin1"));
-  return /^[RS]/.test(stat.slice(stat.lastIndexOf(")") + 2));
+  return /^[RS]/.test(statOf(pid).state);
+}
+
+/** The first process and the hub's shells are in groups that are led from outside. */
+function ownMembersOf(namespace: string): number[] {
+  return membersOf(namespace).filter((pid) => {
+    const { group } = statOf(pid);
+    return group > 0 && [namespace, ""].includes(pidNamespaceOf(group));
+  });
 }
 
 async function signalMembers(namespace: string, signal: TreeSignal): Promise<void> {
@@ -48,6 +47,16 @@ async function signalMembers(namespace: string, signal: TreeSignal): Promise<voi
     return running.length === 0;
   };
   if (!(await poll(frozen, FREEZE_LIMIT_MS))) throw new Error("some of the node's processes would not pause");
+}
+
+/** The folders that each life finds empty, as after a boot. One is left alone if the node needs its files. */
+function volatileFolders(mentions: readonly string[]): string[] {
+  const inherited = [process.execPath, ...mentions].join(":");
+  const isNeeded = (folder: string): boolean =>
+    [...inherited.matchAll(new RegExp(`(?<![\\w./-])${folder}/[^\\s:'"]+`, "g"))].some(([path]) =>
+      existsSync(path),
+    );
+  return ["/run", "/dev/shm"].filter((folder) => !isNeeded(folder));
 }
 
 /** Starts a command in a PID namespace of its own, which no daemon can leave and which ends with it. */
@@ -63,6 +72,7 @@ export async function spawnInNamespace(
     "-c",
     INIT,
     hostname,
+    volatileFolders([script, cwd, env.PATH ?? ""]).join(" "),
     ...asUser,
     "setsid",
     "sh",
@@ -87,12 +97,16 @@ export async function spawnInNamespace(
   });
   const enter = ["nsenter", "--target", `${child.pid}`, "--mount", "--uts", "--ipc", "--net"];
   const inFolder = ["sh", "-c", 'cd "$0" && exec sh', cwd];
+  // The kernel uses a namespace's number again once it has ended.
+  const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
+  const members = (): number[] => (isRunning() ? ownMembersOf(namespace) : []);
   return {
     exited,
+    members,
+    groups: () => [...new Set(members().map((pid) => statOf(pid).group))].filter((group) => group > 1),
     shell: [...enter, `--pid=/proc/${child.pid}/ns/pid_for_children`, ...asUser, ...inFolder],
-    // The kernel uses a namespace's number again once it has ended.
     signal: async (signal) => {
-      if (child.exitCode === null && child.signalCode === null) await signalMembers(namespace, signal);
+      if (isRunning()) await signalMembers(namespace, signal);
     },
   };
 }

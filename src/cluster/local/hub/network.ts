@@ -18,6 +18,9 @@ export interface Site {
   readonly networkFile?: string;
   spawn(launch: TreeLaunch): Promise<ProcessTree>;
   cut(ips: readonly string[]): Promise<void>;
+  joinWire(sends: boolean): Promise<void>;
+  /** Runs a script in its network, and returns the output. */
+  run(script: string): Promise<string>;
   dropConnections(): Promise<void>;
   remove(): Promise<void>;
 }

@@ -17,6 +17,11 @@ export interface ProcessTree {
   readonly exited: Promise<number>;
   /** The command that opens a shell beside those processes. */
   readonly shell: readonly string[];
+  /** Where the processes have no namespace to themselves: the session that they are in. */
+  readonly session?: number;
+  /** The command's own processes, and the groups that they are in. */
+  members(): number[];
+  groups(): number[];
   signal(signal: TreeSignal): Promise<void>;
 }
 

@@ -1,0 +1,6 @@
+# The release of etcd that the etcd system upgrades to.
+FROM debian:trixie-slim
+COPY packages.txt /tmp/packages.txt
+RUN apt-get update \
+ && DEBIAN_FRONTEND=noninteractive xargs -a /tmp/packages.txt apt-get install -y --no-install-recommends \
+ && rm -rf /var/lib/apt/lists/* /tmp/packages.txt

@@ -1,0 +1,45 @@
+// A node's clock is shifted by libfaketime, inside its own processes. The machine's clock is never touched.
+import { quote } from "../shell-words.js";
+import type { Machine } from "./backend.js";
+import type { Node } from "./node.js";
+import { mustExec, programsOf } from "./processes.js";
+
+function offsetFile({ spare }: Machine): string {
+  return quote(`${spare}/clock`);
+}
+
+export async function setClock(machine: Machine, offsetMs: number): Promise<void> {
+  const file = offsetFile(machine);
+  const offset = `${offsetMs < 0 ? "-" : "+"}${Math.abs(offsetMs) / 1000}`;
+  await machine.tend("set the clock", `echo ${offset} >${file}.new && mv ${file}.new ${file}`);
+}
+
+/** Shell lines that put what follows on the shifted clock, unless the node cannot load the library. */
+export async function clockPrelude(machine: Machine): Promise<string> {
+  const library = quote(await machine.clockLibrary());
+  const file = offsetFile(machine);
+  await machine.tend("set the clock", `test -e ${file} || echo +0 >${file}`);
+  const settings = "FAKETIME_NO_CACHE=1 FAKETIME_DONT_FAKE_MONOTONIC=1 FAKETIME_DISABLE_SHM=1 NO_FAKE_STAT=1";
+  return `export FAKETIME_TIMESTAMP_FILE=${file} ${settings} FAKETIME_FORCE_MONOTONIC_FIX=0 FAKE_UTIME=0
+[ -n "$(LD_PRELOAD=${library} sh -c : 2>&1)" ] || export LD_PRELOAD=${library}\${LD_PRELOAD:+:$LD_PRELOAD}
+`;
+}
+
+/** Why none of a running node's programs sees the shifted clock, or nothing if one may. */
+export async function clockImmunity(node: Node): Promise<string | undefined> {
+  const reasons: string[] = [];
+  for (const { pid, name } of await programsOf(node)) {
+    const found = await mustExec(
+      node,
+      "look at a process",
+      `cd /proc/${pid} && grep -q . maps && { grep -qa 'Go buildinf:' exe && echo go || grep -q faketime maps || echo bare; }; :`,
+    );
+    if (found === "") return undefined;
+    reasons.push(
+      found === "go"
+        ? `${name} is a Go program, which asks the kernel for the time`
+        : `${name} did not load libfaketime`,
+    );
+  }
+  return reasons[0] && `${node.name} is immune to a shifted clock: ${reasons[0]}`;
+}

@@ -1,0 +1,41 @@
+import { mkdirSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { runTool } from "../tools.js";
+
+/** A node's own folder, which may be a file system of its own, and the spare one beside it. */
+export class NodeFolders {
+  readonly spare: string;
+  private isMounted = false;
+
+  constructor(readonly dir: string) {
+    this.spare = `${dir}.spare`;
+  }
+
+  async create(diskBytes: number | undefined): Promise<void> {
+    mkdirSync(this.dir);
+    mkdirSync(this.spare);
+    if (diskBytes === undefined) return;
+    await runTool([
+      "mount",
+      "--no-mtab",
+      "-t",
+      "tmpfs",
+      "-o",
+      `size=${diskBytes},mode=755`,
+      "tmpfs",
+      this.dir,
+    ]);
+    this.isMounted = true;
+  }
+
+  wipe(): void {
+    for (const entry of readdirSync(this.dir))
+      rmSync(join(this.dir, entry), { recursive: true, force: true });
+  }
+
+  async remove(): Promise<void> {
+    if (this.isMounted) await runTool(["umount", "--no-mtab", "--lazy", this.dir]);
+    this.isMounted = false;
+    for (const folder of [this.dir, this.spare]) rmSync(folder, { recursive: true, force: true });
+  }
+}

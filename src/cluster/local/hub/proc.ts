@@ -1,0 +1,29 @@
+// What Linux shows of the processes that the hub can see. Elsewhere there are none to show.
+import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+
+/** Reads about a process that may end at any moment. */
+function unlessGone(read: () => string): string {
+  try {
+    return read();
+  } catch {
+    return "";
+  }
+}
+
+export function allPids(): number[] {
+  return (existsSync("/proc") ? readdirSync("/proc") : []).map(Number).filter((pid) => pid > 0);
+}
+
+export function pidNamespaceOf(pid: number): string {
+  return unlessGone(() => readlinkSync(`/proc/${pid}/ns/pid`));
+}
+
+export function procFile(pid: number | "self", name: string): string {
+  return unlessGone(() => readFileSync(`/proc/${pid}/${name}`, "latin1"));
+}
+
+export function statOf(pid: number): { readonly state: string; readonly group: number } {
+  const stat = procFile(pid, "stat");
+  const [state = "", , group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return { state, group: Number(group ?? 0) };
+}

@@ -1,0 +1,90 @@
+import { allFinished, sleep } from "../deadline.js";
+import type { FaultKind } from "./backend.js";
+import type { Cluster } from "./cluster.js";
+import type { Effects } from "./conditions.js";
+import type { Fault } from "./faults.js";
+import type { Node } from "./node.js";
+import type { Impairment } from "./wire/link.js";
+
+export type Pair = readonly [Node, Node];
+
+function namesOf(nodes: readonly Node[]): string[] {
+  return nodes.map(({ name }) => name);
+}
+
+function separates(groups: readonly (readonly string[])[]): NonNullable<Effects["cuts"]> {
+  return (a, b) => groups.some((group) => group.includes(a) !== group.includes(b));
+}
+
+/** Cuts each group off from the other groups and from all other nodes. */
+export function partition(cluster: Cluster, sides: readonly (readonly Node[])[]): Promise<Fault> {
+  const groups = sides.map(namesOf);
+  const fault = { kind: "partition", groups, effects: { cuts: separates(groups) } } as const;
+  return cluster.hold("isolate", sides.flat(), fault, groups.join(" | "));
+}
+
+/** Cuts single links, so that who reaches whom need not fall into sides. */
+export function sever(cluster: Cluster, pairs: readonly Pair[]): Promise<Fault> {
+  const keys = new Set(pairs.flatMap(([a, b]) => [`${a.name} ${b.name}`, `${b.name} ${a.name}`]));
+  const effects = { cuts: (a: string, b: string) => keys.has(`${a} ${b}`) };
+  const detail = pairs.map((pair) => namesOf(pair).join("-")).join(" ");
+  return cluster.hold(
+    "sever",
+    [...new Set(pairs.flat())],
+    { kind: "partition", effects, isTurbulent: true },
+    detail,
+  );
+}
+
+/** Cuts a group off and reconnects it, over and over. `nextMs` says how long each spell lasts. */
+export async function flap(cluster: Cluster, group: readonly Node[], nextMs: () => number): Promise<Fault> {
+  const cuts = separates([namesOf(group)]);
+  let isCut = true;
+  const effects = { cuts: (a: string, b: string) => isCut && cuts(a, b) };
+  const fault = await cluster.hold("flap", group, { kind: "partition", effects, isTurbulent: true });
+  const toggle = async (): Promise<void> => {
+    for (;;) {
+      await sleep(nextMs(), cluster.closing);
+      if (!cluster.faults.active.some((active) => active === fault)) return;
+      isCut = !isCut;
+      await cluster.faults.apply();
+    }
+  };
+  toggle().catch((error: unknown) => cluster.closing.aborted || cluster.emit("trouble", error));
+  return fault;
+}
+
+export interface Route {
+  readonly from: readonly Node[];
+  readonly to: readonly Node[];
+  readonly bothWays: boolean;
+}
+
+function kindsOf({ loss, delayMs, jitterMs, bytesPerSecond }: Impairment): FaultKind[] {
+  return [
+    ...(loss ? [loss === 1 ? ("one-way" as const) : ("loss" as const)] : []),
+    ...(delayMs || jitterMs ? ["delay" as const] : []),
+    ...(bytesPerSecond ? ["bandwidth" as const] : []),
+  ];
+}
+
+export function impair(cluster: Cluster, route: Route, impairment: Impairment): Promise<Fault> {
+  const [from, to] = [namesOf(route.from), namesOf(route.to)];
+  const leads = (a: string, b: string): boolean => from.includes(a) && to.includes(b);
+  const impairs = (a: string, b: string): Impairment | undefined =>
+    leads(a, b) || (route.bothWays && leads(b, a)) ? impairment : undefined;
+  const [kind = "delay", ...more] = kindsOf(impairment);
+  for (const other of more) cluster.faults.struck(other);
+  const detail = `${from} ${route.bothWays ? "<>" : ">"} ${to} ${JSON.stringify(impairment)}`;
+  const nodes = [...new Set([...route.from, ...route.to])];
+  return cluster.hold("impair", nodes, { kind, effects: { impairs }, isTurbulent: true }, detail);
+}
+
+/** Aborts every TCP connection between these nodes and their peers. New ones can be made at once. */
+export async function resetConnections(cluster: Cluster, nodes: readonly Node[]): Promise<void> {
+  cluster.strike("reset", nodes, "reset");
+  const ips = cluster.nodes.map(({ machine }) => machine.ip);
+  await allFinished(
+    nodes.map(({ machine }) => machine.resetConnections(ips.filter((ip) => ip !== machine.ip))),
+  );
+}

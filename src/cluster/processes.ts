@@ -1,0 +1,87 @@
+// A node's processes, as `/proc` shows them from inside it. Only a shell is taken for granted there.
+import { basename } from "node:path";
+import { HarnessError } from "../errors.js";
+import type { Node } from "./node.js";
+
+const LOOK_LIMIT_MS = 30_000;
+/** The kernel keeps so much of a program's name. */
+const NAME_CHARS = 15;
+
+export interface ProcessInfo {
+  readonly pid: number;
+  readonly parent: number;
+  readonly name: string;
+  /** As in `/proc`: `T` is stopped. */
+  readonly state: string;
+  readonly descriptors: number;
+  /** The memory that it holds and that no file backs. */
+  readonly memoryBytes: number;
+}
+
+export function listingScript(session: number | undefined): string {
+  const isOurs = session === undefined ? "" : `set -- \${line##*) } && [ "$4" = ${session} ] &&`;
+  return `files=; for p in /proc/[0-9]*; do
+  read -r line <$p/stat && ${isOurs} set -- $p/fd/* && echo "P $# $line" && files="$files $p/status"
+done 2>/dev/null; grep RssAnon /dev/null $files 2>/dev/null`;
+}
+
+/** The node's own programs: without the shells that start them, and without what the harness runs there. */
+export function parseListing(listing: string): ProcessInfo[] {
+  const memory = new Map(
+    [...listing.matchAll(/^\/proc\/(\d+)\/status:RssAnon:\s*(\d+)/gm)].map(([, pid, kb]) => [
+      pid,
+      Number(kb) * 1024,
+    ]),
+  );
+  const all = [...listing.matchAll(/^P (\d+) (\d+) \((.*)\) (\S) (\d+) /gm)].map(
+    ([, descriptors, pid, name = "", state = "", parent]): ProcessInfo => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      name,
+      state,
+      descriptors: Number(descriptors),
+      memoryBytes: memory.get(pid) ?? 0,
+    }),
+  );
+  const byPid = new Map(all.map((one) => [one.pid, one]));
+  const parents = new Set(all.map(({ parent }) => parent));
+  // A command of the harness enters from outside, so its line of parents ends short of the first process.
+  const isVisitor = (one: ProcessInfo | undefined, depth = 0): boolean =>
+    one !== undefined &&
+    one.pid !== 1 &&
+    (one.parent === 0 || (depth < all.length && isVisitor(byPid.get(one.parent), depth + 1)));
+  const isWrapper = ({ pid, name }: ProcessInfo): boolean => pid === 1 || (name === "sh" && parents.has(pid));
+  return all.filter((one) => one.state !== "Z" && !isWrapper(one) && !isVisitor(one));
+}
+
+/** Runs a command of the harness's own in a node, which has to succeed. */
+export async function mustExec(
+  node: Node,
+  what: string,
+  command: string,
+  limitMs = LOOK_LIMIT_MS,
+): Promise<string> {
+  const { status, stdout, stderr } = await node.exec(command, limitMs);
+  if (status !== 0) throw new HarnessError(`could not ${what} on ${node.name} (${status}): ${stderr.trim()}`);
+  return stdout.trim();
+}
+
+export async function programsOf(node: Node): Promise<ProcessInfo[]> {
+  return parseListing(await mustExec(node, "list the processes", `${listingScript(node.session)}; :`));
+}
+
+/** The processes whose program, or the script that it runs, has this name. */
+export async function findDaemon(node: Node, daemon: string): Promise<ProcessInfo[]> {
+  const programs = await programsOf(node);
+  const print = programs.map(({ pid }) => `tr '\\0\\n' '\\t ' </proc/${pid}/cmdline; echo .`).join("; ");
+  const lines = (await mustExec(node, "list the processes", print || ":")).split("\n");
+  const named = (at: number): string[] =>
+    (lines[at] ?? "")
+      .split("\t")
+      .filter((word) => !word.startsWith("-"))
+      .slice(0, 2)
+      .map((word) => basename(word));
+  return programs.filter(
+    ({ name }, at) => named(at).includes(daemon) || (daemon.length <= NAME_CHARS && name === daemon),
+  );
+}

@@ -1,0 +1,69 @@
+import type { Socket } from "node:dgram";
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { readyFrame } from "./frame.js";
+import type { WirePlan } from "./link.js";
+import { Link } from "./link.js";
+import { WIRE_PORT } from "./plumbing.js";
+
+const MAX_PACKETS_HELD = 20_000;
+const SOCKET_BUFFER_BYTES = 4 * 1024 * 1024;
+
+interface Held {
+  readonly frame: Buffer;
+  readonly to: string;
+  readonly due: number;
+}
+
+/** A hop in user space between the nodes of one run, which drops, delays and paces their packets. */
+export class Wire {
+  private ips = new Set<string>();
+  private links = new Map<string, Link>();
+  /** In the order in which they are due. */
+  private readonly held: Held[] = [];
+  private timer: NodeJS.Timeout | undefined;
+
+  static async open(ip: string): Promise<Wire> {
+    const socket = createSocket({ type: "udp4", recvBufferSize: SOCKET_BUFFER_BYTES }).bind(WIRE_PORT, ip);
+    await once(socket, "listening");
+    return new Wire(socket);
+  }
+
+  private constructor(private readonly socket: Socket) {
+    // A packet that cannot be sent is a packet lost.
+    socket.on("error", () => {}).on("message", (frame, { address }) => this.receive(frame, address));
+  }
+
+  plan({ ips, links }: WirePlan): void {
+    this.ips = new Set(ips);
+    this.links = new Map(links.map((link) => [`${link.from}>${link.to}`, new Link(link)]));
+  }
+
+  private receive(frame: Buffer, from: string): void {
+    const addressee = this.ips.has(from) ? readyFrame(frame) : undefined;
+    const now = performance.now();
+    for (const to of addressee === "everyone" ? this.ips : [addressee ?? ""]) {
+      if (to === from || !this.ips.has(to)) continue;
+      const link = this.links.get(`${from}>${to}`);
+      const due = link ? link.arrivalOf(frame.length, now) : now;
+      if (due === undefined) continue;
+      if (due <= now) this.socket.send(frame, WIRE_PORT, to);
+      else if (this.held.length < MAX_PACKETS_HELD) this.hold({ frame, to, due });
+    }
+  }
+
+  private hold(packet: Held): void {
+    const at = this.held.findLastIndex(({ due }) => due <= packet.due) + 1;
+    this.held.splice(at, 0, packet);
+    if (at === 0) this.release();
+  }
+
+  private release(): void {
+    const now = performance.now();
+    const waiting = this.held.findIndex(({ due }) => due > now);
+    for (const { frame, to } of this.held.splice(0, waiting < 0 ? this.held.length : waiting))
+      this.socket.send(frame, WIRE_PORT, to);
+    clearTimeout(this.timer);
+    if (this.held[0]) this.timer = setTimeout(() => this.release(), Math.ceil(this.held[0].due - now));
+  }
+}

@@ -1,0 +1,63 @@
+// The end of a test: what it holds is judged and undone, and what it brought down comes back.
+import { clockImmunity } from "../cluster/clock.js";
+import { forEachCore } from "../cluster/cores.js";
+import { allFinished } from "../deadline.js";
+import type { Audit } from "../system/model.js";
+import { auditSafety } from "./auditor.js";
+import { checkpoint } from "./checkpoint.js";
+import type { Episode } from "./episode.js";
+import { expectLines } from "./expecting.js";
+
+/** A cluster that is still fencing its nodes after so many rounds of starting them is not going to settle. */
+const MAX_REVIVALS = 3;
+
+export async function heal(episode: Episode): Promise<void> {
+  const { cluster, owed } = episode.rig;
+  const held = cluster.faults.active.filter(({ isHeld }) => isHeld);
+  if (held.length > 0)
+    await expectLines(episode, owed.mended(), () =>
+      episode.act(allFinished(held.map((fault) => fault.undo()))),
+    );
+  await episode.finishActions();
+  const casualties = cluster.nodes.filter(({ isCasualty, state }) => isCasualty && state === "down");
+  if (casualties.length === 0) return;
+  for (const node of casualties.filter(({ mayFail }) => mayFail)) {
+    // The fault is over, so the new life has no excuse, and must not find its disk filled by a core.
+    node.mayFail = false;
+    await node.machine.tend("remove the core files", forEachCore([node.machine.dir], 'rm -f "$core"'));
+  }
+  await expectLines(episode, owed.back(...casualties), () =>
+    episode.act(allFinished(casualties.map((node) => node.start()))),
+  );
+}
+
+/** A test of a clock that nobody reads has shown nothing, and must not count as a pass. */
+async function skipIfImmune(episode: Episode): Promise<void> {
+  const { cluster, topology } = episode.rig;
+  const shifted = topology.running.filter(({ name }) => cluster.faults.afflicts(name, "clock"));
+  const [reason] = (await Promise.all(shifted.map(clockImmunity))).filter(Boolean);
+  if (reason) episode.skip(reason, true);
+}
+
+/** Judges the cluster with the faults that are held, if there are any, and again without. */
+export async function finish(episode: Episode, audits: readonly Audit[]): Promise<void> {
+  const { cluster } = episode.rig;
+  const { faults } = cluster;
+  await episode.catchUp();
+  if (faults.active.some(({ isHeld }) => isHeld)) {
+    await (faults.isTurbulent ? auditSafety(episode) : checkpoint(episode));
+    await skipIfImmune(episode);
+  }
+  for (let round = 0; round === 0 || cluster.nodes.some(({ isCasualty }) => isCasualty); round++) {
+    if (round > MAX_REVIVALS) {
+      const message = `nodes were still going down after they had been started again ${MAX_REVIVALS} times`;
+      throw episode.fail({ kind: "unsettled", message, details: [] });
+    }
+    await heal(episode);
+    await checkpoint(episode, audits);
+    await episode.catchUp();
+  }
+  for (const node of cluster.nodes) node.mayFail = false;
+  await faults.forgetHarm();
+  faults.recovered();
+}

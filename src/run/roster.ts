@@ -1,0 +1,187 @@
+import { posix } from "node:path";
+import type { Placement } from "../cluster/backend.js";
+import { INIT_MARK } from "../cluster/disk.js";
+import type { Node, NodeLaunch } from "../cluster/node.js";
+import { allFinished, poll } from "../deadline.js";
+import { formatDuration } from "../duration.js";
+import { HarnessError } from "../errors.js";
+import { quote } from "../shell-words.js";
+import type { Member, Role } from "../system/model.js";
+import { roleOf } from "../system/model.js";
+import { nodeName } from "../system/roles.js";
+import { fillCommand, fillText } from "../system/template.js";
+import type { Answer } from "./answers.js";
+import { ask, describeAnswer } from "./answers.js";
+import type { Episode } from "./episode.js";
+import { drawSettings } from "./fuzzing.js";
+import type { Observations, ObservedParts } from "./observations.js";
+
+/** Python holds back what it prints to a pipe, so that a node would never seem ready. */
+const UNBUFFERED = { PYTHONUNBUFFERED: "1" };
+const STATUS_GAP_SECONDS = 0.5;
+
+/** What the run has done to a member that bears on how it starts. */
+interface Standing {
+  isUpgraded?: boolean;
+  /** It came into a running cluster with an empty folder. */
+  isJoining?: boolean;
+  /** The command that a running node must run for it first. */
+  admission?: "join" | "rejoin";
+}
+
+/** A node's `init`, `start` and `status` as one script that lasts for as long as the node runs. */
+function scriptOf(
+  { commands: { init, status } }: Role,
+  start: string,
+  dir: string,
+  fill: (template: string) => string,
+): string {
+  const mark = quote(`${dir}/${INIT_MARK}`);
+  const lines = init
+    ? [`if [ ! -e ${mark} ]; then sh -c ${quote(fill(init))} && : >${mark} || exit; fi`]
+    : [];
+  if (!status) return [...lines, fill(start)].join("\n");
+  const watch = `while sh -c ${quote(fill(status))} >/dev/null 2>&1; do sleep ${STATUS_GAP_SECONDS}; done 2>/dev/null`;
+  return [...lines, `sh -c ${quote(fill(start))} || exit`, watch, "exit 1"].join("\n");
+}
+
+/** Who the members are, and how each is started. */
+export class Roster {
+  private readonly standings = new WeakMap<Node, Standing>();
+  private readonly lastNumbers = new Map<string, number>();
+  private lastIndex = 0;
+
+  constructor(
+    private readonly parts: ObservedParts,
+    private readonly seen: Observations,
+    private readonly episode: () => Episode,
+  ) {
+    const { system, cluster } = parts;
+    for (const { role } of system.members) this.nextMember(role);
+    cluster.on("action", (node, action) => {
+      if (action === "lose-data") this.change(node, { isJoining: true, admission: "rejoin" });
+      if (action === "restore") this.change(node, { admission: undefined });
+    });
+  }
+
+  /** Makes the members those of the description, all down, and as they were before any test. */
+  async reset(): Promise<void> {
+    const { system, cluster } = this.parts;
+    for (const node of cluster.nodes) {
+      this.standings.delete(node);
+      if (!system.members.some(({ name }) => name === node.name)) await cluster.remove(node);
+    }
+    await allFinished(
+      system.members.flatMap((member) => (cluster.named(member.name) ? [] : this.place(member))),
+    );
+  }
+
+  upgrade(node: Node): void {
+    this.change(node, { isUpgraded: true });
+  }
+
+  async add(role: string): Promise<Node> {
+    const node = await this.place(this.nextMember(role));
+    this.change(node, { isJoining: true, admission: "join" });
+    this.parts.cluster.emit("action", node, "join");
+    return node;
+  }
+
+  async remove(node: Node): Promise<void> {
+    const { cluster } = this.parts;
+    if (node.state !== "down") throw new HarnessError(`${node.name} cannot leave: it is ${node.state}`);
+    cluster.emit("action", node, "leave");
+    await this.tellCluster("leave", node);
+    await cluster.remove(node);
+  }
+
+  private nextMember(role: string): Member {
+    const number = (this.lastNumbers.get(role) ?? 0) + 1;
+    this.lastNumbers.set(role, number);
+    return { name: nodeName(role, number), index: ++this.lastIndex, role };
+  }
+
+  private change(node: Node, change: Standing): void {
+    this.standings.set(node, { ...this.standings.get(node), ...change });
+  }
+
+  private place(member: Member): Promise<Node> {
+    const { system, cluster } = this.parts;
+    const { image, diskBytes, ownSyslog, logFiles: paths } = roleOf(system, member);
+    const logFiles = ({ dir, here }: Pick<Placement, "dir" | "here">): string[] => {
+      const values: Record<string, string> = {
+        ...system.settings,
+        node: member.name,
+        index: `${member.index}`,
+        dir,
+        here,
+      };
+      return paths.map((path) =>
+        posix.resolve(
+          dir,
+          fillText(path, (name) => values[name] ?? ""),
+        ),
+      );
+    };
+    return cluster.add({
+      ...{ ...member, image, diskBytes, ownSyslog, logFiles },
+      launch: (node) => this.launch(node),
+      here: system.here,
+      portCount: Math.max(1, system.ports.length),
+    });
+  }
+
+  private async launch(node: Node): Promise<NodeLaunch> {
+    const { system, cluster, placeholders } = this.parts;
+    const { isUpgraded, isJoining = false, admission } = this.standings.get(node) ?? {};
+    if (admission) {
+      await this.tellCluster(admission, node);
+      this.change(node, { admission: undefined });
+      this.seen.forgetFactsOf(node);
+    }
+    const drawn = drawSettings(system, this.episode().draws, "start", `${node.name}/`);
+    if (Object.keys(drawn).length > 0)
+      cluster.emit(
+        "action",
+        node,
+        "configure",
+        Object.entries(drawn)
+          .map((pair) => pair.join("="))
+          .join(" "),
+      );
+    placeholders.beginLife(node, { ...drawn, joining: String(isJoining) });
+    const role = roleOf(system, node);
+    const { image, start, env } = (isUpgraded && role.upgrade) || role;
+    const lookup = placeholders.for(node);
+    const fill = (template: string): string => fillCommand(template, lookup);
+    const filled = Object.entries(env).map(([key, value]) => [key, fillText(value, lookup)]);
+    return {
+      image,
+      command: scriptOf(role, start, node.machine.dir, fill),
+      stop: role.commands.stop && fill(role.commands.stop),
+      env: { ...UNBUFFERED, ...Object.fromEntries(filled) },
+    };
+  }
+
+  /** Runs a command about a node on another, until it succeeds: a cluster may refuse for a while. */
+  private async tellCluster(name: "join" | "leave" | "rejoin", about: Node): Promise<void> {
+    const { system, topology } = this.parts;
+    const episode = this.episode();
+    const command = roleOf(system, about).commands[name];
+    const able = topology.mainSide.filter((node) => node !== about && this.seen.isReady(node));
+    const agent = [topology.leader, ...able].find((node) => node?.role === about.role) ?? able[0];
+    if (!command || !agent) return;
+    let answer: Answer | undefined;
+    const succeeds = async (): Promise<boolean> => {
+      answer = await ask(episode, command, agent, episode.limits.start, about);
+      return answer.reply === "yes";
+    };
+    if (await poll(succeeds, episode.limits.start, episode.signal)) return;
+    throw episode.fail({
+      kind: "unsettled",
+      message: `the ${name} of ${about.name} did not succeed within ${formatDuration(episode.limits.start)}`,
+      details: answer ? [`${agent.name}: ${describeAnswer(answer)}`] : [],
+      timedOut: true,
+    });
+  }
+}

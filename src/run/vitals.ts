@@ -1,0 +1,140 @@
+// The standing audits that look at each node's machine. One command in the node serves them all.
+import { forEachCore } from "../cluster/cores.js";
+import type { Node } from "../cluster/node.js";
+import type { ProcessInfo } from "../cluster/processes.js";
+import { listingScript, parseListing } from "../cluster/processes.js";
+import { poll } from "../deadline.js";
+import { quote } from "../shell-words.js";
+import { formatSize } from "../size.js";
+import type { VitalAudit } from "../system/model.js";
+import { roleOf } from "../system/model.js";
+import { fillText } from "../system/template.js";
+import { ask, describeAnswer } from "./answers.js";
+import type { Episode } from "./episode.js";
+import type { Finding } from "./events.js";
+import { Growth } from "./growth.js";
+
+/** A folder has room if it has either of these free. */
+const [FREE_BYTES, FREE_SHARE] = [64e6, 0.05];
+const [LEAK_BYTES, LEAK_DESCRIPTORS] = [64e6, 32];
+
+interface Vitals {
+  readonly programs: readonly ProcessInfo[];
+  readonly disk?: { readonly totalBytes: number; readonly freeBytes: number };
+  readonly cores: readonly string[];
+}
+
+interface Chart {
+  life: number;
+  memory: Growth;
+  descriptors: Growth;
+}
+
+const charts = new WeakMap<Node, Chart>();
+
+async function takeVitals(episode: Episode, node: Node): Promise<Vitals | undefined> {
+  const { system, placeholders } = episode.rig;
+  const { dir } = node.machine;
+  const own = roleOf(system, node).coreFolders.map((path) => fillText(path, placeholders.for(node)));
+  // A crash that a test allowed may leave a core too.
+  const dispose = episode.harmed.has(node.name) ? 'rm -f "$core"' : 'echo "C $core"';
+  const script = `${listingScript(node.session)}
+df -Pk ${quote(dir)} 2>/dev/null
+${forEachCore([dir, ".", ...own], dispose)}`;
+  const result = await node.exec(script, episode.limits.audit).catch((error: unknown) => {
+    if (!node.isCasualty) throw error;
+  });
+  if (!result) return undefined;
+  const [, total, free] = /^(?!P ).* (\d+) +\d+ +(\d+) +\d+% /m.exec(result.stdout) ?? [];
+  return {
+    programs: parseListing(result.stdout),
+    disk: total ? { totalBytes: 1024 * Number(total), freeBytes: 1024 * Number(free) } : undefined,
+    cores: [...result.stdout.matchAll(/^C (.*)$/gm)].map(([, path = ""]) => path),
+  };
+}
+
+function leakOf(node: Node, { programs }: Vitals): string | undefined {
+  if (programs.length === 0) return undefined;
+  let chart = charts.get(node);
+  if (chart?.life !== node.life)
+    chart = { life: node.life, memory: new Growth(LEAK_BYTES), descriptors: new Growth(LEAK_DESCRIPTORS) };
+  charts.set(node, chart);
+  const total = (figure: "memoryBytes" | "descriptors"): number =>
+    programs.reduce((sum, one) => sum + one[figure], 0);
+  const [memory, descriptors] = [
+    chart.memory.add(total("memoryBytes")),
+    chart.descriptors.add(total("descriptors")),
+  ];
+  if (memory) return `the memory of ${node.name} keeps growing: ${memory.map(formatSize).join(", ")}`;
+  return descriptors && `the open descriptors of ${node.name} keep growing: ${descriptors.join(", ")}`;
+}
+
+/** How the system's own account of a running node, and of its peers, differs from the controller's. */
+async function disagreement(episode: Episode, node: Node, { programs }: Vitals): Promise<string | undefined> {
+  const { system, cluster, topology, placeholders, seen } = episode.rig;
+  const { commands, probes } = roleOf(system, node);
+  const isHeldStill = cluster.faults.isSlow(node.name) || cluster.faults.afflicts(node.name, "signal");
+  if (!isHeldStill && programs.length > 0 && programs.every(({ state }) => state === "T"))
+    return `${node.name} should be up, but its processes are stopped`;
+  let why: string | undefined;
+  const agrees = async (): Promise<boolean> => {
+    why = undefined;
+    if (node.isCasualty || !seen.isReady(node)) return true;
+    const status = commands.status && (await ask(episode, commands.status, node, episode.limits.audit));
+    if (status && status.reply !== "yes")
+      why = `${node.name} should be up, but its status is ${describeAnswer(status)}`;
+    const side = topology.sides.find((nodes) => nodes.includes(node)) ?? [];
+    if (why || !probes.members || !topology.isQuorum(side)) return !why;
+    const answer = await ask(episode, probes.members, node, episode.limits.audit);
+    const words = answer.output.split(/[\s,]+/);
+    const isNamed = (other: Node): boolean =>
+      [other.name, other.machine.ip, ...Object.values(placeholders.factsOf(other))].some((name) =>
+        words.includes(name),
+      );
+    const wrong = topology.all.find((other) => isNamed(other) !== side.includes(other));
+    if (answer.reply !== "yes") why = `the members probe of ${node.name} gave ${describeAnswer(answer)}`;
+    else if (wrong) {
+      const state = wrong.state === "up" && !side.includes(wrong) ? "cut off" : wrong.state;
+      why = `${wrong.name} is ${state}, but ${node.name} takes it to be ${isNamed(wrong) ? "there" : "gone"}`;
+    }
+    return !why;
+  };
+  await poll(agrees, episode.limits.audit, episode.signal);
+  return why;
+}
+
+type Check = (
+  node: Node,
+  vitals: Vitals,
+  episode: Episode,
+) => string | undefined | Promise<string | undefined>;
+
+const CHECKS: Readonly<Record<VitalAudit, Check>> = {
+  "node-state": (node, vitals, episode) => disagreement(episode, node, vitals),
+  "free-disk": (node, { disk }, { rig }) =>
+    disk &&
+    disk.freeBytes < Math.min(FREE_BYTES, FREE_SHARE * disk.totalBytes) &&
+    !rig.cluster.faults.afflicts(node.name, "full-disk")
+      ? `the folder of ${node.name} has ${formatSize(disk.freeBytes)} free of ${formatSize(disk.totalBytes)}`
+      : undefined,
+  "core-files": (node, { cores: [core] }) => core && `a process of ${node.name} has left ${core}`,
+  growth: leakOf,
+};
+
+export async function auditVitals(episode: Episode): Promise<void> {
+  const { system, topology } = episode.rig;
+  const names = system.audits.flatMap(({ vital, skip }) => (vital && !skip ? vital : []));
+  if (names.length === 0) return;
+  const examine = async (node: Node): Promise<Finding[]> => {
+    const vitals = await takeVitals(episode, node);
+    const findings: Finding[] = [];
+    for (const name of names) {
+      const why = vitals && (await CHECKS[name](node, vitals, episode));
+      if (why)
+        findings.push({ kind: "audit", message: `the audit "${name}" does not hold: ${why}`, details: [] });
+    }
+    return findings;
+  };
+  const findings = (await Promise.all(topology.running.map(examine))).flat();
+  if (findings.length > 0) throw episode.fail(...findings);
+}

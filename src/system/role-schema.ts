@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { OWN_COMMANDS, PEER_COMMANDS, PROBE_NAMES, SIGNAL_NAMES } from "./model.js";
+import { signalSchema } from "./pattern-schema.js";
+import {
+  command,
+  each,
+  either,
+  flag,
+  isMap,
+  keys,
+  listOf,
+  oneOf,
+  size,
+  text,
+  wholeNumber,
+  words,
+} from "./schema-parts.js";
+
+export const MAX_NODES = 1000;
+const [LEAST_DISK_BYTES, MOST_DISK_BYTES] = [1e6, 64e9];
+
+export const nodeCount: z.ZodType<number> = wholeNumber(1, MAX_NODES);
+
+const edition = {
+  image: either(
+    isMap,
+    keys("a key of an image", { dockerfile: words, context: words.optional() }),
+    words,
+  ).optional(),
+  start: command.optional(),
+  env: z.record(z.string().regex(/^[A-Za-z_]\w*$/, "is not a name for a variable."), text).default({}),
+};
+
+/** The keys that a role can have. At the top of a description, they hold for every role that lacks them. */
+export const nodeKeys = {
+  ...edition,
+  ...each([...OWN_COMMANDS, ...PEER_COMMANDS], command),
+  upgrade: keys("a key of an upgrade", edition).optional(),
+  daemons: listOf(words).optional(),
+  disk: size
+    .refine((bytes) => bytes >= LEAST_DISK_BYTES && bytes <= MOST_DISK_BYTES, "must be from 1MB to 64GB.")
+    .optional(),
+  ownSyslog: flag.optional(),
+  coreFolders: listOf(words).optional(),
+  logFiles: listOf(words).optional(),
+  quorum: either(
+    (value) => /^-?\d/.test(String(value)),
+    nodeCount,
+    oneOf("a number or a kind of quorum", ["majority", "none"]),
+  ).optional(),
+  signals: keys("a signal", each(SIGNAL_NAMES, signalSchema)).default({}),
+  probes: keys("a probe", each(PROBE_NAMES, command)).default({}),
+};
+
+export const roleSchema = keys("a key of a role", {
+  count: nodeCount,
+  passive: flag.default(false),
+  ...nodeKeys,
+});
+
+export type NodeKeys = z.output<z.ZodObject<typeof nodeKeys>>;

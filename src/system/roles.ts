@@ -1,0 +1,90 @@
+import { dirname, resolve } from "node:path";
+import type { Image } from "../cluster/backend.js";
+import type { Member, Role, Signal, SignalName, WrittenSignal } from "./model.js";
+import { OWN_COMMANDS, PEER_COMMANDS, SIGNAL_NAMES } from "./model.js";
+import type { NodeKeys } from "./role-schema.js";
+import type { Description } from "./system-schema.js";
+
+/** The role of every node where a description names none. */
+export const ONLY_ROLE = "node";
+const DEFAULT_NODES = 3;
+
+/** The signals that other nodes log about a node, even where `by` does not say so. */
+export const ABOUT_PEERS: readonly SignalName[] = ["peerUp", "peerLost", "fence"];
+
+export function nodeName(role: string, number: number): string {
+  return `${role === ONLY_ROLE ? "n" : role}${number}`;
+}
+
+/** `nodes` changes the count of the first role. */
+export function membersOf({ roles, nodes: written }: Description, nodes?: number): Member[] {
+  const counts = Object.entries(roles).map(([role, { count }]) => ({ role, count }));
+  if (counts.length === 0) counts.push({ role: ONLY_ROLE, count: written ?? DEFAULT_NODES });
+  return counts
+    .flatMap(({ role, count }, at) =>
+      Array.from({ length: at === 0 ? (nodes ?? count) : count }, (_, number) => ({
+        name: nodeName(role, number + 1),
+        role,
+      })),
+    )
+    .map((member, at) => ({ ...member, index: at + 1 }));
+}
+
+/** Reads `by`: `others`, `any`, `leader`, a role, or `any` and a role. */
+export function readBy(by: string): { who: NonNullable<Signal["by"]>["who"]; role?: string } {
+  const [, any, role] = /^(any(?:\s+|$))?(.*)$/s.exec(by.trim()) ?? [];
+  if (!any && role === "leader") return { who: "leader" };
+  return { who: any ? "any" : "each", role: role === "" || role === "others" ? undefined : role };
+}
+
+/** `sharers` are the roles that the signal was written for. They log it about each other unless it names one. */
+function resolveSignal(
+  name: SignalName,
+  { by, ...signal }: WrittenSignal,
+  sharers: readonly string[],
+): Signal {
+  if (by === undefined && !ABOUT_PEERS.includes(name)) return signal;
+  const { who, role } = readBy(by ?? "others");
+  return { ...signal, by: { who, roles: role ? [role] : sharers } };
+}
+
+function resolveImage(image: NodeKeys["image"], here: string): Image | undefined {
+  if (typeof image !== "object") return image;
+  const dockerfile = resolve(here, image.dockerfile);
+  return { dockerfile, context: image.context ? resolve(here, image.context) : dirname(dockerfile) };
+}
+
+/** Each role with what it takes from the top of the description. */
+export function resolveRoles(description: Description, here: string): Role[] {
+  const written: [string, NodeKeys & { passive?: boolean }][] = Object.entries(description.roles);
+  if (written.length === 0) written.push([ONLY_ROLE, description]);
+  const names = written.map(([name]) => name);
+  return written.map(([name, own]): Role => {
+    const get = <Key extends keyof NodeKeys>(key: Key): NodeKeys[Key] => own[key] ?? description[key];
+    const [image, start, upgrade] = [get("image"), get("start") ?? "", get("upgrade")];
+    const env = { ...description.env, ...own.env };
+    const signals = SIGNAL_NAMES.flatMap((signal) => {
+      const found = own.signals[signal] ?? description.signals[signal];
+      return found ? [[signal, resolveSignal(signal, found, own.signals[signal] ? [name] : names)]] : [];
+    });
+    return {
+      name,
+      passive: own.passive ?? false,
+      quorum: get("quorum") ?? "majority",
+      ...{ image: resolveImage(image, here), start, env },
+      upgrade: upgrade && {
+        image: resolveImage(upgrade.image ?? image, here),
+        start: upgrade.start ?? start,
+        env: { ...env, ...upgrade.env },
+      },
+      commands: Object.fromEntries([...OWN_COMMANDS, ...PEER_COMMANDS].map((key) => [key, get(key)])),
+      daemons: get("daemons") ?? [],
+      diskBytes: get("disk"),
+      ownSyslog: get("ownSyslog") ?? false,
+      coreFolders: get("coreFolders") ?? [],
+      logFiles: get("logFiles") ?? [],
+      signals: Object.fromEntries(signals),
+      probes: { ...description.probes, ...own.probes },
+    };
+  });
+}

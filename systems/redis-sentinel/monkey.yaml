@@ -1,0 +1,63 @@
+# Real Redis 7, from Debian's package: a primary with two replicas, and three sentinels that watch them.
+name: redis-sentinel
+backend: docker
+image: fuzzy-monkey/redis
+disk: 64MB
+
+lists:
+  sentinels: { each: "{ip}:{port}", of: sentinel, join: " " }
+settings:
+  diskless-sync: { values: ["yes", "no"], draw: start }
+  appendfsync: { values: [always, everysec], draw: boot }
+env:
+  NODE_IP: "{ip}"
+  NODE_PORT: "{port}"
+
+# Both programs rewrite their configuration as the primary moves, so it is written only into an empty folder.
+init: sh {here}/init.sh {role} {dir} {data1.ip}:{data1.port} {joining} {sentinels}
+rejoin: "true"
+
+roles:
+  data:
+    count: 3
+    # A primary takes no writes without a replica.
+    quorum: 2
+    daemons: [redis-server]
+    start: >-
+      redis-server {dir}/redis.conf --repl-diskless-sync {diskless-sync} --appendfsync {appendfsync}
+    signals:
+      ready: Ready to accept connections
+      leader: { pattern: '\+switch-master main \S+ \d+ {peer.ip} {peer.port}', by: any sentinel }
+    probes:
+      settled: sh {here}/probe.sh replicating
+      # An old primary keeps its title until a sentinel takes it away. It leads while a replica confirms it.
+      leader: sh {here}/probe.sh leading
+      data: redis-cli -e -h {ip} -p {port} debug digest
+  sentinel:
+    count: 3
+    daemons: [redis-sentinel]
+    start: redis-sentinel {dir}/redis.conf
+    signals:
+      ready: \+monitor master main
+    probes:
+      settled: sh {here}/probe.sh watching {nodes}
+      config: redis-cli -e -h {ip} -p {port} sentinel get-master-addr-by-name main
+
+signals:
+  peerLost: { pattern: '\+sdown \w+ \S+ {peer.ip} {peer.port}', by: sentinel }
+  # After a failover a sentinel lists every replica anew, which also takes back a loss.
+  peerUp: { pattern: '(-sdown|\+slave) \w+ \S+ {peer.ip} {peer.port}', by: sentinel, onlyAfterLoss: true }
+
+# Redis has no level for errors: "#" marks these, and every event of a sentinel too.
+ohDarn:
+  - REDIS BUG REPORT|ASSERTION FAILED|Guru Meditation
+  - {
+      pattern: '^\d+:[MSCX] .* # (?![+-]).*\b(error|fatal|failed|failure|can.t|unable|corrupt)',
+      ignoreCase: true,
+    }
+
+ignore: []
+
+hold: 2500ms
+# A sentinel that was frozen, or whose clock jumped, does nothing for 30 s.
+timeout: { default: 45s, settle: 90s }

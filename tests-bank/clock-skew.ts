@@ -1,0 +1,16 @@
+import { defineTest } from "fuzzy-monkey";
+
+export default defineTest({
+  name: "clock-skew",
+  summary: "Restart a node with its clock wrong by a lot or a little.",
+  tags: ["machine", "clock"],
+  needs: ["clock"],
+  weight: 4,
+  when: ({ cluster }) => cluster.canSpare(1),
+  async run({ pick, draw, log, signals }) {
+    const victim = await pick("victim", "up");
+    await log.expect(signals.gone(victim), () => victim.stop());
+    await victim.shiftClock(draw("sign", ["-", "+"]) + draw("skew", ["2s", "5m", "2d"]));
+    await log.expect(signals.back(victim), () => victim.start());
+  },
+});

@@ -1,0 +1,13 @@
+import { defineTest } from "fuzzy-monkey";
+import { startDamaged } from "./_damage.js";
+
+export default defineTest({
+  name: "flip-bit",
+  summary: "Flip one bit in one of the files of a node; it refuses to start, or it agrees with the others.",
+  tags: ["data"],
+  needs: ["corruption", "rejoin"],
+  optIn: true,
+  weight: 5,
+  when: ({ cluster }) => cluster.down.length === 0 && cluster.canSpare(1),
+  run: (context) => startDamaged(context, (bytes) => ({ flipBit: context.between("bit", 0, 8 * bytes - 1) })),
+});

@@ -1,0 +1,19 @@
+import { defineTest } from "fuzzy-monkey";
+
+export default defineTest({
+  name: "kill-while-joining",
+  summary: "Kill a node as soon as it logs that it is joining, then start it for good.",
+  tags: ["process", "timing"],
+  weight: 5,
+  when: ({ cluster }) => cluster.canSpare(1),
+  async run({ pick, log, signals }) {
+    const victim = await pick("victim", "up");
+    await log.expect(signals.gone(victim), () => victim.stop());
+    await log.trigger(
+      signals.joining(victim),
+      () => victim.start(),
+      () => victim.kill(),
+    );
+    await log.expect(signals.back(victim), () => victim.start());
+  },
+});

@@ -1,0 +1,14 @@
+import { defineTest } from "fuzzy-monkey";
+
+export default defineTest({
+  name: "kill",
+  summary: "Kill a node and start it again within moments, as a supervisor would.",
+  tags: ["process", "timing"],
+  when: ({ cluster }) => cluster.canSpare(1),
+  async run({ pick, delay, log, signals }) {
+    const victim = await pick("victim", "up");
+    await victim.kill();
+    await delay("outage");
+    await log.expect(signals.ready(victim), () => victim.start());
+  },
+});

@@ -1,0 +1,17 @@
+import { defineTest } from "fuzzy-monkey";
+
+export default defineTest({
+  name: "narrow-link",
+  summary: "Make a node catch up through a link with little bandwidth.",
+  tags: ["network"],
+  needs: ["bandwidth"],
+  weight: 5,
+  when: ({ cluster }) => cluster.canSpare(1),
+  async run({ network, pick, draw, hold, log, signals }) {
+    const victim = await pick("victim", "up");
+    await log.expect(signals.gone(victim), () => victim.stop());
+    await network.impair({ from: [victim], bandwidth: draw("bandwidth", ["5kB", "50kB", "500kB"]) });
+    await victim.start();
+    await hold();
+  },
+});

@@ -1,0 +1,15 @@
+import { defineTest } from "fuzzy-monkey";
+
+export default defineTest({
+  name: "one-way",
+  summary: "Make a node deaf or mute: its packets get through one way only.",
+  tags: ["network"],
+  needs: ["one-way"],
+  weight: 5,
+  when: ({ cluster }) => cluster.canSpare(1),
+  async run({ network, pick, draw, hold }) {
+    const victim = await pick("victim", "up");
+    await network.impair({ [draw("blocked", ["from", "to"])]: [victim], oneWay: true, loss: 1 });
+    await hold();
+  },
+});

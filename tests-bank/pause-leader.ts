@@ -1,0 +1,15 @@
+import { defineTest } from "fuzzy-monkey";
+
+export default defineTest({
+  name: "pause-leader",
+  summary: "Freeze the leader until the others notice, then let it go on.",
+  tags: ["process", "leader"],
+  needs: ["peerLost", "pause", "leader"],
+  when: ({ cluster }) => cluster.leader !== undefined && cluster.canSpare(1),
+  async run({ pick, log, signals, checkpoint, heal }) {
+    const victim = await pick("victim", "leader");
+    await log.expect(signals.gone(victim), () => victim.pause());
+    await checkpoint();
+    await heal();
+  },
+});

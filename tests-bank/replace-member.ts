@@ -1,0 +1,18 @@
+import { defineTest } from "fuzzy-monkey";
+
+export default defineTest({
+  name: "replace-member",
+  summary: "Power a member off for good, take it out, and bring a new one in.",
+  tags: ["membership"],
+  needs: ["join", "leave"],
+  weight: 4,
+  when: ({ cluster }) => cluster.down.length === 0 && cluster.canSpare(1),
+  async run({ pick, log, signals, checkpoint, addNode }) {
+    const victim = await pick("victim", "up");
+    await log.expect(signals.gone(victim), () => victim.crash());
+    await checkpoint();
+    await victim.leave();
+    const newcomer = await addNode(victim.role);
+    await log.expect(signals.back(newcomer), () => newcomer.start());
+  },
+});

@@ -1,0 +1,15 @@
+import { defineTest } from "fuzzy-monkey";
+
+export default defineTest({
+  name: "restart-one-by-one",
+  summary: "Restart every node in turn, each as soon as the last is ready.",
+  tags: ["process"],
+  weight: 5,
+  when: ({ cluster }) => cluster.down.length === 0 && cluster.canSpare(1),
+  async run({ shuffle, log, signals }) {
+    for (const node of shuffle("order")) {
+      await node.stop();
+      await log.expect(signals.back(node), () => node.start());
+    }
+  },
+});

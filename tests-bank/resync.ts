@@ -1,0 +1,17 @@
+import { defineTest } from "fuzzy-monkey";
+
+export default defineTest({
+  name: "resync",
+  summary: "Start a node with an empty folder; it gets all that it had from the others.",
+  tags: ["data"],
+  needs: ["rejoin"],
+  weight: 5,
+  when: ({ cluster }) => cluster.down.length === 0 && cluster.canSpare(1),
+  async run({ pick, log, signals, checkpoint }) {
+    const victim = await pick("victim", "up");
+    await log.expect(signals.gone(victim), () => victim.stop());
+    await checkpoint();
+    await victim.loseData();
+    await log.expect(signals.back(victim), () => victim.start());
+  },
+});

@@ -1,0 +1,20 @@
+import { defineTest } from "fuzzy-monkey";
+
+export default defineTest({
+  name: "rolling-upgrade",
+  summary: "Upgrade the nodes one at a time; the cluster holds at every mix of old and new.",
+  tags: ["upgrade"],
+  needs: ["upgrade"],
+  weight: 2,
+  // Few systems can be downgraded.
+  rebuildAfter: true,
+  when: ({ cluster }) => cluster.down.length === 0 && cluster.canSpare(1),
+  async run({ shuffle, log, signals, checkpoint }) {
+    for (const node of shuffle("order")) {
+      await log.expect(signals.gone(node), () => node.stop());
+      node.upgrade();
+      await log.expect(signals.back(node), () => node.start());
+      await checkpoint();
+    }
+  },
+});

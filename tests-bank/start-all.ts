@@ -1,0 +1,12 @@
+import { defineTest } from "fuzzy-monkey";
+
+export default defineTest({
+  name: "start-all",
+  summary: "Start a cluster that is down, all nodes at the same moment.",
+  tags: ["process", "beyond-tolerance"],
+  when: ({ cluster }) => cluster.up.length === 0,
+  async run({ cluster, log, signals }) {
+    const nodes = cluster.down;
+    await log.expect(signals.back(...nodes), () => Promise.all(nodes.map((node) => node.start())));
+  },
+});
