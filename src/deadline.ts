@@ -55,6 +55,7 @@ export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
 
 const FIRST_POLL_GAP_MS = 10;
 const LAST_POLL_GAP_MS = 200;
+const MAX_POLL_REST_MS = 1000;
 
 /** Asks until the answer is yes, and once more at the deadline. Returns the last answer. */
 export async function poll(
@@ -65,10 +66,13 @@ export async function poll(
   const deadline = performance.now() + timeoutMs;
   for (let gapMs = FIRST_POLL_GAP_MS; ; gapMs = Math.min(gapMs * 1.3, LAST_POLL_GAP_MS)) {
     signal?.throwIfAborted();
+    const askedAt = performance.now();
     if (await ask()) return true;
+    // A costly question must leave the machine time for what it waits for.
+    const restMs = Math.max(gapMs, Math.min(performance.now() - askedAt, MAX_POLL_REST_MS));
     const leftMs = deadline - performance.now();
     if (leftMs <= 0) return false;
-    await sleep(Math.min(gapMs, leftMs), signal);
+    await sleep(Math.min(restMs, leftMs), signal);
   }
 }
 

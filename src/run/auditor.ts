@@ -14,7 +14,7 @@ import type { Observations } from "./observations.js";
 
 const VIGIL_GAP_MS = 100;
 /** A vigil rests for so many times as long as a round took, so that its questions do not slow the nodes. */
-const VIGIL_RESTS = 4;
+const VIGIL_RESTS = 8;
 const MAX_VIGIL_GAP_MS = 2000;
 
 interface Round {

@@ -1,3 +1,4 @@
+import { clockTrouble } from "../cluster/clock.js";
 import type { Cluster } from "../cluster/cluster.js";
 import type { Topology } from "../cluster/cluster-view.js";
 import type { Node, NodeAction } from "../cluster/node.js";
@@ -146,6 +147,8 @@ export class Observations {
     const node = this.livingAuthor(record);
     if (!this.isChatter(record)) this.lastLines.set(node, performance.now());
     if (!node) return;
+    const trouble = node.hasShiftableClock && clockTrouble(node, record.message);
+    if (trouble) this.parts.cluster.emit("trouble", trouble);
     if (!this.isReady(node) && this.parts.patterns.hear(record, node, READY).length > 0)
       this.readyLives.set(node.name, node.life);
     for (const number of this.factLines.matching(record)) {

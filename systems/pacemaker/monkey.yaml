@@ -86,6 +86,10 @@ ohDarn:
 
 ignore: []
 
+chatter:
+  - (High|Moderate|Noticeable) CPU load detected
+
+# Corosync gives a node up after 3.6 s.
 hold: 3s
 quiet: 1s
 aftermath: 1500ms

@@ -1,14 +1,16 @@
 # Usage: probe.sh settled | leading | config | resources
-state() { crmadmin --quiet --timeout 2s --status "$(hostname)" 2>&1; }
+logged() { tail -n 1 /run/transitions 2>/dev/null | grep -q -e "-> $1"; }
 
 case $1 in
 settled)
-  now=$(state)
-  case $now in S_NOT_DC) exit 0 ;; S_IDLE) exec crm_resource --wait --timeout 2s ;; esac
-  echo "$now" >&2
+  logged S_NOT_DC && exit
+  logged S_IDLE && crm_resource --wait --timeout 5s && logged S_IDLE && exit
+  tail -n 1 /run/transitions >&2
   exit 1
   ;;
-leading) [ "$(state)" = S_IDLE ] && [ "$(crm_node --quorum)" = 1 ] ;;
+leading)
+  logged S_IDLE && [ "$(crm_node --quorum)" = 1 ] && logged S_IDLE
+  ;;
 config)
   config=$(cibadmin --local --query --scope configuration) || exit 2
   echo "$config" | md5sum

@@ -1,10 +1,9 @@
-# Usage: init.sh ROLE DIR FIRST_PRIMARY JOINING SENTINEL...
+# Usage: init.sh ROLE DIR FIRST_PRIMARY JOINING "SENTINEL ..."
 role=$1 dir=$2 primary=$3 joining=$4
-shift 4
 
 # A node that has lost its folder must follow the primary of today.
 if $joining; then
-  for sentinel; do
+  for sentinel in $5; do
     found=$(timeout 2 redis-cli -e -h "${sentinel%:*}" -p "${sentinel#*:}" sentinel get-master-addr-by-name main 2>/dev/null) &&
       primary=$(echo $found | tr ' ' :) && break
   done

@@ -24,7 +24,7 @@ roles:
     quorum: 2
     daemons: [redis-server]
     start: >-
-      redis-server {dir}/redis.conf --repl-diskless-sync {diskless-sync} --appendfsync {appendfsync}
+      sh {here}/run.sh redis-server {dir}/redis.conf --repl-diskless-sync {diskless-sync} --appendfsync {appendfsync}
     signals:
       ready: Ready to accept connections
       leader: { pattern: '\+switch-master main \S+ \d+ {peer.ip} {peer.port}', by: any sentinel }
@@ -36,7 +36,7 @@ roles:
   sentinel:
     count: 3
     daemons: [redis-sentinel]
-    start: redis-sentinel {dir}/redis.conf
+    start: sh {here}/run.sh redis-sentinel {dir}/redis.conf
     signals:
       ready: \+monitor master main
     probes:

@@ -1,5 +1,5 @@
 import type Docker from "dockerode";
-import { Unavailable } from "../../errors.js";
+import { messageOf, Unavailable } from "../../errors.js";
 import { CPU_PERIOD_MS } from "../backend.js";
 import { call } from "./engine.js";
 
@@ -7,6 +7,9 @@ type Limits = Pick<Docker.HostConfig, "CpuPeriod" | "CpuQuota" | "Memory" | "Mem
 type Ability = "CpuCfsQuota" | "MemoryLimit";
 
 const NO_LIMIT = -1;
+/** The engine accepts none below this. */
+const LEAST_LIMIT_BYTES = 6 * 1024 * 1024;
+const [SLACK_BYTES, MOST_SLACK_BYTES] = [4e6, 100e6];
 
 /** A node's limits on processor and memory, which its cgroup enforces. They pass to its next container. */
 export class Resources {
@@ -31,12 +34,19 @@ export class Resources {
     if (headroomBytes === undefined && !this.limits.Memory) return;
     const { MemTotal } = await this.require("MemoryLimit", "memory");
     // The engine cannot take a limit on memory away, only raise it.
-    if (headroomBytes === undefined) return this.update({ Memory: MemTotal, MemorySwap: NO_LIMIT });
-    const asked = this.container()?.stats({ stream: false, "one-shot": true });
-    const usage = asked ? ((await call("measure a node's memory", asked)).memory_stats.usage ?? 0) : 0;
-    // It accepts no limit under 6 MiB.
-    const Memory = Math.max(usage + headroomBytes, 6 * 1024 * 1024);
-    await this.update({ Memory, MemorySwap: Memory });
+    if (headroomBytes === undefined) return this.update({ Memory: MemTotal, MemorySwap: 2 * MemTotal });
+    // A cgroup refuses a limit that the node has outgrown since it was measured, so that one is raised.
+    for (let slackBytes = 0; ; slackBytes = 2 * slackBytes + SLACK_BYTES) {
+      const asked = this.container()?.stats({ stream: false, "one-shot": true });
+      const usage = asked ? ((await call("measure a node's memory", asked)).memory_stats.usage ?? 0) : 0;
+      const Memory = Math.max(usage + headroomBytes + slackBytes, LEAST_LIMIT_BYTES);
+      try {
+        return await this.update({ Memory, MemorySwap: Memory });
+      } catch (error) {
+        if (slackBytes > MOST_SLACK_BYTES || !/resource busy|limit.*too low/i.test(messageOf(error)))
+          throw error;
+      }
+    }
   }
 
   private async require(ability: Ability, what: string): Promise<{ MemTotal: number }> {

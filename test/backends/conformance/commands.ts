@@ -1,0 +1,59 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { until } from "../../support/monkey.js";
+import { IDLE, LIMIT_MS } from "./kit.js";
+
+/** Commands run in a node, and its ports can be reached. */
+export function commands(kit) {
+  const { start, probe, serve, output, add } = kit;
+
+  it("runs commands side by side, with their status, outputs and the node's environment", async () => {
+    await start(kit.n1, IDLE);
+    const results = await Promise.all(
+      [0, 1, 2].map((status) =>
+        kit.n1.exec(`printf %s "$GREETING"; echo e >&2; cat; exit ${status}`, LIMIT_MS),
+      ),
+    );
+    assert.deepEqual(
+      results,
+      [0, 1, 2].map((status) => ({ status, stdout: "a 'b' $c", stderr: "e\n" })),
+    );
+    assert.equal((await kit.n1.exec("if then '", LIMIT_MS)).status, 2);
+  });
+
+  it("ends a command that overruns or floods, and goes on", async () => {
+    const file = `'${kit.n1.machine.dir}/count'`;
+    await start(kit.n1, IDLE);
+    assert.equal((await kit.n1.exec(`while :; do echo >>${file}; sleep 0.01; done`, 300)).status, "timeout");
+    assert.equal(await output(kit.n1, `rm -f ${file}; sleep 0.2; test -e ${file} || echo ended`), "ended");
+    assert.equal((await kit.n1.exec("yes", LIMIT_MS)).status, "too much output");
+    assert.equal(await output(kit.n1, "echo next"), "next");
+  });
+
+  it("dials a node's port, from outside and from another node", async () => {
+    await serve(kit.n1);
+    for (const from of [undefined, "n2"]) {
+      const socket = await kit.n1.dial(kit.n1.machine.ports[0], LIMIT_MS, from);
+      let received = "";
+      socket.on("data", (chunk) => {
+        received += chunk;
+      });
+      socket.write("ping");
+      await until(() => received === "banner ping", "the echo");
+      socket.on("error", () => {}).destroy();
+      await assert.rejects(kit.n1.dial(kit.n1.machine.ports[1], LIMIT_MS, from), /refused/i);
+    }
+  });
+
+  it("adds and removes a member while the others run", async () => {
+    await serve(kit.n1);
+    const n4 = await add(4);
+    await start(n4, IDLE);
+    assert.equal(
+      await output(n4, probe(n4, "reach", kit.n1.machine.ip, kit.n1.machine.ports[0], LIMIT_MS)),
+      "tcp udp",
+    );
+    await kit.cluster.remove(n4);
+    assert.deepEqual(kit.cluster.nodes, [kit.n1, kit.n2, kit.n3]);
+  });
+}

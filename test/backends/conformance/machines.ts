@@ -1,0 +1,108 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { clockImmunity } from "../../../src/cluster/clock.js";
+import { filesOf } from "../../../src/cluster/disk.js";
+import { corrupt, loseData, shiftClock, slowDown, squeezeMemory } from "../../../src/cluster/node-faults.js";
+import { until } from "../../support/monkey.js";
+import { IDLE } from "./kit.js";
+
+/** A node's processor, memory, clock and files can be tampered with, and no other's. */
+export function machines(kit) {
+  const { says, start, probe, serve, output, tell } = kit;
+
+  it("slows a node's own process, through a pause and a restart, until that is undone", async () => {
+    // The share of the processor that its process gets when it wants all of it. Load can only lower it.
+    const share = async () => Number(await tell(kit.n1, "spin"));
+    await serve(kit.n1);
+    const slow = await slowDown(kit.cluster, kit.n1, 0.1);
+    assert.ok((await share()) < 0.2);
+    await (await kit.n1.pause()).undo();
+    await kit.n1.crash();
+    await serve(kit.n1);
+    assert.ok((await share()) < 0.2);
+    await slow.undo();
+    await until(async () => (await share()) > 0.25, "its full speed");
+  });
+
+  it("denies a node memory, through a restart, until that is undone", async () => {
+    await Promise.all([kit.n1, kit.n2].map(serve));
+    kit.n1.mayFail = true;
+    const limit = await squeezeMemory(kit.cluster, kit.n1, 50_000_000);
+    for (const _ of ["this life", "the next"]) {
+      assert.notEqual(await tell(kit.n1, "eat"), "ate");
+      await kit.n1.destroy();
+      await serve(kit.n1);
+    }
+    assert.equal(await tell(kit.n2, "eat"), "ate");
+    await limit.undo();
+    assert.equal(await tell(kit.n1, "eat"), "ate");
+  });
+
+  it("skews and jumps one node's wall clock, through a restart, and not its monotonic one", async () => {
+    const offsetHours = async (node) =>
+      Math.round((Number(await tell(node, "time")) - Date.now()) / 3_600_000) + 0;
+    const skew = await shiftClock(kit.cluster, kit.n1, -2 * 3_600_000);
+    await Promise.all([kit.n1, kit.n2].map(serve));
+    assert.deepEqual(
+      [await offsetHours(kit.n1), await offsetHours(kit.n2), await clockImmunity(kit.n1)],
+      [-2, 0, undefined],
+    );
+    const jump = await shiftClock(kit.cluster, kit.n1, 5 * 3_600_000);
+    assert.equal(await offsetHours(kit.n1), 3);
+    assert.ok(Number(await tell(kit.n1, "uptime")) < 3600);
+    await kit.n1.crash();
+    await serve(kit.n1);
+    assert.equal(await offsetHours(kit.n1), 3);
+    await Promise.all([skew.undo(), jump.undo()]);
+    assert.equal(await offsetHours(kit.n1), 0);
+    assert.throws(() => shiftClock(kit.cluster, kit.n2, 1000), /it started on the real one/);
+  });
+
+  it("says that a program is immune which does not load the clock's library", async () => {
+    await shiftClock(kit.cluster, kit.n1, 1000);
+    await start(kit.n1, `env -u LD_PRELOAD ${probe(kit.n1, "linger")}`);
+    await says(kit.n1, "serving");
+    assert.match(await clockImmunity(kit.n1), /is immune to a shifted clock: \S+ did not load libfaketime/);
+  });
+
+  it("takes a node's folder away, and gives it back", async () => {
+    const contents = () =>
+      output(kit.n3, `cd '${kit.n3.machine.dir}' && cat .hidden 'a b/c' 2>/dev/null; ls -A`);
+    await start(kit.n3, IDLE);
+    await output(kit.n3, `cd '${kit.n3.machine.dir}' && mkdir 'a b' && echo 1 >.hidden && echo 2 >'a b/c'`);
+    await assert.rejects(loseData(kit.cluster, kit.n3), /it is up/);
+    await kit.n3.kill();
+    const loss = await loseData(kit.cluster, kit.n3);
+    await kit.n3.start();
+    assert.equal(await contents(), "");
+    await kit.n3.kill();
+    await loss.undo();
+    await kit.n3.start();
+    assert.equal(await contents(), "1\n2\n.hidden\na b");
+  });
+
+  it("flips one bit of a file and truncates another, and restores both", async () => {
+    const contents = () => output(kit.n2, `cd '${kit.n2.machine.dir}' && cat "it's" b`);
+    await start(kit.n2, IDLE);
+    await output(
+      kit.n2,
+      `cd '${kit.n2.machine.dir}' && printf abc >"it's" && printf 12345 >b && ln -s b link`,
+    );
+    assert.deepEqual(await filesOf(kit.n2.machine), [
+      { path: "b", bytes: 5 },
+      { path: "it's", bytes: 3 },
+    ]);
+    const faults = [
+      await corrupt(kit.cluster, kit.n2, "it's", { flipBit: 8 + 5 }),
+      await corrupt(kit.cluster, kit.n2, "b", { truncateTo: 2 }),
+    ];
+    assert.equal(await contents(), "aBc12");
+    for (const path of ["link", "../b"])
+      await assert.rejects(corrupt(kit.cluster, kit.n2, path, { flipBit: 0 }), /no such file/);
+    await assert.rejects(corrupt(kit.cluster, kit.n2, "b", { flipBit: 16 }), /it has only 2/);
+    await kit.n2.kill();
+    for (const fault of faults) await fault.undo();
+    await kit.n2.start();
+    assert.equal(await contents(), "abc12345");
+  });
+}
