@@ -1,14 +1,17 @@
-// Measures the log path beside its peers. Usage: npm run bench -- [--capture FILE] [tcp] [file] [latency] [scale]
+// Measures the log path beside its peers, and the cost of a test.
+// Usage: npm run bench -- [--capture FILE] [tcp] [file] [latency] [scale] [overhead] [overhead-docker]
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import type { BackendName } from "../src/cluster/backend.js";
 import { packageFile } from "../src/package-files.js";
 import { alignColumns } from "../src/report/table.js";
 import { patterns, writeCorpus } from "./corpus.js";
 import { latencies } from "./latency.js";
 import { medians, timeCommand } from "./measure.js";
+import { overhead } from "./overhead.js";
 import { ingest, ingestWithRsyslog } from "./throughput.js";
 
 const LINES = 2_000_000;
@@ -20,16 +23,6 @@ const { values, positionals } = parseArgs({
     capture: { type: "string", default: packageFile("../shared/data/syslog/pacemaker-cluster.bin") },
   },
 });
-const missing = ["rsyslogd", "rg"].filter((program) => spawnSync(program, ["-v"]).error);
-if (missing.length > 0 || !existsSync(values.capture)) {
-  console.error(
-    missing.length > 0
-      ? "bench: it needs rsyslog and ripgrep on the PATH."
-      : `bench: ${values.capture} does not exist. Give a capture of TCP syslog with --capture.`,
-  );
-  process.exit(2);
-}
-
 const folder = mkdtempSync(join(tmpdir(), "monkey-bench-"));
 process
   .on("exit", () => rmSync(folder, { recursive: true, force: true }))
@@ -57,6 +50,18 @@ function row(
 const rates = (...times: number[]): string[] =>
   times.map((time) => `${Math.round(LINES / time / 1000)}k lines/s`);
 const seconds = (...times: number[]): string[] => times.map((time) => `${time.toFixed(2)} s`);
+
+async function overheadOn(backend: BackendName): Promise<void> {
+  const { empty, probed, restart } = await overhead(folder, backend);
+  console.log(`on ${backend}, an empty test with etcd's probes and their audits takes ${probed} ms`);
+  row(
+    `an empty test on ${backend}, in percent of an etcd restart`,
+    [`${empty} ms`, `${restart} ms`],
+    (100 * empty) / restart,
+    "at most",
+    2,
+  );
+}
 
 const parts: Record<string, () => Promise<void>> = {
   async tcp() {
@@ -139,6 +144,9 @@ const parts: Record<string, () => Promise<void>> = {
     const peaks = [large, small].map(({ peakMb }) => `${Math.round(peakMb)} MB`);
     row("its peak memory, as a share of 200 MB", peaks, large.peakMb / 200, "at most", 1);
   },
+
+  overhead: () => overheadOn("local"),
+  "overhead-docker": () => overheadOn("docker"),
 };
 
 const unknown = positionals.find((name) => !Object.hasOwn(parts, name));
@@ -150,6 +158,14 @@ console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.versi
 const chosen = Object.entries(parts).filter(
   ([name]) => positionals.length === 0 || positionals.includes(name),
 );
-if (chosen.some(([name]) => name !== "latency")) writeCorpus(values.capture, LINES, corpus);
+if (chosen.some(([name]) => ["tcp", "file", "scale"].includes(name))) {
+  const isMissing = ["rsyslogd", "rg"].some((program) => spawnSync(program, ["-v"]).error);
+  if (isMissing || !existsSync(values.capture)) {
+    const noCapture = `${values.capture} does not exist. Give a capture of TCP syslog with --capture.`;
+    console.error(`bench: ${isMissing ? "it needs rsyslog and ripgrep on the PATH." : noCapture}`);
+    process.exit(2);
+  }
+  writeCorpus(values.capture, LINES, corpus);
+}
 for (const [, part] of chosen) await part();
 console.log(alignColumns(rows).join("\n"));

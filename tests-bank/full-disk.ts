@@ -2,18 +2,21 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "full-disk",
-  summary: "Fill a node's disk and restart it; once there is room again, it recovers.",
+  summary: "Fill a node's disk, and start it again on that; once there is room, a restart makes it whole.",
   tags: ["machine", "data"],
   needs: ["full-disk"],
   weight: 4,
   when: ({ cluster }) => cluster.canSpare(1),
-  async run({ pick, hold }) {
+  async run({ pick, hold, log, signals, heal }) {
     const victim = await pick("victim", "up");
     victim.mayFail();
     await victim.fillDisk();
     await hold();
-    await victim.stop();
+    await victim.kill();
     await victim.start();
     await hold();
+    await heal();
+    await victim.kill();
+    await log.expect(signals.ready(victim), () => victim.start());
   },
 });

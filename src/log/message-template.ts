@@ -1,16 +1,16 @@
 /** So much of a message tells one kind of line from another. */
 const TEMPLATE_CHARS = 200;
-/** A word with a digit in it: a number, a time, an address, an id, or a node's name. */
-const VARYING = /[\w.:/+-]+/g;
+const WORD = /[\w.:/+-]+/g;
 const BLANK = "\0";
 
+/** A part of a date, or a word with a digit in it: a number, a time, an address, an id, or a node's name. */
 function isVarying(word: string): boolean {
-  return /\d/.test(word);
+  return /\d|^(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun)$/.test(word);
 }
 
 /** A message without the words that differ from one time to the next. Lines of one kind share it. */
 export function templateOf(message: string): string {
-  return message.slice(0, TEMPLATE_CHARS).replace(VARYING, (word) => (isVarying(word) ? BLANK : word));
+  return message.slice(0, TEMPLATE_CHARS).replace(WORD, (word) => (isVarying(word) ? BLANK : word));
 }
 
 /** The source of a regular expression that matches the lines of a template. */

@@ -44,13 +44,15 @@ export class ChurnWatch {
 
   /** The last step of a test that has been judged. It takes time only if the test's aftermath is due. */
   async afterTest(episode: Episode, iteration: number, test: string): Promise<void> {
-    const { system, cluster } = this.rig;
+    const { system, cluster, topology } = this.rig;
     const { position } = cluster.store;
     this.reviewOverlap(position);
     const judged: Judged = { iteration, test, time: Date.now(), position, hadChurn: false };
     this.latest = judged;
     const runs = this.runsOf(test);
-    if (!episode.hasActed || system.aftermathMs === 0 || ++runs.count < runs.watchAt) return;
+    // Nodes without quorum rightly go on trying to find one.
+    if (!episode.hasActed || !topology.hasQuorum || system.aftermathMs === 0 || ++runs.count < runs.watchAt)
+      return;
     runs.watchAt = runs.count * WATCH_FACTOR;
     let [seenUpTo, rounds] = [position, 0];
     for (let isQuiet = false; !isQuiet && rounds <= MOST_AFTERMATHS; rounds++) {

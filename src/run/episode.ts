@@ -30,6 +30,8 @@ export class Episode {
   /** The nodes that a peer may have fenced, and those that were let fail. */
   readonly fenceable = new Set<string>();
   readonly harmed = new Set<string>();
+  /** The harmed nodes whose faults have been healed, so that their next life has no excuse. */
+  readonly healed = new Set<Node>();
   hasActed = false;
   /** Set if its test showed that it can never run here. */
   isHopeless = false;
@@ -125,6 +127,7 @@ export class Episode {
     };
     const onAction = (node: Node, action: NodeAction): void => {
       this.hasActed = true;
+      if (action === "start" && this.healed.delete(node)) node.mayFail = false;
       if (SILENCING.includes(action)) this.fenceable.add(node.name);
     };
     this.signal.addEventListener("abort", () => halted.resolve());

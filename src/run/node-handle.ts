@@ -159,6 +159,7 @@ class NodeHandle implements PublicNode {
   mayFail(): void {
     this.mayBeFenced();
     this.#episode.harmed.add(this.name);
+    this.#episode.healed.delete(this.#node);
     this.#node.mayFail = true;
   }
 

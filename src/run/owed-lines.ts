@@ -144,7 +144,7 @@ export class OwedLines {
     const needsQuorum = signal?.needsQuorum || signal?.by?.who === "leader";
     if (!signal || (needsQuorum && !topology.isQuorum(together))) return [];
     const lines = observers.flatMap((node) => patterns.of(name, node, peer) ?? []);
-    // The leader may change before it logs the line, so it is taken from whoever leads by then.
+    // The leader may change before it logs the line, and only a leader logs it, so any one will do.
     const choices = signal.by?.who === "each" ? lines.map((line) => [line]) : lines.length > 0 ? [lines] : [];
     const basis = { needsQuorum, about: name === "peerUp" ? peer.name : undefined };
     return choices.map((choice) => new Owed(choice, limit, name, basis));

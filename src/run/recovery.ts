@@ -19,11 +19,11 @@ export async function heal(episode: Episode): Promise<void> {
       episode.act(allFinished(held.map((fault) => fault.undo()))),
     );
   await episode.finishActions();
+  for (const node of cluster.nodes) if (node.mayFail) episode.healed.add(node);
   const casualties = cluster.nodes.filter(({ isCasualty, state }) => isCasualty && state === "down");
   if (casualties.length === 0) return;
   for (const node of casualties.filter(({ mayFail }) => mayFail)) {
-    // The fault is over, so the new life has no excuse, and must not find its disk filled by a core.
-    node.mayFail = false;
+    // The new life must not find its disk filled by a core.
     await node.machine.tend("remove the core files", forEachCore([node.machine.dir], 'rm -f "$core"'));
   }
   await expectLines(episode, owed.back(...casualties), () =>

@@ -61,7 +61,5 @@ ohDarn:
   - '^\{"level":"(error|dpanic|panic|fatal)"'
   - "^(panic|fatal error): "
 
-ignore: []
-
 hold: 1500ms
 timeout: 20s

@@ -22,7 +22,7 @@ roles:
     image: fuzzy-monkey/pacemaker
     init: sh {here}/init.sh {dir} {fencing} {no-quorum-policy} {stickiness}
     start: sh {here}/start.sh {dir} {members}
-    status: pidof corosync
+    status: pgrep -x corosync
     stop: sh {here}/stop.sh
     rejoin: "true"
     coreFolders: ["{dir}/pacemaker/cores", /var/lib/corosync]
@@ -84,7 +84,16 @@ ohDarn:
   - { severity: err }
   - "(error|crit|emerg): "
 
-ignore: []
+ignore:
+  - pattern: '\[QB +\] Error in connection setup .*: Broken pipe'
+    program: corosync
+    reason: a client that ends just as it connects
+  - pattern: 'error: \d+ resources? (was|were) active at shutdown'
+    test: reattach
+    reason: that test stops Pacemaker under running resources
+  - pattern: 'error: Lost connection to (Pacemaker Remote node|remote executor)|Error \(Lost connection to remote executor\)'
+    test: remote-failure
+    reason: that test kills the remote node
 
 chatter:
   - (High|Moderate|Noticeable) CPU load detected

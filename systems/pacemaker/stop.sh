@@ -4,4 +4,4 @@ flock 9
 touch /run/stopping
 sh "$HERE/pacemaker.sh" stop
 pkill -TERM -x corosync
-while pidof -q corosync; do sleep 0.05; done
+while pgrep -x corosync >/dev/null; do sleep 0.05; done

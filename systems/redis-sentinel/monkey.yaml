@@ -56,7 +56,14 @@ ohDarn:
       ignoreCase: true,
     }
 
-ignore: []
+ignore:
+  - pattern: "# WARNING Memory overcommit must be enabled"
+    reason: advice on a setting of the host, which a container cannot change
+  - pattern: "# Error condition on socket for SYNC: Connection refused"
+    reason: a replica calls a primary that is down, or that has not opened its port yet
+  - pattern: "# Failed to read response from the server: "
+    during: [stop, kill, reset, signal, memory]
+    reason: the primary hangs up during a replica's handshake
 
 hold: 2500ms
 # A sentinel that was frozen, or whose clock jumped, does nothing for 30 s.

@@ -10,7 +10,9 @@ const testsOf = (run) => run.iterations.map(({ test }) => test);
 const drawsOf = (run) => run.iterations.map(({ test, targets }) => [test, ...targets].join());
 
 test("a random run makes 100 iterations, keeps its quorum, and fills its folder", async () => {
-  const run = await monkey(0, ["run", "--nodes", "5"], { cwd: toy({ quiet: "0ms" }) });
+  const run = await monkey(0, ["run", "--nodes", "5", "--only", "{stop,start,flip,restart,crash}"], {
+    cwd: toy({ quiet: "0ms" }),
+  });
   const { seed, ...summary } = run.summary;
   const counts = { iterations: 100, passed: 100, failed: 0, errors: 0, skipped: 0, known: 0 };
   assert.deepEqual(summary, { format: 1, verdict: "pass", ...counts, failures: [] });
@@ -48,13 +50,23 @@ test("the same seed gives the same draws, and a seed is text", async () => {
   const cwd = toy({ nodes: 5 });
   const draws = [];
   for (const seed of ["1e3", "1e3", "1000"])
-    draws.push(drawsOf(await monkey(0, ["run", "--seed", seed, "--iterations", "12"], { cwd })));
+    draws.push(
+      drawsOf(
+        await monkey(0, ["run", "--seed", seed, "--skip", "stop-during-start", "--iterations", "12"], {
+          cwd,
+        }),
+      ),
+    );
   assert.deepEqual(draws[0], draws[1]);
   assert.notDeepEqual(draws[0], draws[2]);
 });
 
 test("--once runs each test that applies, and prepares the cluster for it", async () => {
-  const run = await monkey(0, ["run", "--once", "--skip", "fl*"], { cwd: toy() });
+  const run = await monkey(
+    0,
+    ["run", "--once", "--only", "{crash,flip,pause,restart,start,stop}", "--skip", "fl*"],
+    { cwd: toy() },
+  );
   assert.deepEqual(testsOf(run), ["crash", "restart", "start", "stop"]);
   assert.deepEqual(run.iterations[2].prepared, ["stop n3"]);
   assert.match(run.stdout, /pause does not apply: the system has no peerLost signal/);

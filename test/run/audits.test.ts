@@ -6,7 +6,9 @@ import { IDLE, runOwnTest, toy } from "../support/toy.js";
 
 const FIRST_OWNS = `test {node} = n1 && touch {dir}/owner; echo same >{dir}/data; echo ready; ${IDLE}`;
 const probes = { owner: "test -e {dir}/owner", leader: "test -e {dir}/owner", data: "cat {dir}/data" };
-const withProbes = { keys: { start: FIRST_OWNS, probes }, more: 'timeout: { audit: "2s" },' };
+// It would race at-most-one to the same finding.
+const bank = { "never-two-leaders": { skip: "tested alone" } };
+const withProbes = { keys: { start: FIRST_OWNS, probes, bank }, more: 'timeout: { audit: "2s" },' };
 const inNode = (index, command) =>
   `await cluster.all[${index}].exec(\`cd \${cluster.all[${index}].dir} && ${command}\`);`;
 const failedAudits = (run) => run.iterations[0].findings.map(({ message }) => message.split('"')[1]);
@@ -88,4 +90,50 @@ test("an audit cannot pass by accident", async () => {
   assert.match((await audited(1, "true", "same-output")).stdout, /every output was empty/);
   assert.match((await audited(3, "if true", "none")).stdout, /cannot run .*syntax error/i);
   assert.match((await audited(3, "no-such-client", "none")).stdout, /cannot run `no-such-client`/);
+});
+
+test(
+  "two leaders fail, in a partition or under a turbulent fault, where having none does not",
+  await needsNamespaces(),
+  async () => {
+    const withLeader = { keys: { start: FIRST_OWNS, probes: { leader: probes.leader } } };
+    const sever = "await network.sever([[n, cluster.all[1]]]);";
+    for (const fault of ["await n.isolate();", sever]) {
+      const run = await runOwnTest(1, `${fault} ${inNode(2, "touch owner")}`, withLeader);
+      assert.deepEqual(failedAudits(run), ["never-two-leaders"]);
+    }
+    const leaderless = `${sever} ${inNode(0, "rm owner")} await delay("d", "300ms", "300ms"); ${inNode(0, "touch owner")}`;
+    await runOwnTest(0, leaderless, withLeader);
+  },
+);
+
+test("nodes whose configurations differ fail", async () => {
+  const keys = { start: FIRST_OWNS, probes: { config: probes.data } };
+  assert.deepEqual(failedAudits(await runOwnTest(1, inNode(2, "echo b >data"), { ...withProbes, keys })), [
+    "same-config",
+  ]);
+});
+
+test("resources are held to one place, together and apart", async () => {
+  const keys = {
+    start: `cd {dir}; case {node} in n1) touch a b;; n2) touch c;; esac; echo ready; ${IDLE}`,
+    probes: { resources: "ls {dir}" },
+    audits: [
+      { name: "one place", probe: "resources", expect: { onePlace: ["a", "b", "c"] } },
+      { name: "together", probe: "resources", expect: { together: ["a", "b"] } },
+      { name: "apart", probe: "resources", expect: { apart: ["a", "c"] } },
+    ],
+  };
+  const options = { keys, more: 'timeout: { audit: "500ms" },' };
+  await runOwnTest(0, "", options);
+  for (const [body, audit, why] of [
+    [inNode(2, "touch c"), "one place", /c runs on n2, n3/],
+    [inNode(1, "rm c"), "one place", /c runs on none of n1, n2, n3/],
+    [inNode(0, "rm b") + inNode(2, "touch b"), "together", /a runs on n1 and b runs on n3/],
+    [inNode(1, "rm c") + inNode(0, "touch c"), "apart", /a runs on n1 and c runs on n1/],
+  ]) {
+    const run = await runOwnTest(1, body, options);
+    assert.deepEqual(failedAudits(run), [audit]);
+    assert.match(run.stdout, why);
+  }
 });

@@ -5,6 +5,7 @@ import { Acquaintance } from "../../src/run/acquaintance.js";
 import { IterationDraws, SeededDraws } from "../../src/run/draws.js";
 import { Leadership } from "../../src/run/leadership.js";
 import { prepareFor } from "../../src/run/preparation.js";
+import { RandomScheduler } from "../../src/run/scheduler.js";
 import { Tally } from "../../src/run/summary.js";
 import { judge } from "../../src/run/verdict.js";
 
@@ -90,7 +91,11 @@ test("preparation takes the fewest steps, and spares the leader", () => {
   const plan = (when, ...states) =>
     prepareFor(
       { steps: [], when },
-      { quorum: "majority", leader: "n3", nodes: states.map((state, at) => ({ name: `n${at + 1}`, state })) },
+      {
+        roles: [{ name: "node", quorum: "majority" }],
+        leader: "n3",
+        nodes: states.map((state, at) => ({ name: `n${at + 1}`, role: "node", state })),
+      },
     );
   const spare = ({ cluster }) => cluster.canSpare(1);
   assert.deepEqual(plan(spare, "up", "up", "up"), { start: [], stop: [] });
@@ -147,6 +152,19 @@ test("a fault that fails half-way is taken back on every node", async () => {
     return { name, machine: { ip: name, cut } };
   });
   const faults = new Faults(() => nodes);
-  await assert.rejects(faults.add({ kind: "partition", nodes: ["n1"], cutsOff: true }), /no route/);
+  await assert.rejects(
+    faults.add({ kind: "partition", nodes: ["n1"], effects: { cuts: (a, b) => a === "n1" || b === "n1" } }),
+    /no route/,
+  );
   assert.deepEqual([cuts, faults.active], [{ n1: [], n2: [], n3: [] }, []]);
+});
+
+test("tests are drawn by their weights, among those that are eligible", () => {
+  const scheduler = new RandomScheduler([1, 9, 500].map((weight) => ({ name: `w${weight}`, weight })));
+  const counts = { w1: 0, w9: 0, w500: 0 };
+  for (let at = 0; at < 3000; at++) {
+    const draws = new IterationDraws(new SeededDraws("s"), at);
+    counts[scheduler.next({ draws, isEligible: ({ weight }) => weight < 500 }).name]++;
+  }
+  assert.ok(counts.w1 > 240 && counts.w1 < 360 && counts.w500 === 0, JSON.stringify(counts));
 });

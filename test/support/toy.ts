@@ -6,7 +6,16 @@ export const IDLE = "exec sleep 1000";
 
 /** A folder with a cluster of shell scripts, which do nothing unless `keys` say so, and a user's files. */
 export function toy(keys = {}, files = {}) {
-  const description = { nodes: 3, start: `echo ready; ${IDLE}`, quiet: "20ms", timeout: "20s", ...keys };
+  const description = {
+    nodes: 3,
+    start: `echo ready; ${IDLE}`,
+    quiet: "20ms",
+    hold: "50ms",
+    gaps: "0ms",
+    timeout: "20s",
+    ...keys,
+  };
+  if (keys.roles) delete description.nodes;
   description.signals = { ready: "^ready", ...keys.signals };
   return scratch({ "monkey.yaml": stringify(description), ...files });
 }
@@ -15,7 +24,7 @@ export function toy(keys = {}, files = {}) {
 export function testFile(body, more = "", name = "mine") {
   const source = `import { defineTest, pattern } from "fuzzy-monkey";
 export default defineTest({ name: "${name}", ${more}
-  async run({ cluster, pick, draw, delay, log, signals, checkpoint, audit }) {
+  async run({ cluster, network, pick, pickMinority, draw, delay, log, signals, checkpoint, heal, addNode, audit, settings }) {
     const n = cluster.all[0]!;
     ${body}
   } });`;

@@ -22,15 +22,35 @@ function refusal(pattern) {
 }
 
 test("only start and signals.ready are required", async () => {
-  const { members, backend, quorum } = await load(BASE);
+  const { members, backend, roles } = await load(BASE);
   assert.deepEqual(
-    [members.map(({ name }) => name), backend, quorum],
+    [members.map(({ name }) => name), backend, roles[0].quorum],
     [["n1", "n2", "n3"], "local", "majority"],
   );
 });
 
 for (const [yaml, message] of [
-  ["", /monkey.yaml:1: start is required.\n.*signals is required/],
+  ["", /monkey.yaml:1: start is required.\n.*signals.ready is required/],
+  [`${BASE}nodes: 3\nroles: { a: { count: 1 } }\n`, /:4: nodes cannot stand beside roles/],
+  ["roles:\n  a:\n    count: 1\n", /:2: roles.a.start is required.\n.*roles.a.signals.ready is required/],
+  [`${BASE}roles: { a: { count: 1, quorum: 2 } }\n`, /:4: roles.a.quorum is 2, but there are only 1/],
+  [`${BASE}roles: { a: { count: 1, passive: true } }\n`, /roles must have one that is not passive/],
+  [`${BASE}roles: { a1: { count: 1 } }\n`, /a letter at each end/],
+  [
+    `${BASE}  peerLost: { pattern: x, by: any witnes }\nroles: { witness: { count: 1 } }\n`,
+    /:4: signals.peerLost.by .*Did you mean "witness"/,
+  ],
+  [`${BASE}  settled: { pattern: x, by: any }\n`, /by is only for peerUp/],
+  [`${BASE}lists: { l: { each: x, of: nobody } }\n`, /lists.l.of names "nobody"/],
+  [`${BASE}init: echo {n4.ip}\n`, /:4: init uses \{n4.ip\}/],
+  [`${BASE}disk: 64\n`, /:4: disk is "64", which is not a size/],
+  [`${BASE}ownSyslog: true\n`, /ownSyslog needs the docker backend/],
+  [`${BASE}settings: { a: { draw: boot } }\n`, /settings.a.values are required/],
+  [`${BASE}bank: { "tag:netwrk": { skip: why } }\n`, /matches no test or audit. Did you mean "tag:network"/],
+  [
+    `${BASE}audits: [{ name: a, run: x, expect: { together: [a], apart: [b] } }]\n`,
+    /needs one of rows, onePlace/,
+  ],
   ["- a\n", /its content must be a map/],
   [`${BASE}  redy: x\n`, /monkey.yaml:4: signals.redy is not a signal. Did you mean "ready"\?/],
   [`${BASE}noeds: 3\nqourum: 2\n`, /:4: noeds is not a key .*"nodes".*\n.*:5: qourum .*"quorum"/],
@@ -158,7 +178,7 @@ test("a user's tests and audits load from beside the description, and replace sh
     ["pause", "restart"],
   );
   assert.equal(named("stop").summary, "mine");
-  assert.equal(system.audits.at(-1).when, "always");
+  assert.equal(system.audits.find(({ name }) => name === "mine").when, "always");
 });
 
 for (const [source, message] of [

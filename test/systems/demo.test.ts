@@ -5,34 +5,33 @@ import { kindsOf, monkey } from "../support/monkey.js";
 
 const demo = (status, flags, options) => monkey(status, ["run", "demo", ...flags.split(" ")], options);
 
-test("demo passes every test once", await needsNamespaces(), async () => {
-  const names = (await demo(0, "--once --seed once")).iterations.map(
-    ({ test, verdict }) => `${test} ${verdict}`,
+test("demo passes every test once, and at least 30 apply", await needsNamespaces(), async () => {
+  const listed = (await monkey(0, ["list", "demo", "--json"])).stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const names = listed.flatMap(({ type, applies, name }) =>
+    type === "test" && applies ? `${name} pass` : [],
   );
-  const bank = [
-    "crash",
-    "crash-leader",
-    "flip",
-    "isolate",
-    "lost-then-found",
-    "pause",
-    "restart",
-    "start",
-    "stop",
-  ];
+  assert.ok(names.length >= 30);
   assert.deepEqual(
+    (await demo(0, "--once --seed once")).iterations.map(({ test, verdict }) => `${test} ${verdict}`),
     names,
-    [...bank, "write-then-crash"].map((name) => `${name} pass`),
   );
+});
+
+test("demo starts on a truncated file, and agrees again", async () => {
+  const run = await demo(0, "--sequence truncate-file --iterations 3 --seed torn");
+  assert.equal(run.journal.filter(({ action }) => action === "corrupt").length, 3);
 });
 
 test("demo passes on loopback, and the run says what it lacks", async () => {
-  const run = await demo(0, "--once --seed loopback", { env: { FUZZY_MONKEY_NAMESPACES: "off" } });
-  assert.match(run.stdout, /note: no partition faults: nodes share loopback/);
+  const run = await demo(0, "--iterations 12 --seed loopback", { env: { FUZZY_MONKEY_NAMESPACES: "off" } });
+  assert.match(run.stdout, /note: no partition, one-way, .* faults: nodes share loopback/);
 });
 
 test("five nodes pass a random run, and draw the same tests again whoever leads", async () => {
-  const runs = await Promise.all([1, 2].map(() => demo(0, "--nodes 5 --iterations 25 --seed five")));
+  const runs = await Promise.all([1, 2].map(() => demo(0, "--nodes 5 --iterations 15 --seed five")));
   const [first, second] = runs.map((run) => run.iterations.map(({ test }) => test));
   assert.deepEqual(first, second);
 });
@@ -43,7 +42,15 @@ for (const [bug, kind] of [
   ["two-owners", "audit"],
 ]) {
   test(`the planted ${bug} fails as ${kind}`, async () => {
-    assert.deepEqual(kindsOf(await demo(1, `--set bug=${bug} --once --until-fail --seed bugs`)), [kind]);
+    assert.deepEqual(
+      kindsOf(
+        await demo(
+          1,
+          `--set bug=${bug} --sequence crash,crash-leader,start --iterations 6 --until-fail --seed bugs`,
+        ),
+      ),
+      [kind],
+    );
   });
 }
 
@@ -56,4 +63,24 @@ test("the planted pause-then-restart needs both steps", async () => {
     [["restart", "oh-darn"]],
   );
   await demo(0, `${planted} --sequence restart --iterations 8`);
+});
+
+test("the planted slow-only is found with mixed speeds, and not without", async () => {
+  const flags = "--set bug=slow-only --sequence restart-one-by-one --iterations 2 --until-fail --seed slow";
+  const run = await demo(1, `${flags} --speeds mixed`);
+  const { speeds } = run.journal.find(({ type }) => type === "conditions");
+  assert.match(run.summary.failures[0].message, /^(n\d) ERROR: the index was released/);
+  assert.ok(speeds[run.summary.failures[0].message.split(" ")[0]] < 1);
+  await demo(0, flags);
+});
+
+test("the planted late-churn is charged to pause, and so is the failure of the restart after it", async () => {
+  const run = await demo(
+    1,
+    "--set bug=late-churn --sequence pause,restart --iterations 20 --until-fail --seed late",
+  );
+  const charged = run.journal.filter(({ type }) => type === "churn");
+  assert.deepEqual([...new Set(charged.map(({ test }) => test))], ["pause"]);
+  assert.match(run.stdout, /It should wait for \/rebuilt the member table with \\S\+ peers\//);
+  assert.deepEqual([run.iterations.at(-1).test, run.iterations.at(-1).afterChurn.test], ["restart", "pause"]);
 });

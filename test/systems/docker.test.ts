@@ -13,10 +13,13 @@ describe("images in Docker", await needsDocker(), () => {
       { Dockerfile: `FROM ${base}\n${steps}\n`, word: "ready" },
     );
 
-  it("demo passes every test once", async () => {
+  it("demo passes a test of each kind of fault", async () => {
+    const only =
+      "{crash-leader,pause,split-brain,latency,slow-node,memory-pressure,full-disk,clock-jump,resync}";
     assert.equal(
-      (await monkey(0, ["run", "demo", "--backend", "docker", "--once", "--seed", "docker"])).summary.passed,
-      10,
+      (await monkey(0, ["run", "demo", "--backend", "docker", "--once", "--only", only, "--seed", "docker"]))
+        .summary.passed,
+      9,
     );
   });
 

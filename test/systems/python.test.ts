@@ -14,7 +14,7 @@ test(
     const folder = join(scratch(), "it's $a (b)");
     cpSync(packageFile("test/fixtures/python"), folder, { recursive: true });
     const run = await monkey(0, ["run", folder, "--once", "--seed", "python"]);
-    assert.ok(run.summary.passed >= 8);
+    assert.ok(run.summary.passed >= 30);
     assert.match(run.stdout, /ignored \d+ lines: \/ERROR: connection refused\//);
   },
 );

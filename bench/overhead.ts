@@ -1,0 +1,44 @@
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { run } from "fuzzy-monkey";
+import { parse, stringify } from "yaml";
+import type { BackendName } from "../src/cluster/backend.js";
+import { packageFile } from "../src/package-files.js";
+import { readJournal } from "../src/run/journal.js";
+import { quantile } from "./measure.js";
+
+/** The median time from the end of one test to the end of the next, in milliseconds. */
+async function medianMs(
+  system: string,
+  backend: BackendName,
+  test: string,
+  iterations: number,
+  out: string,
+): Promise<number> {
+  const { verdict } = await run({ system, backend, sequence: [test], iterations, seed: "bench", out });
+  if (verdict !== "pass") throw new Error(`${test} on ${backend} ended as ${verdict}`);
+  const ends: number[] = [];
+  for await (const { type, time } of readJournal(join(out, "journal.jsonl")))
+    if (type === "iteration") ends.push(Date.parse(time));
+  return quantile(
+    ends.slice(1).map((end, at) => end - (ends[at] ?? end)),
+    0.5,
+  );
+}
+
+/** An empty test on an etcd cluster, without etcd's own probes and with them, and the shipped `restart`. */
+export async function overhead(
+  folder: string,
+  backend: BackendName,
+): Promise<Record<"empty" | "probed" | "restart", number>> {
+  const system = join(folder, `etcd-${backend}`);
+  cpSync(packageFile("systems/etcd"), system, { recursive: true });
+  writeFileSync(join(system, "tests-bank/empty.js"), 'export default { name: "empty", async run() {} };');
+  const { probes: _probes, ...bare } = parse(readFileSync(join(system, "monkey.yaml"), "utf8"));
+  writeFileSync(join(system, "bare.yaml"), stringify(bare));
+  return {
+    empty: await medianMs(join(system, "bare.yaml"), backend, "empty", 300, join(system, "empty")),
+    probed: await medianMs(system, backend, "empty", 30, join(system, "probed")),
+    restart: await medianMs(system, backend, "restart", 40, join(system, "restart")),
+  };
+}
