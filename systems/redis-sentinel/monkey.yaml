@@ -45,8 +45,11 @@ roles:
 
 signals:
   peerLost: { pattern: '\+sdown \w+ \S+ {peer.ip} {peer.port}', by: sentinel }
-  # After a failover a sentinel lists every replica anew, which also takes back a loss.
-  peerUp: { pattern: '(-sdown|\+slave) \w+ \S+ {peer.ip} {peer.port}', by: sentinel, onlyAfterLoss: true }
+  # After a failover a sentinel lists the primary and every replica anew, which also takes back a loss.
+  peerUp:
+    pattern: '(-sdown|\+slave|\+switch-master \S+) \S+ \S+ {peer.ip} {peer.port}'
+    by: sentinel
+    onlyAfterLoss: true
 
 # Redis has no level for errors: "#" marks these, and every event of a sentinel too.
 ohDarn:

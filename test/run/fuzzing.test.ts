@@ -17,13 +17,19 @@ test("settings are drawn at each boot or start, from the seed, unless they are s
     );
     const lines = [...run.file("cluster.log").matchAll(/(n\d) ready (\w) (\w)/g)];
     const kinds = (group) => [...new Set(lines.map((line) => line[group]))];
-    return { run, lines: lines.map(([line]) => line).sort(), each: kinds(2), all: kinds(3) };
+    return {
+      run,
+      log: run.file("cluster.log"),
+      lines: lines.map(([line]) => line).sort(),
+      each: kinds(2),
+      all: kinds(3),
+    };
   };
   const [first, second, pinned] = [await drawn(), await drawn(), await drawn("--set", "each=c")];
   assert.deepEqual(first.lines, second.lines);
   assert.ok(first.each.length > 2 && first.all.length === 1);
   assert.match(first.run.stdout, new RegExp(`settings: all=${first.all}`));
-  assert.match(first.run.file("cluster.log"), /=== configure n1 each=\w/);
+  assert.match(first.log, /=== configure n1 each=\w/);
   assert.deepEqual(pinned.each, ["c"]);
 });
 
