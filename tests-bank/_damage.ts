@@ -18,6 +18,7 @@ export async function startDamaged(context: TestContext, damageOf: (bytes: numbe
   await checkpoint();
   // The damage may lie where nothing has looked yet, so no later test is left with it.
   await victim.stop();
+  await context.heal();
   await victim.loseData();
   await log.expect(signals.back(victim), () => victim.start());
 }

@@ -6,13 +6,19 @@ export default defineTest({
   tags: ["process"],
   needs: ["signal", "daemons"],
   when: ({ cluster }) => cluster.canSpare(1),
-  async run({ cluster, pick, draw, hold }) {
+  async run({ cluster, pick, draw, hold, audit }) {
     const victim = await pick(
       "victim",
       cluster.up.filter(({ daemons }) => daemons.length > 0),
     );
+    const daemon = draw("daemon", victim.daemons);
     victim.mayFail();
-    await victim.signal("SIGKILL", draw("daemon", victim.daemons));
+    await victim.signal("SIGKILL", daemon);
     await hold();
+    audit({
+      name: `${daemon} is back`,
+      run: ({ node }) => node !== victim || node.runs(daemon),
+      expect: "all",
+    });
   },
 });

@@ -14,7 +14,7 @@ export default defineTest({
       takeover,
       () => victim.kill(),
       async () => {
-        const heir = await pick("heir", cluster.leader ? "leader" : "up");
+        const heir = await pick("heir", cluster.leader ? "leader" : cluster.up.except(victim));
         await heir.kill();
         await log.expect(signals.back(victim, heir), () => Promise.all([victim.start(), heir.start()]));
       },

@@ -7,11 +7,13 @@ export default defineTest({
   needs: ["reset"],
   weight: 5,
   when: ({ cluster }) => cluster.canSpare(1),
-  async run({ pick, between, delay }) {
+  async run({ pick, between, delay, skip }) {
     const victim = await pick("victim", "up");
+    let aborted = 0;
     for (let left = between("resets", 1, 3); left > 0; left--) {
-      await victim.resetConnections();
+      aborted += await victim.resetConnections();
       await delay("respite");
     }
+    if (aborted === 0) skip(`${victim} had no TCP connection with a peer`);
   },
 });

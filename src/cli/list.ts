@@ -27,14 +27,14 @@ export const listCommand: Command = {
       ...system.audits.map((audit) => ({
         ...audit,
         tags: [],
-        weight: undefined,
+
         type: "audit",
         reason: whyAuditDoesNotApply(audit, system),
       })),
     ];
     const lines = args.json
-      ? entries.map(({ name, type, reason = null, tags, weight }) =>
-          JSON.stringify({ name, type, applies: !reason, reason, tags, weight }),
+      ? entries.map(({ name, type, reason = null }) =>
+          JSON.stringify({ name, type, applies: !reason, reason }),
         )
       : alignColumns(
           entries.map(({ name, type, reason, tags, summary = "" }) =>

@@ -92,13 +92,13 @@ export interface Machine extends Placement {
   cut(ips: readonly string[]): Promise<void>;
   /** Readies it to receive from the wire and, if `sends`, diverts there what it sends to other nodes. */
   joinWire(sends: boolean): Promise<void>;
-  /** Aborts its TCP connections with these addresses, so that both ends see a reset. */
-  resetConnections(ips: readonly string[]): Promise<void>;
+  /** Aborts its TCP connections with these addresses, so that both ends see a reset, and counts them. */
+  resetConnections(ips: readonly string[]): Promise<number>;
   /** Holds this life and later ones to a share of a processor's time. 1 lifts the limit. */
   limitCpu(share: number): Promise<void>;
   /** Holds this life and later ones to so much memory more than it uses now. Nothing lifts the limit. */
   limitMemory(headroomBytes: number | undefined): Promise<void>;
-  /** The path at which the node finds libfaketime. */
+  /** Where `tend` finds libfaketime, as a word for the shell. */
   clockLibrary(): Promise<string>;
   /** Runs a script of the harness's own that sees `dir` and `spare`, whether or not the node runs. */
   tend(what: string, script: string): Promise<string>;

@@ -6,6 +6,7 @@ import { LogStore } from "../log/store.js";
 import type { UdpSender } from "../log/udp-listener.js";
 import { udpWarning } from "../log/udp-listener.js";
 import type { Backend, FaultKind, MachineSpec } from "./backend.js";
+import { pardonCores } from "./cores.js";
 import type { ActiveFault, Fault } from "./faults.js";
 import { Faults } from "./faults.js";
 import { LogIntake } from "./log-intake.js";
@@ -23,6 +24,8 @@ export interface ClusterEvents {
   /** Something that the user should know, which is no verdict. */
   note: [text: string];
 }
+
+const MAX_DETAIL_CHARS = 1000;
 
 interface Holding extends Omit<ActiveFault, "nodes" | "undo"> {
   inject?(): Promise<void>;
@@ -85,6 +88,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   async add(spec: NodeSpec & MachineSpec): Promise<Node> {
     if (!this.home) throw new HarnessError("the cluster is not open");
     const node = new Node(spec, await this.backend.add(spec), this.home);
+    await pardonCores(node.machine);
     this.members.set(node.name, node);
     this.emit("membership");
     await this.faults.apply();
@@ -109,7 +113,8 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   strike(action: NodeAction, nodes: readonly Node[], kind: FaultKind, detail?: string): void {
     this.require(kind);
     this.faults.struck(kind);
-    for (const node of nodes) this.emit("action", node, action, detail);
+    for (const [at, node] of nodes.entries())
+      this.emit("action", node, action, at === 0 ? detail?.slice(0, MAX_DETAIL_CHARS) : undefined);
   }
 
   /** Puts a fault in force until it is undone, at the latest when its test ends. */
@@ -143,7 +148,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     await allFinished(this.nodes.map(({ machine }) => machine.dropConnections()));
     await this.faults.forgetHarm();
     await this.faults.remove(() => true);
-    await allFinished(this.nodes.map(({ machine }) => machine.wipe()));
+    await allFinished(this.nodes.map(({ machine }) => machine.wipe().then(() => pardonCores(machine))));
     this.faults.recovered();
     for (const node of this.nodes) Object.assign(node, { mayFail: false, isCasualty: false });
   }

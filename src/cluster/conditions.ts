@@ -13,6 +13,8 @@ export interface Effects {
   /** The node that the effects below apply to. */
   readonly node?: string;
   readonly cpuShare?: number;
+  /** A node may be slowed by stopping and continuing it, so that rests while some process is to stay stopped. */
+  readonly stopsProcesses?: boolean;
   readonly memoryHeadroomBytes?: number;
   readonly fillsDisk?: boolean;
   readonly clockOffsetMs?: number;
@@ -54,9 +56,10 @@ export class Conditions {
       hosts.map(({ machine }) => this.change(machine, "wired", true, false, () => machine.joinWire(false))),
     );
     this.usesWire = true;
+    const senders = new Set(links.map(({ from }) => from));
     await allFinished(
       hosts.map(({ machine }) => {
-        const sends = links.some(({ from }) => from === machine.ip);
+        const sends = senders.has(machine.ip);
         return this.change(machine, "sends", sends, false, () => machine.joinWire(sends));
       }),
     );
@@ -69,7 +72,10 @@ export class Conditions {
       .filter((other) => other !== host && cutting.some((one) => one.cuts?.(name, other.name)))
       .map((other) => other.machine.ip);
     const own = effects.filter(({ node }) => node === name);
-    const share = Math.min(1, ...own.flatMap(({ cpuShare }) => cpuShare ?? []));
+    const shares = own.some(({ stopsProcesses }) => stopsProcesses)
+      ? []
+      : own.flatMap(({ cpuShare }) => cpuShare ?? []);
+    const share = Math.min(1, ...shares);
     const headrooms = own.flatMap(({ memoryHeadroomBytes }) => memoryHeadroomBytes ?? []);
     const headroom = headrooms.length > 0 ? Math.min(...headrooms) : undefined;
     const isFull = own.some(({ fillsDisk }) => fillsDisk);

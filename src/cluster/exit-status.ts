@@ -1,9 +1,6 @@
 import { constants } from "node:os";
-import { TIMED_OUT } from "../deadline.js";
-import { formatDuration } from "../duration.js";
-import type { ExecResult } from "./backend.js";
 
-const SIGNAL_BASE = 128;
+export const SIGNAL_BASE = 128;
 const DUMPS_CORE = new Set([
   "SIGQUIT",
   "SIGILL",
@@ -31,18 +28,4 @@ export function dumpsCore(status: number): boolean {
 export function describeExit(status: number): string {
   const signal = signalOf(status);
   return signal ? `status ${status} (${signal})` : `status ${status}`;
-}
-
-/** What was wrong with a graceful stop, given how the life ended and how its stop command did. */
-export function badStop(
-  status: number | typeof TIMED_OUT,
-  ordered: ExecResult | undefined,
-  limitMs: number,
-): string | undefined {
-  if (status === TIMED_OUT) return `did not stop within ${formatDuration(limitMs)}`;
-  if (dumpsCore(status)) return `crashed while stopping, with ${describeExit(status)}`;
-  // A command that the end of the life took along has not failed.
-  if (typeof ordered?.status !== "number" || ordered.status === 0 || ordered.status > SIGNAL_BASE)
-    return undefined;
-  return `did not stop: its stop command gave status ${ordered.status} ${ordered.stderr.trim()}`.trim();
 }

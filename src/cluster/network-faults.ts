@@ -1,4 +1,4 @@
-import { allFinished, sleep } from "../deadline.js";
+import { sleep } from "../deadline.js";
 import type { FaultKind } from "./backend.js";
 import type { Cluster } from "./cluster.js";
 import type { Effects } from "./conditions.js";
@@ -13,7 +13,8 @@ function namesOf(nodes: readonly Node[]): string[] {
 }
 
 function separates(groups: readonly (readonly string[])[]): NonNullable<Effects["cuts"]> {
-  return (a, b) => groups.some((group) => group.includes(a) !== group.includes(b));
+  const sets = groups.map((group) => new Set(group));
+  return (a, b) => sets.some((group) => group.has(a) !== group.has(b));
 }
 
 /** Cuts each group off from the other groups and from all other nodes. */
@@ -69,22 +70,21 @@ function kindsOf({ loss, delayMs, jitterMs, bytesPerSecond }: Impairment): Fault
 }
 
 export function impair(cluster: Cluster, route: Route, impairment: Impairment): Promise<Fault> {
-  const [from, to] = [namesOf(route.from), namesOf(route.to)];
-  const leads = (a: string, b: string): boolean => from.includes(a) && to.includes(b);
+  const [from, to] = [new Set(namesOf(route.from)), new Set(namesOf(route.to))];
+  const leads = (a: string, b: string): boolean => from.has(a) && to.has(b);
   const impairs = (a: string, b: string): Impairment | undefined =>
     leads(a, b) || (route.bothWays && leads(b, a)) ? impairment : undefined;
   const [kind = "delay", ...more] = kindsOf(impairment);
   for (const other of more) cluster.faults.struck(other);
-  const detail = `${from} ${route.bothWays ? "<>" : ">"} ${to} ${JSON.stringify(impairment)}`;
+  const detail = `${JSON.stringify(impairment)} ${[...from]} ${route.bothWays ? "<>" : ">"} ${[...to]}`;
   const nodes = [...new Set([...route.from, ...route.to])];
   return cluster.hold("impair", nodes, { kind, effects: { impairs }, isTurbulent: true }, detail);
 }
 
-/** Aborts every TCP connection between these nodes and their peers. New ones can be made at once. */
-export async function resetConnections(cluster: Cluster, nodes: readonly Node[]): Promise<void> {
-  cluster.strike("reset", nodes, "reset");
-  const ips = cluster.nodes.map(({ machine }) => machine.ip);
-  await allFinished(
-    nodes.map(({ machine }) => machine.resetConnections(ips.filter((ip) => ip !== machine.ip))),
+/** Aborts every TCP connection between a node and its peers, and counts them. New ones can be made at once. */
+export function resetConnections(cluster: Cluster, node: Node): Promise<number> {
+  cluster.strike("reset", [node], "reset");
+  return node.machine.resetConnections(
+    cluster.nodes.flatMap((other) => (other === node ? [] : other.machine.ip)),
   );
 }

@@ -1,6 +1,8 @@
 // The faults that befall one node, other than those that end or freeze its life.
+import { freemem } from "node:os";
 import { formatDuration } from "../duration.js";
 import { HarnessError, Unavailable } from "../errors.js";
+import { formatSize } from "../size.js";
 import type { Cluster } from "./cluster.js";
 import type { Damage, Stash } from "./disk.js";
 import { damageFile, emptyFolder } from "./disk.js";
@@ -41,7 +43,13 @@ export async function sendSignal(
   return cluster.hold(
     "signal",
     [node],
-    { kind: "signal", isTurbulent: true, inject: () => send(signal), lift },
+    {
+      kind: "signal",
+      effects: { node: node.name, stopsProcesses: true },
+      isTurbulent: true,
+      inject: () => send(signal),
+      lift,
+    },
     detail,
   );
 }
@@ -63,7 +71,11 @@ export function squeezeMemory(cluster: Cluster, node: Node, memoryHeadroomBytes:
 }
 
 export function fillDisk(cluster: Cluster, node: Node): Promise<Fault> {
-  if (!node.hasOwnDisk) throw new Unavailable("the system gives its nodes no disk size");
+  if (node.diskBytes === undefined) throw new Unavailable("the system gives its nodes no disk size");
+  if (node.diskBytes > freemem() / 4)
+    throw new Unavailable(
+      `filling a disk of ${formatSize(node.diskBytes)} would take over a quarter of the free memory`,
+    );
   const effects = { node: node.name, fillsDisk: true };
   return cluster.hold("fill-disk", [node], { kind: "full-disk", effects, isTurbulent: true });
 }

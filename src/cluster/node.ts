@@ -6,8 +6,9 @@ import type { LogStore } from "../log/store.js";
 import type { ExecResult, FaultKind, Launch, Life, Machine, MachineSpec, NextMarker } from "./backend.js";
 import { clockPrelude } from "./clock.js";
 import type { NodeState } from "./cluster-view.js";
-import { badStop, describeExit } from "./exit-status.js";
+import { describeExit } from "./exit-status.js";
 import type { ActiveFault, Fault, Faults } from "./faults.js";
+import { stopGracefully } from "./graceful-stop.js";
 import type { LogIntake } from "./log-intake.js";
 
 /** How long the harness may take over one step of its own, such as a marker's trip. */
@@ -72,6 +73,8 @@ export class Node {
   state: NodeState = "down";
   /** How often it has been started. */
   life = 0;
+  /** Whether this life has logged that it is ready. */
+  isReady = false;
   /** Whether it has been asked to go down, and may no longer answer. */
   leaving = false;
   /** When its last graceful stop ended, on the monotonic clock. */
@@ -96,8 +99,8 @@ export class Node {
     this.role = spec.role;
   }
 
-  get hasOwnDisk(): boolean {
-    return this.spec.diskBytes !== undefined;
+  get diskBytes(): number | undefined {
+    return this.spec.diskBytes;
   }
 
   get session(): number | undefined {
@@ -110,6 +113,7 @@ export class Node {
     if (this.state !== "down" || this.starting) throw this.refusal("start");
     this.life++;
     this.isCasualty = false;
+    this.isReady = false;
     this.home.acting(this, "start");
     this.starting = this.launch().finally(() => {
       this.starting = undefined;
@@ -126,15 +130,15 @@ export class Node {
     const now = (): number => performance.now();
     this.stopped = ended.then(now, now);
     return this.inject("stop", false, async () => {
-      const deadline = now() + limitMs;
-      // The life may end under its own stop command.
-      const ordered = stop === undefined ? undefined : await life.exec(stop, limitMs).catch(() => undefined);
-      if (ordered?.status !== "timeout") await life.terminate();
-      const status = await race(life.exited, deadline - now());
-      if (status === TIMED_OUT) await life.kill();
+      const complaint = await stopGracefully(life, {
+        command: stop,
+        limitMs,
+        wasReady: this.isReady,
+        hasLogged: () => this.lastLine() !== undefined,
+      });
       await within(ended, HARNESS_LIMIT_MS, `the end of ${this.name}`);
-      const complaint = this.mayFail || this.isCasualty ? undefined : badStop(status, ordered, limitMs);
-      if (complaint) this.home.misbehaved(this, `${this.name} ${complaint}`, status === TIMED_OUT);
+      if (complaint && !this.mayFail && !this.isCasualty)
+        this.home.misbehaved(this, `${this.name} ${complaint.what}`, complaint.timedOut);
     });
   }
 
@@ -274,8 +278,7 @@ export class Node {
     if (!asked && this.mayFail) this.isCasualty = true;
     try {
       if ((await race(hello, EXIT_NEWS_MS)) === TIMED_OUT) {
-        const said = this.home.store.tail(this.name).findLast(({ life }) => life === this.life)?.message;
-        const cause = said ?? "its log was never connected";
+        const cause = this.lastLine() ?? "its log was never connected";
         throw new HarnessError(
           `${this.name} exited with ${describeExit(status)} before its command ran: ${cause}`,
         );
@@ -306,6 +309,10 @@ export class Node {
     if ((await race(arrival, HARNESS_LIMIT_MS)) !== TIMED_OUT) return;
     const limit = formatDuration(HARNESS_LIMIT_MS);
     throw new HarnessError(`log forwarding from ${this.name} is broken: a marker did not arrive in ${limit}`);
+  }
+
+  private lastLine(): string | undefined {
+    return this.home.store.tail(this.name).findLast(({ life }) => life === this.life)?.message;
   }
 
   private begin(action: NodeAction): CurrentLife {

@@ -1,13 +1,21 @@
 import { Unavailable } from "../errors.js";
 
-/** Aborts the TCP connections with these addresses. `run` gives a script's output in the node's network. */
+/** Aborts the TCP connections with these addresses, and counts them. `run` runs a script in the node's network. */
 export async function abortConnections(
   ips: readonly string[],
   run: (script: string) => Promise<string>,
-): Promise<void> {
-  if (ips.length === 0) return;
-  const peers = ips.map((ip) => `dst ${ip}`).join(" or ");
-  const complaint = await run(`ss --kill --tcp --numeric state connected '( ${peers} )' 2>&1 >/dev/null`);
-  if (/not supported|not permitted/i.test(complaint))
+): Promise<number> {
+  if (ips.length === 0) return 0;
+  const ss = async (flag: string): Promise<string[]> => {
+    const listing = await run(
+      `ss ${flag} --no-header --tcp --numeric state established '( ${ips.map((ip) => `dst ${ip}`).join(" or ")} )'`,
+    );
+    return listing.match(/\S+:\d+ +\S+:\d+/g)?.map((ends) => ends.replace(/ +/, " ")) ?? [];
+  };
+  const before = await ss("");
+  const aborted = await ss("--kill");
+  // Where the kernel cannot abort a socket, `ss` passes over it without a word.
+  if (aborted.length === 0 && (await ss("")).some((ends) => before.includes(ends)))
     throw new Unavailable("this kernel cannot abort connections, as it lacks CONFIG_INET_DIAG_DESTROY");
+  return aborted.length;
 }

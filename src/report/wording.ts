@@ -50,7 +50,7 @@ export function remarkLines(event: Judged, brief = false): string[] {
   if (!churn) return lines;
   return [
     ...lines,
-    `this came right after late churn from test ${churn.iteration}, ${churn.test}, which may be its cause`,
+    `this came right after test ${churn.iteration}, ${churn.test}, whose late churn may be the cause`,
   ];
 }
 

@@ -88,17 +88,17 @@ export async function auditSafety(episode: Episode): Promise<void> {
 }
 
 function isSteady(seen: Observations, node: Node): boolean {
-  return seen.isReady(node) && !node.leaving && !seen.waking.has(node.name);
+  return node.isReady && !node.leaving && !seen.waking.has(node.name);
 }
 
 /** Checks audits side by side. Each must come true before its deadline or, if `always`, never be false. */
 export async function runAudits(episode: Episode, audits: readonly Audit[]): Promise<void> {
-  const { seen, logger } = episode.rig;
+  const { logger } = episode.rig;
   const check = async (audit: Audit): Promise<Finding[]> => {
     let last: Round | undefined;
     const holds = async (): Promise<boolean> => {
       // A node that is not ready by now is waiting for quorum, and cannot answer yet.
-      last = await askRound(episode, audit, (node) => seen.isReady(node));
+      last = await askRound(episode, audit, (node) => node.isReady);
       if (last.ruling.kind === "false" && audit.when === "always") throw episode.fail(findingOf(audit, last));
       return last.ruling.kind === "holds";
     };

@@ -83,13 +83,21 @@ export class ChurnWatch {
     this.latest = undefined;
     return {
       events: this.found.splice(0),
-      after: suspect?.hadChurn ? { iteration: suspect.iteration, test: suspect.test } : undefined,
+      after:
+        suspect && this.leavesChurn(suspect)
+          ? { iteration: suspect.iteration, test: suspect.test }
+          : undefined,
     };
   }
 
   /** The cluster is new, so nothing is left over from the last test. */
   forgetPrevious(): void {
     this.previous = undefined;
+  }
+
+  /** The next test may have cut the late lines off, so a test that has left some before is taken to have again. */
+  private leavesChurn({ test, hadChurn, watchedUpTo }: Judged): boolean {
+    return hadChurn || (watchedUpTo === undefined && this.runsOf(test).late.size > 0);
   }
 
   /** Looks through this test's lines for late ones of the test before. */

@@ -15,7 +15,7 @@ export async function serveFenceRequest(episode: Episode, asker: Node, target: N
   // Of two nodes that ask for each other, the one that was heard first wins.
   if (asker.isCasualty || episode.signal.aborted) return;
   // A node that has not joined yet is as silent as one that has gone.
-  const isSound = target.state !== "down" && !target.isCasualty && episode.rig.seen.isReady(target);
+  const isSound = target.state !== "down" && !target.isCasualty && target.isReady;
   if (isSound && !episode.fenceable.has(target.name)) {
     const message = `${asker.name} asked for ${target.name} to be fenced, which the test gave no cause for`;
     throw episode.fail({ kind: "exit", message, details: episode.lastLinesOf(asker) });

@@ -19,6 +19,7 @@ import {
   slowDown,
   squeezeMemory,
 } from "../cluster/node-faults.js";
+import { findDaemon } from "../cluster/processes.js";
 import { HarnessError } from "../errors.js";
 import { roleOf } from "../system/model.js";
 import { command, duration, oneOf, size, timeLimit, words } from "../system/schema-parts.js";
@@ -107,8 +108,13 @@ class NodeHandle implements PublicNode {
     );
   }
 
-  resetConnections(): Promise<void> {
-    return act(this.#episode, () => resetConnections(this.#episode.rig.cluster, [this.#node]));
+  async runs(daemon: string): Promise<boolean> {
+    this.#episode.signal.throwIfAborted();
+    return (await findDaemon(this.#node, argument("daemon", daemon, words))).length > 0;
+  }
+
+  resetConnections(): Promise<number> {
+    return act(this.#episode, () => resetConnections(this.#episode.rig.cluster, this.#node));
   }
 
   slow(share: number): Promise<Fault> {

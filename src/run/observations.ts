@@ -38,7 +38,6 @@ export class Observations {
   onFenceRequest: (asker: Node, target: Node) => void = () => {};
   /** When each sender's last line came that is not chatter, on the monotonic clock. */
   private readonly lastLines = new Map<Node | undefined, number>();
-  private readonly readyLives = new Map<string, number>();
   /** Lines that wait for facts, which the patterns need before they can be read. */
   private backlog: LogRecord[] = [];
   /** The nodes that have started and whose facts are still to come. */
@@ -61,10 +60,6 @@ export class Observations {
     parts.cluster.store.subscribe((record) => this.read(record));
     parts.cluster.on("action", (node, action) => this.acted(node, action));
     parts.cluster.on("casualty", (node) => this.acted(node, "kill"));
-  }
-
-  isReady(node: Node): boolean {
-    return this.readyLives.get(node.name) === node.life;
   }
 
   /** When the last line came, of all but these nodes, that is not chatter. */
@@ -149,8 +144,7 @@ export class Observations {
     if (!node) return;
     const trouble = node.hasShiftableClock && clockTrouble(node, record.message);
     if (trouble) this.parts.cluster.emit("trouble", trouble);
-    if (!this.isReady(node) && this.parts.patterns.hear(record, node, READY).length > 0)
-      this.readyLives.set(node.name, node.life);
+    node.isReady ||= this.parts.patterns.hear(record, node, READY).length > 0;
     for (const number of this.factLines.matching(record)) {
       const fact = this.facts[number];
       const value = fact && BoundedRegex.of(fact.regex).capture(record.message);

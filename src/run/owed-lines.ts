@@ -61,8 +61,14 @@ export class OwedLines {
     together: readonly Node[] = [peer, ...this.rejoinedBy(peer)],
   ): Owed[] {
     const observers = by ?? together.filter((node) => this.hasLost(node, peer));
-    // A peer that is down has to start first.
-    return this.aboutPeer("peerUp", peer.state === "down" ? "start" : "detect", peer, observers, together);
+    // The peer may have to start first.
+    return this.aboutPeer(
+      "peerUp",
+      peer.state === "down" || !peer.isReady ? "start" : "detect",
+      peer,
+      observers,
+      together,
+    );
   }
 
   leader(among: readonly Node[], together: readonly Node[] = among): Owed[] {
@@ -102,7 +108,8 @@ export class OwedLines {
     // Where others announce the leader, they announce a change, and the old one may come back to office.
     const announcesItself = system.roles.every(({ signals }) => !signals.leader?.by);
     const needsLeader = !topology.hasQuorum && this.seen.leadership.isVacant && announcesItself;
-    const meets = (a: Node, b: Node): boolean => arrivals.includes(a) || arrivals.includes(b);
+    const arriving = new Set(arrivals);
+    const meets = (a: Node, b: Node): boolean => arriving.has(a) || arriving.has(b);
     return [
       ...arrivals.flatMap((node) => (node.state === "down" ? this.ready(node, together) : [])),
       ...together.flatMap((peer) =>

@@ -1,6 +1,6 @@
 // The end of a test: what it holds is judged and undone, and what it brought down comes back.
 import { clockImmunity } from "../cluster/clock.js";
-import { forEachCore } from "../cluster/cores.js";
+import { pardonCores } from "../cluster/cores.js";
 import { allFinished } from "../deadline.js";
 import type { Audit } from "../system/model.js";
 import { auditSafety } from "./auditor.js";
@@ -22,10 +22,8 @@ export async function heal(episode: Episode): Promise<void> {
   for (const node of cluster.nodes) if (node.mayFail) episode.healed.add(node);
   const casualties = cluster.nodes.filter(({ isCasualty, state }) => isCasualty && state === "down");
   if (casualties.length === 0) return;
-  for (const node of casualties.filter(({ mayFail }) => mayFail)) {
-    // The new life must not find its disk filled by a core.
-    await node.machine.tend("remove the core files", forEachCore([node.machine.dir], 'rm -f "$core"'));
-  }
+  // The new life must not find its disk filled by a core.
+  for (const { mayFail, machine } of casualties) if (mayFail) await pardonCores(machine);
   await expectLines(episode, owed.back(...casualties), () =>
     episode.act(allFinished(casualties.map((node) => node.start()))),
   );

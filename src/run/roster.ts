@@ -168,7 +168,7 @@ export class Roster {
     const { system, topology } = this.parts;
     const episode = this.episode();
     const command = roleOf(system, about).commands[name];
-    const able = topology.mainSide.filter((node) => node !== about && this.seen.isReady(node));
+    const able = topology.mainSide.filter((node) => node !== about && node.isReady);
     const agent = [topology.leader, ...able].find((node) => node?.role === about.role) ?? able[0];
     if (!command || !agent) return;
     let answer: Answer | undefined;

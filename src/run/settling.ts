@@ -18,7 +18,7 @@ const LINES_SHOWN = 6;
 /** Waits until the cluster is at rest. Being at rest is a state, so nothing here waits a fixed time. */
 export async function settle(episode: Episode): Promise<void> {
   const { topology, seen, owed } = episode.rig;
-  const unready = topology.running.filter((node) => !seen.isReady(node));
+  const unready = topology.running.filter((node) => !node.isReady);
   await expectLines(
     episode,
     unready.flatMap((node) => owed.ready(node)),
@@ -55,7 +55,7 @@ export async function learnFacts(episode: Episode): Promise<void> {
         episode.lastLinesOf(node),
       );
   };
-  const ready = topology.running.filter((node) => seen.isReady(node));
+  const ready = topology.running.filter((node) => node.isReady);
   await Promise.all(ready.flatMap((node) => seen.missingFacts(node).map((name) => learn(node, name))));
 }
 

@@ -2,10 +2,10 @@ import { deferred } from "../deadline.js";
 import { HarnessError } from "../errors.js";
 import { auditSchema } from "../system/audit-schema.js";
 import type { Audit, SignalName } from "../system/model.js";
-import { hasSignal } from "../system/model.js";
+import { hasSignal, roleOf } from "../system/model.js";
 import { patternSchema } from "../system/pattern-schema.js";
 import { isMap, oneOf, timeLimit } from "../system/schema-parts.js";
-import type { Expected, ExpectOptions, OwedLine, Signals, TestContext } from "../system/test-api.js";
+import type { Expected, ExpectOptions, Node, OwedLine, Signals, TestContext } from "../system/test-api.js";
 import { act, argument, NotApplicable } from "./acting.js";
 import { lacksSignal, whyAuditDoesNotApply } from "./applicability.js";
 import { checkpoint } from "./checkpoint.js";
@@ -34,10 +34,20 @@ function signalsFor(episode: Episode): Signals {
     if (signal && !hasSignal(system, signal)) throw new NotApplicable(lacksSignal(signal), true);
     return lines as readonly unknown[] as readonly OwedLine[];
   };
+  const witnesses = (
+    name: "peerLost" | "peerUp",
+    peer: Node,
+    by?: readonly Node[],
+  ): ReturnType<typeof nodeOf>[] | undefined => {
+    const who = roleOf(system, nodeOf(peer)).signals[name]?.by?.who ?? "each";
+    if (by && who !== "each")
+      throw new NotApplicable(`no one node of the system is bound to log ${name}`, true);
+    return by?.map(nodeOf);
+  };
   return {
     ready: (node) => opaque(owed.ready(nodeOf(node))),
-    peerLost: (peer, by) => opaque(owed.peerLost(nodeOf(peer), by?.map(nodeOf)), "peerLost"),
-    peerUp: (peer, by) => opaque(owed.peerUp(nodeOf(peer), by?.map(nodeOf)), "peerUp"),
+    peerLost: (peer, by) => opaque(owed.peerLost(nodeOf(peer), witnesses("peerLost", peer, by)), "peerLost"),
+    peerUp: (peer, by) => opaque(owed.peerUp(nodeOf(peer), witnesses("peerUp", peer, by)), "peerUp"),
     leader: (among) => {
       // The candidates need not be all that run on. Only the present leader, if left out, is taken to go.
       const candidates = among?.map(nodeOf) ?? topology.mainSide;
@@ -85,6 +95,8 @@ function logFor(episode: Episode): TestContext["log"] {
     async trigger(expected, action, reaction, options) {
       if (typeof reaction !== "function")
         throw new HarnessError("log.trigger needs its reaction as a function");
+      if (owedFor(expected).length === 0)
+        throw new NotApplicable("no line is owed that could fire its action", false);
       const met = deferred();
       const [, result] = await Promise.all([
         watch(expected, action, options, met.resolve),
@@ -108,6 +120,9 @@ export function createContext({ episode, prefix, targets, audits }: TestScope): 
     settings: placeholders.settings,
     abortSignal: episode.signal,
     checkpoint: () => episode.track(checkpoint(episode, audits.splice(0))),
+    skip(reason) {
+      throw new NotApplicable(String(reason), false);
+    },
     heal: () => episode.track(heal(episode)),
     addNode: async (role = roles[0]) =>
       handleOf(await act(episode, () => roster.add(argument("addNode", role, oneOf("a role", roles))))),

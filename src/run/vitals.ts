@@ -1,8 +1,8 @@
 // The standing audits that look at each node's machine. One command in the node serves them all.
-import { forEachCore } from "../cluster/cores.js";
+import { coresScript, pardonCores } from "../cluster/cores.js";
 import type { Node } from "../cluster/node.js";
 import type { ProcessInfo } from "../cluster/processes.js";
-import { listingScript, parseListing } from "../cluster/processes.js";
+import { listingScript, mustExec, parseListing } from "../cluster/processes.js";
 import { poll } from "../deadline.js";
 import { quote } from "../shell-words.js";
 import { formatSize } from "../size.js";
@@ -25,7 +25,8 @@ interface Vitals {
 }
 
 interface Chart {
-  life: number;
+  /** The life, and the size of the cluster, that the readings are from. */
+  era: string;
   memory: Growth;
   descriptors: Growth;
 }
@@ -37,27 +38,33 @@ async function takeVitals(episode: Episode, node: Node): Promise<Vitals | undefi
   const { dir } = node.machine;
   const own = roleOf(system, node).coreFolders.map((path) => fillText(path, placeholders.for(node)));
   // A crash that a test allowed may leave a core too.
-  const dispose = episode.harmed.has(node.name) ? 'rm -f "$core"' : 'echo "C $core"';
+  if (episode.harmed.has(node.name)) await pardonCores(node.machine);
   const script = `${listingScript(node.session)}
 df -Pk ${quote(dir)} 2>/dev/null
-${forEachCore([dir, ".", ...own], dispose)}`;
-  const result = await node.exec(script, episode.limits.audit).catch((error: unknown) => {
+${coresScript(node.machine, own)}`;
+  const output = await mustExec(node, "take the vital signs", script).catch((error: unknown) => {
     if (!node.isCasualty) throw error;
   });
-  if (!result) return undefined;
-  const [, total, free] = /^(?!P ).* (\d+) +\d+ +(\d+) +\d+% /m.exec(result.stdout) ?? [];
+  if (output === undefined) return undefined;
+  const [, total, free] = /^(?!P ).* (\d+) +\d+ +(\d+) +\d+% /m.exec(output) ?? [];
   return {
-    programs: parseListing(result.stdout),
+    programs: parseListing(output),
     disk: total ? { totalBytes: 1024 * Number(total), freeBytes: 1024 * Number(free) } : undefined,
-    cores: [...result.stdout.matchAll(/^C (.*)$/gm)].map(([, path = ""]) => path),
+    cores: [...output.matchAll(/^C (.*)$/gm)].map(([, path = ""]) => path),
   };
 }
 
-function leakOf(node: Node, { programs }: Vitals): string | undefined {
-  if (programs.length === 0) return undefined;
+function leakOf(
+  node: Node,
+  { programs }: Vitals,
+  { rig: { cluster, topology } }: Episode,
+): string | undefined {
+  // A node rightly holds more for more peers, so only readings with the same peers are compared.
+  if (programs.length === 0 || topology.mainSide.length < cluster.nodes.length) return undefined;
+  const era = `${node.life} ${cluster.nodes.length}`;
   let chart = charts.get(node);
-  if (chart?.life !== node.life)
-    chart = { life: node.life, memory: new Growth(LEAK_BYTES), descriptors: new Growth(LEAK_DESCRIPTORS) };
+  if (chart?.era !== era)
+    chart = { era, memory: new Growth(LEAK_BYTES), descriptors: new Growth(LEAK_DESCRIPTORS) };
   charts.set(node, chart);
   const total = (figure: "memoryBytes" | "descriptors"): number =>
     programs.reduce((sum, one) => sum + one[figure], 0);
@@ -71,7 +78,7 @@ function leakOf(node: Node, { programs }: Vitals): string | undefined {
 
 /** How the system's own account of a running node, and of its peers, differs from the controller's. */
 async function disagreement(episode: Episode, node: Node, { programs }: Vitals): Promise<string | undefined> {
-  const { system, cluster, topology, placeholders, seen } = episode.rig;
+  const { system, cluster, topology, placeholders } = episode.rig;
   const { commands, probes } = roleOf(system, node);
   const isHeldStill = cluster.faults.isSlow(node.name) || cluster.faults.afflicts(node.name, "signal");
   if (!isHeldStill && programs.length > 0 && programs.every(({ state }) => state === "T"))
@@ -79,7 +86,7 @@ async function disagreement(episode: Episode, node: Node, { programs }: Vitals):
   let why: string | undefined;
   const agrees = async (): Promise<boolean> => {
     why = undefined;
-    if (node.isCasualty || !seen.isReady(node)) return true;
+    if (node.isCasualty || !node.isReady) return true;
     const status = commands.status && (await ask(episode, commands.status, node, episode.limits.audit));
     if (status && status.reply !== "yes")
       why = `${node.name} should be up, but its status is ${describeAnswer(status)}`;

@@ -30,8 +30,10 @@ export interface Node extends NodeStatus {
   isolate(): Promise<Fault>;
   /** Signals all its programs, or one daemon. Only a SIGSTOP can be undone, and is when the test ends. */
   signal(signal: NodeJS.Signals, daemon?: string): Promise<Fault>;
-  /** Aborts its TCP connections with other nodes. */
-  resetConnections(): Promise<void>;
+  /** Aborts its TCP connections with other nodes, and resolves with their number. */
+  resetConnections(): Promise<number>;
+  /** Whether a daemon of this name runs in it. */
+  runs(daemon: string): Promise<boolean>;
   /** Leaves it this share of a processor, from 0.03 to 1. Like the three below, it ends with the test. */
   slow(share: number): Promise<Fault>;
   /** Lets it have only so much memory more than it has now. */
@@ -151,6 +153,8 @@ export interface TestContext {
   hold(name?: string): Promise<void>;
   /** Undoes the faults that are held, starts the nodes that they brought down, and expects all that is owed. */
   heal(): Promise<void>;
+  /** Ends a test that turns out to show nothing here, so that it does not count as a pass. */
+  skip(reason: string): never;
   /** Adds a member of a role, by default the first. It is down, and its first start runs `join`. */
   addNode(role?: string): Promise<Node>;
   /** Settles, audits and flushes now, as a test does before it heals a fault that it holds. */

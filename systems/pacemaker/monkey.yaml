@@ -85,6 +85,9 @@ ohDarn:
   - "(error|crit|emerg): "
 
 ignore:
+  - pattern: '\[MAIN +\] event_send retuned -32,'
+    program: corosync
+    reason: a daemon that ends just as an event is sent to it
   - pattern: '\[QB +\] Error in connection setup .*: Broken pipe'
     program: corosync
     reason: a client that ends just as it connects

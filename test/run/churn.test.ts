@@ -29,7 +29,7 @@ test("late lines are charged to their test, also when they come in the next, wit
 test("a failure right after churn says so", async () => {
   const result = await run(1, {}, 'await log.expect("never", () => {}, { timeout: "100ms" });', 2);
   assert.deepEqual(result.iterations[1].afterChurn, { iteration: 1, test: "stir" });
-  assert.match(result.stdout, /this came right after late churn from test 1, stir/);
+  assert.match(result.stdout, /this came right after test 1, stir, whose late churn/);
 });
 
 test("a late Oh Darn fails the test that it follows, and chatter is no churn", async () => {

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
 import { test } from "node:test";
 import { needsNamespaces } from "../support/available.js";
+import { scratch } from "../support/scratch.js";
 import { IDLE, runOwnTest } from "../support/toy.js";
 
 const inFirst = (command) => `await n.exec(\`cd \${n.dir} && ${command}\`);`;
@@ -43,6 +45,9 @@ test("a core file fails, unless its node was let fail or it is no core", async (
     messageOf(await runOwnTest(1, core)),
     /"core-files" does not hold: a process of n1 has left \S+core\.12/,
   );
+  const old = scratch({ core: Buffer.from("7f454c460201010000000000000000000400", "hex") });
+  await runOwnTest(0, "await checkpoint(); n.mayFail();", { keys: { coreFolders: [old] } });
+  assert.deepEqual(readdirSync(old), ["core"]);
   await runOwnTest(0, `n.mayFail(); ${core}`);
   await runOwnTest(0, inFirst("echo notes >core.txt; cp /bin/true core"));
 });

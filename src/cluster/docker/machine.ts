@@ -12,7 +12,7 @@ import { DockerLife } from "./life.js";
 import { LogFiles } from "./log-files.js";
 import { Resources } from "./resources.js";
 import type { DockerRun } from "./run.js";
-import { DATA_PATH, LAUNCH_PATH, Sidecar, SPARE_PATH, VOLUME_PATH } from "./sidecar.js";
+import { CLOCK_LIBRARY, DATA_PATH, LAUNCH_PATH, Sidecar, SPARE_PATH, VOLUME_PATH } from "./sidecar.js";
 
 const HERE_PATH = "/monkey-system";
 /** Docker's default of 64 MiB is too little for Corosync and for many databases. Only what is used counts. */
@@ -112,7 +112,7 @@ export class DockerMachine implements Machine {
     await this.parts.sidecar.joinWire(sends, (await this.run.wire()).ip, this.run.log.ip);
   }
 
-  resetConnections(ips: readonly string[]): Promise<void> {
+  resetConnections(ips: readonly string[]): Promise<number> {
     return this.parts.sidecar.resetConnections(ips);
   }
 
@@ -124,8 +124,8 @@ export class DockerMachine implements Machine {
     return this.resources.limitMemory(headroomBytes);
   }
 
-  clockLibrary(): Promise<string> {
-    return this.parts.sidecar.clockLibrary();
+  async clockLibrary(): Promise<string> {
+    return CLOCK_LIBRARY;
   }
 
   tend(what: string, script: string): Promise<string> {

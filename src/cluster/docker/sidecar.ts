@@ -20,7 +20,7 @@ export const VOLUME_PATH = "/monkey";
 export const DATA_PATH = `${VOLUME_PATH}/data`;
 export const LAUNCH_PATH = `${VOLUME_PATH}/launch`;
 export const SPARE_PATH = `${VOLUME_PATH}/spare`;
-const CLOCK_LIBRARY = `${SPARE_PATH}/libfaketime.so.1`;
+export const CLOCK_LIBRARY = "/usr/lib/*/faketime/libfaketimeMT.so.1";
 const LOG_SOCKET = `${VOLUME_PATH}/log`;
 
 const START = 'printf %s "$RSYSLOG_CONF" >/etc/monkey.conf && exec rsyslogd -n -iNONE -f /etc/monkey.conf';
@@ -119,14 +119,8 @@ export class Sidecar {
       });
   }
 
-  resetConnections(ips: readonly string[]): Promise<void> {
+  resetConnections(ips: readonly string[]): Promise<number> {
     return abortConnections(ips, (script) => this.tend("reset the connections", script));
-  }
-
-  async clockLibrary(): Promise<string> {
-    const copy = `cp /usr/lib/*/faketime/libfaketimeMT.so.1 ${CLOCK_LIBRARY}`;
-    await this.run("provide libfaketime", `test -e ${CLOCK_LIBRARY} || ${copy}`);
-    return CLOCK_LIBRARY;
   }
 
   /** Spares the sidecar's own log connection. A kernel that cannot destroy sockets lets them time out. */

@@ -5,6 +5,7 @@ import type { Deferred } from "../../deadline.js";
 import { deferred } from "../../deadline.js";
 import { HarnessError, messageOf, Unavailable } from "../../errors.js";
 import { packageFile } from "../../package-files.js";
+import { quote } from "../../shell-words.js";
 import type { Launch, Life, Machine, NextMarker, Placement } from "../backend.js";
 import { abortConnections } from "../resets.js";
 import { findClockLibrary } from "./abilities.js";
@@ -67,7 +68,7 @@ export class LocalMachine implements Machine {
     return this.hub.call("joinWire", this.name, sends);
   }
 
-  resetConnections(ips: readonly string[]): Promise<void> {
+  resetConnections(ips: readonly string[]): Promise<number> {
     return abortConnections(ips, (script) => this.hub.call("runInNetwork", this.name, script));
   }
 
@@ -82,7 +83,7 @@ export class LocalMachine implements Machine {
   async clockLibrary(): Promise<string> {
     const path = findClockLibrary();
     if (!path) throw new Unavailable("libfaketime is not installed");
-    return path;
+    return quote(path);
   }
 
   tend(what: string, script: string): Promise<string> {

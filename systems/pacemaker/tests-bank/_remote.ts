@@ -42,23 +42,30 @@ export async function withRemote(
   await expectGuest("all");
   await use(remote, operator);
   await expectGuest("all");
-  const change = (resource: string, ...words: string[]): Promise<string> =>
-    admin(operator, "crm_resource", "--resource", resource, ...words);
-  await log.expect([result("stop", "guest", remote), result("stop", remote.name)], () =>
-    change(remote.name, "--meta", "--set-parameter", "target-role", "--parameter-value", "Stopped"),
-  );
+  await log.expect([result("stop", "guest", remote), result("stop", remote.name)], async () => {
+    for (const resource of ["guest", remote.name])
+      await admin(
+        operator,
+        "crm_resource",
+        "--resource",
+        resource,
+        "--meta",
+        "-p",
+        "target-role",
+        "-v",
+        "Stopped",
+      );
+  });
   await expectGuest("none");
-  await admin(
-    operator,
-    "cibadmin",
-    "--delete-all",
-    "--force",
-    "--xpath",
-    `//rsc_location[@rsc='guest' or @rsc='${remote}']`,
-  );
-  for (const resource of ["guest", remote.name]) {
-    await change(resource, "--cleanup");
-    await change(resource, "--delete", "--resource-type", "primitive");
+  // Pacemaker fences a remote node whose state is removed while its history is still being cleaned up.
+  for (const step of [
+    ["crm_resource", "--cleanup"],
+    ["cibadmin", "--delete-all", "--force", "--xpath", `//rsc_location[@rsc='guest' or @rsc='${remote}']`],
+    ["crm_resource", "--resource", "guest", "--delete", "--resource-type", "primitive"],
+    ["crm_resource", "--resource", remote.name, "--delete", "--resource-type", "primitive"],
+    ["crm_node", "--force", "--remove", remote.name],
+  ]) {
+    await admin(operator, ...step);
+    await admin(operator, "crm_resource", "--wait");
   }
-  await admin(operator, "crm_node", "--force", "--remove", remote.name);
 }

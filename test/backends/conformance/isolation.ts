@@ -108,7 +108,7 @@ export function isolation(kit) {
     const ends = [doomed, spared].map(
       (socket) => new Promise((resolve) => socket.on("end", resolve).on("error", resolve).resume()),
     );
-    await resetConnections(kit.cluster, [kit.n1]);
+    assert.equal(await resetConnections(kit.cluster, kit.n1), 1);
     assert.notEqual(await race(ends[0], LIMIT_MS), TIMED_OUT);
     assert.equal(await race(ends[1], SILENCE_MS), TIMED_OUT);
     await says(kit.n1, "ECONNABORTED");

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { sendSignal } from "../../../src/cluster/node-faults.js";
+import { sendSignal, slowDown } from "../../../src/cluster/node-faults.js";
 import { programsOf } from "../../../src/cluster/processes.js";
 import { sleep } from "../../../src/deadline.js";
 import { until } from "../../support/monkey.js";
@@ -94,17 +94,41 @@ export function processes(kit) {
     assert.deepEqual([kit.n1.state, kit.cluster.faults.active.map(({ kind }) => kind)], ["down", ["crash"]]);
   });
 
-  it("runs a stop command first, and reports one that fails", async () => {
+  it("runs a stop command first, and reports one that fails on a node that was ready", async () => {
     const file = `'${kit.n1.machine.dir}/order'`;
     await start(kit.n1, `echo go; until test -e ${file}; do sleep 0.01; done; echo ordered`, {
       stop: `touch ${file}; sleep 1000`,
     });
     await start(kit.n2, IDLE, { stop: "echo no such unit >&2; exit 5" });
+    await start(kit.n3, IDLE, { stop: "exit 5" });
     await says(kit.n1, "go");
-    await Promise.all([kit.n1.stop(LIMIT_MS), kit.n2.stop(LIMIT_MS)]);
+    kit.n2.isReady = true;
+    await Promise.all([kit.n1, kit.n2, kit.n3].map((node) => node.stop(LIMIT_MS)));
     assert.deepEqual(
       [said(kit.n1), kit.exits],
       [["go", "ordered"], ["n2 did not stop: its stop command gave status 5 no such unit"]],
+    );
+  });
+
+  it("stops a slow node that has only just been started", async () => {
+    await slowDown(kit.cluster, kit.n1, 0.1);
+    for (let round = 0; round < 8; round++) {
+      await start(kit.n1, IDLE);
+      await kit.n1.stop(LIMIT_MS);
+    }
+    assert.deepEqual(kit.exits, []);
+  });
+
+  it("keeps a daemon stopped on a node that is slow as well", async () => {
+    await start(kit.n1, probe(kit.n1, "tick"));
+    await until(() => said(kit.n1).length > 0, "it to tick");
+    await slowDown(kit.cluster, kit.n1, 0.5);
+    const stopped = await sendSignal(kit.cluster, kit.n1, "SIGSTOP");
+    await sleep(SILENCE_MS);
+    await stopped.undo();
+    await until(
+      () => said(kit.n1).some((line) => Number(line.split(" ")[1]) >= SILENCE_MS - 10),
+      "it to notice the gap",
     );
   });
 

@@ -1,0 +1,45 @@
+import { race, TIMED_OUT } from "../deadline.js";
+import { formatDuration } from "../duration.js";
+import type { Life } from "./backend.js";
+import { describeExit, dumpsCore, SIGNAL_BASE } from "./exit-status.js";
+
+const RESEND_MS = 500;
+
+export interface StopOrder {
+  /** Run in the node before SIGTERM. */
+  readonly command: string | undefined;
+  readonly limitMs: number;
+  readonly wasReady: boolean;
+  hasLogged(): boolean;
+}
+
+/** Ends a life, by force if need be. Returns what was wrong with the way that it went, if anything. */
+export async function stopGracefully(
+  life: Life,
+  { command, limitMs, wasReady, hasLogged }: StopOrder,
+): Promise<{ readonly what: string; readonly timedOut?: boolean } | undefined> {
+  const deadline = performance.now() + limitMs;
+  const leftMs = (): number => deadline - performance.now();
+  // The life may end under its own stop command.
+  const ordered =
+    command === undefined ? undefined : await life.exec(command, limitMs).catch(() => undefined);
+  let status: number | typeof TIMED_OUT = TIMED_OUT;
+  do {
+    // A program that has logged nothing may not have existed yet, and then it has missed the signal.
+    const exists = wasReady || hasLogged();
+    await life.terminate();
+    status = await race(life.exited, exists ? leftMs() : Math.min(leftMs(), RESEND_MS));
+    if (exists) break;
+  } while (status === TIMED_OUT && leftMs() > 0);
+  if (status === TIMED_OUT || ordered?.status === "timeout") {
+    await life.kill();
+    return { what: `did not stop within ${formatDuration(limitMs)}`, timedOut: true };
+  }
+  if (dumpsCore(status)) return { what: `crashed while stopping, with ${describeExit(status)}` };
+  // A command has not failed if the end of the life took it along, or if its daemon was not there yet.
+  const refusal =
+    wasReady && typeof ordered?.status === "number" && ordered.status > 0 && ordered.status <= SIGNAL_BASE;
+  return refusal
+    ? { what: `did not stop: its stop command gave status ${ordered.status} ${ordered.stderr.trim()}`.trim() }
+    : undefined;
+}
