@@ -96,7 +96,7 @@ export interface Machine extends Placement {
   resetConnections(ips: readonly string[]): Promise<number>;
   /** Holds this life and later ones to a share of a processor's time. 1 lifts the limit. */
   limitCpu(share: number): Promise<void>;
-  /** Holds this life and later ones to so much memory more than it uses now. Nothing lifts the limit. */
+  /** Holds this life and later ones to so much memory more than it uses now. Without a figure, the limit is lifted. */
   limitMemory(headroomBytes: number | undefined): Promise<void>;
   /** Where `tend` finds libfaketime, as a word for the shell. */
   clockLibrary(): Promise<string>;

@@ -1,20 +1,16 @@
 import type { Duplex } from "node:stream";
 import { race, TIMED_OUT, within } from "../deadline.js";
-import { formatDuration } from "../duration.js";
 import { HarnessError, messageOf } from "../errors.js";
 import type { LogStore } from "../log/store.js";
-import type { ExecResult, FaultKind, Launch, Life, Machine, MachineSpec, NextMarker } from "./backend.js";
+import type { ExecResult, FaultKind, Launch, Life, Machine, MachineSpec } from "./backend.js";
 import { clockPrelude } from "./clock.js";
 import type { NodeState } from "./cluster-view.js";
 import { describeExit } from "./exit-status.js";
 import type { ActiveFault, Fault, Faults } from "./faults.js";
 import { stopGracefully } from "./graceful-stop.js";
+import { EXIT_NEWS_MS, HARNESS_LIMIT_MS } from "./harness-limits.js";
 import type { LogIntake } from "./log-intake.js";
-
-/** How long the harness may take over one step of its own, such as a marker's trip. */
-export const HARNESS_LIMIT_MS = 30_000;
-/** How long after a node stops answering its exit may still be on its way. */
-export const EXIT_NEWS_MS = 3000;
+import { NodeLog } from "./node-log.js";
 
 export type NodeAction =
   | (
@@ -85,6 +81,7 @@ export class Node {
   isCasualty = false;
   /** Whether this life started under a clock fault, so that its clock can be moved again. */
   hasShiftableClock = false;
+  private readonly log: NodeLog;
   private current: CurrentLife | undefined;
   private starting: Promise<void> | undefined;
   private fencing: Promise<unknown> | undefined;
@@ -97,6 +94,7 @@ export class Node {
     this.name = spec.name;
     this.index = spec.index;
     this.role = spec.role;
+    this.log = new NodeLog(spec.name, machine, home.intake);
   }
 
   get diskBytes(): number | undefined {
@@ -218,25 +216,12 @@ export class Node {
     await this.starting?.catch(() => {});
     const { current } = this;
     if (this.state !== "up" || !current) return;
-    const marked = this.sendMarkers((next) =>
-      Promise.all([
-        current.life.mark(next),
-        this.machine.mark(next, false),
-        this.spec.ownSyslog && this.markOwnSyslog(current.life, next),
-      ]),
-    );
+    const marked = this.log.flush(current.life, this.spec.ownSyslog === true && !this.leaving);
     try {
       await Promise.race([marked, current.ended]);
     } catch (error) {
       if ((await race(current.ended, EXIT_NEWS_MS)) === TIMED_OUT) throw error;
     }
-  }
-
-  /** Until the node's own daemon has made its socket, there is no such stream to flush. */
-  private async markOwnSyslog(life: Life, next: NextMarker): Promise<void> {
-    if (this.leaving || (await life.exec("test -S /dev/log", HARNESS_LIMIT_MS)).status !== 0) return;
-    const { status, stderr } = await life.exec(`logger ${next()}`, HARNESS_LIMIT_MS);
-    if (status !== 0) throw new HarnessError(`could not write to /dev/log of ${this.name}: ${stderr.trim()}`);
   }
 
   /** Loss of power. The network goes first, or the kernel would tell the peers by closing the sockets. */
@@ -269,7 +254,7 @@ export class Node {
     this.current = { life, stop, ended };
     this.state = "up";
     this.leaving = false;
-    await this.awaitMarker(Promise.race([hello.arrived, ended]));
+    await this.log.awaitMarker(Promise.race([hello.arrived, ended]));
   }
 
   private async end(status: number, hello: Promise<void>): Promise<number> {
@@ -283,8 +268,7 @@ export class Node {
           `${this.name} exited with ${describeExit(status)} before its command ran: ${cause}`,
         );
       }
-      await this.awaitMarker(this.home.intake.outputEnded(this.name));
-      await this.sendMarkers((next) => this.machine.mark(next, true));
+      await this.log.readToEnd();
     } finally {
       this.current = undefined;
       this.state = "down";
@@ -293,22 +277,6 @@ export class Node {
     else if (!asked) this.home.misbehaved(this, `${this.name} exited unasked, with ${describeExit(status)}`);
     await this.lift("pause");
     return status;
-  }
-
-  private async sendMarkers(send: (next: NextMarker) => Promise<unknown>): Promise<void> {
-    const arrivals: Promise<void>[] = [];
-    const sent = send(() => {
-      const marker = this.home.intake.markers.issue();
-      arrivals.push(marker.arrived);
-      return marker.text;
-    });
-    await this.awaitMarker(sent.then(() => Promise.all(arrivals)));
-  }
-
-  private async awaitMarker(arrival: Promise<unknown>): Promise<void> {
-    if ((await race(arrival, HARNESS_LIMIT_MS)) !== TIMED_OUT) return;
-    const limit = formatDuration(HARNESS_LIMIT_MS);
-    throw new HarnessError(`log forwarding from ${this.name} is broken: a marker did not arrive in ${limit}`);
   }
 
   private lastLine(): string | undefined {

@@ -1,9 +1,10 @@
 // A node's processes, as `/proc` shows them from inside it. Only a shell is taken for granted there.
+
 import { basename } from "node:path";
 import { HarnessError } from "../errors.js";
+import { HARNESS_LIMIT_MS } from "./harness-limits.js";
 import type { Node } from "./node.js";
 
-const LOOK_LIMIT_MS = 30_000;
 /** The kernel keeps so much of a program's name. */
 const NAME_CHARS = 15;
 
@@ -55,13 +56,8 @@ export function parseListing(listing: string): ProcessInfo[] {
 }
 
 /** Runs a command of the harness's own in a node, which has to succeed. */
-export async function mustExec(
-  node: Node,
-  what: string,
-  command: string,
-  limitMs = LOOK_LIMIT_MS,
-): Promise<string> {
-  const { status, stdout, stderr } = await node.exec(command, limitMs);
+export async function mustExec(node: Node, what: string, command: string): Promise<string> {
+  const { status, stdout, stderr } = await node.exec(command, HARNESS_LIMIT_MS);
   if (status !== 0) throw new HarnessError(`could not ${what} on ${node.name} (${status}): ${stderr.trim()}`);
   return stdout.trim();
 }

@@ -1,7 +1,7 @@
 import type { ExecResult } from "../cluster/backend.js";
 import type { Node } from "../cluster/node.js";
 import { race, TIMED_OUT } from "../deadline.js";
-import { HarnessError } from "../errors.js";
+import { HarnessError, messageOf } from "../errors.js";
 import { excerpt } from "../log/text.js";
 import { fillCommand } from "../system/template.js";
 import type { AuditFunction } from "../system/test-api.js";
@@ -53,8 +53,9 @@ export async function ask(
   try {
     return await askRunning(episode, question, node, timeoutMs, about);
   } catch (error) {
-    if (!node.isCasualty) throw error;
-    return { node: node.name, reply: "unclear", output: "", remark: "it went down" };
+    // On a node that is short of memory, the command itself may be what was killed.
+    if (!node.isCasualty && !episode.rig.cluster.faults.afflicts(node.name, "memory")) throw error;
+    return { node: node.name, reply: "unclear", output: "", remark: messageOf(error) };
   }
 }
 

@@ -5,7 +5,7 @@ import type Docker from "dockerode";
 import { within } from "../../deadline.js";
 import { HarnessError } from "../../errors.js";
 import { Pending } from "../../pending.js";
-import { HARNESS_LIMIT_MS } from "../node.js";
+import { HARNESS_LIMIT_MS } from "../harness-limits.js";
 import type { Shell } from "../shell-pool.js";
 import { ShellPool } from "../shell-pool.js";
 import { call } from "./engine.js";

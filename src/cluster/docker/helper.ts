@@ -3,7 +3,7 @@ import type Docker from "dockerode";
 import { within } from "../../deadline.js";
 import { HarnessError } from "../../errors.js";
 import { packageFile } from "../../package-files.js";
-import { HARNESS_LIMIT_MS } from "../node.js";
+import { HARNESS_LIMIT_MS } from "../harness-limits.js";
 import type { ExecStreams } from "./exec.js";
 import { startExec } from "./exec.js";
 

@@ -3,7 +3,7 @@ import { race, TIMED_OUT } from "../../deadline.js";
 import { HarnessError, messageOf } from "../../errors.js";
 import { quote } from "../../shell-words.js";
 import type { ExecResult, Life, NextMarker } from "../backend.js";
-import { EXIT_NEWS_MS } from "../node.js";
+import { EXIT_NEWS_MS } from "../harness-limits.js";
 import type { ShellPool } from "../shell-pool.js";
 import { call } from "./engine.js";
 import { containerShells, ExecGate, hangUp, mustRun } from "./exec.js";

@@ -8,7 +8,7 @@ import { commandLine, quote } from "../../shell-words.js";
 import { abortConnections } from "../resets.js";
 import type { ShellPool } from "../shell-pool.js";
 import { cutCommands, VOID_SETUP, VOID_SYSCTLS } from "../void-routes.js";
-import { WireSocket } from "../wire/plumbing.js";
+import { WirePlug } from "../wire/plumbing.js";
 import { call } from "./engine.js";
 import { containerShells, hangUp, mustRun, startExec } from "./exec.js";
 import type { LogFiles } from "./log-files.js";
@@ -56,7 +56,7 @@ export async function startHarnessContainer(
  */
 export class Sidecar {
   private cuts: readonly string[] = [];
-  private wire: WireSocket | undefined;
+  private wire: WirePlug | undefined;
 
   static async start(
     run: DockerRun,
@@ -109,7 +109,7 @@ export class Sidecar {
 
   async joinWire(sends: boolean, wireIp: string, logIp: string): Promise<void> {
     const isFirst = !this.wire;
-    this.wire ??= new WireSocket(wireIp, logIp);
+    this.wire ??= new WirePlug(wireIp, logIp);
     await this.wire
       .set(sends, (script) => this.tend("reach the wire", script))
       .catch((error: unknown) => {

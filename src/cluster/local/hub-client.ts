@@ -4,7 +4,7 @@ import type { Deferred } from "../../deadline.js";
 import { deferred, within } from "../../deadline.js";
 import { HarnessError } from "../../errors.js";
 import { packageFile } from "../../package-files.js";
-import { HARNESS_LIMIT_MS } from "../node.js";
+import { HARNESS_LIMIT_MS } from "../harness-limits.js";
 import type { Hub } from "./hub/hub.js";
 import type { HubEvent, HubMessage, HubMethod, HubResult, HubSettings } from "./hub-protocol.js";
 import { IN_NEW_NAMESPACES } from "./namespaces.js";

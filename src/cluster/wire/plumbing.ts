@@ -30,7 +30,7 @@ export function divertCommands(sends: boolean, spared: readonly string[]): strin
 }
 
 /** What a node's namespace has of the wire, and the script that changes it. */
-export class WireSocket {
+export class WirePlug {
   private isSetUp = false;
   private sends = false;
 

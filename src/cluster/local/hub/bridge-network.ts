@@ -7,7 +7,7 @@ import { Turns } from "../../../pending.js";
 import type { MachineSpec } from "../../backend.js";
 import { ownPorts } from "../../own-ports.js";
 import { cutCommands, VOID_SETUP, VOID_SYSCTLS } from "../../void-routes.js";
-import { WireSocket } from "../../wire/plumbing.js";
+import { WirePlug } from "../../wire/plumbing.js";
 import type { HubSettings } from "../hub-protocol.js";
 import { runTool } from "../tools.js";
 import { spawnInNamespace } from "./namespace-tree.js";
@@ -75,7 +75,7 @@ class BridgeSite implements Site {
   /** A process whose only job is to keep the node's network namespace between lives. */
   private holder: ChildProcess | undefined;
   private cuts: readonly string[] = [];
-  private wire = new WireSocket(HUB_IP, HUB_IP);
+  private wire = new WirePlug(HUB_IP, HUB_IP);
   /** Unset until it has joined the wire. */
   private sendsToWire: boolean | undefined;
   private readonly turns = new Turns();
@@ -123,7 +123,7 @@ class BridgeSite implements Site {
       ],
       this.networkFile,
     );
-    this.wire = new WireSocket(HUB_IP, HUB_IP);
+    this.wire = new WirePlug(HUB_IP, HUB_IP);
     if (this.sendsToWire !== undefined)
       await this.wire.set(this.sendsToWire, (script) => this.runNow(script));
   }

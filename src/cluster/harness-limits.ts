@@ -1,0 +1,4 @@
+/** How long the harness may take over one step of its own, such as a marker's trip. */
+export const HARNESS_LIMIT_MS = 30_000;
+/** How long after a node stops answering its exit may still be on its way. */
+export const EXIT_NEWS_MS = 3000;
