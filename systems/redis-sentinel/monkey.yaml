@@ -64,7 +64,7 @@ ignore:
     reason: advice on a setting of the host, which a container cannot change
   - pattern: "# Error condition on socket for SYNC: Connection refused"
     reason: a replica calls a primary that is down, or that has not opened its port yet
-  - pattern: "# Failed to read response from the server: "
+  - pattern: "# (Failed to read response from the server: |Error condition on socket for SYNC: Connection reset by peer)"
     during: [stop, kill, reset, signal, memory]
     reason: the primary hangs up during a replica's handshake
 
