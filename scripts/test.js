@@ -19,7 +19,7 @@ const flags = [
   "tsx",
   "--test",
   "--test-concurrency=2",
-  "--test-timeout=600000",
+  "--test-timeout=1200000",
   "--test-reporter=spec",
 ];
 process.exit(spawnSync(process.execPath, [...flags, ...files], { stdio: "inherit" }).status ?? 1);

@@ -52,7 +52,7 @@ test("list says what applies, and why the rest does not", async () => {
   assert.deepEqual(rows.pause, { name: "pause", type: "test", applies: true, reason: null });
   assert.deepEqual(rows.mine, { name: "mine", type: "audit", applies: true, reason: null });
   assert.equal(rows["crash-leader"].reason, "the system has no leader signal");
-  assert.match(rows.isolate.reason, /needs a partition, but nodes share loopback/);
+  assert.match(rows.isolate.reason, /needs the fault partition, but nodes share loopback/);
   assert.match(
     (await monkey(0, ["list", "--nodes", "2"], { cwd })).stdout,
     /restart +does not apply: no state of 2 nodes/,
