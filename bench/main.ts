@@ -52,8 +52,10 @@ const rates = (...times: number[]): string[] =>
 const seconds = (...times: number[]): string[] => times.map((time) => `${time.toFixed(2)} s`);
 
 async function overheadOn(backend: BackendName): Promise<void> {
-  const { empty, probed, restart } = await overhead(folder, backend);
-  console.log(`on ${backend}, an empty test with etcd's probes and their audits takes ${probed} ms`);
+  const { empty, vital, probed, restart } = await overhead(folder, backend);
+  console.log(
+    `on ${backend}, an empty test takes ${vital} ms with the vital audits, and ${probed} ms with all`,
+  );
   row(
     `an empty test on ${backend}, in percent of an etcd restart`,
     [`${empty} ms`, `${restart} ms`],

@@ -5,6 +5,7 @@ import { parse, stringify } from "yaml";
 import type { BackendName } from "../src/cluster/backend.js";
 import { packageFile } from "../src/package-files.js";
 import { readJournal } from "../src/run/journal.js";
+import { VITAL_AUDITS } from "../src/system/model.js";
 import { quantile } from "./measure.js";
 
 /** The median time from the end of one test to the end of the next, in milliseconds. */
@@ -26,18 +27,21 @@ async function medianMs(
   );
 }
 
-/** An empty test on an etcd cluster, without etcd's own probes and with them, and the shipped `restart`. */
+/** An empty test on an etcd cluster, with no audits, with the vital ones and with all, and the shipped `restart`. */
 export async function overhead(
   folder: string,
   backend: BackendName,
-): Promise<Record<"empty" | "probed" | "restart", number>> {
+): Promise<Record<"empty" | "vital" | "probed" | "restart", number>> {
   const system = join(folder, `etcd-${backend}`);
   cpSync(packageFile("systems/etcd"), system, { recursive: true });
   writeFileSync(join(system, "tests-bank/empty.js"), 'export default { name: "empty", async run() {} };');
   const { probes: _probes, ...bare } = parse(readFileSync(join(system, "monkey.yaml"), "utf8"));
-  writeFileSync(join(system, "bare.yaml"), stringify(bare));
+  writeFileSync(join(system, "vital.yaml"), stringify(bare));
+  const bank = Object.fromEntries(Object.keys(VITAL_AUDITS).map((name) => [name, { skip: "not measured" }]));
+  writeFileSync(join(system, "bare.yaml"), stringify({ ...bare, bank }));
   return {
     empty: await medianMs(join(system, "bare.yaml"), backend, "empty", 300, join(system, "empty")),
+    vital: await medianMs(join(system, "vital.yaml"), backend, "empty", 300, join(system, "vital")),
     probed: await medianMs(system, backend, "empty", 30, join(system, "probed")),
     restart: await medianMs(system, backend, "restart", 40, join(system, "restart")),
   };

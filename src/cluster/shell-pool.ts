@@ -53,12 +53,14 @@ export class ShellPool {
 
   constructor(private readonly open: () => Promise<Shell>) {}
 
-  async exec(command: string, timeoutMs: number): Promise<ExecResult> {
+  /** `inPlace` saves starting a shell, for a command of the harness's own that leaves the lasting one as it is. */
+  async exec(command: string, timeoutMs: number, inPlace = false): Promise<ExecResult> {
     const shell = this.idle.pop() ?? (await this.openOne());
     const token = randomBytes(12).toString("hex");
     const [stdout, stderr] = [readOutput(shell.stdout, token), readOutput(shell.stderr, token)];
     const trailer = `printf '${token} %d\\n'`;
-    shell.stdin.write(`sh -c ${quote(command)} </dev/null; ${trailer} $?; ${trailer} 0 >&2\n`);
+    const line = inPlace ? `{ ${command}; }` : `sh -c ${quote(command)}`;
+    shell.stdin.write(`${line} </dev/null; ${trailer} $?; ${trailer} 0 >&2\n`);
     const ends = [stdout.ended, stderr.ended];
     const finished = Promise.race(ends).then(async (first) =>
       typeof first === "string" ? first : ((await Promise.all(ends)).find((end) => end !== 0) ?? 0),

@@ -97,8 +97,13 @@ export function hangUp(shells: ShellPool): void {
 }
 
 /** Runs a command of the harness's own, which has to succeed. */
-export async function mustRun(shells: ShellPool, what: string, command: string): Promise<string> {
-  const { status, stdout, stderr } = await shells.exec(command, HARNESS_LIMIT_MS);
+export async function mustRun(
+  shells: ShellPool,
+  what: string,
+  command: string,
+  inPlace = false,
+): Promise<string> {
+  const { status, stdout, stderr } = await shells.exec(command, HARNESS_LIMIT_MS, inPlace);
   if (status !== 0) throw new HarnessError(`could not ${what} (${status}): ${stderr.trim()}`);
   return stdout;
 }

@@ -61,7 +61,7 @@ export class DockerLife implements Life {
   /** The container's first process holds the very pipes that the engine reads. */
   async mark(next: NextMarker): Promise<void> {
     const command = `echo ${quote(next())} >/proc/1/fd/1 && echo ${quote(next())} >/proc/1/fd/2`;
-    await mustRun(this.shells, `write to the output of ${this.node}`, command);
+    await mustRun(this.shells, `write to the output of ${this.node}`, command, true);
   }
 
   private async act(verb: string, request: () => Promise<unknown>): Promise<void> {

@@ -96,8 +96,9 @@ export class Sidecar {
     return this.run("write the launch script", `printf '%s\\n' ${quote(script)} >${LAUNCH_PATH}`);
   }
 
-  mark(marker: string): Promise<void> {
-    return this.run("write to /dev/log", `logger --socket ${LOG_SOCKET} --socket-errors=on ${quote(marker)}`);
+  async mark(marker: string): Promise<void> {
+    const command = `logger --socket ${LOG_SOCKET} --socket-errors=on ${quote(marker)}`;
+    await mustRun(this.shells, `write to /dev/log of ${this.node}`, command, true);
   }
 
   async cut(ips: readonly string[]): Promise<void> {
