@@ -38,9 +38,15 @@ export const listCommand: Command = {
         )
       : alignColumns(
           entries.map(({ name, type, reason, tags, summary = "" }) =>
-            [type, name, tags.join(), reason ? `does not apply: ${reason}` : summary].map(printable),
+            [
+              type,
+              name,
+              reason
+                ? `does not apply: ${reason}`
+                : `${summary} ${tags.map((tag) => `[${tag}]`).join("")}`.trim(),
+            ].map(printable),
           ),
-          4,
+          3,
         );
     process.stdout.write(`${lines.join("\n")}\n`);
     return STATUS.pass;

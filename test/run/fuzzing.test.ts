@@ -112,8 +112,8 @@ test("tags select tests, and one that is opt-in or skipped runs only when it is 
     ["a,d", "b,c,d", "b"],
   );
   const { stdout } = await monkey(0, ["list"], { cwd });
-  assert.match(stdout, /test +b +own +does not apply: it is opt-in/);
-  assert.match(stdout, /test +c +own +does not apply: it is broken here/);
+  assert.match(stdout, /test +b +does not apply: it is opt-in/);
+  assert.match(stdout, /test +c +does not apply: it is broken here/);
 });
 
 for (const [call, message] of [
