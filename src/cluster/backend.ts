@@ -34,6 +34,11 @@ export interface Backend {
   keep(): Promise<readonly string[]>;
 }
 
+/** Why a test that needs this fault does not apply on a backend, or nothing if it does. */
+export function whyNoFault(kind: FaultKind, lacks: Backend["lacks"]): string | undefined {
+  return lacks[kind] && `it needs the fault ${kind}, but ${lacks[kind]}`;
+}
+
 /** What a backend gets from the run that it serves. */
 export interface BackendHost {
   /** Unique to the run. It names and labels what the backend creates. */

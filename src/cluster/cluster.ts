@@ -6,6 +6,7 @@ import { LogStore } from "../log/store.js";
 import type { UdpSender } from "../log/udp-listener.js";
 import { udpWarning } from "../log/udp-listener.js";
 import type { Backend, FaultKind, MachineSpec } from "./backend.js";
+import { whyNoFault } from "./backend.js";
 import { pardonCores } from "./cores.js";
 import type { ActiveFault, Fault } from "./faults.js";
 import { Faults } from "./faults.js";
@@ -105,8 +106,8 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   }
 
   require(kind: FaultKind): void {
-    const lack = this.backend.lacks[kind];
-    if (lack) throw new Unavailable(`it needs the fault ${kind}, but ${lack}`);
+    const reason = whyNoFault(kind, this.backend.lacks);
+    if (reason) throw new Unavailable(reason);
   }
 
   /** Announces a fault, just before it strikes. */

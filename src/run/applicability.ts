@@ -1,10 +1,10 @@
 import type { Backend, FaultKind } from "../cluster/backend.js";
-import { FAULT_KINDS } from "../cluster/backend.js";
+import { FAULT_KINDS, whyNoFault } from "../cluster/backend.js";
 import type { Audit, Need, Role, SignalName, System, Test } from "../system/model.js";
 import { canKnowLeader, hasProbe, hasSignal, SIGNAL_NAMES } from "../system/model.js";
 import { prepareFor } from "./preparation.js";
 
-export const OPT_IN = "it is opt-in: name it with --include";
+const OPT_IN = "it is opt-in: name it with --include";
 
 export function lacksSignal(signal: SignalName): string {
   return `the system has no ${signal} signal`;
@@ -31,12 +31,11 @@ function isOneOf<T extends Need>(names: readonly T[], need: Need): need is T {
 }
 
 /** Why the system or its backend cannot give what a test needs, or nothing if they can. */
-export function whyLacking(need: Need, system: System, lacks: Backend["lacks"]): string | undefined {
+function whyLacking(need: Need, system: System, lacks: Backend["lacks"]): string | undefined {
   const roles = system.roles.filter(({ passive }) => !passive);
   if (isOneOf<FaultKind>(FAULT_KINDS, need)) {
-    if (lacks[need]) return `it needs the fault ${need}, but ${lacks[need]}`;
     const lacksDisk = need === "full-disk" && roles.some(({ diskBytes }) => diskBytes === undefined);
-    return lacksDisk ? "the system has no disk key" : undefined;
+    return whyNoFault(need, lacks) ?? (lacksDisk ? "the system has no disk key" : undefined);
   }
   if (isOneOf(SIGNAL_NAMES, need))
     return hasSignal(system, need) || (need === "leader" && canKnowLeader(system))

@@ -66,9 +66,9 @@ function pendingPairs({ system, topology, seen }: Rig): Pair[] {
     if (pair && !peerUp && seen.acquaintance.isPending(pair)) seen.acquaintance.hear(pair, "assumed");
     return pair && seen.acquaintance.isPending(pair, peerUp?.onlyAfterLoss) ? [pair] : [];
   };
-  return topology.quorate.flatMap((observer) =>
-    (topology.sides.find((side) => side.includes(observer)) ?? []).flatMap((peer) => awaited(observer, peer)),
-  );
+  return topology.sides
+    .filter((side) => topology.isQuorum(side))
+    .flatMap((side) => side.flatMap((observer) => side.flatMap((peer) => awaited(observer, peer))));
 }
 
 /** Puts a probe to those of these nodes whose role has it. */

@@ -6,7 +6,7 @@ import type { NodeKeys } from "./role-schema.js";
 import type { Description } from "./system-schema.js";
 
 /** The role of every node where a description names none. */
-export const ONLY_ROLE = "node";
+const ONLY_ROLE = "node";
 const DEFAULT_NODES = 3;
 
 /** The signals that other nodes log about a node, even where `by` does not say so. */
