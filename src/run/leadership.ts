@@ -10,7 +10,7 @@ export class Leadership {
    */
   readonly rivals = new Set<string>();
 
-  /** `reaches` tells whether a node is up and on the claimant's side. */
+  /** `reaches` tells whether a node is up, on the claimant's side, and known to it. */
   claim(node: string, isOnMainSide: boolean, reaches: (other: string) => boolean): void {
     const earlier = [...this.rivals, ...(this.leader === undefined ? [] : [this.leader])];
     if (!isOnMainSide && this.leader !== undefined && this.leader !== node) {

@@ -6,6 +6,7 @@ import { PatternSet } from "../log/pattern-set.js";
 import type { LogRecord } from "../log/record.js";
 import { BoundedRegex } from "../log/regex/bounded.js";
 import type { SignalName, System } from "../system/model.js";
+import { roleOf } from "../system/model.js";
 import type { Placeholders } from "../system/placeholders.js";
 import { Acquaintance, pairOf, THE_CLUSTER } from "./acquaintance.js";
 import { Leadership } from "./leadership.js";
@@ -184,7 +185,18 @@ export class Observations {
     const side = sides.find((nodes) => nodes.includes(node)) ?? sides[0] ?? [];
     const reaches = (other: string): boolean =>
       other === node.name ||
-      (!this.parts.cluster.faults.wasTurbulent && side.some(({ name }) => name === other));
+      (!this.parts.cluster.faults.wasTurbulent &&
+        side.some((peer) => peer.name === other && this.hasMet(node, peer)));
     this.leadership.claim(node.name, sides.indexOf(side) <= 0, reaches);
+  }
+
+  /** A link that is whole again is not enough: a node may claim office just before it hears of the holder. */
+  private hasMet(node: Node, peer: Node): boolean {
+    const { system } = this.parts;
+    const { peerUp } = roleOf(system, peer).signals;
+    const pair = pairOf(system, node, peer);
+    if (peerUp && pair?.observer === node.name)
+      return !this.acquaintance.isPending(pair, peerUp.onlyAfterLoss);
+    return !this.waking.has(node.name) && !this.waking.has(peer.name);
   }
 }

@@ -220,6 +220,14 @@ test("no takeover is owed while a deposed leader may still be in office", async 
   await obeying(0, body, { keys: GREETING });
 });
 
+test("a claim from a node that has not yet heard of the leader deposes nobody for sure", async () => {
+  const claiming = (order, owed) => `const rash = cluster.all[1];
+    await log.expect(signals.leader([rash]), () => tell(rash, "echo lost n1; ${order}"));
+    if (signals.leader([n]).length !== ${owed}) throw new Error("${owed} takeovers are owed");`;
+  await obeying(0, claiming("echo leads; echo up n1", 0), { keys: GREETING });
+  await obeying(0, claiming("echo up n1; echo leads", 1), { keys: GREETING });
+});
+
 test("the time of a graceful stop is not charged to its detection", async () => {
   const start = `trap 'sleep 2; echo bye; exit' TERM; echo ready; while :; do sleep 0.05; done`;
   await runOwnTest(0, 'await log.expect("^bye", () => n.stop());', {
