@@ -4,7 +4,7 @@ import { run } from "fuzzy-monkey";
 import { parse, stringify } from "yaml";
 import type { BackendName } from "../src/cluster/backend.js";
 import { packageFile } from "../src/package-files.js";
-import { readJournal } from "../src/run/journal.js";
+import { readJournal } from "../src/run/storage/journal.js";
 import { VITAL_AUDITS } from "../src/system/model.js";
 import { quantile } from "./measure.js";
 

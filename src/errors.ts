@@ -19,3 +19,6 @@ export function codeOf(error: unknown): string | undefined {
 
 /** A fault that this machine, engine or program turns out not to allow. Its test does not apply. */
 export class Unavailable extends HarnessError {}
+
+/** Trouble that no new cluster would cure, so the run ends. */
+export class DiskFull extends HarnessError {}

@@ -1,16 +1,19 @@
-import { writeFileSync } from "node:fs";
 import { createBackend } from "./cluster/backends.js";
-import { reportHtml } from "./report/html.js";
-import { junitXml } from "./report/junit.js";
+import { writeReports } from "./report/files.js";
 import { readRun } from "./report/recorded-run.js";
 import type { Execution } from "./run/execute.js";
 import { execute } from "./run/execute.js";
-import type { JournalListener } from "./run/journal.js";
-import type { RunOptions } from "./run/options.js";
+import type { Options, RunOptions } from "./run/options.js";
 import { parseOptions } from "./run/options.js";
 import { planRun } from "./run/plan.js";
-import { createRunFolder } from "./run/run-folder.js";
+import { catchUp, readPast } from "./run/resumption.js";
+import { takeLock } from "./run/storage/lock.js";
+import type { JournalListener } from "./run/storage/recorder.js";
+import { Recorder } from "./run/storage/recorder.js";
+import type { RunFolder } from "./run/storage/run-folder.js";
+import { createRunFolder, openRunFolder } from "./run/storage/run-folder.js";
 import type { Summary } from "./run/summary.js";
+import { Tally } from "./run/summary.js";
 import { loadSystem } from "./system/load.js";
 
 export interface RunResult extends Summary {
@@ -18,23 +21,50 @@ export interface RunResult extends Summary {
   readonly folder: string;
 }
 
-export interface Hooks extends Pick<Execution, "signal" | "onStrayErrors"> {
-  readonly reporterFor?: (folder: string) => JournalListener;
+export interface Caller extends Pick<Execution, "signal" | "guard"> {
+  /** The tally has counted each event by the time that the reporter hears of it. */
+  readonly reporterFor?: (folder: string, tally: Tally) => JournalListener;
+}
+
+type Prepared = Pick<Execution, "options" | "system" | "backend" | "plan">;
+
+async function prepare(options: Options): Promise<Prepared> {
+  const system = await loadSystem(options.system, options);
+  const backend = await createBackend(system.backend);
+  return { options, system, backend, plan: planRun(system, backend.lacks, options) };
+}
+
+async function carryOut(
+  prepared: Prepared,
+  folder: RunFolder,
+  tally: Tally,
+  { reporterFor, ...caller }: Caller,
+): Promise<RunResult> {
+  const listeners = reporterFor ? [reporterFor(folder.path, tally)] : [];
+  const summary = await execute({
+    ...prepared,
+    ...caller,
+    recorder: new Recorder(folder, tally, prepared.options.logBudget, listeners),
+    writeReports: async () => writeReports(await readRun(folder)),
+  });
+  return { ...summary, folder: folder.path };
 }
 
 /** A whole run, from options to reports. The command line and the library both come through here. */
-export async function runMonkey(given: unknown, { reporterFor, ...hooks }: Hooks): Promise<RunResult> {
+export async function runMonkey(given: unknown, caller: Caller): Promise<RunResult> {
   const options = parseOptions(given);
-  const system = await loadSystem(options.system, options);
-  const backend = await createBackend(system.backend);
-  const plan = planRun(system, backend.lacks, options);
-  const folder = createRunFolder(options.out, system.name);
-  const listeners = reporterFor ? [reporterFor(folder.path)] : [];
-  const summary = await execute({ system, backend, options, plan, folder, listeners, ...hooks });
-  const recorded = await readRun(folder.journal);
-  writeFileSync(folder.junit, junitXml(recorded));
-  writeFileSync(folder.report, reportHtml(recorded));
-  return { ...summary, folder: folder.path };
+  const fresh = options.resume === undefined ? await prepare(options) : undefined;
+  const folder = fresh ? createRunFolder(options.out, fresh.system.name) : openRunFolder(options.resume);
+  const unlock = takeLock(folder);
+  try {
+    if (fresh) return await carryOut(fresh, folder, new Tally(), caller);
+    const past = await readPast(folder, given as RunOptions);
+    const prepared = await prepare(past.options);
+    catchUp(prepared.plan, past.tally, folder);
+    return await carryOut(prepared, folder, past.tally, caller);
+  } finally {
+    unlock();
+  }
 }
 
 /**

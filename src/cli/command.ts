@@ -45,3 +45,8 @@ export function systemOptions({ system, nodes, backend, set = [] }: Arguments): 
   });
   return { system, nodes, backend, set: Object.fromEntries(pairs) };
 }
+
+/** How the user calls this program. Started through npm, it is not on the user's own PATH. */
+export function programName(): string {
+  return process.env.npm_execpath ? "npx fuzzy-monkey" : "fuzzy-monkey";
+}

@@ -1,6 +1,6 @@
 import { deferred } from "../deadline.js";
 import { codeOf } from "../errors.js";
-import { LineWriter } from "../log/line-writer.js";
+import { LineWriter, writeFully } from "../log/line-writer.js";
 import type { LogRecord } from "../log/record.js";
 import { LogStore } from "../log/store.js";
 import type { Command } from "./command.js";
@@ -42,9 +42,8 @@ export const listenCommand: Command = {
     const done = deferred();
     const store = new LogStore(done.reject);
     // A reader that has had enough, as `head` does, ends the job.
-    const output = new LineWriter(process.stdout.fd, (error) =>
-      codeOf(error) === "EPIPE" ? done.resolve() : done.reject(error),
-    );
+    const stop = (error: unknown): void => (codeOf(error) === "EPIPE" ? done.resolve() : done.reject(error));
+    const output = new LineWriter((bytes) => writeFully(process.stdout.fd, bytes, stop));
     store.subscribe((record) => {
       if (count !== undefined && record.seq > count) return;
       if (args.json) output.line(jsonOf(record));

@@ -8,6 +8,8 @@ import { STATUS } from "./status.js";
 /** Each is loaded only when it is called, to keep start-up short. */
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ["run", async () => (await import("./run.js")).runCommand],
+  ["report", async () => (await import("./report.js")).reportCommand],
+  ["clean", async () => (await import("./clean.js")).cleanCommand],
   ["list", async () => (await import("./list.js")).listCommand],
   ["listen", async () => (await import("./listen.js")).listenCommand],
   ["watch", async () => (await import("./watch.js")).watchCommand],

@@ -1,5 +1,13 @@
+import type { Output } from "../report/screen.js";
 import type { Command } from "./command.js";
-import { repeatedFlag, SYSTEM_FLAGS, SYSTEM_POSITIONAL, systemOptions, valueFlag } from "./command.js";
+import {
+  programName,
+  repeatedFlag,
+  SYSTEM_FLAGS,
+  SYSTEM_POSITIONAL,
+  systemOptions,
+  valueFlag,
+} from "./command.js";
 import { catchInterruption } from "./interruption.js";
 import { STATUS } from "./status.js";
 
@@ -24,17 +32,23 @@ export const runCommand: Command = {
     ...SYSTEM_FLAGS,
     out: valueFlag("the run's folder; by default a new one under logs/"),
     keep: { type: "boolean", describe: "leave the cluster standing at the end" },
+    resume: valueFlag("carry on the run in this folder, with its count and its seed"),
+    "log-budget": valueFlag("how much room the logs may take; by default 1GB"),
+    "on-failure": valueFlag("a command to run after each failure"),
+    "on-end": valueFlag("a command to run once the reports are written"),
   },
   examples: [
     ["run demo --once", "check every test"],
     ["run --duration 8h", "run overnight"],
     ["run --sequence pause,restart --until-fail", "hunt one bug"],
+    ["run --resume logs/latest", "carry on a run that was cut off"],
   ],
   async run(args) {
     const interruption = catchInterruption();
     const { runMonkey } = await import("../monkey.js");
     const { TerminalReporter } = await import("../report/terminal.js");
-    const { iterations, duration, once, seed, only, skip, include, speeds, out, keep } = args;
+    const { Watchdog } = await import("./watchdog.js");
+    const { iterations, duration, once, seed, only, skip, include, speeds, out, keep, resume } = args;
     const sequence = (args.sequence as string | undefined)
       ?.split(",")
       .map((name) => name.trim())
@@ -52,27 +66,32 @@ export const runCommand: Command = {
       speeds,
       out,
       keep,
+      resume,
+      untilFail: args["until-fail"],
+      logBudget: args["log-budget"],
+      onFailure: args["on-failure"],
+      onEnd: args["on-end"],
     };
-    // Started through npm, the program is not on the user's own PATH.
-    const program = process.env.npm_execpath ? "npx fuzzy-monkey" : "fuzzy-monkey";
-    const { verdict } = await runMonkey(
-      { ...options, untilFail: args["until-fail"] },
-      {
-        signal: interruption.signal,
-        onStrayErrors(report) {
-          process.removeAllListeners("uncaughtException").on("uncaughtException", report);
-        },
-        reporterFor(folder) {
-          const reporter = new TerminalReporter({
-            output: process.stdout,
-            errorOutput: process.stderr,
-            folder,
-            program,
-          });
-          return (event) => reporter.report(event);
-        },
+    const watchdog = new Watchdog();
+    const excused = (stream: NodeJS.WriteStream): Output => ({
+      isTTY: stream.isTTY,
+      get columns() {
+        return stream.columns;
       },
-    );
+      write: (text) => watchdog.excusing(() => stream.write(text)),
+    });
+    const { verdict } = await runMonkey(options, {
+      signal: interruption.signal,
+      guard(run) {
+        process.removeAllListeners("uncaughtException").on("uncaughtException", run.trouble);
+        return watchdog.guard(run);
+      },
+      reporterFor(folder, tally) {
+        const outputs = { output: excused(process.stdout), errorOutput: excused(process.stderr) };
+        const reporter = new TerminalReporter({ ...outputs, folder, tally, program: programName() });
+        return (event) => reporter.report(event);
+      },
+    });
     return verdict === "interrupted" ? (interruption.status() ?? STATUS.error) : STATUS[verdict];
   },
 };

@@ -1,5 +1,5 @@
 import type { Server } from "node:net";
-import type { Duplex } from "node:stream";
+import type { Duplex, Readable } from "node:stream";
 import type { UdpSender } from "../log/udp-listener.js";
 import type { WirePlan } from "./wire/link.js";
 
@@ -28,7 +28,11 @@ export interface Backend {
   add(spec: MachineSpec): Promise<Machine>;
   /** Tells the wire what to do with the packets that machines divert to it. */
   planWire(plan: WirePlan): Promise<void>;
-  /** Removes all that was created. */
+  /** Rejects, in words that name what is wrong, unless the backend answers in good time. */
+  ping(): Promise<void>;
+  /** Rejects if anything that it made for its own use has been taken away. */
+  inspect(): Promise<void>;
+  /** Removes all that was created. If that fails, it can be tried again. */
   close(): Promise<void>;
   /** Instead of `close`: leaves all standing, and says how to enter a node and how to remove it all. */
   keep(): Promise<readonly string[]>;
@@ -113,7 +117,17 @@ export interface Machine extends Placement {
   wipe(): Promise<void>;
   /** Connects to a port: past every cut, or with `from`, as the node of that name would. */
   dial(port: number, options: { readonly from?: string; readonly timeoutMs: number }): Promise<Duplex>;
+  /** Hands over each regular file at or below a path, whether or not the node runs. A path that is absent has none. */
+  readFiles(path: string, take: (file: NodeFile) => Promise<void>, signal: AbortSignal): Promise<void>;
   remove(): Promise<void>;
+}
+
+export interface NodeFile {
+  /** Absolute, as the node sees it. */
+  readonly path: string;
+  readonly size: number;
+  /** It can be called once, and only until the file has been taken. */
+  open(): Readable;
 }
 
 export interface Launch {

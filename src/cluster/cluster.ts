@@ -10,6 +10,8 @@ import { whyNoFault } from "./backend.js";
 import { pardonCores } from "./cores.js";
 import type { ActiveFault, Fault } from "./faults.js";
 import { Faults } from "./faults.js";
+import { requireRoom } from "./free-space.js";
+import { Health } from "./health.js";
 import { LogIntake } from "./log-intake.js";
 import type { NodeAction, NodeHome, NodeSpec } from "./node.js";
 import { Node } from "./node.js";
@@ -20,6 +22,10 @@ export interface ClusterEvents {
   casualty: [node: Node];
   misbehaved: [node: Node, message: string, timedOut: boolean];
   trouble: [error: unknown];
+  /** A node's state, or the faults in force, may be different now. */
+  change: [];
+  /** A graceful stop has ended, after so much of its time limit. */
+  stopped: [ms: number, limitMs: number];
   /** A member was added or removed. */
   membership: [];
   /** Something that the user should know, which is no verdict. */
@@ -33,10 +39,14 @@ interface Holding extends Omit<ActiveFault, "nodes" | "undo"> {
   lift?(): Promise<void>;
 }
 
+export function newRunId(): string {
+  return `monkey-${randomBytes(4).toString("hex")}`;
+}
+
 /** The nodes of one run on one backend, with their faults and their path to the log. */
 export class Cluster extends EventEmitter<ClusterEvents> {
-  readonly runId = `monkey-${randomBytes(4).toString("hex")}`;
-  readonly store = new LogStore((error) => this.emit("trouble", error));
+  readonly store: LogStore;
+  readonly health = new Health((error) => this.emit("trouble", error));
   readonly faults: Faults;
   /** Where a node's own forwarder can send syslog, as `ip:port`. */
   syslogAddress = "";
@@ -45,9 +55,19 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   private readonly closer = new AbortController();
   private home: NodeHome | undefined;
 
-  constructor(readonly backend: Backend) {
+  /** `logPosition` is how many lines the run's earlier clusters have logged. */
+  constructor(
+    readonly backend: Backend,
+    readonly runId = newRunId(),
+    logPosition = 0,
+  ) {
     super();
-    this.faults = new Faults(() => this.nodes, backend);
+    this.store = new LogStore((error) => this.emit("trouble", error), logPosition);
+    this.faults = new Faults(
+      () => this.nodes,
+      backend,
+      () => this.emit("change"),
+    );
     setMaxListeners(0, this.closer.signal);
   }
 
@@ -64,7 +84,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   }
 
   async open(signal: AbortSignal): Promise<void> {
-    const trouble = (error: Error): void => void this.emit("trouble", error);
+    const trouble = (error: Error): void => this.health.report(error);
     const { server, ip, port } = await this.backend.open({
       runId: this.runId,
       signal,
@@ -72,15 +92,18 @@ export class Cluster extends EventEmitter<ClusterEvents> {
       onTrouble: trouble,
       onProgress: (text) => this.emit("note", text),
     });
+    void this.health.feelPulse(() => this.backend.ping(), this.closing);
     this.syslogAddress = `${ip}:${port}`;
     this.home = {
       faults: this.faults,
       store: this.store,
-      intake: new LogIntake(server, this.runId, this.store, this),
+      intake: new LogIntake(server, this.runId, this.store, this, trouble),
       lacks: this.backend.lacks,
       acting: (node, action) => this.emit("action", node, action),
       misbehaved: (node, message, timedOut = false) => this.emit("misbehaved", node, message, timedOut),
       casualty: (node) => this.emit("casualty", node),
+      changed: () => this.emit("change"),
+      stopped: (ms, limitMs) => this.emit("stopped", ms, limitMs),
       trouble,
     };
   }
@@ -99,6 +122,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   async remove(node: Node): Promise<void> {
     await node.destroy();
     this.members.delete(node.name);
+    this.home?.intake.forget(node.name);
     this.emit("membership");
     await this.faults.remove((fault) => fault.nodes.every((name) => name === node.name));
     await this.faults.apply();
@@ -139,8 +163,24 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     return owners.length === 1 ? owners[0] : this.named(host?.split(".")[0]);
   }
 
+  /** A log that cannot be flushed may have lost lines, so that is a breakdown even if a test catches it. */
   async flush(): Promise<void> {
-    await allFinished(this.nodes.map((node) => node.flush()));
+    await allFinished(this.nodes.map((node) => node.flush())).catch((error: unknown) => {
+      this.health.report(error);
+      throw error;
+    });
+  }
+
+  /** Looks for a cause in the harness of what has gone wrong. It may name one better than its first sign did. */
+  async diagnose(): Promise<Error | undefined> {
+    try {
+      await this.backend.ping();
+      await this.backend.inspect();
+      await requireRoom(this.nodes.map(({ machine }) => machine));
+    } catch (error) {
+      this.health.traceTo(error as Error);
+    }
+    return this.health.breakdown;
   }
 
   /** Back to how it was before boot: every node down, with an empty folder, and no fault in force. */

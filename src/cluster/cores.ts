@@ -6,26 +6,32 @@ function stampOf({ spare }: Machine): string {
   return quote(`${spare}/cores-since`);
 }
 
+/** `folders` are words for the shell. */
 function forEachCore(folders: readonly string[], action: string): string {
-  const paths = folders.map((folder) => `${quote(folder)}/core ${quote(folder)}/core.*`);
+  const paths = folders.map((folder) => `${folder}/core ${folder}/core.*`);
   // An ELF file whose type is 4.
   return `for core in ${paths.join(" ")}; do
   [ -f "$core" ] && case $(od -An -tx1 -N17 "$core" | tr -d ' \\n') in 7f454c46*04) ${action};; esac
 done; :`;
 }
 
-/** A script for the node, which prints `C` and the path of each core file that counts. */
-export function coresScript(machine: Machine, otherFolders: readonly string[]): string {
+/** A script that lists each core file that counts. Run `inNode`, it also looks in the working folder. */
+export function coresScript(machine: Machine, otherFolders: readonly string[], inNode = true): string {
+  const folders = [machine.dir, ...otherFolders].map((folder) => quote(folder));
   return forEachCore(
-    [machine.dir, ".", ...otherFolders],
+    inNode ? [...folders, '"$PWD"'] : folders,
     `[ "$core" -nt ${stampOf(machine)} ] && echo "C $core"`,
   );
+}
+
+export function parseCores(output: string): string[] {
+  return [...new Set([...output.matchAll(/^C (.*)$/gm)].map(([, path = ""]) => path))];
 }
 
 /** The cores so far no longer count. Only those in the node's own folder are removed, to free its disk. */
 export async function pardonCores(machine: Machine): Promise<void> {
   await machine.tend(
     "put the core files aside",
-    `touch ${stampOf(machine)} && ${forEachCore([machine.dir], 'rm -f "$core"')}`,
+    `touch ${stampOf(machine)} && ${forEachCore([quote(machine.dir)], 'rm -f "$core"')}`,
   );
 }

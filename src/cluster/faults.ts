@@ -38,6 +38,7 @@ export class Faults {
   constructor(
     private readonly hosts: () => readonly Host[],
     backend: Pick<Backend, "planWire">,
+    private readonly onChange: () => void,
   ) {
     this.conditions = new Conditions(backend);
   }
@@ -95,6 +96,7 @@ export class Faults {
     this.entries.add(fault);
     this.wasTurbulent ||= this.isTurbulent;
     this.recent.add(fault.kind);
+    this.onChange();
     try {
       if (fault.effects) await this.apply();
       await inject?.();
@@ -107,6 +109,7 @@ export class Faults {
   async remove(which: (fault: ActiveFault) => boolean): Promise<void> {
     const removed = this.active.filter(which);
     for (const fault of removed) this.entries.delete(fault);
+    if (removed.length > 0) this.onChange();
     if (removed.some((fault) => fault.effects)) await this.apply();
   }
 

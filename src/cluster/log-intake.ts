@@ -1,5 +1,6 @@
 import type { Server } from "node:net";
 import { deferred } from "../deadline.js";
+import { HarnessError } from "../errors.js";
 import type { Connection, Sender } from "../log/receiver.js";
 import { SyslogReceiver, unpadded } from "../log/receiver.js";
 import { INFO } from "../log/record.js";
@@ -7,7 +8,7 @@ import type { LogStore } from "../log/store.js";
 import { Markers } from "./markers.js";
 import { OutputLines } from "./output-lines.js";
 import type { OutputTag } from "./output-tag.js";
-import { parseOutputTag, STDERR_SEVERITY } from "./output-tag.js";
+import { brokenConnection, parseOutputTag, STDERR_SEVERITY } from "./output-tag.js";
 
 const DOCKER_PIECE_BYTES = 16 * 1024;
 /** How many host names are remembered for one connection, which may be a relay's. */
@@ -16,6 +17,7 @@ const MAX_HOSTS = 2000;
 export interface Author {
   readonly name: string;
   readonly life: number;
+  readonly ownSyslog?: boolean;
 }
 
 export interface Directory {
@@ -28,24 +30,36 @@ export interface Directory {
 export class LogIntake {
   readonly markers = new Markers();
   private readonly receiver: SyslogReceiver;
-  private readonly outputEnds = new Map<string, Promise<void>>();
+  private readonly outputEnds = new Map<string, { readonly life: number; readonly ended: Promise<void> }>();
+  private isClosing = false;
 
   constructor(
     server: Server,
     private readonly runId: string,
     private readonly store: LogStore,
     private readonly directory: Directory,
+    private readonly onTrouble: (error: Error) => void,
   ) {
     this.receiver = new SyslogReceiver(server, (connection) => this.accept(connection));
   }
 
   /** Resolves once the output of the node's latest life has been read to its end. */
   async outputEnded(node: string): Promise<void> {
-    await this.outputEnds.get(node);
+    await this.outputEnds.get(node)?.ended;
+  }
+
+  /** The node has left, and another may get its name. */
+  forget(node: string): void {
+    this.outputEnds.delete(node);
   }
 
   close(): Promise<void> {
+    this.isClosing = true;
     return this.receiver.close();
+  }
+
+  private lost(node: string): void {
+    if (!this.isClosing) this.onTrouble(new HarnessError(brokenConnection(node)));
   }
 
   /** A connection's first message shows whether a backend forwards on it, or any other syslog sender. */
@@ -70,9 +84,18 @@ export class LogIntake {
 
   private syslogSender(address: string): Sender {
     const authors = new Map<string | undefined, Author>();
+    let isFlushed = false;
     return {
+      closed: () => {
+        // The harness's own forwarder lasts as long as its node is a member. A node's own ends with each life.
+        const author = isFlushed ? this.directory.at(address, undefined) : undefined;
+        if (author && !author.ownSyslog) this.lost(author.name);
+      },
       message: (header, bytes, from, to) => {
-        if (this.markers.claim(bytes, from, to) !== undefined) return;
+        if (this.markers.claim(bytes, from, to) !== undefined) {
+          isFlushed = true;
+          return;
+        }
         const { host, app, severity, lead } = header;
         let author = authors.get(host);
         if (!author) {
@@ -107,7 +130,9 @@ export class LogIntake {
   private outputSender({ node, form }: OutputTag): Sender {
     const life = this.directory.named(node)?.life ?? 0;
     const ended = deferred();
-    this.outputEnds.set(node, ended.promise);
+    // Docker connects again without a word, and may have dropped lines meanwhile.
+    if (this.outputEnds.get(node)?.life === life) this.lost(node);
+    this.outputEnds.set(node, { life, ended: ended.promise });
     const outputOf = (stream: "stdout" | "stderr"): OutputLines =>
       new OutputLines(this.store, { node, life, stream, app: undefined, severity: INFO }, this.markers);
     const [stdout, stderr] = [outputOf("stdout"), outputOf("stderr")];

@@ -51,6 +51,8 @@ export interface NodeHome {
   /** The node exited unasked, or stopped badly. Its log has been read to the end. */
   misbehaved(node: Node, message: string, timedOut?: boolean): void;
   casualty(node: Node): void;
+  changed(): void;
+  stopped(ms: number, limitMs: number): void;
   trouble(error: Error): void;
 }
 
@@ -66,7 +68,6 @@ export class Node {
   readonly name: string;
   readonly index: number;
   readonly role: string;
-  state: NodeState = "down";
   /** How often it has been started. */
   life = 0;
   /** Whether this life has logged that it is ready. */
@@ -81,6 +82,7 @@ export class Node {
   isCasualty = false;
   /** Whether this life started under a clock fault, so that its clock can be moved again. */
   hasShiftableClock = false;
+  private knownState: NodeState = "down";
   private readonly log: NodeLog;
   private current: CurrentLife | undefined;
   private starting: Promise<void> | undefined;
@@ -95,6 +97,19 @@ export class Node {
     this.index = spec.index;
     this.role = spec.role;
     this.log = new NodeLog(spec.name, machine, home.intake);
+  }
+
+  get state(): NodeState {
+    return this.knownState;
+  }
+
+  private set state(state: NodeState) {
+    this.knownState = state;
+    this.home.changed();
+  }
+
+  get ownSyslog(): boolean {
+    return this.spec.ownSyslog === true;
   }
 
   get diskBytes(): number | undefined {
@@ -126,6 +141,7 @@ export class Node {
     const { life, stop, ended } = this.begin("stop");
     this.leaving = true;
     const now = (): number => performance.now();
+    const askedAt = now();
     this.stopped = ended.then(now, now);
     return this.inject("stop", false, async () => {
       const complaint = await stopGracefully(life, {
@@ -135,7 +151,8 @@ export class Node {
         hasLogged: () => this.lastLine() !== undefined,
       });
       await within(ended, HARNESS_LIMIT_MS, `the end of ${this.name}`);
-      if (complaint && !this.mayFail && !this.isCasualty)
+      if (!complaint) this.home.stopped(now() - askedAt, limitMs);
+      else if (!this.mayFail && !this.isCasualty)
         this.home.misbehaved(this, `${this.name} ${complaint.what}`, complaint.timedOut);
     });
   }
@@ -216,7 +233,7 @@ export class Node {
     await this.starting?.catch(() => {});
     const { current } = this;
     if (this.state !== "up" || !current) return;
-    const marked = this.log.flush(current.life, this.spec.ownSyslog === true && !this.leaving);
+    const marked = this.log.flush(current.life, this.ownSyslog && !this.leaving);
     try {
       await Promise.race([marked, current.ended]);
     } catch (error) {

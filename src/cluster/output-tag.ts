@@ -31,3 +31,7 @@ export function frameLines(tag: string, severity: number, lines: readonly Buffer
   );
   return Buffer.from(frames.join(""), "latin1");
 }
+
+export function brokenConnection(node: string): string {
+  return `the log connection of ${node} broke, so lines may have been lost`;
+}

@@ -60,10 +60,8 @@ export class LineWriter {
   private readonly nodes = new Pieces(LABEL.node);
   private readonly apps = new Pieces(LABEL.app);
 
-  constructor(
-    private readonly fd: number,
-    private readonly onError: (error: unknown) => void,
-  ) {}
+  /** `write` gets whole lines, and must be done with their bytes when it returns. */
+  constructor(private readonly write: (bytes: Buffer) => void) {}
 
   line(text: string): void {
     // No UTF-16 code unit takes more than three bytes.
@@ -94,7 +92,7 @@ export class LineWriter {
   flush(): void {
     const { size } = this;
     this.size = 0;
-    this.write(this.buffer.subarray(0, size));
+    if (size > 0) this.write(this.buffer.subarray(0, size));
   }
 
   private put(piece: Piece, at: number): number {
@@ -137,18 +135,18 @@ export class LineWriter {
     }
     return size <= BUFFER_BYTES;
   }
+}
 
-  private write(bytes: Buffer): void {
-    for (let done = 0; done < bytes.length; ) {
-      try {
-        done += writeSync(this.fd, bytes, done);
-      } catch (error) {
-        if (codeOf(error) === "EAGAIN") Atomics.wait(NEVER_SET, 0, 0, FULL_PIPE_WAIT_MS);
-        else {
-          this.onError(error);
-          return;
-        }
+export function writeFully(fd: number, bytes: Buffer, onError: (error: unknown) => void): void {
+  for (let done = 0; done < bytes.length; ) {
+    try {
+      done += writeSync(fd, bytes, done);
+    } catch (error) {
+      if (codeOf(error) !== "EAGAIN") {
+        onError(error);
+        return;
       }
+      Atomics.wait(NEVER_SET, 0, 0, FULL_PIPE_WAIT_MS);
     }
   }
 }

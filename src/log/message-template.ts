@@ -20,3 +20,19 @@ export function patternOfTemplate(template: string): string {
     .replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")
     .replaceAll(BLANK, "\\S+");
 }
+
+/** So much of a message tells one failure from another. A line of JSON spends much on its keys. */
+const GIST_CHARS = 300;
+const HEXADECIMAL_ID = /^[\da-f]{8,}$/i;
+/** A time, an address, or a list of nodes, which would otherwise differ in its number of parts. */
+const RUN_OF_BLANKS = /\*(?:(?:[\s.,:/+=]|\b(?:and|or)\b)+\*)+/g;
+
+/** Like a template, for people to read: each name, number and time, and each list of them, is one `*`. */
+export function gistOf(message: string): string {
+  return message
+    .replace(/[\w-]+/g, (word) => (isVarying(word) || HEXADECIMAL_ID.test(word) ? "*" : word))
+    .replace(RUN_OF_BLANKS, "*")
+    .replace(/\s+/g, " ")
+    .slice(0, GIST_CHARS)
+    .trim();
+}

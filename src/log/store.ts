@@ -16,7 +16,6 @@ export type LogListener = (record: LogRecord) => void;
 
 /** The consolidated log: numbers each record, hands it to the listeners, and remembers the latest. */
 export class LogStore {
-  private count = 0;
   private lastRead: Buffer | undefined;
   private lastReadAt = 0;
   private listeners: readonly LogListener[] = [];
@@ -25,8 +24,14 @@ export class LogStore {
   private newer: LogRecord[] = [];
   private newerBytes = 0;
 
-  /** `onTrouble` hears of a listener that could not deal with a record. The other listeners still get it. */
-  constructor(private readonly onTrouble: (error: unknown) => void) {}
+  /**
+   * `onTrouble` hears of a listener that could not deal with a record. The other listeners still get it.
+   * `count` is how many records came before this store.
+   */
+  constructor(
+    private readonly onTrouble: (error: unknown) => void,
+    private count = 0,
+  ) {}
 
   /** The place of the last record so far. */
   get position(): number {

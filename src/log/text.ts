@@ -48,3 +48,8 @@ export function excerpt(text: string): string {
 export function quoteRecord(record: LogRecord): string {
   return `${timeStamp(record.time).slice(11, 23)} ${excerpt(recordText(record))}`;
 }
+
+/** A line of the controller's own in `cluster.log`. No node can be called `===`, so no record looks like one. */
+export function headingLine(text: string): string {
+  return `${timeStamp(Date.now())} === ${printable(text)}`;
+}

@@ -12,7 +12,12 @@ export interface Missing {
 
 export type WatchOutcome =
   | { readonly kind: "met"; readonly lines: readonly LogRecord[] }
-  | { readonly kind: "missing"; readonly missing: readonly Missing[] }
+  /** `lines` has a place for each expectation, with the line that it got. */
+  | {
+      readonly kind: "missing";
+      readonly missing: readonly Missing[];
+      readonly lines: readonly (LogRecord | undefined)[];
+    }
   /** Every line came, but not in the order asked for. `lines` is in the order asked for. */
   | { readonly kind: "order"; readonly lines: readonly LogRecord[] };
 
@@ -79,6 +84,6 @@ export class Watch {
       expectation,
       nearest: at < MOST_EXPLAINED ? nearestMisses(expectation, candidates) : [],
     }));
-    return { kind: "missing", missing };
+    return { kind: "missing", missing, lines };
   }
 }

@@ -1,36 +1,130 @@
-import { HarnessError } from "../errors.js";
-import type { ConditionsEvent, StartEvent } from "../run/events.js";
-import { readJournal } from "../run/journal.js";
-import { Tally } from "../run/summary.js";
-import type { Judged } from "./wording.js";
+import { UsageError } from "../errors.js";
+import type { ActionEvent, ConditionsEvent, JournalEvent, Judged, StateEvent, Wait } from "../run/events.js";
+import type { Problem } from "../run/problems.js";
+import { nameOf } from "../run/problems.js";
+import { readJournal } from "../run/storage/journal.js";
+import { isRunning } from "../run/storage/lock.js";
+import type { RunFolder } from "../run/storage/run-folder.js";
+import type { Result, Summary } from "../run/summary.js";
+import { resultOf, Tally } from "../run/summary.js";
+import { remarkLines, remarksOf } from "./wording.js";
+
+/** So many comings of one problem are kept with all their details. */
+const DETAILED = 10;
+/** A wait that takes this share of its time limit has come close. */
+export const CLOSE_SHARE = 0.5;
+
+/** Milliseconds into the run, leaving out the time that it had no controller. */
+interface Placed {
+  readonly at: number;
+}
+
+/** A test, or a phase such as boot. */
+export interface Played extends Placed {
+  readonly iteration: number;
+  readonly name: string;
+  readonly isTest: boolean;
+  readonly result: Result;
+  readonly targets: readonly string[];
+  /** When it began, in milliseconds since the epoch. */
+  readonly time: number;
+  readonly ms: number;
+  readonly recoveryMs: number | undefined;
+  /** Why it was skipped, or the first thing that went wrong with its label. */
+  readonly label?: string;
+  readonly message?: string;
+  readonly details?: readonly string[];
+  readonly problem?: Problem;
+}
+
+export interface WaitTotals {
+  count: number;
+  close: number;
+  closest: Wait;
+  closestIn: Played;
+}
 
 /** A run as its journal tells it. */
 export interface RecordedRun {
-  readonly start: StartEvent & { readonly time: string };
+  readonly folder: RunFolder;
+  readonly start: NonNullable<Tally["start"]>;
   readonly tally: Tally;
-  /** Every test, and each boot or shutdown that did not pass. */
-  readonly judged: readonly Judged[];
+  readonly verdict: Summary["verdict"] | "running";
+  readonly played: readonly Played[];
+  readonly states: readonly (Placed & Omit<StateEvent, "type">)[];
+  readonly actions: readonly (Placed & Pick<ActionEvent, "action" | "node" | "detail">)[];
+  readonly resumedAt: readonly number[];
+  readonly waits: ReadonlyMap<string, WaitTotals>;
   /** The harness's troubles outside any test. */
   readonly errors: readonly string[];
+  /** Each with the number of times that it was made. */
+  readonly notes: ReadonlyMap<string, number>;
   /** What each boot drew. */
-  readonly conditions: readonly ConditionsEvent[];
-  readonly ms: number;
+  readonly conditions: readonly (ConditionsEvent & { readonly iteration: number })[];
 }
 
-export async function readRun(journal: string): Promise<RecordedRun> {
-  const [tally, judged, errors] = [new Tally(), [] as Judged[], [] as string[]];
-  let start: RecordedRun["start"] | undefined;
-  let ms = 0;
-  const conditions: ConditionsEvent[] = [];
-  for await (const event of readJournal(journal)) {
+export function shareOf({ ms, limitMs }: Wait): number {
+  return ms / limitMs;
+}
+
+function playedOf(event: Judged & JournalEvent, tally: Tally): Played {
+  const { iteration, ms, recoveryMs, reason } = event;
+  const problem = tally.problems.latest;
+  const remarks = remarksOf(event);
+  const remark = problem?.sort === "harness" ? remarks[event.findings.length] : remarks[0];
+  return {
+    ...{ iteration, ms, recoveryMs, problem },
+    name: nameOf(event),
+    isTest: event.type === "iteration",
+    result: problem?.sort === "harness" ? "error" : resultOf(event),
+    targets: event.type === "iteration" ? event.targets : [],
+    at: Math.max(0, tally.elapsedMs - ms),
+    time: Date.parse(event.time) - ms,
+    label: remark?.label,
+    message: remark?.message ?? reason,
+    details: problem && problem.iterations.length <= DETAILED ? remarkLines(event) : undefined,
+  };
+}
+
+function addWait(waits: Map<string, WaitTotals>, wait: Wait, played: Played): void {
+  const totals = waits.get(wait.what) ?? { count: 0, close: 0, closest: wait, closestIn: played };
+  waits.set(wait.what, totals);
+  totals.count++;
+  if (shareOf(wait) >= CLOSE_SHARE) totals.close++;
+  if (shareOf(wait) > shareOf(totals.closest)) [totals.closest, totals.closestIn] = [wait, played];
+}
+
+type Writable<T> = { -readonly [Key in keyof T]: T[Key] extends readonly (infer Item)[] ? Item[] : T[Key] };
+
+export async function readRun(folder: RunFolder): Promise<RecordedRun> {
+  // Asked first, so that a run that ends meanwhile is not taken for one that was killed.
+  const hadController = isRunning(folder);
+  const [tally, waits, notes] = [new Tally(), new Map<string, WaitTotals>(), new Map<string, number>()];
+  const lists: Writable<
+    Pick<RecordedRun, "played" | "states" | "actions" | "resumedAt" | "errors" | "conditions">
+  > = {
+    ...{ played: [], states: [], actions: [] },
+    ...{ resumedAt: [], errors: [], conditions: [] },
+  };
+  for await (const event of readJournal(folder.journal)) {
     tally.add(event);
-    if (event.type === "start") start = event;
-    else if (event.type === "end") ms = event.ms;
-    else if (event.type === "conditions") conditions.push(event);
-    else if (event.type === "error") errors.push(event.message);
-    else if (event.type === "iteration" || (event.type === "phase" && event.verdict !== "pass"))
-      judged.push(event);
+    const at = tally.elapsedMs;
+    if (event.type === "state")
+      lists.states.push({ at, node: event.node, state: event.state, leads: event.leads });
+    else if (event.type === "action")
+      lists.actions.push({ at, node: event.node, action: event.action, detail: event.detail });
+    else if (event.type === "resume") lists.resumedAt.push(at);
+    else if (event.type === "conditions") lists.conditions.push({ ...event, iteration: tally.iterations });
+    else if (event.type === "error") lists.errors.push(event.message);
+    else if (event.type === "note") notes.set(event.text, (notes.get(event.text) ?? 0) + 1);
+    else if (event.type === "iteration" || event.type === "phase") {
+      const played = playedOf(event, tally);
+      lists.played.push(played);
+      for (const wait of event.waits ?? []) addWait(waits, wait, played);
+    }
   }
-  if (!start) throw new HarnessError(`${journal} records no run`);
-  return { start, tally, judged, errors, conditions, ms };
+  const { start } = tally;
+  if (!start) throw new UsageError(`${folder.journal} is empty: the run has not begun.`);
+  const verdict = hadController && !tally.ending ? "running" : tally.summary.verdict;
+  return { ...lists, folder, start, tally, verdict, waits, notes };
 }

@@ -3,19 +3,33 @@ import type { Tally } from "../run/summary.js";
 
 /** A header and a row for each test that ran. */
 export function testRows({ tests }: Tally): string[][] {
+  const hasKnown = [...tests.values()].some(({ counts }) => counts.known > 0);
   const rows = [...tests]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([name, { counts, totalMs, slowestMs }]) => {
-      const { pass, fail, error, skip } = counts;
-      const runs = pass + fail + error + skip;
+      const { pass, fail, known, error, skip } = counts;
+      const runs = pass + fail + known + error + skip;
       return [
         name,
-        ...[runs, pass, fail, error, skip].map(String),
+        ...[runs, pass, fail, ...(hasKnown ? [known] : []), error, skip].map(String),
         formatDuration(totalMs / runs),
         formatDuration(slowestMs),
       ];
     });
-  return [["test", "runs", "passed", "failed", "errors", "skipped", "mean", "slowest"], ...rows];
+  return [
+    [
+      "test",
+      "runs",
+      "passed",
+      "failed",
+      ...(hasKnown ? ["known"] : []),
+      "errors",
+      "skipped",
+      "mean",
+      "slowest",
+    ],
+    ...rows,
+  ];
 }
 
 /** Rows as lines of aligned columns. The first `leftColumns` are flush left, and the rest flush right. */

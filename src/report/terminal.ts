@@ -1,16 +1,18 @@
+import { join } from "node:path";
 import { formatDuration } from "../duration.js";
 import { printable } from "../log/text.js";
-import type { RunEvent, StartEvent, Verdict } from "../run/events.js";
-import type { Summary } from "../run/summary.js";
-import { nameOf, Tally } from "../run/summary.js";
+import type { Judged, RunEvent, StartEvent } from "../run/events.js";
+import { nameOf } from "../run/problems.js";
+import type { Result, Tally } from "../run/summary.js";
+import { hasRoomFor, resultOf } from "../run/summary.js";
+import { commandLine } from "../shell-words.js";
+import { problemDigest, verdictLine } from "./digest.js";
 import type { Output } from "./screen.js";
 import { Screen } from "./screen.js";
 import { alignColumns, testRows } from "./table.js";
-import type { Judged } from "./wording.js";
 import {
   describeChurn,
   describeConditions,
-  describeCounts,
   describeRun,
   plural,
   remarkLines,
@@ -23,17 +25,12 @@ const TARGET_CHARS = 8;
 const INDENT = " ".repeat(7);
 
 type Colour = "green" | "red" | "yellow" | "dim";
-const LABELS: Readonly<Record<Verdict, [string, Colour]>> = {
+const LABELS: Readonly<Record<Result, [string, Colour]>> = {
   pass: ["pass ", "green"],
   fail: ["FAIL ", "red"],
+  known: ["known", "dim"],
   error: ["ERROR", "yellow"],
   skip: ["skip ", "dim"],
-};
-const ENDINGS: Readonly<Record<Summary["verdict"], [string, Colour]>> = {
-  pass: ["PASSED", "green"],
-  fail: ["FAILED", "red"],
-  error: ["NO VERDICT", "yellow"],
-  interrupted: ["INTERRUPTED", "yellow"],
 };
 
 export interface TerminalOptions {
@@ -41,6 +38,7 @@ export interface TerminalOptions {
   /** Where trouble goes that ends the run before or outside any test. */
   readonly errorOutput: Output;
   readonly folder: string;
+  readonly tally: Tally;
   /** How the user calls this program. */
   readonly program: string;
 }
@@ -48,11 +46,8 @@ export interface TerminalOptions {
 /** Shows a run as it goes: a line for each test, each failure with its evidence, and a closing table. */
 export class TerminalReporter {
   private readonly screen: Screen;
-  private readonly tally = new Tally();
-  private start: StartEvent | undefined;
-  private readonly startedAt = performance.now();
   private doing = "booting";
-  private firstBad: number | undefined;
+  private lastEventAt = performance.now();
 
   constructor(private readonly options: TerminalOptions) {
     this.screen = new Screen(options.output);
@@ -60,34 +55,52 @@ export class TerminalReporter {
 
   report(event: RunEvent): void {
     const { screen } = this;
-    this.tally.add(event);
-    if (event.type === "start") this.opening(event);
-    else if (event.type === "begin") this.doing = event.test;
-    else if (event.type === "action")
-      this.doing = `${this.doing.split(":")[0]}: ${event.action} ${event.node}`;
-    else if (event.type === "note") screen.print(`${screen.colours.cyan("note:")} ${printable(event.text)}`);
-    else if (event.type === "conditions") screen.print(...describeConditions(event).map(printable));
-    else if (event.type === "churn")
-      screen.print(
-        screen.colours.dim(
-          `${INDENT}late churn from test ${event.iteration}: ${plural(event.count, "line")}`,
-        ),
-      );
-    else if (event.type === "end") this.closing(event.ms);
-    else if (event.type !== "error") this.judged(event);
-    else {
-      screen.show(undefined);
-      this.options.errorOutput.write(
-        `fuzzy-monkey: ${event.message.split("\n").map(printable).join("\n  ")}\n`,
-      );
+    const { tally, folder, errorOutput } = this.options;
+    const { dim, cyan } = screen.colours;
+    this.lastEventAt = performance.now();
+    switch (event.type) {
+      case "start":
+      case "resume":
+        if (tally.start) this.opening(tally.start);
+        break;
+      case "begin":
+        this.doing = event.test;
+        break;
+      case "action":
+        this.doing = `${this.doing.split(":")[0]}: ${event.action} ${event.node}`;
+        break;
+      case "note":
+        screen.print(`${cyan("note:")} ${printable(event.text)}`);
+        break;
+      case "conditions":
+        screen.print(...describeConditions(event).map(printable));
+        break;
+      case "churn":
+        screen.print(dim(`${INDENT}late churn from test ${event.iteration}: ${plural(event.count, "line")}`));
+        break;
+      case "iteration":
+      case "phase":
+        this.judged(event);
+        break;
+      case "evidence":
+        if (tally.problems.latest?.iterations.length === 1)
+          screen.print(`${INDENT}evidence: ${printable(join(folder, event.folder))}`);
+        break;
+      case "error":
+        screen.show(undefined);
+        errorOutput.write(`fuzzy-monkey: ${event.message.split("\n").map(printable).join("\n  ")}\n`);
+        screen.show(() => this.progress());
+        break;
+      case "end":
+        this.closing();
     }
   }
 
   private opening(start: StartEvent): void {
     const { colours } = this.screen;
-    this.start = start;
+    const { resumes, iterations } = this.options.tally;
     this.screen.print(
-      colours.bold(printable(describeRun(start))),
+      colours.bold(printable(describeRun(start)) + (resumes > 0 ? `, resumed after test ${iterations}` : "")),
       ...[...new Set(start.inapplicable.map(({ reason }) => reason))].map((why) => {
         const names = start.inapplicable.flatMap(({ name, reason }) => (reason === why ? name : []));
         return colours.dim(
@@ -95,30 +108,39 @@ export class TerminalReporter {
         );
       }),
     );
-    this.screen.show(() => this.progress(start));
+    this.screen.show(() => this.progress());
   }
 
-  private progress({ limit }: StartEvent): string {
-    const { summary } = this.tally;
-    const elapsedMs = performance.now() - this.startedAt;
+  private progress(): string {
+    const { tally } = this.options;
+    const { summary, limit } = tally;
+    const sinceMs = performance.now() - this.lastEventAt;
     const share = Math.max(
       summary.iterations / (limit.iterations ?? Number.POSITIVE_INFINITY),
-      elapsedMs / (limit.durationMs ?? Number.POSITIVE_INFINITY),
+      tally.testingMs / (limit.durationMs ?? Number.POSITIVE_INFINITY),
     );
     const filled = Math.min(BAR_CHARS, Math.floor(share * BAR_CHARS));
     const bar = limit.iterations || limit.durationMs ? `[${"#".repeat(filled).padEnd(BAR_CHARS, ".")}] ` : "";
     const count = `${summary.iterations}${limit.iterations ? `/${limit.iterations}` : ""}`;
-    const elapsed = formatDuration(Math.floor(elapsedMs / 1000) * 1000).replace(/^0ms$/, "0s");
+    const elapsed = formatDuration(Math.floor((tally.elapsedMs + sinceMs) / 1000) * 1000).replace(
+      /^0ms$/,
+      "0s",
+    );
     return `${bar}${count}  ${summary.failed} failed  ${elapsed}  ${this.doing}`;
   }
 
   private judged(event: Judged): void {
     const { colours } = this.screen;
-    const [label, colour] = LABELS[event.verdict];
+    const problem = this.options.tally.problems.latest;
+    const [label, colour] = LABELS[problem?.sort === "harness" ? "error" : resultOf(event)];
     const isTest = event.type === "iteration";
+    const isNew = problem?.iterations.length === 1 && problem.sort !== "known";
     const asides = [
       isTest && event.prepared.length > 0 && `first: ${event.prepared.join(", ")}`,
       event.reason,
+      problem?.sort === "known"
+        ? event.known
+        : problem && !isNew && `the same as in test ${problem.iterations[0]}`,
     ];
     const aside = printable(asides.filter(Boolean).join("; "));
     const cells = [
@@ -129,21 +151,17 @@ export class TerminalReporter {
       formatDuration(event.ms).padStart(6),
       ...(aside ? [colours.dim(aside)] : []),
     ];
-    const remarks = remarkLines(event, true).map(
+    const remarks = (isNew ? remarkLines(event, true) : []).map(
       (line) => INDENT + (line.startsWith(" ") ? printable(line) : colours[colour](printable(line))),
     );
-    this.doing = remarks.length > 0 ? "rebuilding" : "";
-    if (remarks.length > 0) {
-      this.firstBad ??= event.iteration;
-      remarks.push(`${INDENT}repeat with: ${this.repeat(event.iteration)}`);
-    }
+    this.doing = problem ? "recovering" : "";
+    if (isNew) remarks.push(`${INDENT}repeat with: ${this.repeat(event.iteration)}`);
     this.screen.print(cells.join("  "), ...remarks);
   }
 
-  private closing(ms: number): void {
-    const { screen, tally, firstBad } = this;
-    const { summary } = tally;
-    const [word, colour] = ENDINGS[summary.verdict];
+  private closing(): void {
+    const { screen } = this;
+    const { tally, folder, program } = this.options;
     screen.show(undefined);
     if (tally.tests.size > 0) screen.print("", ...alignColumns(testRows(tally)));
     const excused = [...tally.excused].map(([label, count]) =>
@@ -154,15 +172,23 @@ export class TerminalReporter {
       printable(`late churn: ${describeChurn(worst)}`),
     );
     if (churn.length > 0) screen.print("", ...churn);
+    const worst = tally.problems.of("failure", "harness").find(({ first }) => typeof first !== "string");
+    const isCutShort =
+      tally.ending === "interrupted" && hasRoomFor(tally.limit, tally.iterations, tally.testingMs);
     screen.print(
+      ...problemDigest(tally, screen.colours),
       "",
-      `${screen.colours.bold(screen.colours[colour](word))}: ${describeCounts(summary)} in ${formatDuration(ms)}, seed ${printable(summary.seed)}`,
-      `logs and report: ${printable(this.options.folder)}`,
-      ...(firstBad === undefined ? [] : [`repeat with: ${this.repeat(firstBad)}`]),
+      verdictLine(tally, tally.summary.verdict, screen.colours),
+      `logs and report: ${printable(folder)}`,
+      ...(worst ? [`repeat with: ${this.repeat(worst.iterations[0] ?? 0)}`] : []),
+      ...(isCutShort
+        ? [printable(`carry on with: ${program} ${commandLine(["run", "--resume", folder])}`)]
+        : []),
     );
   }
 
   private repeat(iteration: number): string {
-    return this.start ? printable(repeatCommand(this.start, iteration, this.options.program)) : "";
+    const { tally, program } = this.options;
+    return tally.start ? printable(repeatCommand(tally.start, iteration, program)) : "";
   }
 }

@@ -1,30 +1,34 @@
 // What every reporter says the same way.
 import { formatDuration } from "../duration.js";
-import type {
-  ChurnEvent,
-  ConditionsEvent,
-  IterationEvent,
-  PhaseEvent,
-  Remark,
-  StartEvent,
-} from "../run/events.js";
+import type { ChurnEvent, ConditionsEvent, Judged, Remark, StartEvent } from "../run/events.js";
+import type { Problem } from "../run/problems.js";
 import type { Summary } from "../run/summary.js";
 import { commandLine } from "../shell-words.js";
 
-export type Judged = IterationEvent | PhaseEvent;
+const TESTS_NAMED = 4;
+const BRIEF_REMARKS = 8;
+
+export const VERDICT_WORDS: Readonly<Record<Summary["verdict"] | "running", string>> = {
+  pass: "Passed",
+  fail: "Failed",
+  error: "No verdict",
+  interrupted: "Interrupted",
+  running: "Still running",
+};
 
 export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function describeRun({ system, nodes, backend, seed }: StartEvent): string {
   return `${system}: ${plural(nodes, "node")} on ${backend}, seed ${seed}`;
 }
 
-export function describeCounts({ passed, failed, errors, skipped }: Summary): string {
+export function describeCounts({ passed, failed, known, errors, skipped }: Summary): string {
   return [
     `${passed} passed`,
     `${failed} failed`,
+    known && plural(known, "known failure"),
     errors && plural(errors, "harness error"),
     skipped && `${skipped} skipped`,
   ]
@@ -35,23 +39,57 @@ export function describeCounts({ passed, failed, errors, skipped }: Summary): st
 /** What went wrong in a test, each with its label: the kind of failure, or that the harness is to blame. */
 export function remarksOf({ findings, errors }: Judged): (Remark & { readonly label: string })[] {
   return [
-    ...findings.map((finding) => ({ ...finding, label: finding.kind })),
+    ...findings.map((finding) => ({
+      ...finding,
+      label: finding.known ? `known ${finding.kind}` : finding.kind,
+    })),
     ...errors.map((error) => ({ ...error, label: "harness error" })),
   ];
 }
 
 /** With `brief`, only the first remark of each kind comes with its details. */
 export function remarkLines(event: Judged, brief = false): string[] {
-  const lines = remarksOf(event).flatMap(({ label, message, details }, at, all) => [
+  const remarks = remarksOf(event);
+  const shown = brief ? remarks.slice(0, BRIEF_REMARKS) : remarks;
+  const lines = shown.flatMap(({ label, message, details }, at) => [
     `${label}: ${message}`,
-    ...(brief && all[at - 1]?.label === label ? [] : details.map((line) => `  ${line}`)),
+    ...(brief && shown[at - 1]?.label === label ? [] : details.map((line) => `  ${line}`)),
   ]);
+  if (shown.length < remarks.length) lines.push(`  and ${remarks.length - shown.length} more`);
+  return [...lines, describeAfterChurn(event) ?? []].flat();
+}
+
+export function describeAfterChurn(event: Judged): string | undefined {
   const churn = event.type === "iteration" ? event.afterChurn : undefined;
-  if (!churn) return lines;
-  return [
-    ...lines,
-    `this came right after test ${churn.iteration}, ${churn.test}, whose late churn may be the cause`,
-  ];
+  return (
+    churn && `this came right after test ${churn.iteration}, ${churn.test}, whose late churn may be the cause`
+  );
+}
+
+/** How often a problem came, and where. */
+export function describeSpread({ iterations, tests, first }: Problem): string {
+  if (typeof first === "string") return `${plural(iterations.length, "time")}, outside any test`;
+  const ranked = [...tests].sort(([, a], [, b]) => b - a);
+  const place =
+    first.type === "iteration"
+      ? `test ${first.iteration}`
+      : first.iteration > 0
+        ? `the ${first.phase} after test ${first.iteration}`
+        : `the ${first.phase}`;
+  if (iterations.length === 1)
+    return `once, in ${place}${first.type === "iteration" ? `: ${first.test}` : ""}`;
+  const named = ranked.slice(0, TESTS_NAMED).map(([test, count]) => `${test} (${count})`);
+  const others = ranked.length > TESTS_NAMED ? ` and ${ranked.length - TESTS_NAMED} more` : "";
+  return `${plural(iterations.length, "time")}, first in ${place}: ${named.join(", ")}${others}`;
+}
+
+export function reasonKnown({ first, sort }: Problem): string | undefined {
+  return sort === "known" && typeof first !== "string" ? first.known : undefined;
+}
+
+/** All that was said of a problem's first coming. */
+export function problemLines({ first }: Problem): string[] {
+  return typeof first === "string" ? first.split("\n") : remarkLines(first, true);
 }
 
 export function describeChurn({ test, count, lateMs, pattern, endless }: ChurnEvent): string {

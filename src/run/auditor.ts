@@ -102,7 +102,10 @@ export async function runAudits(episode: Episode, audits: readonly Audit[]): Pro
       if (last.ruling.kind === "false" && audit.when === "always") throw episode.fail(findingOf(audit, last));
       return last.ruling.kind === "holds";
     };
+    const startedAt = performance.now();
     const held = await poll(holds, limitOf(episode, audit), episode.signal);
+    if (held)
+      episode.waits.note(`audit ${audit.name}`, performance.now() - startedAt, limitOf(episode, audit));
     logger.debug({ audit: audit.name, held, answers: last?.answers.map(describeAnswer) }, "audit");
     return held || !last ? [] : [findingOf(audit, last, limitOf(episode, audit))];
   };

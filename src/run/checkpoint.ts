@@ -7,9 +7,11 @@ import { auditVitals } from "./vitals.js";
 /** Settles, audits and flushes. After it, all that the cluster has logged so far has been ruled on. */
 export async function checkpoint(episode: Episode, ownAudits: readonly Audit[] = []): Promise<void> {
   const { system, cluster } = episode.rig;
-  await settle(episode);
-  await runAudits(episode, system.audits);
-  await runAudits(episode, ownAudits);
+  await episode.waits.during(async () => {
+    await settle(episode);
+    await runAudits(episode, system.audits);
+    await runAudits(episode, ownAudits);
+  });
   await auditVitals(episode);
   // Settling by silence ends with a flush, and the log needs no other unless the system has been asked since.
   const hasAsked = system.roles.some(

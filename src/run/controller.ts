@@ -1,40 +1,55 @@
-import { messageOf } from "../errors.js";
+import { DiskFull, HarnessError, messageOf } from "../errors.js";
 import type { Test } from "../system/model.js";
-import { ChurnWatch } from "./churn.js";
 import { IterationDraws } from "./draws.js";
 import { Episode, Halt } from "./episode.js";
-import type { Outcome, Phase, RunEvent } from "./events.js";
+import type { Judged, Outcome, Phase, RunEvent } from "./events.js";
 import { Iteration } from "./iteration.js";
 import { checkBoot, drawConditions, excuseUnformed, formCluster, shutDown } from "./lifecycle.js";
+import { canBeMended, excuseUnmended, mend } from "./mending.js";
 import type { Plan } from "./plan.js";
 import { isEligible } from "./preparation.js";
 import type { Rig } from "./rig.js";
+import { classify } from "./signature.js";
+import type { Stage } from "./stage.js";
+import type { Tally } from "./summary.js";
+import { hasRoomFor } from "./summary.js";
 
 /** So many skips in a row mean that nothing is going to run. */
 const MAX_SKIPS_IN_A_ROW = 100;
+/** A system that does not boot so many times in a row is not going to. */
+const MAX_REBUILDS = 3;
 
-function spends(test: Test): boolean {
-  return test.rebuildAfter || test.steps.some(spends);
+export interface ControllerParts {
+  readonly stage: Stage;
+  readonly plan: Plan;
+  readonly interrupt: AbortSignal;
+  /** What the run had done before this controller took it over. */
+  readonly past: Pick<Tally, "iterations" | "testingMs">;
+  emit(event: RunEvent): void;
+  /** Is called for each test or phase that went wrong, before anything more is done to the cluster. */
+  afterTrouble(event: Judged, rig: Rig): Promise<void>;
 }
 
-/** Runs a plan on a rig, from creating the cluster to removing it, and says what happens. */
-export class Controller {
-  private done = 0;
-  /** Whether the last test has asked for a new cluster after it. */
-  private isSpent = false;
-  private readonly churn: ChurnWatch;
+function withSteps(test: Test): Test[] {
+  return [test, ...test.steps.flatMap(withSteps)];
+}
 
-  constructor(
-    private readonly rig: Rig,
-    private readonly plan: Plan,
-    private readonly emit: (event: RunEvent) => void,
-    private readonly interrupt: AbortSignal,
-  ) {
-    rig.cluster.on("note", (text) => emit({ type: "note", text }));
-    rig.cluster.on("action", ({ name, life }, action, detail) =>
-      emit({ type: "action", action, node: name, life, detail }),
-    );
-    this.churn = new ChurnWatch(rig);
+function wentWrong({ verdict }: Outcome): boolean {
+  return verdict === "fail" || verdict === "error";
+}
+
+/** Runs a plan, from creating the cluster to removing it, and says what happens. */
+export class Controller {
+  private done: number;
+  /** Whether no test has passed since the cluster was last mended. */
+  private isOnProbation = false;
+
+  constructor(private readonly parts: ControllerParts) {
+    this.done = parts.past.iterations;
+  }
+
+  private get rig(): Rig {
+    return this.parts.stage.rig;
   }
 
   /** Trouble from outside the controller's own calls, such as a rejection that a test let go. */
@@ -43,114 +58,156 @@ export class Controller {
     if (error instanceof Halt) return;
     const { episode } = this.rig;
     if (episode?.signal.aborted === false) episode.trouble(error);
-    else this.emit({ type: "error", message: `an error that nothing caught: ${messageOf(error)}` });
+    else this.parts.emit({ type: "error", message: `an error that nothing caught: ${messageOf(error)}` });
   }
 
   async run(): Promise<void> {
-    const { system, cluster } = this.rig;
+    const { stage, plan, interrupt, emit } = this.parts;
+    const { system } = this.rig;
     try {
       this.rig.vet([...system.ohDarn, ...system.ignore, ...system.chatter]);
-      await cluster.open(this.interrupt);
-      await this.rig.roster.reset();
-      if (await this.boot("boot")) await this.iterate();
+      await stage.open();
+      if ((await this.boot("boot")) === "sound") await this.iterate();
     } catch (error) {
       this.rig.logger.error({ err: error }, "the run cannot go on");
-      if (!this.interrupt.aborted) this.emit({ type: "error", message: messageOf(error) });
+      if (!interrupt.aborted) emit({ type: "error", message: messageOf(error) });
     }
-    await this.cleanUp();
+    try {
+      for (const text of await stage.close(plan.keep)) emit({ type: "note", text });
+    } catch (error) {
+      emit({
+        type: "error",
+        message: `could not clean up: ${messageOf(error)}\nLater, run: fuzzy-monkey clean`,
+      });
+    }
   }
 
-  /** Returns whether tests can run. */
-  private async boot(phase: "boot" | "rebuild"): Promise<boolean> {
+  private async iterate(): Promise<void> {
+    const { plan, past, emit } = this.parts;
+    const startedAt = performance.now() - past.testingMs;
+    const hasMore = (): boolean => hasRoomFor(plan.limit, this.done, performance.now() - startedAt);
+    for (let skips = 0; hasMore(); ) {
+      const { test, outcome } = (await this.playNext()) ?? {};
+      if (!test || !outcome) break;
+      skips = outcome.verdict === "skip" ? skips + 1 : 0;
+      if (skips === MAX_SKIPS_IN_A_ROW) {
+        emit({
+          type: "error",
+          message: `${skips} tests in a row were skipped, the last because ${outcome.reason}`,
+        });
+        break;
+      }
+      if (outcome.verdict === "pass") this.isOnProbation = false;
+      if (wentWrong(outcome) && (this.endsTheRun(outcome) || !hasMore())) return;
+      if (hasMore() && !(await this.restore(test, outcome))) return;
+    }
+    if (!plan.keep) await this.playPhase("shutdown", shutDown);
+  }
+
+  private endsTheRun({ findings, errors, known }: Outcome): boolean {
+    const isNews = errors.length > 0 || (findings.length > 0 && known === undefined);
+    return (this.parts.plan.untilFail && isNews) || this.rig.cluster.health.breakdown instanceof DiskFull;
+  }
+
+  /** Nothing, if there is no next test or the run is interrupted. */
+  private async playNext(): Promise<{ test: Test; outcome: Outcome } | undefined> {
+    const { plan, stage, interrupt, emit } = this.parts;
+    const { rig, churn } = stage;
+    const number = this.done + 1;
+    const draws = new IterationDraws(plan.draws, number);
+    const test = plan.scheduler.next({
+      iteration: number,
+      draws,
+      isEligible: (any) => isEligible(any, rig.topology),
+    });
+    if (!test || interrupt.aborted) return undefined;
+    emit({ type: "begin", iteration: number, test: test.name });
+    const episode = this.newEpisode(draws);
+    const iteration = new Iteration(episode);
+    const played = await episode.play(async () => {
+      await iteration.run(test);
+      await churn.afterTest(episode, number, test.name);
+    });
+    if (!played) return undefined;
+    this.done = number;
+    const outcome = classify(played, test.name, rig.system.known);
+    const { events, after: afterChurn } = churn.conclude(!wentWrong(outcome));
+    const event: Judged = {
+      type: "iteration",
+      iteration: number,
+      test: test.name,
+      targets: [...iteration.targets],
+      ...outcome,
+      prepared: iteration.prepared,
+      afterChurn,
+      retired: episode.isHopeless || undefined,
+    };
+    for (const one of events.filter((late) => late.iteration < number)) emit(one);
+    emit(event);
+    if (wentWrong(outcome)) {
+      // What the test excuses stays excused until its faults have been undone.
+      rig.ohDarns.tests = withSteps(test);
+      await this.parts.afterTrouble(event, rig);
+    }
+    for (const one of events.filter((late) => late.iteration === number)) emit(one);
+    if (episode.isHopeless && !plan.scheduler.retire(test))
+      emit({
+        type: "error",
+        message: `the run cannot go on without ${test.name}, which does not apply: ${outcome.reason}`,
+      });
+    return { test, outcome };
+  }
+
+  /** Readies the cluster for the next test, by the mildest means that will do. Returns whether it is ready. */
+  private async restore(test: Test, outcome: Outcome): Promise<boolean> {
+    const isSpent = withSteps(test).some(({ rebuildAfter }) => rebuildAfter);
+    if (!isSpent && !wentWrong(outcome)) return true;
+    // After the harness's own trouble, nothing that it believes of the cluster can be relied on.
+    const isInDoubt = outcome.errors.length > 0;
+    if (!isSpent && !isInDoubt && !this.isOnProbation && canBeMended(this.rig, outcome)) {
+      const recovery = await this.playPhase("recovery", mend, (episode) => excuseUnmended(episode, outcome));
+      if (!recovery || this.endsTheRun(recovery)) return false;
+      this.isOnProbation = true;
+      if (recovery.verdict === "pass") return true;
+    }
+    this.isOnProbation = false;
+    return this.rebuild(isInDoubt);
+  }
+
+  private async rebuild(isInDoubt: boolean): Promise<boolean> {
+    const { stage, interrupt, emit } = this.parts;
+    for (let attempt = 1; attempt <= MAX_REBUILDS; attempt++) {
+      if (interrupt.aborted) return false;
+      this.rig.ohDarns.tests = [];
+      if (isInDoubt || attempt > 1) await stage.replace();
+      else
+        await stage.wipe().catch((error: unknown) => {
+          emit({ type: "error", message: `could not empty the cluster: ${messageOf(error)}` });
+          return stage.replace();
+        });
+      const result = await this.boot("rebuild");
+      if (result !== "unsound") return result === "sound";
+    }
+    throw new HarnessError(
+      `the cluster did not come back in ${MAX_REBUILDS} rebuilds, so the run cannot go on`,
+    );
+  }
+
+  /** `final` means that the run is to end, whatever the state of the cluster. */
+  private async boot(phase: "boot" | "rebuild"): Promise<"sound" | "unsound" | "final"> {
     let formed = false;
     let sound = false;
     const script = async (episode: Episode): Promise<void> => {
       const conditions = await drawConditions(episode);
-      if (conditions) this.emit(conditions);
+      if (conditions) this.parts.emit(conditions);
       await formCluster(episode);
       formed = true;
       await checkBoot(episode);
       sound = true;
     };
     const outcome = await this.playPhase(phase, script, (episode) => formed || excuseUnformed(episode));
-    return sound && outcome !== undefined && (outcome.verdict === "pass" || !this.plan.untilFail);
-  }
-
-  private async iterate(): Promise<void> {
-    const { limit, untilFail, keep } = this.plan;
-    const deadline = performance.now() + (limit.durationMs ?? Number.POSITIVE_INFINITY);
-    const hasMore = (): boolean => this.done !== limit.iterations && performance.now() < deadline;
-    for (let skips = 0; hasMore(); ) {
-      const outcome = await this.playNext();
-      if (!outcome) break;
-      skips = outcome.verdict === "skip" ? skips + 1 : 0;
-      if (skips === MAX_SKIPS_IN_A_ROW) {
-        this.emit({
-          type: "error",
-          message: `${skips} tests in a row were skipped, the last because ${outcome.reason}`,
-        });
-        break;
-      }
-      // After a failure the cluster's state is in doubt, and nothing that it does next could be judged.
-      const isInDoubt = outcome.verdict === "fail" || outcome.verdict === "error";
-      if (isInDoubt && (untilFail || !hasMore())) return;
-      if ((isInDoubt || this.isSpent) && hasMore() && !(await this.rebuild())) return;
-    }
-    if (!keep) await this.playPhase("shutdown", shutDown);
-  }
-
-  /** Nothing, if there is no next test or the run is interrupted. */
-  private async playNext(): Promise<Outcome | undefined> {
-    const { scheduler } = this.plan;
-    const number = this.done + 1;
-    const draws = new IterationDraws(this.plan.draws, number);
-    const test = scheduler.next({
-      iteration: number,
-      draws,
-      isEligible: (any) => isEligible(any, this.rig.topology),
-    });
-    if (!test || this.interrupt.aborted) return undefined;
-    this.emit({ type: "begin", iteration: number, test: test.name });
-    const episode = this.newEpisode(draws);
-    const iteration = new Iteration(episode);
-    const outcome = await episode.play(async () => {
-      await iteration.run(test);
-      await this.churn.afterTest(episode, number, test.name);
-    });
-    if (!outcome) return undefined;
-    this.done = number;
-    this.isSpent = spends(test);
-    const { targets, prepared } = iteration;
-    const { events, after: afterChurn } = this.churn.conclude(
-      outcome.findings.length + outcome.errors.length === 0,
-    );
-    for (const event of events.filter((churn) => churn.iteration < number)) this.emit(event);
-    this.emit({
-      type: "iteration",
-      iteration: number,
-      test: test.name,
-      targets: [...targets],
-      ...outcome,
-      prepared,
-      afterChurn,
-    });
-    for (const event of events.filter((churn) => churn.iteration === number)) this.emit(event);
-    if (episode.isHopeless && !scheduler.retire(test)) {
-      this.emit({
-        type: "error",
-        message: `the run cannot go on without ${test.name}, which does not apply: ${outcome.reason}`,
-      });
-    }
-    return outcome;
-  }
-
-  private async rebuild(): Promise<boolean> {
-    await this.rig.cluster.reset();
-    await this.rig.roster.reset();
-    this.churn.forgetPrevious();
-    // What the failed cluster logged as it was killed is no part of the new one's boot.
-    this.rig.ohDarns.take();
-    return this.boot("rebuild");
+    if (!outcome || this.endsTheRun(outcome)) return "final";
+    return sound && outcome.errors.length === 0 ? "sound" : "unsound";
   }
 
   private async playPhase(
@@ -158,25 +215,22 @@ export class Controller {
     script: (episode: Episode) => Promise<void>,
     review?: (episode: Episode) => void,
   ): Promise<Outcome | undefined> {
-    const episode = this.newEpisode(new IterationDraws(this.plan.draws, this.done));
-    const outcome = await episode.play(
+    const { rig } = this;
+    const episode = this.newEpisode(new IterationDraws(this.parts.plan.draws, this.done));
+    const played = await episode.play(
       () => script(episode),
       () => review?.(episode),
     );
-    if (outcome) this.emit({ type: "phase", phase, iteration: this.done, ...outcome });
+    if (!played) return undefined;
+    const outcome = classify(played, `(${phase})`, rig.system.known);
+    const event: Judged = { type: "phase", phase, iteration: this.done, ...outcome };
+    this.parts.emit(event);
+    if (wentWrong(outcome)) await this.parts.afterTrouble(event, rig);
     return outcome;
   }
 
   private newEpisode(draws: IterationDraws): Episode {
-    this.rig.episode = new Episode(this.rig, draws, this.interrupt);
+    this.rig.episode = new Episode(this.rig, draws, this.parts.interrupt);
     return this.rig.episode;
-  }
-
-  private async cleanUp(): Promise<void> {
-    try {
-      for (const text of await this.rig.cluster.close(this.plan.keep)) this.emit({ type: "note", text });
-    } catch (error) {
-      this.emit({ type: "error", message: `could not clean up: ${messageOf(error)}` });
-    }
   }
 }

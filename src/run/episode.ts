@@ -12,6 +12,7 @@ import { SILENCING } from "./fencing.js";
 import type { Rig } from "./rig.js";
 import { StallMeter } from "./stall-meter.js";
 import { judge } from "./verdict.js";
+import { Waits } from "./waits.js";
 
 /** Unwinds an episode whose cause of ending is already on record. */
 export class Halt extends Error {
@@ -32,10 +33,12 @@ export class Episode {
   readonly harmed = new Set<string>();
   /** The harmed nodes whose faults have been healed, so that their next life has no excuse. */
   readonly healed = new Set<Node>();
+  readonly waits = new Waits();
   hasActed = false;
   /** Set if its test showed that it can never run here. */
   isHopeless = false;
   private skipReason: string | undefined;
+  private isJudged = false;
   private readonly ending = new AbortController();
   private readonly actions = new Pending();
   private readonly underWay = new Pending();
@@ -109,21 +112,28 @@ export class Episode {
     return [`the last lines of ${node.name}:`, ...lines.map((line) => `  ${quoteRecord(line)}`)];
   }
 
-  /** Runs `script` and judges it. `review` sees the evidence first. An interrupted episode has no outcome. */
+  /** The node exited unasked, or stopped badly. That counts even if the episode is over and not yet judged. */
+  blame(node: Node, message: string, timedOut: boolean): void {
+    const finding: Finding = {
+      kind: "exit",
+      message,
+      details: this.lastLinesOf(node),
+      ...(timedOut && { timedOut }),
+    };
+    (this.isJudged ? this.rig.lateFindings : this.findings).push(finding);
+    this.halt();
+  }
+
+  /** Runs `script` and judges it. `review` sees the findings first. An interrupted episode has no outcome. */
   async play(script: () => Promise<void>, review?: () => void): Promise<Outcome | undefined> {
-    const { cluster, ohDarns } = this.rig;
+    const { cluster, ohDarns, lateFindings } = this.rig;
     const [startedAt, from, stall] = [performance.now(), cluster.store.position + 1, new StallMeter()];
     const halted = deferred();
     const onInterrupt = (): void => void this.halt();
     const onTrouble = (error: unknown): void => void this.trouble(error);
-    const onMisbehaved = (node: Node, message: string, timedOut: boolean): void => {
-      this.findings.push({
-        kind: "exit",
-        message,
-        details: this.lastLinesOf(node),
-        ...(timedOut && { timedOut }),
-      });
-      this.halt();
+    const onStopped = (ms: number, limitMs: number): void => {
+      this.waits.lastStopAt = performance.now();
+      this.waits.note("a graceful stop", ms, limitMs);
     };
     const onAction = (node: Node, action: NodeAction): void => {
       this.hasActed = true;
@@ -132,16 +142,20 @@ export class Episode {
     };
     this.signal.addEventListener("abort", () => halted.resolve());
     this.interrupt.addEventListener("abort", onInterrupt);
-    cluster.on("trouble", onTrouble).on("misbehaved", onMisbehaved).on("action", onAction);
+    cluster.on("trouble", onTrouble).on("stopped", onStopped).on("action", onAction);
+    cluster.health.takeSilenceMs();
+    this.findings.push(...lateFindings.splice(0));
     try {
       if (this.interrupt.aborted) return undefined;
-      await Promise.race([script().catch(onTrouble), halted.promise]);
+      if (!cluster.health.breakdown) await Promise.race([script().catch(onTrouble), halted.promise]);
       const wasCutShort = this.signal.aborted;
       this.halt();
       if (wasCutShort) await this.gatherLastEvidence();
-      if (this.interrupt.aborted) return undefined;
       const { findings, excused } = ohDarns.take();
       this.findings.push(...findings);
+      const to = cluster.store.position;
+      const breakdown = await this.findBreakdown();
+      if (this.interrupt.aborted) return undefined;
       review?.();
       return {
         ...judge({
@@ -149,17 +163,21 @@ export class Episode {
           errors: this.errors,
           skipReason: this.skipReason,
           stalledMs: stall.stop(),
+          silentMs: cluster.health.takeSilenceMs(),
+          breakdown,
         }),
         ms: Math.round(performance.now() - startedAt),
         excused,
-        log: { from, to: cluster.store.position },
+        log: { from, to },
         draws: this.draws.made,
+        ...this.waits.measured,
       };
     } finally {
+      this.isJudged = true;
       stall.stop();
       ohDarns.tests = [];
       this.interrupt.removeEventListener("abort", onInterrupt);
-      cluster.off("trouble", onTrouble).off("misbehaved", onMisbehaved).off("action", onAction);
+      cluster.off("trouble", onTrouble).off("stopped", onStopped).off("action", onAction);
     }
   }
 
@@ -169,16 +187,21 @@ export class Episode {
   }
 
   private async gatherLastEvidence(): Promise<void> {
+    const { cluster } = this.rig;
     const gather = async (): Promise<void> => {
       await this.underWay.ended();
-      await this.rig.cluster.flush();
+      await cluster.flush();
     };
-    try {
-      // The run's own end cleans up after an interruption, so there is no need to wait then.
-      await unlessAborted(gather(), this.interrupt);
-    } catch (error) {
-      if (this.errors.length === 0) this.errors.push(this.remarkOn(error, []));
-    }
+    // A flush that fails is a breakdown. After one, or after an interruption, there is nothing to wait for.
+    await unlessAborted(unlessAborted(gather(), cluster.health.broken), this.interrupt).catch(() => {});
+  }
+
+  /** Before the system is blamed for anything, the harness is examined. */
+  private async findBreakdown(): Promise<Remark | undefined> {
+    const { cluster } = this.rig;
+    if (this.findings.length + this.errors.length === 0 && !cluster.health.breakdown) return undefined;
+    const breakdown = await unlessAborted(cluster.diagnose(), this.interrupt).catch(() => undefined);
+    return breakdown && this.remarkOn(breakdown, []);
   }
 
   private remarkOn(error: unknown, details: readonly string[]): Remark {

@@ -26,6 +26,19 @@ export interface Finding extends Remark {
   readonly kind: FailureKind;
   /** Set if the fault is only that time ran out. */
   readonly timedOut?: boolean;
+  /** For lines that are missing: the others of the same watch, which came. */
+  readonly met?: readonly { readonly expected: string; readonly line: string }[];
+  /** What it shares with every other finding of its sort. It is set once its test has been judged. */
+  readonly signature?: string;
+  /** The reason, if the system lists it as known. */
+  readonly known?: string;
+}
+
+/** Something that a test waited for, at its closest to the time limit. */
+export interface Wait {
+  readonly what: string;
+  readonly ms: number;
+  readonly limitMs: number;
 }
 
 export type Verdict = "pass" | "fail" | "error" | "skip";
@@ -51,10 +64,20 @@ export interface Outcome {
   /** The places of its first and last line in the log. */
   readonly log: { readonly from: number; readonly to: number };
   readonly draws: readonly Draw[];
+  readonly waits?: readonly Wait[];
+  /** How long it waited for the system in all: for lines, for rest and for audits. */
+  readonly recoveryMs?: number;
+  /** For a failure whose findings are all known: the reason of the first. */
+  readonly known?: string;
 }
 
 export type Mode = "random" | "once" | "sequence";
-export type Phase = "boot" | "rebuild" | "shutdown";
+export type Phase = "boot" | "recovery" | "rebuild" | "shutdown";
+
+export interface Limit {
+  readonly iterations?: number;
+  readonly durationMs?: number;
+}
 
 export interface StartEvent {
   readonly type: "start";
@@ -66,11 +89,16 @@ export interface StartEvent {
   readonly backend: string;
   readonly nodes: number;
   readonly mode: Mode;
-  readonly limit: { readonly iterations?: number; readonly durationMs?: number };
+  readonly limit: Limit;
   /** The tests and audits that were asked for but do not apply. */
   readonly inapplicable: readonly { readonly name: string; readonly reason: string }[];
   /** The arguments that repeat the run, but for its limit. */
   readonly args: readonly string[];
+}
+
+/** A new controller carries the run on, with a cluster of its own. */
+export interface ResumeEvent extends Pick<StartEvent, "run" | "limit"> {
+  readonly type: "resume";
 }
 
 export interface IterationEvent extends Outcome {
@@ -82,6 +110,8 @@ export interface IterationEvent extends Outcome {
   readonly afterChurn?: Pick<ChurnEvent, "iteration" | "test">;
   /** What was done first, so that the test would apply, such as "start n2". */
   readonly prepared: readonly string[];
+  /** Set if the test showed that it can never run here. */
+  readonly retired?: boolean;
 }
 
 export interface PhaseEvent extends Outcome {
@@ -89,6 +119,26 @@ export interface PhaseEvent extends Outcome {
   readonly phase: Phase;
   /** The iteration that it follows, or 0. */
   readonly iteration: number;
+}
+
+export type Judged = IterationEvent | PhaseEvent;
+
+export const NODE_CONDITIONS = ["up", "down", "paused", "cut off", "impaired", "gone"] as const;
+
+/** How a node stands from now on. */
+export interface StateEvent {
+  readonly type: "state";
+  readonly node: string;
+  readonly state: (typeof NODE_CONDITIONS)[number];
+  readonly leads?: boolean;
+}
+
+/** The evidence of the test or phase that was judged last has been saved. */
+export interface EvidenceEvent {
+  readonly type: "evidence";
+  readonly iteration: number;
+  /** Within the run's folder. */
+  readonly folder: string;
 }
 
 /** Lines that came after a test had been judged. */
@@ -128,6 +178,9 @@ export type RunEvent =
   | ChurnEvent
   | ConditionsEvent
   | StartEvent
+  | ResumeEvent
+  | StateEvent
+  | EvidenceEvent
   | IterationEvent
   | PhaseEvent
   | { readonly type: "begin"; readonly iteration: number; readonly test: string }

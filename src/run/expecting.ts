@@ -3,12 +3,16 @@ import { formatDuration } from "../duration.js";
 import { explain } from "../log/explanation.js";
 import type { Expectation } from "../log/matching.js";
 import { describeExpectation } from "../log/matching.js";
+import { gistOf } from "../log/message-template.js";
+import type { LogRecord } from "../log/record.js";
 import { quoteRecord } from "../log/text.js";
 import type { WatchOutcome } from "../log/watch.js";
 import type { WatchOptions } from "../log/watcher.js";
 import type { Episode } from "./episode.js";
 import type { Finding } from "./events.js";
 import { Owed } from "./owed-lines.js";
+
+const MOST_MET_LISTED = 20;
 
 function findingOf(
   episode: Episode,
@@ -26,7 +30,12 @@ function findingOf(
       return node && episode.lastLinesOf(node);
     },
   });
-  return { ...explanation, ...(explanation.kind === "missing" && { timedOut: true }) };
+  if (outcome.kind !== "missing") return explanation;
+  const met = expected.flatMap((expectation, at) => {
+    const line = outcome.lines[at];
+    return line ? { expected: describeExpectation(expectation), line: quoteRecord(line) } : [];
+  });
+  return { ...explanation, timedOut: true, met: met.slice(0, MOST_MET_LISTED) };
 }
 
 /** A node that is fenced, or that fails as it was allowed to, owes nothing more. Nor does a quorum that it ends. */
@@ -44,6 +53,16 @@ function waiversFor({ rig: { cluster, topology } }: Episode): WatchOptions["waiv
     cluster.on("casualty", onCasualty);
     return () => cluster.off("casualty", onCasualty);
   };
+}
+
+/** Names the expectation that kept a watch waiting longest. Nothing, if some were waived. */
+function lastToCome(owed: readonly Owed[], lines: readonly LogRecord[]): string | undefined {
+  const places = lines.map(({ seq }) => seq);
+  const last =
+    lines.length === owed.length
+      ? owed[places.indexOf(places.reduce((a, b) => Math.max(a, b), 0))]
+      : undefined;
+  return last && (last.name ?? gistOf(describeExpectation(last)));
 }
 
 /** Arms a watch, then acts. It is the only way to watch, so a line cannot come before its watch. */
@@ -72,18 +91,20 @@ export async function expectLines<T>(
     if (options.timeoutMs !== undefined || stops.length === 0) return 0;
     return Math.max(...(await Promise.all(stops))) + timeoutMs - performance.now();
   };
+  const [armedAt, stopWaiting] = [performance.now(), episode.waits.begin()];
   const judge = (outcome: WatchOutcome): void => {
     const finding = findingOf(episode, outcome, owed, timeoutMs);
+    stopWaiting();
     if (finding) throw episode.fail(finding);
+    const from = Math.max(armedAt, options.timeoutMs === undefined ? episode.waits.lastStopAt : 0);
+    const slowest = outcome.kind === "met" ? lastToCome(owed, outcome.lines) : undefined;
+    if (slowest) episode.waits.note(slowest, performance.now() - from, timeoutMs);
     options.onMet?.();
   };
   const [, result] = await episode.track(
-    rig.watcher.during(
-      owed,
-      action,
-      { timeoutMs, strict, signal, overtimeMs, waivers: waiversFor(episode) },
-      judge,
-    ),
+    rig.watcher
+      .during(owed, action, { timeoutMs, strict, signal, overtimeMs, waivers: waiversFor(episode) }, judge)
+      .finally(stopWaiting),
   );
   return result;
 }

@@ -1,7 +1,7 @@
 /** Who leads, going by who has logged that it took over. */
 export class Leadership {
-  /** The last node to take over, while that life of it lasts. */
-  leader: string | undefined;
+  onChange: () => void = () => {};
+  private holder: string | undefined;
   /** Whether the leader's life has ended and nobody has taken over since. */
   isVacant = false;
   /**
@@ -9,6 +9,16 @@ export class Leadership {
    * the one that does has no reason to log it.
    */
   readonly rivals = new Set<string>();
+
+  /** The last node to take over, while that life of it lasts. */
+  get leader(): string | undefined {
+    return this.holder;
+  }
+
+  private set leader(node: string | undefined) {
+    this.holder = node;
+    this.onChange();
+  }
 
   /** `reaches` tells whether a node is up, on the claimant's side, and known to it. */
   claim(node: string, isOnMainSide: boolean, reaches: (other: string) => boolean): void {

@@ -7,9 +7,11 @@ import type { LogStore } from "../log/store.js";
 import { excerpt, quoteRecord, recordText } from "../log/text.js";
 import type { Ignore, System, Test } from "../system/model.js";
 import type { Finding } from "./events.js";
+import { describes, signatureOf } from "./signature.js";
 
 const NEIGHBOURS = 3;
-const MOST_KEPT = 5;
+/** So many are kept whatever they say. Beyond that, only those of another sort are, up to the second figure. */
+const [ALWAYS_KEPT, MOST_KEPT] = [5, 50];
 const HARMED: Ignore = { regex: ANYTHING, reason: "from a node that its test had harmed" };
 
 interface Hit {
@@ -18,10 +20,19 @@ interface Hit {
   readonly after: LogRecord[];
 }
 
+function findingOf(record: LogRecord): Finding {
+  return { kind: "oh-darn", message: excerpt(recordText(record)), details: [] };
+}
+
 /** Rules on every line from boot to shutdown, and keeps what it finds until a verdict takes it. */
 export class OhDarnLedger {
   /** The test that is running, within those that it is a step of. */
   tests: readonly Test[] = [];
+  /** Hears of each line that is kept for a verdict, as soon as it has come. */
+  onHit: () => void = () => {};
+  private readonly known: System["known"];
+  private readonly sorts = new Set<string>();
+  private isOverrun = false;
   private readonly ohDarns: WaryPatterns<Pattern>;
   private readonly ignores: WaryPatterns<Ignore>;
   private hits: Hit[] = [];
@@ -29,11 +40,12 @@ export class OhDarnLedger {
   private excused = new Map<Ignore, number>();
 
   constructor(
-    system: Pick<System, "ohDarn" | "ignore" | "tests">,
+    system: Pick<System, "ohDarn" | "ignore" | "tests" | "known">,
     private readonly store: LogStore,
     private readonly faults: Pick<Faults, "involves">,
     private readonly mayFail: (node: string | undefined) => boolean,
   ) {
+    this.known = system.known;
     this.ohDarns = new WaryPatterns(system.ohDarn);
     const ofTests = system.tests.flatMap(({ name, ignore }) =>
       ignore.map((one) => ({ ...one, test: [name] })),
@@ -46,18 +58,23 @@ export class OhDarnLedger {
   take(): { findings: Finding[]; excused: Record<string, number> } {
     const findings = this.hits.map(
       ({ record, before, after }, at): Finding => ({
-        kind: "oh-darn",
-        message: excerpt(recordText(record)),
+        ...findingOf(record),
         details: [
           ...[...before, record, ...after].map(
             (line) => `${line === record ? ">" : " "} ${quoteRecord(line)}`,
           ),
           ...(this.unkept > 0 && at === 0
-            ? [`${MOST_KEPT + this.unkept} Oh Darn lines came; the first ${MOST_KEPT} are listed`]
+            ? [`${this.hits.length + this.unkept} Oh Darn lines came; ${this.hits.length} are listed`]
             : []),
         ],
       }),
     );
+    if (this.isOverrun)
+      findings.push({
+        kind: "oh-darn",
+        message: `? more than ${MOST_KEPT} sorts of Oh Darn lines came`,
+        details: [],
+      });
     const excused: Record<string, number> = {};
     for (const [ignore, count] of this.excused) {
       const label = describePattern(ignore) + (ignore.reason ? ` (${ignore.reason})` : "");
@@ -65,6 +82,8 @@ export class OhDarnLedger {
     }
     this.hits = [];
     this.unkept = 0;
+    this.sorts.clear();
+    this.isOverrun = false;
     this.excused = new Map();
     return { findings, excused };
   }
@@ -78,9 +97,22 @@ export class OhDarnLedger {
       this.ignores.find(record, (ignore) => this.isInForce(ignore)) ??
       (this.mayFail(record.node) ? HARMED : undefined);
     if (excuse) this.excused.set(excuse, (this.excused.get(excuse) ?? 0) + 1);
-    else if (this.hits.length === MOST_KEPT) this.unkept++;
-    else
+    else if (!this.isWorthKeeping(record)) this.unkept++;
+    else {
       this.hits.push({ record, before: this.store.tail(record.node).slice(-1 - NEIGHBOURS, -1), after: [] });
+      this.onHit();
+    }
+  }
+
+  /** A flood of one known line must not hide another that is not known. */
+  private isWorthKeeping(record: LogRecord): boolean {
+    if (this.isOverrun) return false;
+    const finding = findingOf(record);
+    const sort = [signatureOf(finding), ...this.known.map((entry) => describes(entry, finding))].join();
+    if (this.sorts.has(sort) && this.hits.length >= ALWAYS_KEPT) return false;
+    this.sorts.add(sort);
+    this.isOverrun = this.hits.length === MOST_KEPT;
+    return !this.isOverrun;
   }
 
   private isInForce({ during, test }: Ignore): boolean {

@@ -3,9 +3,9 @@ import type { BackendName } from "../cluster/backend.js";
 import { UsageError } from "../errors.js";
 import type { Speeds } from "../system/model.js";
 import { nodeCount } from "../system/role-schema.js";
-import { flag, keys, listOf, text, timeLimit, wholeNumber, words } from "../system/schema-parts.js";
+import { flag, keys, listOf, size, text, timeLimit, wholeNumber, words } from "../system/schema-parts.js";
 import { plainMessage } from "../system/source.js";
-import type { Duration } from "../system/spec.js";
+import type { Duration, Size } from "../system/spec.js";
 import { backendName, speedsName } from "../system/system-schema.js";
 
 /** The options of `fuzzy-monkey run`, one for each flag. */
@@ -27,9 +27,16 @@ export interface RunOptions {
   readonly set?: Readonly<Record<string, string>>;
   readonly out?: string;
   readonly keep?: boolean;
+  /** The folder of a run to carry on. */
+  readonly resume?: string;
+  readonly logBudget?: Size;
+  /** Lines for `sh`. */
+  readonly onFailure?: string;
+  readonly onEnd?: string;
 }
 
 const MAX_ITERATIONS = 1_000_000_000;
+const LEAST_LOG_BUDGET_BYTES = 1e6;
 
 const schema = keys("an option", {
   system: words.optional(),
@@ -48,6 +55,10 @@ const schema = keys("an option", {
   set: z.record(z.string(), text).default({}),
   out: words.optional(),
   keep: flag.default(false),
+  resume: words.optional(),
+  logBudget: size.refine((bytes) => bytes >= LEAST_LOG_BUDGET_BYTES, "must be at least 1MB.").default(1e9),
+  onFailure: words.optional(),
+  onEnd: words.optional(),
 });
 
 export type Options = z.output<typeof schema>;
@@ -60,13 +71,17 @@ const CONFLICTS = [
   ["sequence", "skip"],
 ] as const;
 
+export function flagOf(option: string): string {
+  return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
+
 export function parseOptions(given: unknown): Options {
   const { data, error } = schema.safeParse(given, { error: plainMessage });
   if (!data) {
     const lines = error.issues.map((issue) =>
       issue.code === "unrecognized_keys"
         ? `${issue.keys[0]} ${issue.message}`
-        : `--${String(issue.path[0])} ${issue.message}`,
+        : `${flagOf(String(issue.path[0]))} ${issue.message}`,
     );
     throw new UsageError(lines.join("\n"));
   }

@@ -9,6 +9,7 @@ import { Watcher } from "../log/watcher.js";
 import type { System } from "../system/model.js";
 import { Placeholders } from "../system/placeholders.js";
 import type { Episode } from "./episode.js";
+import type { Finding } from "./events.js";
 import { serveFenceRequest } from "./fencing.js";
 import type { ObservedParts } from "./observations.js";
 import { Observations } from "./observations.js";
@@ -17,13 +18,15 @@ import { OwedLines } from "./owed-lines.js";
 import { Roster } from "./roster.js";
 import { SignalPatterns } from "./signal-patterns.js";
 
-/** A system on a cluster, with all that watches it. It lasts the whole run. */
+/** A system on a cluster, with all that watches it. It lasts until the harness has to make a new cluster. */
 export interface Rig extends ObservedParts {
   readonly seen: Observations;
   readonly owed: OwedLines;
   readonly roster: Roster;
   /** The one that is being played, or was last. */
   episode?: Episode;
+  /** What came to light between two episodes, and is charged to the next. */
+  readonly lateFindings: Finding[];
   readonly ohDarns: OhDarnLedger;
   readonly watcher: Watcher;
   readonly logger: Logger;
@@ -74,13 +77,9 @@ export function assembleRig(system: System, cluster: Cluster, logger: Logger): R
       cluster.faults,
       (name) => cluster.named(name)?.mayFail ?? false,
     ),
-    watcher: new Watcher(cluster.store, () =>
-      cluster.flush().catch((error: unknown) => {
-        // Told to the episode directly, as the test that gets the error could swallow it.
-        cluster.emit("trouble", error);
-        throw error;
-      }),
-    ),
+    lateFindings: [],
+    watcher: new Watcher(cluster.store, () => cluster.flush()),
   };
+  cluster.on("misbehaved", (node, message, timedOut) => rig.episode?.blame(node, message, timedOut));
   return rig;
 }

@@ -119,8 +119,15 @@ async function awaitRest(episode: Episode): Promise<void> {
   const limitMs = episode.limits.settle;
   // A probe and a `settled` line speak for a cluster with quorum. Without one there is only silence to go by.
   const byWord = topology.hasQuorum && (hasProbe(system, "settled") || hasSignal(system, "settled"));
+  const startedAt = performance.now();
   const unrest = await (byWord ? awaitWord(episode) : awaitQuiet(episode));
-  if (!unrest) return;
+  if (!unrest) {
+    const tookMs = performance.now() - startedAt;
+    const silenceMs = byWord ? 0 : Math.min(tookMs, system.quietMs);
+    episode.waits.discount(silenceMs);
+    episode.waits.note("settling", tookMs - silenceMs, limitMs);
+    return;
+  }
   const [why, ...details] = unrest;
   const message = `the cluster did not settle within ${formatDuration(limitMs)}: ${why}`;
   throw episode.fail({ kind: "unsettled", message, details, timedOut: true });

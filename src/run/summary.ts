@@ -1,13 +1,24 @@
-import type { ChurnEvent, FailureKind, IterationEvent, PhaseEvent, RunEvent } from "./events.js";
+import type { ChurnEvent, FailureKind, JournalEvent, Judged, Limit, StartEvent, Verdict } from "./events.js";
 import { FORMAT } from "./events.js";
+import { nameOf, Problems } from "./problems.js";
 
 export interface Failure {
-  /** For a failure at boot, in a rebuild or at shutdown, the iteration before it. */
+  /** For a failure outside a test, the iteration before it. */
   readonly iteration: number;
-  /** The test's name, or `(boot)`, `(rebuild)` or `(shutdown)`. */
+  /** The test's name, or `(boot)`, `(recovery)`, `(rebuild)` or `(shutdown)`. */
   readonly test: string;
   readonly kind: FailureKind;
   readonly message: string;
+}
+
+/** The failures that share a signature. */
+export interface DistinctFailure {
+  readonly signature: string;
+  readonly count: number;
+  /** Where it first came. */
+  readonly iteration: number;
+  /** The reason, if the system lists it as known. */
+  readonly known?: string;
 }
 
 /** What `summary.json` holds. */
@@ -21,46 +32,106 @@ export interface Summary {
   readonly errors: number;
   readonly skipped: number;
   readonly known: number;
+  /** Without the known ones. */
   readonly failures: readonly Failure[];
+  readonly distinct: readonly DistinctFailure[];
 }
 
+/** A verdict, with a known failure apart from the others. */
+export type Result = Verdict | "known";
+
 export interface TestTotals {
-  readonly counts: Record<IterationEvent["verdict"], number>;
+  readonly counts: Record<Result, number>;
   totalMs: number;
   slowestMs: number;
 }
 
-export function nameOf(event: IterationEvent | PhaseEvent): string {
-  return event.type === "iteration" ? event.test : `(${event.phase})`;
+export function resultOf({ verdict, known }: Judged): Result {
+  return known === undefined ? verdict : "known";
+}
+
+/** Whether a run that has done so much may start another test. */
+export function hasRoomFor({ iterations, durationMs }: Limit, done: number, testingMs: number): boolean {
+  return (
+    done < (iterations ?? Number.POSITIVE_INFINITY) && testingMs < (durationMs ?? Number.POSITIVE_INFINITY)
+  );
 }
 
 /** All that is counted about a run, derived from its journal's events and from nothing else. */
 export class Tally {
   readonly tests = new Map<string, TestTotals>();
+  readonly problems = new Problems();
   readonly excused = new Map<string, number>();
   /** For each test that left late churn: how often, and the latest of it. */
   readonly churn = new Map<string, { readonly times: number; readonly worst: ChurnEvent }>();
+  readonly retired = new Set<string>();
+  start: (StartEvent & JournalEvent) | undefined;
+  limit: Limit = {};
+  iterations = 0;
+  resumes = 0;
+  logPosition = 0;
+  /** How long it has had a controller, and how much of that was after a boot. */
+  elapsedMs = 0;
+  testingMs = 0;
+  /** How its last controller ended, if that is on record. */
+  ending: "finished" | "interrupted" | undefined;
   private readonly failures: Failure[] = [];
-  private readonly counts = { iterations: 0, passed: 0, errors: 0, skipped: 0 };
-  private seed = "";
-  private finished = false;
+  private readonly counts = { passed: 0, errors: 0, skipped: 0, known: 0 };
+  private lastTime = 0;
+  private hasBooted = false;
 
-  add(event: RunEvent): void {
-    if (event.type === "start") this.seed = event.seed;
-    else if (event.type === "end") this.finished = !event.interrupted;
+  add(event: JournalEvent): void {
+    this.keepTime(event);
+    if (event.type === "start") [this.start, this.limit] = [event, event.limit];
+    else if (event.type === "resume")
+      [this.limit, this.ending, this.resumes] = [event.limit, undefined, this.resumes + 1];
+    else if (event.type === "end") this.ending = event.interrupted ? "interrupted" : "finished";
     else if (event.type === "churn") this.addChurn(event);
-    else if (event.type === "error") this.counts.errors++;
+    else if (event.type === "evidence") this.problems.addEvidence(event.folder);
     else if (event.type === "iteration" || event.type === "phase") this.addOutcome(event);
+    else if (event.type === "error") {
+      this.counts.errors++;
+      this.problems.addError(event.message, this.iterations);
+    }
   }
 
   get summary(): Summary {
-    const { iterations, passed, errors, skipped } = this.counts;
-    const failed = this.failures.length;
+    const { passed, errors, skipped, known } = this.counts;
+    const { iterations, failures } = this;
+    const failed = failures.length;
     // A run in which no test passed has shown nothing, so it is not green.
     const judged = failed > 0 ? "fail" : errors > 0 || passed === 0 ? "error" : "pass";
-    const verdict = this.finished ? judged : "interrupted";
-    const { seed, failures } = this;
-    return { format: FORMAT, seed, verdict, iterations, passed, failed, errors, skipped, known: 0, failures };
+    const verdict = this.ending === "finished" ? judged : "interrupted";
+    const distinct = this.problems.of("failure", "known").map(({ signature, iterations, first }) => ({
+      signature,
+      count: iterations.length,
+      iteration: iterations[0] ?? 0,
+      ...(typeof first !== "string" && first.known !== undefined && { known: first.known }),
+    }));
+    const seed = this.start?.seed ?? "";
+    return {
+      format: FORMAT,
+      seed,
+      verdict,
+      iterations,
+      passed,
+      failed,
+      errors,
+      skipped,
+      known,
+      failures,
+      distinct,
+    };
+  }
+
+  private keepTime({ type, time }: JournalEvent): void {
+    const now = Date.parse(time);
+    const isFirst = type === "start" || type === "resume";
+    const gapMs = isFirst || this.ending ? 0 : Math.max(0, now - this.lastTime);
+    this.elapsedMs += gapMs;
+    if (this.hasBooted) this.testingMs += gapMs;
+    this.hasBooted = !isFirst && (this.hasBooted || type === "phase");
+    this.lastTime = now;
   }
 
   private addChurn(event: ChurnEvent): void {
@@ -68,25 +139,29 @@ export class Tally {
     this.churn.set(event.test, { times: times + 1, worst: event.lateMs > worst.lateMs ? event : worst });
   }
 
-  private addOutcome(event: IterationEvent | PhaseEvent): void {
-    const { iteration, verdict, findings, ms } = event;
-    const [first] = findings;
-    if (first)
+  private addOutcome(event: Judged): void {
+    const { iteration, findings, errors, ms } = event;
+    const [[first], result] = [findings, resultOf(event)];
+    this.problems.addVerdict(event);
+    this.logPosition = event.log.to;
+    if (first && result === "fail")
       this.failures.push({ iteration, test: nameOf(event), kind: first.kind, message: first.message });
-    if (verdict === "error") this.counts.errors++;
+    if (result === "known") this.counts.known++;
+    if (result !== "fail" && errors.length > 0) this.counts.errors++;
     for (const [label, count] of Object.entries(event.excused)) {
       this.excused.set(label, (this.excused.get(label) ?? 0) + count);
     }
     if (event.type === "phase") return;
-    this.counts.iterations++;
-    if (verdict === "pass") this.counts.passed++;
-    if (verdict === "skip") this.counts.skipped++;
+    this.iterations++;
+    if (event.retired) this.retired.add(event.test);
+    if (result === "pass") this.counts.passed++;
+    if (result === "skip") this.counts.skipped++;
     const totals = this.tests.get(event.test) ?? {
-      counts: { pass: 0, fail: 0, error: 0, skip: 0 },
+      counts: { pass: 0, fail: 0, known: 0, error: 0, skip: 0 },
       totalMs: 0,
       slowestMs: 0,
     };
-    totals.counts[verdict]++;
+    totals.counts[result]++;
     totals.totalMs += ms;
     totals.slowestMs = Math.max(totals.slowestMs, ms);
     this.tests.set(event.test, totals);

@@ -2,31 +2,49 @@ import { formatDuration } from "../duration.js";
 import type { Finding, Outcome, Remark } from "./events.js";
 import { FAILURE_KINDS } from "./events.js";
 
-export interface Evidence {
+export interface Testimony {
   readonly findings: readonly Finding[];
   readonly errors: readonly Remark[];
   readonly skipReason?: string;
-  /** The longest that the controller itself stood still. */
+  /** The longest that the controller itself stood still, and that the backend did. */
   readonly stalledMs: number;
+  readonly silentMs?: number;
+  /** How the harness broke down, if it did. */
+  readonly breakdown?: Remark;
 }
 
-/** A stall this long makes a time-out worthless: the controller may be what was late. */
+/** A stall this long makes a time-out worthless: the harness may be what was late. */
 const STALL_MS = 1000;
+/** More than for the controller, as an answer takes two processes their turn. */
+const SILENCE_MS = 2000;
 
-/** A failure outranks an error, an error a skip, and a skip a pass. */
-export function judge(evidence: Evidence): Pick<Outcome, "verdict" | "findings" | "errors" | "reason"> {
-  const doubted = evidence.stalledMs >= STALL_MS ? evidence.findings.filter(({ timedOut }) => timedOut) : [];
-  const findings = evidence.findings
-    .filter((finding) => !doubted.includes(finding))
+function whyDoubted(
+  { timedOut }: Finding,
+  { stalledMs, silentMs = 0, breakdown }: Testimony,
+): string | undefined {
+  if (breakdown) return "the harness broke down, so this proves nothing";
+  if (timedOut && stalledMs >= STALL_MS)
+    return `the controller stalled for ${formatDuration(stalledMs)}, so this time-out proves nothing`;
+  if (timedOut && silentMs >= SILENCE_MS)
+    return `the backend did not answer for ${formatDuration(silentMs)}, so this time-out proves nothing`;
+  return undefined;
+}
+
+/** A failure outranks an error, an error a skip, and a skip a pass. But what the harness may have caused is no failure. */
+export function judge(testimony: Testimony): Pick<Outcome, "verdict" | "findings" | "errors" | "reason"> {
+  const { breakdown, skipReason } = testimony;
+  const findings = testimony.findings
+    .filter((finding) => !whyDoubted(finding, testimony))
     .sort((a, b) => FAILURE_KINDS.indexOf(a.kind) - FAILURE_KINDS.indexOf(b.kind));
   const errors = [
-    ...evidence.errors,
-    ...doubted.map(({ message, details }) => ({
-      message: `the controller stalled for ${formatDuration(evidence.stalledMs)}, so this time-out proves nothing: ${message}`,
-      details,
-    })),
+    ...(breakdown ? [breakdown] : []),
+    ...testimony.errors.filter(({ message }) => message !== breakdown?.message),
+    ...testimony.findings.flatMap((finding) => {
+      const why = whyDoubted(finding, testimony);
+      return why ? { message: `${why}: ${finding.message}`, details: finding.details } : [];
+    }),
   ];
   if (findings.length > 0) return { verdict: "fail", findings, errors };
   if (errors.length > 0) return { verdict: "error", findings, errors };
-  return { verdict: evidence.skipReason ? "skip" : "pass", findings, errors, reason: evidence.skipReason };
+  return { verdict: skipReason ? "skip" : "pass", findings, errors, reason: skipReason };
 }

@@ -1,10 +1,11 @@
 // The standing audits that look at each node's machine. One command in the node serves them all.
-import { coresScript, pardonCores } from "../cluster/cores.js";
+import { coresScript, pardonCores, parseCores } from "../cluster/cores.js";
+import type { Space } from "../cluster/free-space.js";
+import { isShortOfRoom, parseSpace, spaceScript } from "../cluster/free-space.js";
 import type { Node } from "../cluster/node.js";
 import type { ProcessInfo } from "../cluster/processes.js";
 import { listingScript, mustExec, parseListing } from "../cluster/processes.js";
 import { poll } from "../deadline.js";
-import { quote } from "../shell-words.js";
 import { formatSize } from "../size.js";
 import type { VitalAudit } from "../system/model.js";
 import { roleOf } from "../system/model.js";
@@ -14,13 +15,11 @@ import type { Episode } from "./episode.js";
 import type { Finding } from "./events.js";
 import { Growth } from "./growth.js";
 
-/** A folder has room if it has either of these free. */
-const [FREE_BYTES, FREE_SHARE] = [64e6, 0.05];
 const [LEAK_BYTES, LEAK_DESCRIPTORS] = [64e6, 32];
 
 interface Vitals {
   readonly programs: readonly ProcessInfo[];
-  readonly disk?: { readonly totalBytes: number; readonly freeBytes: number };
+  readonly disk?: Space;
   readonly cores: readonly string[];
 }
 
@@ -40,17 +39,16 @@ async function takeVitals(episode: Episode, node: Node): Promise<Vitals | undefi
   // A crash that a test allowed may leave a core too.
   if (episode.harmed.has(node.name)) await pardonCores(node.machine);
   const script = `${listingScript(node.session)}
-df -Pk ${quote(dir)} 2>/dev/null
+${spaceScript(dir)}
 ${coresScript(node.machine, own)}`;
   const output = await mustExec(node, "take the vital signs", script).catch((error: unknown) => {
     if (!node.isCasualty) throw error;
   });
   if (output === undefined) return undefined;
-  const [, total, free] = /^(?!P ).* (\d+) +\d+ +(\d+) +\d+% /m.exec(output) ?? [];
   return {
     programs: parseListing(output),
-    disk: total ? { totalBytes: 1024 * Number(total), freeBytes: 1024 * Number(free) } : undefined,
-    cores: [...output.matchAll(/^C (.*)$/gm)].map(([, path = ""]) => path),
+    disk: parseSpace(output),
+    cores: parseCores(output),
   };
 }
 
@@ -119,9 +117,7 @@ type Check = (
 const CHECKS: Readonly<Record<VitalAudit, Check>> = {
   "node-state": (node, vitals, episode) => disagreement(episode, node, vitals),
   "free-disk": (node, { disk }, { rig }) =>
-    disk &&
-    disk.freeBytes < Math.min(FREE_BYTES, FREE_SHARE * disk.totalBytes) &&
-    !rig.cluster.faults.afflicts(node.name, "full-disk")
+    disk && isShortOfRoom(disk) && !rig.cluster.faults.afflicts(node.name, "full-disk")
       ? `the folder of ${node.name} has ${formatSize(disk.freeBytes)} free of ${formatSize(disk.totalBytes)}`
       : undefined,
   "core-files": (node, { cores: [core] }) => core && `a process of ${node.name} has left ${core}`,

@@ -39,6 +39,10 @@ function nodeTemplates(keys: NodeKeys): Row[] {
     ...(["logFiles", "coreFolders"] as const).flatMap((key) =>
       (keys[key] ?? []).map((path, at): Row => [[key, at], path, "path"]),
     ),
+    ...(keys.evidence?.files ?? []).map((path, at): Row => [["evidence", "files", at], path, "path"]),
+    ...Object.entries(keys.evidence?.commands ?? {}).map(
+      ([key, run]): Row => [["evidence", "commands", key], run, "running"],
+    ),
     ...Object.entries(keys.signals).flatMap(([key, signal]) =>
       (signal ? templatesOf(signal) : []).map(
         (template): Row => [["signals", key], template, scopeOf(key, signal?.by)],
@@ -200,8 +204,10 @@ export function systemProblems(system: System, description: Description): Proble
         description.roles[role.name]?.[key] ? ["roles", role.name, key] : [key],
       ),
     ),
-    ...system.ignore.flatMap(({ test }, at) =>
-      unknownNames(["ignore", at, "test"], "test", test, namesOf(system.tests)),
+    ...(["ignore", "known"] as const).flatMap((key) =>
+      system[key].flatMap(({ test }, at) =>
+        unknownNames([key, at, "test"], "test", test, namesOf(system.tests)),
+      ),
     ),
     ...(["ohDarn", "ignore", "chatter"] as const).flatMap((key) =>
       system[key].flatMap(({ nodes }, at) =>

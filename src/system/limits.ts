@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Limits } from "./model.js";
+import type { LimitName, Limits } from "./model.js";
 import { LIMIT_NAMES } from "./model.js";
 import { each, keys, shorthand, timeLimit } from "./schema-parts.js";
 
@@ -11,16 +11,21 @@ export const DEFAULT_LIMITS: Limits = {
   settle: 30_000,
   audit: 30_000,
   test: 30 * 60_000,
+  backend: 10 * 60_000,
 };
 
-/** `default` stands for every limit but that on a whole test, which is there to catch a test that hangs. */
+/** These catch a test that hangs and a backend that stays away. They say nothing of the system's speed. */
+const NOT_THE_SYSTEMS: readonly LimitName[] = ["test", "backend"];
+
+/** `default` stands for every limit on the system. */
 export const limitsSchema: z.ZodType<Partial<Limits>> = shorthand(
   "default",
   keys("a time limit", each(["default", ...LIMIT_NAMES], timeLimit)).transform((given) =>
     Object.fromEntries(
-      LIMIT_NAMES.map((name) => [name, given[name] ?? (name === "test" ? undefined : given.default)]).filter(
-        ([, ms]) => ms !== undefined,
-      ),
+      LIMIT_NAMES.map((name) => [
+        name,
+        given[name] ?? (NOT_THE_SYSTEMS.includes(name) ? undefined : given.default),
+      ]).filter(([, ms]) => ms !== undefined),
     ),
   ),
 );

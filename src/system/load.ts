@@ -58,7 +58,7 @@ export async function loadSystem(name: string | undefined, overrides: Overrides 
   const members = membersOf(description, overrides.nodes);
   const names = { ...description, members };
   refuse(source, descriptionProblems(description, names));
-  const { ports, lists, facts, setup, ignore, chatter, quiet } = description;
+  const { ports, lists, facts, setup, ignore, known, chatter, quiet } = description;
   const file = resolve(source.file);
   const here = dirname(file);
   const roles = resolveRoles(description, here);
@@ -68,7 +68,7 @@ export async function loadSystem(name: string | undefined, overrides: Overrides 
     here,
     backend:
       overrides.backend ?? description.backend ?? (roles.some(({ image }) => image) ? "docker" : "local"),
-    ...{ roles, members, ports, lists, facts, setup, ignore, chatter },
+    ...{ roles, members, ports, lists, facts, setup, ignore, known, chatter },
     settings: resolveSettings(description, overrides.set),
     fuzzed: fuzzedOf(description, overrides.set),
     speeds: overrides.speeds ?? description.speeds,

@@ -41,7 +41,7 @@ export const VITAL_AUDITS = {
 } as const;
 export type VitalAudit = keyof typeof VITAL_AUDITS;
 
-export const LIMIT_NAMES = ["boot", "start", "stop", "detect", "settle", "audit", "test"] as const;
+export const LIMIT_NAMES = ["boot", "start", "stop", "detect", "settle", "audit", "test", "backend"] as const;
 export type LimitName = (typeof LIMIT_NAMES)[number];
 /** Time limits in milliseconds. */
 export type Limits = Readonly<Record<LimitName, number>>;
@@ -82,6 +82,20 @@ export interface Ignore extends Pattern {
   readonly reason?: string;
   readonly during?: readonly FaultKind[];
   readonly test?: readonly string[];
+}
+
+/** A failure that does not turn a run red. It is named by its signature, or by a pattern for its message. */
+export interface Known {
+  readonly reason: string;
+  readonly signature?: string;
+  readonly regex?: RegExp;
+  readonly test?: readonly string[];
+}
+
+/** What to save from a node after a failure: files by their globs, and the output of commands by a name. */
+export interface EvidenceWishes {
+  readonly files: readonly string[];
+  readonly commands: Readonly<Record<string, string>>;
 }
 
 export interface Audit {
@@ -151,6 +165,7 @@ export interface Role extends RoleRules, Edition {
   readonly ownSyslog: boolean;
   readonly coreFolders: readonly string[];
   readonly logFiles: readonly string[];
+  readonly evidence: EvidenceWishes;
   readonly signals: Readonly<Partial<Record<SignalName, Signal>>>;
   readonly probes: Readonly<Partial<Record<ProbeName, string>>>;
 }
@@ -185,6 +200,7 @@ export interface System extends Vocabulary {
   readonly aftermathMs: number;
   readonly ohDarn: readonly Pattern[];
   readonly ignore: readonly Ignore[];
+  readonly known: readonly Known[];
   readonly chatter: readonly Pattern[];
   readonly quietMs: number;
   readonly limits: Limits;

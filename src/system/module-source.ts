@@ -15,12 +15,18 @@ async function createLoader(): Promise<Jiti> {
   return createJiti(import.meta.url, { fsCache: false, virtualModules: { "fuzzy-monkey": entry } });
 }
 
-/** Where in a user's code an error arose: the first frame of its stack that is not ours or Node's. */
+/** The first of these frames of a stack that is not ours or Node's. */
+export function usersPlace(places: readonly string[]): string | undefined {
+  const isOurs = (place: string): boolean =>
+    place.includes("/node_modules/") || place.startsWith(packageFile("dist", "src"));
+  return places.find((place) => place.startsWith("/") && !isOurs(place));
+}
+
+/** Where in a user's code an error arose. */
 export function placeOfError(error: unknown): string | undefined {
   const text = error instanceof Error ? (error.stack ?? "") : "";
-  return [...text.matchAll(/(?:\(|at |\n )(?:async )?(?:file:\/\/)?(\/[^()\n]*?:\d+):\d+/g)]
-    .map(([, place = ""]) => place)
-    .find((place) => !place.includes("/node_modules/") && !place.startsWith(packageFile("dist", "src")));
+  const frames = text.matchAll(/(?:\(|at |\n )(?:async )?(?:file:\/\/)?(\/[^()\n]*?:\d+):\d+/g);
+  return usersPlace([...frames].map(([, place = ""]) => place));
 }
 
 /** A best guess at a key's line: each key of the path is sought after the one before. */

@@ -3,7 +3,7 @@ import { FAULT_KINDS } from "../cluster/backend.js";
 import type { Pattern } from "../log/pattern.js";
 import { ANYTHING, invalidRegex } from "../log/pattern.js";
 import { SEVERITIES } from "../log/record.js";
-import type { Ignore, RegexTemplate, WrittenSignal } from "./model.js";
+import type { Ignore, Known, RegexTemplate, WrittenSignal } from "./model.js";
 import {
   complain,
   either,
@@ -127,9 +127,20 @@ export const signalSchema: z.ZodType<WrittenSignal> = shorthand(
   }),
 );
 
-export const capturingRegex: z.ZodType<RegExp> = regexText
-  .transform((pattern, context) => fixed({ pattern }, context).regex)
-  .refine(
-    (regex) => new RegExp(`${regex.source}|`).exec("")?.length !== 1,
-    "needs a (group) around the value.",
-  );
+const plainRegex = regexText.transform((pattern, context) => fixed({ pattern }, context).regex);
+
+export const knownSchema: z.ZodType<Known> = keys("a key of a known failure", {
+  signature: words.optional(),
+  pattern: plainRegex.optional(),
+  reason: words,
+  test: listOf(words).optional(),
+}).transform(({ pattern: regex, signature, ...rest }, context) =>
+  (regex === undefined) === (signature === undefined)
+    ? complain(context, "needs either signature or pattern.")
+    : { ...rest, regex, signature: signature?.replace(/\s+/g, " ").trim() },
+);
+
+export const capturingRegex: z.ZodType<RegExp> = plainRegex.refine(
+  (regex) => new RegExp(`${regex.source}|`).exec("")?.length !== 1,
+  "needs a (group) around the value.",
+);

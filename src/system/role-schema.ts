@@ -6,6 +6,7 @@ import {
   each,
   either,
   flag,
+  identifier,
   isMap,
   keys,
   listOf,
@@ -43,6 +44,10 @@ export const nodeKeys = {
   ownSyslog: flag.optional(),
   coreFolders: listOf(words).optional(),
   logFiles: listOf(words).optional(),
+  evidence: keys("a kind of evidence", {
+    files: listOf(words).default([]),
+    commands: z.record(identifier, command).default({}),
+  }).optional(),
   quorum: either(
     (value) => /^-?\d/.test(String(value)),
     nodeCount,

@@ -83,6 +83,7 @@ export function resolveRoles(description: Description, here: string): Role[] {
       ownSyslog: get("ownSyslog") ?? false,
       coreFolders: get("coreFolders") ?? [],
       logFiles: get("logFiles") ?? [],
+      evidence: get("evidence") ?? { files: [], commands: {} },
       signals: Object.fromEntries(signals),
       probes: { ...description.probes, ...own.probes },
     };

@@ -126,6 +126,13 @@ interface NodeSpec extends EditionSpec {
   readonly coreFolders?: readonly string[];
   /** Files in each node whose lines are part of its log. */
   readonly logFiles?: readonly string[];
+  /** What to save from each node after a failure. */
+  readonly evidence?: {
+    /** Files, folders or globs. A relative one is in the node's folder. */
+    readonly files?: readonly string[];
+    /** The output of each is saved under its name. */
+    readonly commands?: Readonly<Record<string, Command>>;
+  };
   readonly quorum?: Quorum;
   readonly signals?: Readonly<Partial<Record<SignalName, SignalSpec>>>;
   readonly probes?: Readonly<Partial<Record<ProbeName, Command>>>;
@@ -164,6 +171,11 @@ export interface SystemSpec extends NodeSpec {
   >;
   readonly ohDarn?: readonly PatternSpec<OnNodes>[];
   readonly ignore?: readonly IgnoreSpec[];
+  /** Failures that are counted and shown, and do not turn the run red. */
+  readonly known?: readonly ({ readonly reason: string; readonly test?: string | readonly string[] } & (
+    | { readonly signature: string }
+    | { readonly pattern: string | RegExp }
+  ))[];
   readonly chatter?: readonly PatternSpec<OnNodes>[];
   readonly quiet?: Duration;
   /** How long to listen for late churn after a test. */

@@ -4,7 +4,7 @@ import { MAX_PORTS } from "../cluster/own-ports.js";
 import { limitsSchema } from "./limits.js";
 import type { Fact } from "./model.js";
 import { SPEEDS } from "./model.js";
-import { capturingRegex, ignoreSchema, patternSchema } from "./pattern-schema.js";
+import { capturingRegex, ignoreSchema, knownSchema, patternSchema } from "./pattern-schema.js";
 import { RESERVED_NAMES } from "./placeholders.js";
 import { nodeCount, nodeKeys, roleSchema } from "./role-schema.js";
 import {
@@ -93,6 +93,7 @@ export const systemSchema = keys("a key of a system", {
   facts: z.record(placeholderName, fact).default({}),
   ohDarn: listOf(patternSchema).optional(),
   ignore: listOf(ignoreSchema).default([]),
+  known: listOf(knownSchema).default([]),
   chatter: listOf(patternSchema).default([]),
   quiet: duration.default(500),
   aftermath: duration.optional(),

@@ -1,22 +1,16 @@
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
 import { describe, it } from "node:test";
-import { needsDocker, needsNamespaces } from "../support/available.js";
-import { startMonkey, until } from "../support/monkey.js";
+import { allGone, startMonkey } from "../support/monkey.js";
+import { PLACES } from "../support/places.js";
 import { testFile, toy } from "../support/toy.js";
 
 const HOLD =
   'await n.pause(); await cluster.all[1].crash(); await cluster.all[1].start(); await delay("d", "1h", "1h");';
 
-for (const [title, keys, env, options] of [
-  ["local", {}, {}, await needsNamespaces()],
-  ["loopback", {}, { FUZZY_MONKEY_NAMESPACES: "off" }, {}],
-  ["docker", { image: "fuzzy-monkey/demo" }, {}, await needsDocker()],
-]) {
+for (const { title, keys, env, options } of PLACES) {
   const start = (body, ...args) =>
     startMonkey(["run", "--once", "--only", "mine", ...args], { cwd: toy(keys, testFile(body)), env });
-  const allGone = (run) =>
-    until(async () => (await run.leftovers()).length === 0, "everything to be removed");
 
   describe(`how a run ends on ${title}`, options, () => {
     for (const [signal, status, moment] of [
@@ -37,14 +31,6 @@ for (const [title, keys, env, options] of [
         assert.deepEqual(await run.leftovers(), []);
       });
     }
-
-    it("kill -9 of the controller leaves nothing behind", async () => {
-      const run = start(HOLD);
-      await run.reaches("crash");
-      run.child.kill("SIGKILL");
-      await run.ended;
-      await allGone(run);
-    });
 
     it("--keep leaves the cluster standing, and says how to remove it", async () => {
       const run = start("", "--keep");

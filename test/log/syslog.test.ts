@@ -4,14 +4,13 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
-import { LogFile } from "../../src/log/log-file.js";
+import { LineWriter } from "../../src/log/line-writer.js";
 import { DEFAULT_OH_DARN, WaryPatterns } from "../../src/log/oh-darn.js";
 import { SyslogReceiver, unpadded } from "../../src/log/receiver.js";
 import { LogRecord, MAX_RECORD_BYTES } from "../../src/log/record.js";
 import { logLine } from "../../src/log/text.js";
 import { needsSharedData, SHARED_DATA } from "../support/available.js";
 import { record, SEEDED } from "../support/records.js";
-import { scratch } from "../support/scratch.js";
 
 /** The records in a stream that arrives in pieces of exactly this size, which a real socket cannot promise. */
 function recordsOf(stream, pieceSize = Number.POSITIVE_INFINITY) {
@@ -279,11 +278,11 @@ test("the quick way to write a record gives what the plain way gives", () => {
   const records = texts.map((one, at) =>
     record(one, { node: `n${at % 11}`, app: ["é", undefined][at % 2], severity: at % 8 }),
   );
-  const path = join(scratch(), "cluster.log");
-  const file = new LogFile(path, assert.ifError);
-  for (const one of records) file.record(one);
-  file.close();
-  assert.deepEqual(readFileSync(path, "utf8").split("\n"), [...records.map(logLine), ""]);
+  let written = "";
+  const writer = new LineWriter((bytes) => (written += bytes));
+  for (const one of records) writer.record(one);
+  writer.flush();
+  assert.deepEqual(written.split("\n"), [...records.map(logLine), ""]);
 });
 
 test("a header gives back the names that were put in it", () => {

@@ -43,6 +43,16 @@ test("a stalled controller turns a time-out into an error, but not an Oh Darn", 
   );
 });
 
+test("a backend that was silent spoils a time-out, and one that broke down every finding", () => {
+  const [late, loud] = [finding("audit", { timedOut: true }), finding("oh-darn")];
+  const verdictOf = (found, more) => judge({ ...calm, findings: [found], ...more }).verdict;
+  assert.deepEqual(
+    [verdictOf(late, { silentMs: 5000 }), verdictOf(loud, { silentMs: 5000 })],
+    ["error", "fail"],
+  );
+  assert.equal(verdictOf(loud, { breakdown: { message: "gone", details: [] } }), "error");
+});
+
 test("a run is green only if it ended and a test passed", () => {
   const verdictOf = (verdicts, end = [{ type: "end", interrupted: false }]) => {
     const tally = new Tally();
@@ -51,7 +61,9 @@ test("a run is green only if it ended and a test passed", () => {
       type: "iteration",
       verdict,
       findings: findingsOf(verdict),
+      errors: verdict === "error" ? [finding("x")] : [],
       excused: {},
+      log: {},
     }));
     for (const event of [...events, ...end]) tally.add(event);
     return tally.summary.verdict;

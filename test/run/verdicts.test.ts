@@ -2,16 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { kindsOf, monkey, startMonkey } from "../support/monkey.js";
-import { IDLE, runOwnTest, testFile, toy } from "../support/toy.js";
-
-/** A node that runs each line put into its file `orders`, so that a test can make it say or do anything. */
-const OBEDIENT =
-  'mkfifo {dir}/orders 2>/dev/null; exec 3<>{dir}/orders; echo ready; while read -r order <&3; do eval "$order"; echo >{dir}/done; done';
-const TELL = `const tell = (node, order) => node.exec(["sh", "-c", 'rm -f "$1/done"; echo "$0" >"$1/orders"; until test -e "$1/done"; do sleep 0.01; done', order, node.dir]);`;
-
-function obeying(status, body, { keys, ...rest } = {}) {
-  return runOwnTest(status, `${TELL}\n${body}`, { keys: { start: OBEDIENT, ...keys }, ...rest });
-}
+import { IDLE, OBEDIENT, obeying, runOwnTest, testFile, toy } from "../support/toy.js";
 
 test("a missing line is shown with its nearest miss and the command that repeats the run", async () => {
   const body = 'await log.expect(pattern`saw ${n}`, () => tell(n, "echo saw n10"), { timeout: "2s" });';

@@ -29,3 +29,8 @@ export async function needsNamespaces() {
 
 export const SHARED_DATA = packageFile("..", "shared", "data");
 export const needsSharedData = { skip: !existsSync(SHARED_DATA) && "the outside test data is absent" };
+
+/** For a test that starts and stops an engine of its own. */
+export function needsOwnEngine() {
+  return process.getuid?.() === 0 ? needsProgram("dockerd") : unless("only root can start a Docker engine");
+}

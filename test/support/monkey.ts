@@ -39,8 +39,7 @@ export async function dockerLeftovers(runId) {
 }
 
 /** Starts the real command line in a folder of its own, or in `cwd`. */
-export function startMonkey(args, { cwd = scratch(), env = {}, through = [] } = {}) {
-  const tmp = scratch();
+export function startMonkey(args, { cwd = scratch(), tmp = scratch(), env = {}, through = [] } = {}) {
   const [program, ...words] = [...through, process.execPath, BIN, ...args];
   const child = spawn(program, words, {
     cwd,
@@ -51,6 +50,7 @@ export function startMonkey(args, { cwd = scratch(), env = {}, through = [] } = 
   const run = {
     child,
     cwd,
+    tmp,
     file,
     stdout: "",
     stderr: "",
@@ -63,19 +63,22 @@ export function startMonkey(args, { cwd = scratch(), env = {}, through = [] } = 
     },
     get journal() {
       const lines = existsSync(join(cwd, out, "journal.jsonl")) ? file("journal.jsonl").split("\n") : [];
-      return lines.slice(0, -1).map((line) => JSON.parse(line));
+      return lines.slice(0, -1).flatMap((line) => (line.endsWith("}") ? JSON.parse(line) : []));
     },
     get iterations() {
       return run.journal.filter(({ type }) => type === "iteration");
     },
     reaches: (action) => until(() => run.journal.some((event) => event.action === action), action),
     async leftovers() {
-      const [start] = run.journal;
-      const reachedDocker = start?.backend === "docker" && !env.DOCKER_HOST;
+      const { journal } = run;
+      const ids =
+        journal[0]?.backend === "docker" && !env.DOCKER_HOST
+          ? journal.flatMap(({ run: id }) => id ?? [])
+          : [];
       return [
         ...processesOf(tmp),
         ...readdirSync(tmp),
-        ...(reachedDocker ? await dockerLeftovers(start.run) : []),
+        ...(await Promise.all(ids.map(dockerLeftovers))).flat(),
       ];
     },
     ended: once(child, "close").then(([status]) => {
@@ -90,14 +93,34 @@ export function startMonkey(args, { cwd = scratch(), env = {}, through = [] } = 
   return run;
 }
 
-/** Runs the command line to its end, and holds it to its status, to no stack trace and to leaving nothing. */
-export async function monkey(status, args, options) {
-  const run = startMonkey(args, options);
+/** Waits for a command to end, and holds it to its status, to no stack trace and to leaving nothing. */
+export async function endsWith(status, run) {
   await run.ended;
   assert.equal(run.status, status, run.output);
   assert.doesNotMatch(run.output, /\n\s+at .*\(.*:\d+:\d+\)|\(node:\d+\)/);
   assert.deepEqual(await run.leftovers(), []);
   return run;
+}
+
+export function monkey(status, args, options) {
+  return endsWith(status, startMonkey(args, options));
+}
+
+export function allGone(run) {
+  return until(async () => (await run.leftovers()).length === 0, "everything to be removed");
+}
+
+/** Each test and phase with its verdict, such as "restart fail". */
+export function storyOf(run) {
+  return run.journal.flatMap(({ test, phase, verdict }) => (verdict ? `${test ?? phase} ${verdict}` : []));
+}
+
+/** The process that leads the group of a local run's hub. */
+export function hubOf({ tmp }) {
+  const groups = readdirSync(join(tmp, readdirSync(tmp)[0])).flatMap(
+    (name) => /^\.group-(\d+)/.exec(name)?.[1] ?? [],
+  );
+  return Number(groups.find((pid) => readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("hub/main.js")));
 }
 
 export function kindsOf(run) {

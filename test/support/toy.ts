@@ -35,3 +35,15 @@ export default defineTest({ name: "${name}", ${more}
 export function runOwnTest(status, body, { keys, more, args = ["--iterations", "1"] } = {}) {
   return monkey(status, ["run", "--sequence", "mine", ...args], { cwd: toy(keys, testFile(body, more)) });
 }
+
+/** A node that runs each line put into its file `orders`, so that a test can make it say or do anything. */
+export const OBEDIENT =
+  'mkfifo {dir}/orders 2>/dev/null; exec 3<>{dir}/orders; echo ready; while read -r order <&3; do eval "$order"; echo >{dir}/done; done';
+export const TELL = `const tell = (node, order) => node.exec(["sh", "-c", 'rm -f "$1/done"; echo "$0" >"$1/orders"; until test -e "$1/done"; do sleep 0.01; done', order, node.dir]);`;
+
+export function obeying(status, body, { keys, ...rest } = {}) {
+  return runOwnTest(status, `${TELL}\n${body}`, { keys: { start: OBEDIENT, ...keys }, ...rest });
+}
+
+/** Counts the test's runs in `turn`, from 1. */
+export const TURN = "const turn = (globalThis.turn = (globalThis.turn ?? 0) + 1);";

@@ -1,18 +1,21 @@
 import type { ChildProcess } from "node:child_process";
 import { spawn } from "node:child_process";
 import { once, setMaxListeners } from "node:events";
+import type { Socket } from "node:net";
 import type Docker from "dockerode";
 import { HarnessError, messageOf } from "../../errors.js";
 import type { SyslogPort } from "../../log/udp-listener.js";
 import { openSyslogPort } from "../../log/udp-listener.js";
 import { packageFile } from "../../package-files.js";
 import type { Backend, BackendHost, LogEndpoint, Machine, MachineSpec } from "../backend.js";
+import { identify } from "../identity.js";
 import type { WirePlan } from "../wire/link.js";
-import { call, connectEngine, RUN_LABEL, removeRun } from "./engine.js";
+import { call, connectEngine, OWNER_LABEL, pingEngine, RUN_LABEL, removeRun } from "./engine.js";
 import { Images } from "./images.js";
 import { DockerMachine } from "./machine.js";
 import type { DockerRun } from "./run.js";
 import type { Sidecar } from "./sidecar.js";
+import { DATA_PATH } from "./sidecar.js";
 import { WireContainer } from "./wire-container.js";
 
 /** Nodes as unprivileged containers on a network of the run's own, which has no way out. */
@@ -39,8 +42,11 @@ export class DockerBackend implements Backend {
         stdio: ["pipe", "ignore", "ignore"],
       },
     );
+    // If the run cannot be removed, this process must still be able to end, which sets the supervisor to work.
+    supervisor.unref();
+    (supervisor.stdin as Socket).unref();
     this.engine = { docker, runId, supervisor };
-    const labels = { [RUN_LABEL]: runId };
+    const labels = { [RUN_LABEL]: runId, [OWNER_LABEL]: identify() };
     const network = await call(
       "create a network",
       docker.createNetwork({ Name: runId, Internal: true, Labels: labels }),
@@ -83,18 +89,30 @@ export class DockerBackend implements Backend {
     await (await this.run?.wire())?.plan(plan);
   }
 
+  async ping(): Promise<void> {
+    if (this.engine) await pingEngine(this.engine.docker);
+  }
+
+  async inspect(): Promise<void> {
+    if (!this.run) return;
+    const { docker, id } = this.run;
+    const filters = { label: [`${RUN_LABEL}=${id}`], status: ["running"], network: [id] };
+    const running = await call("list containers", docker.listContainers({ filters }));
+    const wire = await this.wire?.catch(() => undefined);
+    const needed = [
+      ...[...this.sidecars].map(([node, { container }]) => ({ what: `the sidecar of ${node}`, container })),
+      ...(wire ? [{ what: "the container of the wire", container: wire.container }] : []),
+    ];
+    const lost = needed.find(({ container }) => !running.some(({ Id }) => Id === container.id));
+    if (lost) throw new HarnessError(`${lost.what} was stopped or removed from outside the run`);
+  }
+
   async close(): Promise<void> {
     if (!this.engine) return;
     const { docker, runId, supervisor } = this.engine;
     await this.letGo();
-    try {
-      await removeRun(docker, runId);
-    } catch (error) {
-      // The supervisor goes on trying.
-      supervisor.stdin?.destroy();
-      supervisor.unref();
-      throw error;
-    }
+    await pingEngine(docker);
+    await removeRun(docker, runId);
     await dismiss(supervisor);
   }
 
@@ -106,7 +124,8 @@ export class DockerBackend implements Backend {
     const ours = `--filter label=${RUN_LABEL}=${runId}`;
     return [
       ...[...this.sidecars].map(
-        ([name, { ip }]) => `${name} is at ${ip}; enter with: docker exec -it ${runId}-${name} sh`,
+        ([name, { ip }]) =>
+          `${name} is at ${ip}; enter with: docker exec -it -w ${DATA_PATH} ${runId}-${name} sh`,
       ),
       `remove the cluster with: docker rm -fv $(docker ps -aq ${ours}); ` +
         `docker volume rm $(docker volume ls -q ${ours}); docker network rm ${runId}`,
@@ -114,6 +133,7 @@ export class DockerBackend implements Backend {
   }
 
   private async letGo(): Promise<void> {
+    if (this.closing.signal.aborted) return;
     this.closing.abort();
     for (const sidecar of this.sidecars.values()) sidecar.hangUp();
     (await this.wire?.catch(() => undefined))?.hangUp();
@@ -122,5 +142,6 @@ export class DockerBackend implements Backend {
 }
 
 async function dismiss(supervisor: ChildProcess): Promise<void> {
+  supervisor.ref();
   if (supervisor.kill("SIGKILL")) await once(supervisor, "exit");
 }

@@ -1,12 +1,16 @@
 import Docker from "dockerode";
-import { within } from "../../deadline.js";
+import { allFinished, within } from "../../deadline.js";
 import { HarnessError, messageOf } from "../../errors.js";
+import { PING_LIMIT_MS } from "../harness-limits.js";
+import type { Leftover } from "../leftovers.js";
 
 const CALL_LIMIT_MS = 60_000;
-const PING_LIMIT_MS = 10_000;
 
 /** On all that a run creates, with the run's id as its value. */
 export const RUN_LABEL = "fuzzy-monkey.run";
+
+/** Beside it, with the identity of the run's controller as its value. */
+export const OWNER_LABEL = "fuzzy-monkey.owner";
 
 export const NOT_FOUND = 404;
 
@@ -63,21 +67,55 @@ export async function connectEngine(): Promise<Docker> {
   }
 }
 
+export async function pingEngine(docker: Docker): Promise<void> {
+  await within(docker.ping(), PING_LIMIT_MS, "its answer").catch((error: unknown) => {
+    throw new HarnessError(`the Docker engine stopped answering\n${messageOf(error)}`);
+  });
+}
+
 export async function removeContainer(container: Docker.Container): Promise<void> {
   await callUnless([NOT_FOUND], "remove a container", container.remove({ force: true, v: true }));
 }
 
+async function labelled(
+  docker: Docker,
+  label: string,
+): Promise<{
+  containers: Docker.ContainerInfo[];
+  volumes: Docker.VolumeInspectInfo[];
+  networks: Docker.NetworkInspectInfo[];
+}> {
+  const filters = { label: [label] };
+  return {
+    containers: await call("list containers", docker.listContainers({ all: true, filters })),
+    volumes: (await call("list volumes", docker.listVolumes({ filters }))).Volumes ?? [],
+    networks: await call("list networks", docker.listNetworks({ filters })),
+  };
+}
+
 /** Removes the containers, volumes and network of one run. Returns how many it found. */
 export async function removeRun(docker: Docker, runId: string): Promise<number> {
-  const filters = { label: [`${RUN_LABEL}=${runId}`] };
   const gone = [NOT_FOUND];
-  const containers = await call("list containers", docker.listContainers({ all: true, filters }));
-  await Promise.all(containers.map(({ Id }) => removeContainer(docker.getContainer(Id))));
-  const volumes = (await call("list volumes", docker.listVolumes({ filters }))).Volumes ?? [];
-  const networks = await call("list networks", docker.listNetworks({ filters }));
-  await Promise.all([
+  const { containers, volumes, networks } = await labelled(docker, `${RUN_LABEL}=${runId}`);
+  await allFinished(containers.map(({ Id }) => removeContainer(docker.getContainer(Id))));
+  await allFinished([
     ...volumes.map(({ Name }) => callUnless(gone, "remove a volume", docker.getVolume(Name).remove())),
     ...networks.map(({ Id }) => callUnless(gone, "remove the network", docker.getNetwork(Id).remove())),
   ]);
   return containers.length + volumes.length + networks.length;
+}
+
+/** The clusters on an engine, of live runs and of dead ones. */
+export async function dockerClusters(docker: Docker): Promise<Leftover[]> {
+  const owners = new Map<string, string>();
+  for (const { Labels } of Object.values(await labelled(docker, OWNER_LABEL)).flat()) {
+    const runId = Labels?.[RUN_LABEL];
+    if (runId) owners.set(runId, Labels?.[OWNER_LABEL] ?? "");
+  }
+  return [...owners].map(([runId, owner]) => ({
+    runId,
+    owner,
+    what: "its containers, volumes and network",
+    remove: () => removeRun(docker, runId),
+  }));
 }

@@ -1,3 +1,4 @@
+import { text } from "node:stream/consumers";
 import type Docker from "dockerode";
 import { race, TIMED_OUT } from "../../deadline.js";
 import { HarnessError, messageOf } from "../../errors.js";
@@ -7,6 +8,14 @@ import { EXIT_NEWS_MS } from "../harness-limits.js";
 import type { ShellPool } from "../shell-pool.js";
 import { call } from "./engine.js";
 import { containerShells, ExecGate, hangUp, mustRun } from "./exec.js";
+import type { DockerRun } from "./run.js";
+
+/** Whether anyone has had the engine signal the container since then. Its exit status cannot tell. */
+async function wasSignalled(docker: Docker, { id }: Docker.Container, since: number): Promise<boolean> {
+  const filters = { container: [id], event: ["kill"] };
+  const events = docker.getEvents({ since: since / 1000, until: Date.now() / 1000, filters });
+  return (await call("list its events", events.then(text))).trim() !== "";
+}
 
 /** One run of a node's container. */
 export class DockerLife implements Life {
@@ -14,18 +23,24 @@ export class DockerLife implements Life {
   private readonly shells: ShellPool;
   private readonly gate = new ExecGate();
   private over = false;
+  private isSignalled = false;
 
   constructor(
     private readonly node: string,
     private readonly container: Docker.Container,
     env: string[],
-    closing: AbortSignal,
+    { docker, closing }: DockerRun,
+    startedAt: number,
   ) {
     this.shells = containerShells(container, this.gate, env);
     this.exited = container
       .wait({ abortSignal: closing })
       .then(
-        ({ StatusCode }: { StatusCode: number }) => StatusCode,
+        async ({ StatusCode }: { StatusCode: number }) => {
+          if (!this.isSignalled && (await wasSignalled(docker, container, startedAt)))
+            throw new HarnessError(`the container of ${node} was stopped or removed from outside the run`);
+          return StatusCode;
+        },
         (error: unknown) => {
           throw new HarnessError(`lost the Docker engine while it ran ${node}: ${messageOf(error)}`);
         },
@@ -37,10 +52,12 @@ export class DockerLife implements Life {
   }
 
   terminate(): Promise<void> {
+    this.isSignalled = true;
     return this.act("stop", () => this.container.kill({ signal: "SIGTERM" }));
   }
 
   kill(): Promise<void> {
+    this.isSignalled = true;
     return this.act("kill", () => this.container.kill());
   }
 

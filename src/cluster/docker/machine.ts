@@ -2,11 +2,12 @@ import type { Duplex } from "node:stream";
 import type Docker from "dockerode";
 import { HarnessError, UsageError } from "../../errors.js";
 import { quote } from "../../shell-words.js";
-import type { Launch, Life, Machine, MachineSpec, NextMarker } from "../backend.js";
+import type { Launch, Life, Machine, MachineSpec, NextMarker, NodeFile } from "../backend.js";
 import { connectPaused } from "../connect.js";
 import { launchScript } from "../launch-script.js";
 import { formatOutputTag } from "../output-tag.js";
 import { ownPorts } from "../own-ports.js";
+import { readArchive } from "./archive.js";
 import { call, callUnless, NOT_FOUND, removeContainer } from "./engine.js";
 import { DockerLife } from "./life.js";
 import { LogFiles } from "./log-files.js";
@@ -95,8 +96,9 @@ export class DockerMachine implements Machine {
     // A container keeps the environment that it was created with, and this life's may be another.
     const exports = env.map((pair) => `export ${quote(pair)}; `).join("");
     await this.parts.sidecar.writeLaunchScript(launchScript(`echo ${hello}; ${exports}${launch.command}`));
+    const startedAt = Date.now();
     await call(`start ${name}`, container.start());
-    return new DockerLife(name, container, env, this.run.closing);
+    return new DockerLife(name, container, env, this.run, startedAt);
   }
 
   async mark(next: NextMarker, lifeIsOver: boolean): Promise<void> {
@@ -146,6 +148,10 @@ export class DockerMachine implements Machine {
     const sidecar = this.sidecars.get(from);
     if (!sidecar) throw new HarnessError(`cannot dial from ${from}: it is not a node`);
     return sidecar.dial(this.ip, port, timeoutMs);
+  }
+
+  async readFiles(path: string, take: (file: NodeFile) => Promise<void>, signal: AbortSignal): Promise<void> {
+    if (this.container) await readArchive(this.container, path, take, signal);
   }
 
   async remove(): Promise<void> {

@@ -1,3 +1,4 @@
+import type Docker from "dockerode";
 import type { WirePlan } from "../wire/link.js";
 import { codeMounts, Helper } from "./helper.js";
 import type { DockerRun } from "./run.js";
@@ -12,12 +13,14 @@ export class WireContainer {
       HostConfig: { Mounts: codeMounts() },
     });
     return new WireContainer(
+      container,
       ip,
       await Helper.start(container, "impairing the network", ["wire-main.js", ip]),
     );
   }
 
   private constructor(
+    readonly container: Docker.Container,
     readonly ip: string,
     private readonly helper: Helper,
   ) {}

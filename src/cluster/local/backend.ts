@@ -1,10 +1,12 @@
 import { readdirSync } from "node:fs";
 import type { AddressInfo } from "node:net";
 import { HarnessError } from "../../errors.js";
-import { commandLine } from "../../shell-words.js";
+import { commandLine, quote } from "../../shell-words.js";
 import type { Backend, BackendHost, LogEndpoint, Machine, MachineSpec } from "../backend.js";
+import { identify } from "../identity.js";
 import type { WirePlan } from "../wire/link.js";
 import { localLacks } from "./abilities.js";
+import { newHome } from "./home.js";
 import { HubClient } from "./hub-client.js";
 import { enterNetwork, LocalMachine } from "./machine.js";
 import { whyNoNamespaces } from "./namespaces.js";
@@ -27,12 +29,13 @@ export class LocalBackend implements Backend {
 
   async open(host: BackendHost): Promise<LogEndpoint> {
     const ids = { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 };
-    this.hub = new HubClient({ runId: host.runId, namespaces: !this.noNamespaces, ...ids }, (event) => {
+    const own = { runId: host.runId, home: newHome(host.runId), owner: identify() };
+    this.hub = new HubClient({ ...own, namespaces: !this.noNamespaces, ...ids }, (event) => {
       if (event.type === "exit") this.machines.get(event.node)?.exit?.resolve(event.status);
       else if (event.type === "udp") host.onUdp(event.sender);
       else host.onTrouble(new HarnessError(event.message));
     });
-    const server = await this.hub.call("open");
+    const server = await this.hub.open();
     const { address, port } = server.address() as AddressInfo;
     return { server, ip: address, port };
   }
@@ -53,6 +56,13 @@ export class LocalBackend implements Backend {
     await this.hub?.call("planWire", plan);
   }
 
+  async ping(): Promise<void> {
+    await this.hub?.ping();
+  }
+
+  /** All that it has made is inside the hub, out of anyone's reach. */
+  async inspect(): Promise<void> {}
+
   async close(): Promise<void> {
     await this.hub?.close();
   }
@@ -63,12 +73,12 @@ export class LocalBackend implements Backend {
     const advice: string[] = [];
     for (const [name, { ip, ports, dir }] of this.machines) {
       const network = await hub.call("networkFile", name);
-      const enter = network
-        ? `; enter with: ${commandLine(["nsenter", ...enterNetwork(hub.pid, network)])}`
-        : "";
       // A folder that is a file system of its own shows only through the hub.
-      const files = network && readdirSync(dir).length === 0 ? `/proc/${hub.pid}/root${dir}` : dir;
-      advice.push(`${name} is at ${ip}:${ports[0]}, with its files in ${files}${enter}`);
+      const files = network && readdirSync(dir).length === 0 ? hub.root + dir : dir;
+      const enter = network
+        ? commandLine(["nsenter", ...enterNetwork(hub.pid, network), `--wd=${files}`, "sh"])
+        : `cd ${quote(files)} && sh`;
+      advice.push(`${name} is at ${ip}:${ports[0]}, with its files in ${files}; enter with: ${enter}`);
     }
     await hub.keep();
     return [...advice, `remove the cluster with: kill -HUP -${hub.pid}`];

@@ -1,15 +1,19 @@
 import type { ChildProcess } from "node:child_process";
 import { spawn } from "node:child_process";
+import type { Server } from "node:net";
 import type { Deferred } from "../../deadline.js";
-import { deferred, within } from "../../deadline.js";
+import { deferred, race, TIMED_OUT, within } from "../../deadline.js";
 import { HarnessError } from "../../errors.js";
 import { packageFile } from "../../package-files.js";
-import { HARNESS_LIMIT_MS } from "../harness-limits.js";
+import { HARNESS_LIMIT_MS, PING_LIMIT_MS } from "../harness-limits.js";
+import { clearHome, noteGroup } from "./home.js";
 import type { Hub } from "./hub/hub.js";
+import { signalIfAlive } from "./hub/process-tree.js";
 import type { HubEvent, HubMessage, HubMethod, HubResult, HubSettings } from "./hub-protocol.js";
 import { IN_NEW_NAMESPACES } from "./namespaces.js";
 
 const MAX_STDERR_CHARS = 2000;
+const HUB_ENDED = "the local backend's hub process ended";
 
 /** The controller's line to the hub, the process that owns all that the `local` backend creates. */
 export class HubClient {
@@ -18,8 +22,12 @@ export class HubClient {
   private readonly gone = deferred();
   private lastId = 0;
   private parted = false;
+  private isStuck = false;
 
-  constructor(settings: HubSettings, onEvent: (event: HubEvent) => void) {
+  constructor(
+    private readonly settings: HubSettings,
+    onEvent: (event: HubEvent) => void,
+  ) {
     const hub = [
       process.execPath,
       packageFile("dist/src/cluster/local/hub/main.js"),
@@ -44,7 +52,7 @@ export class HubClient {
       else onEvent(message);
     });
     const ended = (): void => {
-      const message = `the local backend's hub process ended ${stderr}`.trim();
+      const message = `${HUB_ENDED} ${stderr}`.trim();
       for (const call of this.calls.values()) call.reject(new HarnessError(message));
       if (!this.parted) onEvent({ type: "trouble", message });
       this.gone.resolve();
@@ -55,6 +63,24 @@ export class HubClient {
   /** The outermost process, which is inside the hub's user and mount namespaces. */
   get pid(): number {
     return this.child.pid ?? 0;
+  }
+
+  /** Through it, files are seen as the hub sees them. */
+  get root(): string {
+    return this.settings.namespaces ? `/proc/${this.pid}/root` : "";
+  }
+
+  async open(): Promise<Server> {
+    const server = await this.call("open");
+    noteGroup(this.settings.home, this.pid);
+    return server;
+  }
+
+  async ping(): Promise<void> {
+    if ((await race(this.call("ping"), PING_LIMIT_MS)) === TIMED_OUT) {
+      this.isStuck = true;
+      throw new HarnessError("the local backend's hub process stopped answering");
+    }
   }
 
   call<M extends HubMethod>(method: M, ...args: Parameters<Hub[M]>): Promise<HubResult<M>> {
@@ -71,7 +97,7 @@ export class HubClient {
     const call = deferred<unknown>();
     this.calls.set(id, call);
     this.child.send({ id, method, args }, (error) => {
-      if (error) call.reject(new HarnessError("the local backend's hub process is gone"));
+      if (error) call.reject(new HarnessError(HUB_ENDED));
     });
     try {
       return (await within(call.promise, waitMs + HARNESS_LIMIT_MS, `the hub's ${method}`)) as HubResult<M>;
@@ -83,7 +109,10 @@ export class HubClient {
   /** Hanging up is the order to clean up, so the controller's death has the same effect. */
   async close(): Promise<void> {
     this.hangUp();
+    if ((await race(this.gone.promise, this.isStuck ? 0 : HARNESS_LIMIT_MS)) === TIMED_OUT)
+      signalIfAlive(-this.pid, "SIGKILL");
     await within(this.gone.promise, HARNESS_LIMIT_MS, "removing the local nodes");
+    await clearHome(this.settings.home);
   }
 
   async keep(): Promise<void> {

@@ -6,6 +6,9 @@ export type HubResult<M extends HubMethod> = Awaited<ReturnType<Hub[M]>>;
 
 export interface HubSettings {
   readonly runId: string;
+  /** The folder to make, and the identity of the controller that it is for. */
+  readonly home: string;
+  readonly owner: string;
   readonly namespaces: boolean;
   /** The controller's own ids, which the hub cannot see from inside its user namespace. */
   readonly uid: number;

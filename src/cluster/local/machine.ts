@@ -1,12 +1,15 @@
 import { spawn } from "node:child_process";
+import { createReadStream } from "node:fs";
+import { lstat, readdir } from "node:fs/promises";
 import type { Socket } from "node:net";
+import { join, resolve } from "node:path";
 import type { Duplex } from "node:stream";
 import type { Deferred } from "../../deadline.js";
 import { deferred } from "../../deadline.js";
 import { HarnessError, messageOf, Unavailable } from "../../errors.js";
 import { packageFile } from "../../package-files.js";
 import { quote } from "../../shell-words.js";
-import type { Launch, Life, Machine, NextMarker, Placement } from "../backend.js";
+import type { Launch, Life, Machine, NextMarker, NodeFile, Placement } from "../backend.js";
 import { abortConnections } from "../resets.js";
 import { findClockLibrary } from "./abilities.js";
 import type { HubClient } from "./hub-client.js";
@@ -100,6 +103,20 @@ export class LocalMachine implements Machine {
     return this.hub.call("wipe", this.name);
   }
 
+  async readFiles(
+    given: string,
+    take: (file: NodeFile) => Promise<void>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    signal.throwIfAborted();
+    const path = resolve(this.dir, given);
+    const here = this.hub.root + path;
+    const stats = await lstat(here).catch(() => undefined);
+    if (stats?.isFile()) await take({ path, size: stats.size, open: () => createReadStream(here) });
+    for (const name of stats?.isDirectory() ? await readdir(here).catch(() => []) : [])
+      await this.readFiles(join(path, name), take, signal);
+  }
+
   remove(): Promise<void> {
     return this.hub.call("remove", this.name);
   }
@@ -110,9 +127,9 @@ export class LocalMachine implements Machine {
     const dialer = [process.execPath, packageFile("dist/src/cluster/local/dialer.js")];
     const args = [...enterNetwork(this.hub.pid, network), ...dialer, this.ip, `${port}`, `${timeoutMs}`];
     const child = spawn("nsenter", args, { stdio: ["ignore", "ignore", "ignore", "ipc"] });
-    return new Promise((resolve, reject) => {
+    return new Promise((connected, reject) => {
       child.on("message", (message, socket) =>
-        socket ? resolve(socket as Socket) : reject(new HarnessError(String(message))),
+        socket ? connected(socket as Socket) : reject(new HarnessError(String(message))),
       );
       child.on("error", reject).on("close", () => reject(new HarnessError(`cannot dial from ${from}`)));
     });

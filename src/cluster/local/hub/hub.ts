@@ -1,14 +1,14 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import type { Server, Socket } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openSyslogPort } from "../../../log/udp-listener.js";
 import type { ExecResult, Launch, Machine, MachineSpec, Placement } from "../../backend.js";
 import { connectPaused } from "../../connect.js";
 import { FileFollower } from "../../file-follower.js";
-import { formatOutputTag } from "../../output-tag.js";
+import { brokenConnection, formatOutputTag } from "../../output-tag.js";
 import type { WirePlan } from "../../wire/link.js";
 import { Wire } from "../../wire/wire.js";
+import { makeHome, noteGroup } from "../home.js";
 import type { HubEvent, HubSettings } from "../hub-protocol.js";
 import { runTool } from "../tools.js";
 import { BridgeNetwork } from "./bridge-network.js";
@@ -46,7 +46,8 @@ export class Hub {
     private readonly emit: (event: HubEvent) => void,
     readonly keep: () => void,
   ) {
-    this.folder = mkdtempSync(join(tmpdir(), `fuzzy-${settings.runId}-`));
+    this.folder = settings.home;
+    makeHome(settings.home, settings.owner);
     this.network = settings.namespaces ? new BridgeNetwork(this.folder, settings) : new LoopbackNetwork();
   }
 
@@ -58,6 +59,8 @@ export class Hub {
     this.logPort = port;
     return server;
   }
+
+  ping(): void {}
 
   async add(spec: MachineSpec): Promise<Placement & Pick<Machine, "spare">> {
     const site = await this.network.add(spec);
@@ -85,6 +88,7 @@ export class Hub {
     const socket = await connectPaused(this.network.ip, this.logPort, CONNECT_LIMIT_MS);
     const tag = formatOutputTag(this.settings.runId, { form: "lines", node });
     const relay = await OutputRelay.open(socket, tag, join(this.folder, `${node}.pipe`));
+    relay.onBroken = () => this.emit({ type: "trouble", message: brokenConnection(node) });
     relay.mark(hello);
     const limit = own.memoryLimitBytes ? `ulimit -S -d ${Math.ceil(own.memoryLimitBytes / 1024)}; ` : "";
     const life = await HubLife.start(
@@ -97,7 +101,10 @@ export class Hub {
     own.life = life;
     const id = ++this.lastLife;
     this.lives.set(id, life);
+    // Without namespaces, a node would outlive a hub that is killed.
+    const strikeOut = life.session === undefined ? undefined : noteGroup(this.folder, life.session);
     void life.exited.then((status) => {
+      strikeOut?.();
       this.lives.delete(id);
       own.life = undefined;
       this.emit({ type: "exit", node, status });

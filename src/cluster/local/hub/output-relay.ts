@@ -59,6 +59,8 @@ class OutputPipe {
 
 /** Forwards one life's standard output and error over a TCP syslog connection, a message for each line. */
 export class OutputRelay {
+  /** Hears of the connection ending before the life does. */
+  onBroken: () => void = () => {};
   private readonly pipes: readonly [OutputPipe, OutputPipe];
   private closed = false;
 
@@ -81,6 +83,7 @@ export class OutputRelay {
       for (const { stream } of this.pipes) stream.resume();
     };
     socket.on("drain", readOn).on("close", readOn).on("error", readOn).resume();
+    socket.on("close", () => this.closed || this.onBroken());
   }
 
   get writeEnds(): { readonly stdout: number; readonly stderr: number } {

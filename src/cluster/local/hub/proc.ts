@@ -18,12 +18,16 @@ export function pidNamespaceOf(pid: number): string {
   return unlessGone(() => readlinkSync(`/proc/${pid}/ns/pid`));
 }
 
-export function procFile(pid: number | "self", name: string): string {
+export function procFile(pid: number | "self" | "sys", name: string): string {
   return unlessGone(() => readFileSync(`/proc/${pid}/${name}`, "latin1"));
 }
 
-export function statOf(pid: number): { readonly state: string; readonly group: number } {
+export function statOf(pid: number): {
+  readonly state: string;
+  readonly group: number;
+  readonly startedAt: string;
+} {
   const stat = procFile(pid, "stat");
-  const [state = "", , group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  return { state, group: Number(group ?? 0) };
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return { state: fields[0] ?? "", group: Number(fields[2] ?? 0), startedAt: fields[19] ?? "" };
 }

@@ -1,8 +1,18 @@
-import { existsSync, lstatSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { codeOf, messageOf, UsageError } from "../errors.js";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { codeOf, HarnessError, messageOf, UsageError } from "../../errors.js";
 
 const LOGS = "logs";
+const LATEST = join(LOGS, "latest");
 
 const FILES = {
   summary: "summary.json",
@@ -11,7 +21,10 @@ const FILES = {
   controllerLog: "controller.jsonl",
   setup: "run.json",
   junit: "junit.xml",
+  markdown: "summary.md",
   report: "report.html",
+  evidence: "evidence",
+  earlier: "earlier",
 } as const;
 
 /** The paths in a run's folder. */
@@ -50,10 +63,9 @@ function claim(path: string): RunFolder | undefined {
 }
 
 function pointLatestAt(path: string): void {
-  const latest = join(LOGS, "latest");
-  if (lstatSync(latest, { throwIfNoEntry: false })?.isSymbolicLink() === false) return;
+  if (lstatSync(LATEST, { throwIfNoEntry: false })?.isSymbolicLink() === false) return;
   symlinkSync(basename(path), `${path}.latest`);
-  renameSync(`${path}.latest`, latest);
+  renameSync(`${path}.latest`, LATEST);
 }
 
 export function createRunFolder(out: string | undefined, systemName: string): RunFolder {
@@ -73,10 +85,29 @@ export function createRunFolder(out: string | undefined, systemName: string): Ru
   }
 }
 
-/** Writes JSON whole or not at all, with regexes and functions as text. */
+/** The folder of a run that has begun. A link is followed now, as it may point elsewhere later. */
+export function openRunFolder(given = LATEST): RunFolder {
+  if (!existsSync(given)) throw new UsageError(`${given} does not exist. Name the folder of a run.`);
+  if (!existsSync(folderAt(given).journal))
+    throw new UsageError(`${given} is not the folder of a run: it has no ${FILES.journal}.`);
+  return folderAt(lstatSync(given).isSymbolicLink() ? relative(".", realpathSync(given)) || "." : given);
+}
+
+/** Writes a file whole or not at all, even beside another process that writes the same one. */
+export function writeWhole(file: string, text: string): void {
+  const part = `${file}.${process.pid}.part`;
+  try {
+    writeFileSync(part, text);
+    renameSync(part, file);
+  } catch (error) {
+    rmSync(part, { force: true });
+    throw new HarnessError(`cannot write ${file}: ${messageOf(error)}`);
+  }
+}
+
+/** With regexes and functions as text. */
 export function writeJson(file: string, value: unknown): void {
   const asText = (_: string, part: unknown): unknown =>
     part instanceof RegExp ? String(part) : typeof part === "function" ? "(function)" : part;
-  writeFileSync(`${file}.part`, `${JSON.stringify(value, asText, 2)}\n`);
-  renameSync(`${file}.part`, file);
+  writeWhole(file, `${JSON.stringify(value, asText, 2)}\n`);
 }

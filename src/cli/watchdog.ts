@@ -1,0 +1,83 @@
+import { executionAsyncId } from "node:async_hooks";
+import { url as debuggerUrl } from "node:inspector";
+import { Worker } from "node:worker_threads";
+import { formatDuration } from "../duration.js";
+import { HarnessError } from "../errors.js";
+import { packageFile } from "../package-files.js";
+import type { Guarded } from "../run/execute.js";
+import { usersPlace } from "../system/module-source.js";
+import { STATUS } from "./status.js";
+
+const TICK_MS = 250;
+const [LEAST_STUCK_MS, MOST_STUCK_MS] = [2000, 60_000];
+/** A call that blocks cannot be broken into. After so many times the limit, the process is given up. */
+const LOST_FACTOR = 10;
+const RULING = "fuzzy-monkey.stuck";
+
+export interface WatchdogOrders {
+  /** The main thread's beat, and whether it is excused. */
+  readonly shared: Int32Array;
+  readonly tickMs: number;
+  readonly stuckTicks: number;
+  readonly lostTicks: number;
+  readonly lastWords: string;
+  /** The key of the global symbol under which the main thread's ruling is found. */
+  readonly ruling: string;
+}
+
+/** Ends a user's code that never gives the controller its turn, which no timer of the controller's could do. */
+export class Watchdog {
+  private readonly shared = new Int32Array(new SharedArrayBuffer(8));
+
+  /** For a wait that is the user's own doing, such as output that a pager does not take. */
+  excusing<T>(work: () => T): T {
+    Atomics.store(this.shared, 1, 1);
+    try {
+      return work();
+    } finally {
+      Atomics.store(this.shared, 1, 0);
+    }
+  }
+
+  /** Returns the means to stop. */
+  guard(run: Guarded): () => void {
+    if (debuggerUrl()) return () => {};
+    const stuckMs = Math.max(LEAST_STUCK_MS, Math.min(run.testLimitMs, MOST_STUCK_MS));
+    const stuckTicks = Math.ceil(stuckMs / TICK_MS);
+    const lost = `a blocking call, such as execSync in a test, held the controller for ${formatDuration(LOST_FACTOR * stuckMs)}`;
+    const workerData: WatchdogOrders = {
+      ...{
+        shared: this.shared,
+        tickMs: TICK_MS,
+        stuckTicks,
+        lostTicks: LOST_FACTOR * stuckTicks,
+        ruling: RULING,
+      },
+      lastWords: `fuzzy-monkey: ${lost}. It kills itself. Carry on with --resume.\n`,
+    };
+    Reflect.set(globalThis, Symbol.for(RULING), (places: readonly string[]) =>
+      this.rule(run, places, stuckMs),
+    );
+    const beat = setInterval(() => Atomics.add(this.shared, 0, 1), TICK_MS / 2).unref();
+    const thread = new Worker(packageFile("dist/src/cli/watchdog-thread.js"), { workerData, execArgv: [] });
+    thread.on("message", (message: string) => run.breakDown(new HarnessError(message)));
+    thread.on("error", (error) => run.trouble(error)).unref();
+    return () => {
+      clearInterval(beat);
+      void thread.terminate();
+    };
+  }
+
+  /** Runs on top of the code that is stuck. Returns why that is to be ended, or nothing to let it go on. */
+  private rule(run: Guarded, places: readonly string[], stuckMs: number): string | undefined {
+    const place = usersPlace(places.map((one) => one.replace(/^file:\/\//, "")));
+    if (!place) return undefined;
+    const message = `the code at ${place} held the controller for ${formatDuration(stuckMs)} without a pause`;
+    // Ending it would take along the controller's own call, or leave Node in the middle of a callback.
+    const isUnsafe =
+      executionAsyncId() !== 0 || places.some((one) => one.includes("/dist/src/run/controller.js"));
+    if (!isUnsafe) return message;
+    const verdict = run.abandon(message);
+    process.removeAllListeners("exit").exit(verdict === "fail" ? STATUS.fail : STATUS.error);
+  }
+}

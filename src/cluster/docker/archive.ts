@@ -1,0 +1,28 @@
+import { posix } from "node:path";
+import { pipeline } from "node:stream/promises";
+import type Docker from "dockerode";
+import { extract } from "tar-stream";
+import type { NodeFile } from "../backend.js";
+import { call, callUnless, NOT_FOUND } from "./engine.js";
+
+/** Hands over the regular files at or below a path in a container, which need not be running. */
+export async function readArchive(
+  container: Docker.Container,
+  given: string,
+  take: (file: NodeFile) => Promise<void>,
+  signal: AbortSignal,
+): Promise<void> {
+  const { Config } = await call("inspect a node", container.inspect());
+  const path = posix.resolve("/", Config.WorkingDir, given);
+  const archive = await callUnless([NOT_FOUND], `copy ${path}`, container.getArchive({ path }));
+  if (!archive) return;
+  const entries = extract().on("entry", ({ name, type, size = 0 }, content, next) => {
+    const file = { path: posix.resolve(posix.dirname(path), name), size, open: () => content };
+    content.on("end", next).on("error", () => {});
+    (type === "file" ? take(file) : Promise.resolve()).then(
+      () => content.resume(),
+      (error: Error) => entries.destroy(error),
+    );
+  });
+  await pipeline(archive, entries, { signal });
+}

@@ -1,0 +1,78 @@
+import type { Problem } from "../run/problems.js";
+import type { RecordedRun } from "./recorded-run.js";
+import type { Slowdown } from "./slowdown.js";
+import { describeSlowdown, LEAST_SAMPLES, recoveriesOf, slowdownOf } from "./slowdown.js";
+import { plural } from "./wording.js";
+
+/** What differs between a run and an older one. */
+export interface Comparison {
+  readonly old: RecordedRun;
+  readonly newFailures: readonly Problem[];
+  /** The old run's failures that did not come. */
+  readonly absent: readonly Problem[];
+  readonly slower: ReadonlyMap<string, Slowdown>;
+  /** How many tests passed often enough in both runs for their times to be compared, and how many did not. */
+  readonly compared: number;
+  readonly tooRare: number;
+}
+
+function onlyIn(run: RecordedRun, other: RecordedRun): Problem[] {
+  const shared = new Set(other.tally.problems.of("failure", "known").map(({ signature }) => signature));
+  return run.tally.problems.of("failure", "known").filter(({ signature }) => !shared.has(signature));
+}
+
+export function compareRuns(run: RecordedRun, old: RecordedRun): Comparison {
+  const earlier = recoveriesOf(old.played);
+  const pairs = [...recoveriesOf(run.played)].map(([test, after]) => ({
+    test,
+    before: earlier.get(test) ?? [],
+    after,
+  }));
+  const compared = pairs.filter(
+    ({ before, after }) => Math.min(before.length, after.length) >= LEAST_SAMPLES,
+  );
+  const slower = compared.flatMap(({ test, before, after }): [string, Slowdown][] => {
+    const slowdown = slowdownOf(before, after);
+    return slowdown ? [[test, slowdown]] : [];
+  });
+  return {
+    old,
+    newFailures: onlyIn(run, old),
+    absent: onlyIn(old, run),
+    slower: new Map(slower),
+    compared: compared.length,
+    tooRare: pairs.length - compared.length,
+  };
+}
+
+/** The comparison as lists, each under a heading that is a whole statement. */
+export function comparisonLists(
+  run: RecordedRun,
+  { old, newFailures, absent, slower, compared, tooRare }: Comparison,
+): [string, string[]][] {
+  const counted = ({ signature, iterations }: Problem): string =>
+    `${signature} (${plural(iterations.length, "time")})`;
+  const heading = (count: number, one: string, many: string): string =>
+    `${count || "No"} ${count > 1 ? many : one}`;
+  const differences = (["system", "backend", "nodes"] as const).flatMap((key) =>
+    run.start[key] === old.start[key] ? [] : `${key}: ${old.start[key]} then, ${run.start[key]} now`,
+  );
+  const lists: [string, string[]][] = [
+    [heading(newFailures.length, "new failure", "new failures"), newFailures.map(counted)],
+    [
+      compared === 0
+        ? "No recovery times could be compared"
+        : `${heading(slower.size, "slower recovery", "slower recoveries")} among ${plural(compared, "test")}`,
+      [...slower].map(([test, slowdown]) => `${test}: ${describeSlowdown(slowdown)}`),
+    ],
+  ];
+  if (tooRare > 0)
+    lists.push([
+      `${plural(tooRare, "test")} did not pass ${LEAST_SAMPLES} times in both runs, which a comparison needs`,
+      [],
+    ]);
+  if (absent.length > 0)
+    lists.push([`${plural(absent.length, "old failure")} did not come`, absent.map(counted)]);
+  if (differences.length > 0) lists.push(["The runs were not set up alike", differences]);
+  return lists;
+}

@@ -1,0 +1,82 @@
+// What was expected beside what came.
+import type { Finding, Remark } from "../../run/events.js";
+import type { Markup } from "../markup.js";
+import { markup, markupLines } from "../markup.js";
+import { NOTHING } from "./parts.js";
+
+const NEVER_CAME = "never came: ";
+const MOST_FINDINGS = 8;
+
+const EXPECTED: Readonly<Record<Finding["kind"], string>> = {
+  exit: "A node exits only when it is told to, and then cleanly and in time.",
+  "oh-darn": "No Oh Darn line.",
+  history: "What the clients saw is consistent.",
+  missing: "A line in the log.",
+  order: "The lines come in the order given.",
+  unsettled: "The cluster comes to rest.",
+  audit: "The audit holds.",
+};
+
+interface Row {
+  readonly isMet?: boolean;
+  readonly expected: Markup | string;
+  readonly came: string;
+  readonly lines: string[];
+}
+
+function missingRows({ details, met = [], message }: Finding): Row[] {
+  const rows: Row[] = [];
+  const came = `Nothing ${/within \S+$/.exec(message)?.[0] ?? ""}`;
+  for (const line of details) {
+    if (line.startsWith(NEVER_CAME))
+      rows.push({ expected: markup`<code>${line.slice(NEVER_CAME.length)}</code>`, came, lines: [] });
+    else rows.at(-1)?.lines.push(line.replace(/^ {2}/, ""));
+  }
+  return [
+    ...rows,
+    ...met.map(({ expected, line }) => ({
+      isMet: true,
+      expected: markup`<code>${expected}</code>`,
+      came: "",
+      lines: [line],
+    })),
+  ];
+}
+
+function rowsOf(finding: Finding, at: number, all: readonly Finding[]): Row[] {
+  const { kind, message, details } = finding;
+  if (kind === "missing") return missingRows(finding);
+  const isRepeat = all.slice(0, at).some(({ signature }) => signature === finding.signature);
+  return isRepeat && kind === "oh-darn"
+    ? []
+    : [
+        {
+          expected: EXPECTED[kind],
+          came: kind === "oh-darn" && details.length > 0 ? "" : message,
+          lines: [...details],
+        },
+      ];
+}
+
+function lines(texts: readonly string[]): Markup {
+  const line = (text: string): Markup =>
+    text.startsWith("> ") ? markup`<mark>${text}</mark>\n` : markup`${markupLines([text])}`;
+  return texts.length > 0 ? markup`<pre>${texts.map(line)}</pre>` : NOTHING;
+}
+
+export function contrastHtml(findings: readonly Finding[]): Markup {
+  const row = ({ isMet, expected, came, lines: texts }: Row): Markup => {
+    const sign = isMet
+      ? markup`<span class="sign pass" role="img" aria-label="met">✓</span>`
+      : markup`<span class="sign fail" role="img" aria-label="not met">✕</span>`;
+    return markup`<tr><td>${sign}${expected}</td><td>${came ? markup`<p>${came}</p>` : NOTHING}${lines(texts)}</td></tr>\n`;
+  };
+  const shown = findings.slice(0, MOST_FINDINGS);
+  return markup`<table class="contrast"><thead><tr><th scope="col">Expected</th><th scope="col">What came</th></tr></thead>
+<tbody>${shown.flatMap(rowsOf).map(row)}</tbody></table>
+${findings.length > shown.length ? markup`<p class="quiet">${findings.length - shown.length} more findings are in its failure.json.</p>` : NOTHING}`;
+}
+
+export function errorsHtml(errors: readonly Remark[]): Markup {
+  return markup`${errors.slice(0, MOST_FINDINGS).map(({ message, details }) => markup`<div class="remark"><p>${message}</p>${lines(details)}</div>`)}`;
+}

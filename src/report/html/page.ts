@@ -1,0 +1,110 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { formatDuration } from "../../duration.js";
+import { packageFile } from "../../package-files.js";
+import type { Comparison } from "../comparison.js";
+import { comparisonLists } from "../comparison.js";
+import { Markup, markup } from "../markup.js";
+import type { RecordedRun } from "../recorded-run.js";
+import type { Slowdown } from "../slowdown.js";
+import { driftsOf } from "../slowdown.js";
+import { describeRun, plural, VERDICT_WORDS } from "../wording.js";
+import { closeCallsSection } from "./close-calls.js";
+import { pairsSection } from "./pairs.js";
+import { particularsSection } from "./particulars.js";
+import type { Section } from "./parts.js";
+import { list, NOTHING, sectionHtml } from "./parts.js";
+import { problemSections } from "./problems.js";
+import { testsSection } from "./tests.js";
+import { timelineSection } from "./timeline.js";
+
+const NAMES_IN_MENU: Readonly<Record<string, string>> = {
+  failures: "Failures",
+  troubles: "Troubles",
+  known: "Known",
+  changes: "Changes",
+  "close-calls": "Limits",
+  pairs: "Pairs",
+};
+
+function meaningOf({ verdict, tally }: RecordedRun): string {
+  const { passed, failed, known, iterations } = tally.summary;
+  const distinct = tally.problems.of("failure").length;
+  const failures = `${plural(distinct, "distinct failure")}, seen ${failed === 1 ? "once" : plural(failed, "time")}`;
+  if (verdict === "fail") return `${failures} in ${plural(iterations, "test")}.`;
+  if (verdict === "pass")
+    return `${plural(passed, "test")} passed, and nothing went wrong${known > 0 ? " but what is known" : ""}.`;
+  if (verdict === "error") return "The harness could not do all of its job, so this run is no pass.";
+  return `${plural(iterations, "test")} so far, with ${failed > 0 ? failures : "no failure"}.`;
+}
+
+function bannerOf(run: RecordedRun, drifts: ReadonlyMap<string, Slowdown>): Markup {
+  const { start, tally, verdict, waits } = run;
+  const { passed, failed, known, errors, skipped } = tally.summary;
+  const close = [...waits.values()].filter((totals) => totals.close > 0).length;
+  const figures = [
+    ["pass", passed, "passed"],
+    ["fail", failed, "failed"],
+    ["known", known, "known"],
+    ["error", errors, "harness errors"],
+    ["skip", skipped, "skipped"],
+  ] as const;
+  const shown = figures.filter(([result, count]) => count > 0 || result === "pass" || result === "fail");
+  const facts = [
+    describeRun(start),
+    `${formatDuration(tally.elapsedMs)} from ${start.time.slice(0, 16).replace("T", " ")} UTC`,
+    ...(tally.resumes > 0 ? [`resumed ${plural(tally.resumes, "time")}`] : []),
+  ];
+  return markup`<div class="card banner ${verdict}"><div><h1>${VERDICT_WORDS[verdict]}</h1>
+<p class="meaning">${meaningOf(run)}</p><p class="quiet">${facts.join(" · ")}</p>
+${drifts.size > 0 ? markup`<a class="badge drift" href="#tests">${plural(drifts.size, "test")} recovered more slowly as the run went on</a>` : NOTHING}
+${close > 0 ? markup`<a class="badge drift" href="#close-calls">${plural(close, "expectation")} came close to the time limit</a>` : NOTHING}</div>
+<dl class="figures">${shown.map(([result, count, noun]) => markup`<div><dt>${noun}</dt><dd class="${count > 0 ? `count-${result}` : "quiet"}">${count.toLocaleString("en")}</dd></div>`)}</dl></div>\n`;
+}
+
+function changesSection(run: RecordedRun, comparison: Comparison): Section {
+  const { folder, start } = comparison.old;
+  const lists = comparisonLists(run, comparison).map(
+    ([heading, items]) =>
+      markup`<h3>${heading}</h3>${list(items.map((item) => markup`<code>${item}</code>`))}`,
+  );
+  return {
+    id: "changes",
+    title: "Since the older run",
+    lead: `Against ${folder.path}, from ${start.time.slice(0, 10)}.`,
+    body: markup`<div class="card changes">${lists}</div>`,
+  };
+}
+
+/** One file that needs no other. Its policy lets only its own script and style run, and nothing be fetched. */
+export function reportHtml(run: RecordedRun, comparison?: Comparison): string {
+  const { start, tally, verdict, played, waits } = run;
+  const drifts = driftsOf(played);
+  const sections = [
+    ...problemSections(run, comparison),
+    ...(comparison ? [changesSection(run, comparison)] : []),
+    ...(played.length > 0 ? [timelineSection(run)] : []),
+    ...(tally.tests.size > 0 ? [testsSection(run, drifts)] : []),
+    ...(waits.size > 0 ? [closeCallsSection(run)] : []),
+    ...(tally.iterations > 1 ? [pairsSection(run)] : []),
+    particularsSection(run),
+  ];
+  const [script = "", style = ""] = ["js", "css"].map((kind) =>
+    readFileSync(packageFile(`dist/page/main.${kind}`), "utf8"),
+  );
+  const hash = (text: string): string => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+  return markup`<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src ${hash(script)}; style-src ${hash(style)}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="fuzzy-monkey-format" content="${start.format}">
+<title>${VERDICT_WORDS[verdict]}: ${describeRun(start)}</title>
+<style>${new Markup(style)}</style>
+<header class="top"><div><b>Fuzzy Monkey</b><nav aria-label="Sections">${sections.map(({ id, title }) => markup`<a href="#${id}">${NAMES_IN_MENU[id] ?? title}</a>`)}</nav>
+<button type="button" id="theme">Light or dark</button></div></header>
+<main>${bannerOf(run, drifts)}${sections.map(sectionHtml)}</main>
+<script>${new Markup(script)}</script>
+</html>
+`.text;
+}

@@ -1,0 +1,42 @@
+// What is worth having on record, and seldom needs reading.
+import type { Markup } from "../markup.js";
+import { markup, markupLines } from "../markup.js";
+import type { RecordedRun } from "../recorded-run.js";
+import { describeChurn, describeConditions, plural, repeatCommand } from "../wording.js";
+import type { Section } from "./parts.js";
+import { list, NOTHING } from "./parts.js";
+
+const MOST_LISTED = 200;
+
+function fold(title: string, items: readonly (Markup | string)[]): Markup {
+  if (items.length === 0) return NOTHING;
+  return markup`<details><summary>${title} <span class="quiet">${items.length}</span></summary>${list(items.slice(0, MOST_LISTED))}</details>\n`;
+}
+
+export function particularsSection({ start, tally, conditions, notes }: RecordedRun): Section {
+  const churn = [...tally.churn].map(
+    ([test, { times, worst }]) =>
+      markup`<b>${test}</b>, ${plural(times, "time")}. In test ${worst.iteration}, ${describeChurn(worst)}<pre>${markupLines(worst.lines)}</pre>`,
+  );
+  const drawn = conditions.map(
+    (event) => `Before test ${event.iteration + 1}: ${describeConditions(event).join("; ")}`,
+  );
+  return {
+    id: "particulars",
+    title: "Particulars",
+    body: markup`<div class="card"><dl><dt>Repeat with</dt><dd><code class="command">${repeatCommand(start, tally.iterations)}</code></dd></dl>
+${fold("Late churn", churn)}${fold("Drawn at boot", drawn)}
+${fold(
+  "Ignored lines",
+  [...tally.excused].map(([label, count]) => markup`${count} × <code>${label}</code>`),
+)}
+${fold(
+  "Tests that do not apply",
+  start.inapplicable.map(({ name, reason }) => `${name}: ${reason}`),
+)}
+${fold(
+  "Notes",
+  [...notes].map(([text, count]) => (count > 1 ? `${text} (${count} times)` : text)),
+)}</div>`,
+  };
+}

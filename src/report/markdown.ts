@@ -1,0 +1,87 @@
+// `summary.md`, for a CI job's page. Text that is not ours stands only in code, where nothing is rendered or linked.
+import { formatDuration } from "../duration.js";
+import { excerpt, printable } from "../log/text.js";
+import type { Problem } from "../run/problems.js";
+import type { Comparison } from "./comparison.js";
+import { comparisonLists } from "./comparison.js";
+import type { RecordedRun } from "./recorded-run.js";
+import { describeSlowdown, driftsOf } from "./slowdown.js";
+import { alignColumns, testRows } from "./table.js";
+import {
+  describeCounts,
+  describeRun,
+  describeSpread,
+  problemLines,
+  reasonKnown,
+  repeatCommand,
+  VERDICT_WORDS,
+} from "./wording.js";
+
+// These keep the page far below the 1 MiB that GitHub takes.
+const [MOST_PROBLEMS, MOST_LINES, MOST_LISTED] = [15, 25, 200];
+const SECTIONS = [
+  ["failure", "Distinct failures"],
+  ["harness", "The harness's troubles"],
+  ["known", "Known failures"],
+] as const;
+
+/** More backticks than the text has in a row. */
+function fenceFor(text: string, least: number): string {
+  return "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+}
+
+function code(text: string): string {
+  const line = excerpt(printable(text));
+  return `${fenceFor(line, 1)} ${line} ${fenceFor(line, 1)}`;
+}
+
+function block(lines: readonly string[], most = MOST_LISTED): string {
+  const rest = lines.length > most ? [`and ${lines.length - most} more lines`] : [];
+  const text = [...lines.slice(0, most), ...rest].map((line) => excerpt(printable(line))).join("\n");
+  return `${fenceFor(text, 3)}text\n${text}\n${fenceFor(text, 3)}`;
+}
+
+function problemParts({ start }: RecordedRun, problem: Problem, number: number): string[] {
+  const { signature, iterations, evidence, first } = problem;
+  const reason = reasonKnown(problem);
+  const lines = [
+    describeSpread(problem),
+    ...(reason ? [`known: ${reason}`] : ["", ...problemLines(problem)]),
+  ];
+  return [
+    `#### ${number}. ${code(signature)}`,
+    block(lines, MOST_LINES),
+    ...(reason || typeof first === "string"
+      ? []
+      : [`Repeat with ${code(repeatCommand(start, iterations[0] ?? 0))}`]),
+    ...evidence.slice(0, 1).map((folder) => `Evidence: ${code(folder)}`),
+  ];
+}
+
+export function summaryMarkdown(run: RecordedRun, comparison?: Comparison): string {
+  const { start, tally, verdict } = run;
+  const parts = [
+    `<!-- fuzzy-monkey format ${Number(start.format)} -->`,
+    `## Fuzzy Monkey: ${VERDICT_WORDS[verdict].toLowerCase()}`,
+    `${describeCounts(tally.summary)} in ${formatDuration(tally.elapsedMs)}. ${code(describeRun(start))}`,
+  ];
+  for (const [sort, title] of SECTIONS) {
+    const problems = tally.problems.of(sort);
+    if (problems.length === 0) continue;
+    parts.push(`### ${title}: ${problems.length}`);
+    parts.push(
+      ...problems.slice(0, MOST_PROBLEMS).flatMap((problem, at) => problemParts(run, problem, at + 1)),
+    );
+    if (problems.length > MOST_PROBLEMS) parts.push("The rest are in `report.html`.");
+  }
+  if (comparison) {
+    parts.push(`### Against ${code(comparison.old.folder.path)}`);
+    for (const [heading, items] of comparisonLists(run, comparison))
+      parts.push(...(items.length > 0 ? [`${heading}:`, block(items)] : [`${heading}.`]));
+  }
+  const drifts = [...driftsOf(run.played)].map(([test, drift]) => `${test}: ${describeSlowdown(drift)}`);
+  if (drifts.length > 0) parts.push("### Recoveries that slowed through the run", block(drifts));
+  if (tally.tests.size > 0)
+    parts.push("<details><summary>Tests</summary>", block(alignColumns(testRows(tally))), "</details>");
+  return `${parts.join("\n\n")}\n`;
+}

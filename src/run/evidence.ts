@@ -1,0 +1,68 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { unlessAborted } from "../deadline.js";
+import type { Judged } from "./events.js";
+import { FORMAT } from "./events.js";
+import { Allowance, examineNode } from "./node-evidence.js";
+import type { Rig } from "./rig.js";
+import { bytesBelow } from "./storage/budgeted-logs.js";
+import type { Recorder } from "./storage/recorder.js";
+
+/** So many failures of one signature get all their evidence, however full the budget is. */
+const ALWAYS_WHOLE = 3;
+const SHORT_REACH_BYTES = 8000;
+const NUMBER_DIGITS = 4;
+
+function makeFolder(parent: string, event: Judged): string {
+  const title = (event.type === "phase" ? event.phase : event.test).replace(/[^\w-]+/g, "-").slice(0, 80);
+  const first = join(parent, `${String(event.iteration).padStart(NUMBER_DIGITS, "0")}-${title}`);
+  let path = first;
+  for (let copy = 2; existsSync(path); copy++) path = `${first}-${copy}`;
+  mkdirSync(path, { recursive: true });
+  return path;
+}
+
+/** Saves what there is to know about the test or phase that was judged last. Returns the folder. */
+export async function saveEvidence(
+  event: Judged,
+  rig: Rig,
+  recorder: Recorder,
+  interrupt: AbortSignal,
+): Promise<string> {
+  const { cluster, seen, placeholders } = rig;
+  const { logs, folder, tally } = recorder;
+  const isBrief = logs.isCrowded && (tally.problems.latest?.iterations.length ?? 0) > ALWAYS_WHOLE;
+  const log = await logs.cluster.excerpt(isBrief ? SHORT_REACH_BYTES : logs.reachBytes);
+  const path = makeFolder(folder.evidence, event);
+  writeFileSync(join(path, "cluster.log"), log);
+  const notAsked = cluster.health.breakdown
+    ? "the harness had broken down"
+    : isBrief && "this failure has come before, and evidence fills half of the log budget";
+  const allowance = new Allowance(path);
+  const nodes = await Promise.all(
+    cluster.nodes.map(async (node) => ({
+      name: node.name,
+      role: node.role,
+      state: node.state,
+      life: node.life,
+      ready: node.state !== "down" && node.isReady,
+      leads: seen.leadership.leader === node.name,
+      ip: node.machine.ip,
+      faults: cluster.faults.active.flatMap(({ kind, nodes }) => (nodes.includes(node.name) ? kind : [])),
+      facts: placeholders.factsOf(node),
+      ...(notAsked
+        ? { gaps: [`nothing was taken from the node: ${notAsked}`] }
+        : await unlessAborted(examineNode(rig, node, join(path, node.name), allowance), interrupt).catch(
+            () => ({
+              gaps: ["the run was interrupted"],
+            }),
+          )),
+    })),
+  );
+  allowance.end();
+  const failure = { format: FORMAT, ...event, settings: placeholders.settings, nodes };
+  writeFileSync(join(path, "failure.json"), `${JSON.stringify(failure, undefined, 2)}\n`);
+  logs.addEvidence(bytesBelow(path));
+  recorder.write({ type: "evidence", iteration: event.iteration, folder: relative(folder.path, path) });
+  return path;
+}

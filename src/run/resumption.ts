@@ -1,0 +1,71 @@
+// What a run that is resumed takes over from its folder.
+import { existsSync, readFileSync } from "node:fs";
+import { z } from "zod";
+import { messageOf, UsageError } from "../errors.js";
+import type { Options, RunOptions } from "./options.js";
+import { flagOf, parseOptions } from "./options.js";
+import type { Plan } from "./plan.js";
+import { readJournal } from "./storage/journal.js";
+import type { RunFolder } from "./storage/run-folder.js";
+import { hasRoomFor, Tally } from "./summary.js";
+
+/** These change no draw, so they can be given anew. */
+const CHANGEABLE = ["resume", "iterations", "duration", "keep", "logBudget", "onFailure", "onEnd"];
+
+const setupSchema = z.object({
+  options: z.looseObject({ system: z.string().optional(), logBudget: z.number().optional() }),
+  system: z.object({ file: z.string() }),
+});
+
+function readSetup({ setup }: RunFolder): z.output<typeof setupSchema> {
+  try {
+    return setupSchema.parse(JSON.parse(readFileSync(setup, "utf8").trim()));
+  } catch (error) {
+    const why = error instanceof z.ZodError ? "it lacks the options or the system" : messageOf(error);
+    throw new UsageError(`cannot resume from ${setup}: ${why}`);
+  }
+}
+
+function isGiven(value: unknown): boolean {
+  return typeof value === "object" && value !== null ? Object.keys(value).length > 0 : value !== undefined;
+}
+
+/** The run's own options, with those that are given now on top, and all that it has counted. */
+export async function readPast(
+  folder: RunFolder,
+  given: RunOptions,
+): Promise<{ options: Options; tally: Tally }> {
+  const changes = Object.fromEntries(Object.entries(given).filter(([, value]) => isGiven(value)));
+  const fixed = Object.keys(changes).find((key) => !CHANGEABLE.includes(key));
+  if (fixed) {
+    const what = fixed === "system" ? "a system" : flagOf(fixed);
+    throw new UsageError(
+      `--resume and ${what} cannot be used together: the run keeps what it was started with.`,
+    );
+  }
+  const tally = new Tally();
+  for await (const event of readJournal(folder.journal)) tally.add(event);
+  if (!tally.start) throw new UsageError(`the run in ${folder.path} never began, so it cannot be resumed.`);
+  const { options, system } = readSetup(folder);
+  const { iterations, durationMs } = tally.limit;
+  const keepsLimit = tally.start.mode !== "once" && !changes.iterations && !changes.duration;
+  const stored = {
+    ...options,
+    // The run may have been started from another folder.
+    system: existsSync(system.file) ? system.file : options.system,
+    iterations: keepsLimit ? iterations : undefined,
+    duration: keepsLimit && durationMs ? `${durationMs}ms` : undefined,
+    logBudget: options.logBudget && `${options.logBudget}B`,
+  };
+  return { tally, options: parseOptions({ ...stored, ...changes }) };
+}
+
+/** Brings a new plan up to where the run had got. */
+export function catchUp({ limit, tests, scheduler }: Plan, tally: Tally, folder: RunFolder): void {
+  if (tally.ending === "finished" && !hasRoomFor(limit, tally.iterations, tally.testingMs)) {
+    const advice =
+      tally.start?.mode === "once" ? "" : " To go on, give a greater --iterations or --duration.";
+    throw new UsageError(`the run in ${folder.path} has reached its limit.${advice}`);
+  }
+  for (const test of tests) if (tally.retired.has(test.name)) scheduler.retire(test);
+}

@@ -1,0 +1,39 @@
+// Which failures are the same, and which of them the system has listed as known.
+import { gistOf } from "../log/message-template.js";
+import { BoundedRegex } from "../log/regex/bounded.js";
+import { printable } from "../log/text.js";
+import type { Known } from "../system/model.js";
+import type { Finding, Outcome } from "./events.js";
+
+/** How many nodes owed a line, and which, depends on the cluster's state and not on what is wrong with it. */
+const OTHER_MISSING_LINES = /(?:, or .*?)?(?: and \d+ more)? did not come within \S+$/;
+
+function gistOfFinding({ kind, message }: Finding): string {
+  const text = kind === "missing" ? message.replace(OTHER_MISSING_LINES, " did not come") : message;
+  // An Oh Darn is quoted after its node's name.
+  return gistOf(printable(kind === "oh-darn" ? text.replace(/^\S+ /, "") : text));
+}
+
+/** `others` came in the same test. All exits look alike, so one is told from another by the first Oh Darn. */
+export function signatureOf(finding: Finding, others: readonly Finding[] = []): string {
+  const cause = finding.kind === "exit" ? others.find(({ kind }) => kind === "oh-darn") : undefined;
+  return `${finding.kind}: ${gistOfFinding(finding)}${cause ? `, after ${gistOfFinding(cause)}` : ""}`;
+}
+
+export function signatureOfError(message: string): string {
+  return `harness error: ${gistOf(printable(message.split("\n", 1)[0] ?? ""))}`;
+}
+
+export function describes({ regex, signature }: Known, finding: Finding): boolean {
+  return regex ? BoundedRegex.of(regex).test(finding.message) : signature === finding.signature;
+}
+
+/** Signs each finding. A failure is known only if all of them are, so a known one never hides another. */
+export function classify(outcome: Outcome, test: string, known: readonly Known[]): Outcome {
+  const listed = known.filter((entry) => entry.test?.includes(test) ?? true);
+  const findings = outcome.findings
+    .map((finding) => ({ ...finding, signature: signatureOf(finding, outcome.findings) }))
+    .map((finding) => ({ ...finding, known: listed.find((entry) => describes(entry, finding))?.reason }))
+    .sort((a, b) => Number(a.known !== undefined) - Number(b.known !== undefined));
+  return { ...outcome, findings, known: findings[0]?.known };
+}

@@ -1,0 +1,91 @@
+import type { Backend } from "../cluster/backend.js";
+import { createBackend } from "../cluster/backends.js";
+import { Cluster } from "../cluster/cluster.js";
+import { sleep, unlessAborted } from "../deadline.js";
+import { formatDuration } from "../duration.js";
+import { HarnessError, messageOf } from "../errors.js";
+import type { System } from "../system/model.js";
+import { ChurnWatch } from "./churn.js";
+import type { Rig } from "./rig.js";
+import { assembleRig } from "./rig.js";
+import { traceStates } from "./states.js";
+import type { Recorder } from "./storage/recorder.js";
+
+const RETRY_GAP_MS = 1000;
+
+/** The cluster that a run is played on, with all that watches it. It can be emptied, or replaced whole. */
+export class Stage {
+  rig: Rig;
+  churn: ChurnWatch;
+  private sayGone: () => void = () => {};
+
+  constructor(
+    private readonly system: System,
+    backend: Backend,
+    private readonly runId: string,
+    private readonly recorder: Recorder,
+    private readonly interrupt: AbortSignal,
+  ) {
+    this.rig = this.assemble(backend, recorder.tally.logPosition);
+    this.churn = new ChurnWatch(this.rig);
+  }
+
+  async open(): Promise<void> {
+    await this.rig.cluster.open(this.interrupt);
+    await this.rig.roster.reset();
+  }
+
+  /** Leaves the members of the description, all down and with empty folders. */
+  async wipe(): Promise<void> {
+    const { cluster, roster, ohDarns, lateFindings } = this.rig;
+    await unlessAborted(cluster.reset(), cluster.health.broken);
+    await roster.reset();
+    this.churn.forgetPrevious();
+    // What the failed cluster did as it was killed is no part of the new one's boot.
+    ohDarns.take();
+    lateFindings.length = 0;
+  }
+
+  /** Removes all that the backend made and makes it again, waiting for a backend that is away. */
+  async replace(): Promise<void> {
+    const limitMs = this.system.limits.backend;
+    const deadline = performance.now() + limitMs;
+    for (let isFirst = true; ; isFirst = false) {
+      try {
+        await this.close(false);
+        this.rig = this.assemble(await createBackend(this.system.backend), this.rig.cluster.store.position);
+        this.churn = new ChurnWatch(this.rig);
+        return await this.open();
+      } catch (error) {
+        const [why, limit] = [messageOf(error).replaceAll("\n", ": "), formatDuration(limitMs)];
+        if (performance.now() > deadline)
+          throw new HarnessError(`no new cluster could be made in ${limit}: ${why}`);
+        this.interrupt.throwIfAborted();
+        if (isFirst)
+          this.recorder.write({ type: "note", text: `trying for ${limit} to make a new cluster: ${why}` });
+        await sleep(RETRY_GAP_MS, this.interrupt);
+      }
+    }
+  }
+
+  /** Removes everything or, with `keep`, returns how to reach what is left standing. */
+  close(keep: boolean): Promise<readonly string[]> {
+    if (!keep) this.sayGone();
+    return this.rig.cluster.close(keep);
+  }
+
+  private assemble(backend: Backend, logPosition: number): Rig {
+    const { recorder } = this;
+    const cluster = new Cluster(backend, this.runId, logPosition);
+    // It listens first, so that a line is in the file by the time that anything has ruled on it.
+    cluster.store.subscribe((record) => recorder.log.record(record));
+    cluster.on("note", (text) => recorder.write({ type: "note", text }));
+    cluster.on("action", ({ name, life }, action, detail) =>
+      recorder.write({ type: "action", action, node: name, life, detail }),
+    );
+    const rig = assembleRig(this.system, cluster, recorder.logger);
+    rig.ohDarns.onHit = () => recorder.log.pin();
+    this.sayGone = traceStates(rig, (event) => recorder.write(event));
+    return rig;
+  }
+}

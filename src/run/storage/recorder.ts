@@ -1,0 +1,117 @@
+import type { Logger } from "pino";
+import pino from "pino";
+import { HARNESS_LIMIT_MS } from "../../cluster/harness-limits.js";
+import { race } from "../../deadline.js";
+import { formatDuration } from "../../duration.js";
+import { codeOf, messageOf } from "../../errors.js";
+import { formatSize } from "../../size.js";
+import type { JournalEvent, RunEvent } from "../events.js";
+import { nameOf } from "../problems.js";
+import type { Tally } from "../summary.js";
+import { BudgetedLogs } from "./budgeted-logs.js";
+import type { ClusterLog } from "./cluster-log.js";
+import { appendEvent, endLastLine } from "./journal.js";
+import { reserveRoom } from "./reserve.js";
+import type { RunFolder } from "./run-folder.js";
+
+export type JournalListener = (event: JournalEvent) => void;
+
+/** The line that marks an event in `cluster.log`. */
+function headingOf(event: RunEvent): string | undefined {
+  if (event.type === "begin") return `start of test ${event.iteration}: ${event.test}`;
+  if (event.type === "resume") return "the run is resumed";
+  if (event.type === "action") return [event.action, event.node, event.detail].filter(Boolean).join(" ");
+  if (event.type !== "iteration" && event.type !== "phase") return undefined;
+  const what = event.type === "iteration" ? `test ${event.iteration}: ${event.test}` : nameOf(event);
+  return `end of ${what}: ${event.verdict} in ${formatDuration(event.ms)}`;
+}
+
+/** Fills a run's folder as the run goes: each event is journalled, counted, marked in the logs and told. */
+export class Recorder {
+  readonly logs: BudgetedLogs;
+  readonly log: ClusterLog;
+  readonly logger: Logger;
+  private readonly failing = new AbortController();
+  private readonly releaseRoom: () => void = () => {};
+  private hasDropped = false;
+
+  constructor(
+    readonly folder: RunFolder,
+    /** It holds what earlier controllers have recorded. */
+    readonly tally: Tally,
+    budgetBytes: number,
+    private readonly listeners: readonly JournalListener[],
+  ) {
+    const cannotWrite = (error: unknown): void => this.cannotWrite(error);
+    const onDrop = (): void => {
+      const text = `the logs have reached their budget of ${formatSize(budgetBytes)}, so the oldest lines are dropped`;
+      // This comes in the middle of a write to the log.
+      if (!this.hasDropped) queueMicrotask(() => this.write({ type: "note", text }));
+      this.hasDropped = true;
+    };
+    endLastLine(folder.clusterLog);
+    endLastLine(folder.journal);
+    this.logs = new BudgetedLogs(folder, budgetBytes, onDrop, cannotWrite);
+    this.log = this.logs.cluster;
+    this.logger = pino(
+      { level: "debug", base: { job: 0 }, timestamp: pino.stdTimeFunctions.isoTime },
+      { write: (line) => this.logs.controller.write(Buffer.from(line)) },
+    );
+    this.releaseRoom = reserveRoom(folder.path, cannotWrite);
+  }
+
+  /** Aborts once the folder cannot be written to, with the reason in words. */
+  get failed(): AbortSignal {
+    return this.failing.signal;
+  }
+
+  write(event: RunEvent): void {
+    const stamped: JournalEvent = { ...event, job: 0, time: new Date().toISOString() };
+    this.append(stamped);
+    this.tally.add(stamped);
+    const heading = headingOf(event);
+    if (heading) this.log.heading(heading);
+    if (event.type === "iteration" || event.type === "phase") this.log.endStretch();
+    if (event.type !== "state") this.logger.info(heading ?? event.type);
+    for (const listener of this.listeners) {
+      try {
+        listener(stamped);
+      } catch (error) {
+        // A reporter only listens, so its trouble changes no verdict.
+        process.emitWarning(`a reporter failed: ${messageOf(error)}`);
+      }
+    }
+  }
+
+  /** The logs take no more from then on, so that the room that was set aside is left for the verdict. */
+  cannotWrite(error: unknown): void {
+    if (this.failed.aborted) return;
+    const isFull = ["ENOSPC", "EDQUOT"].includes(codeOf(error) ?? "");
+    this.failing.abort(
+      `cannot write to ${this.folder.path}: ${isFull ? "the disk is full" : messageOf(error)}`,
+    );
+    void this.logs.close(false);
+    this.releaseRoom();
+  }
+
+  /** Events can still be written afterwards. */
+  async closeLogs(): Promise<void> {
+    await race(this.logs.close(true), HARNESS_LIMIT_MS);
+    this.releaseRoom();
+  }
+
+  private append(event: JournalEvent): void {
+    const { journal } = this.folder;
+    try {
+      appendEvent(journal, event);
+    } catch (error) {
+      this.cannotWrite(error);
+      try {
+        endLastLine(journal);
+        appendEvent(journal, event);
+      } catch {
+        // Not even the room that was set aside will do. The terminal and the exit status still tell.
+      }
+    }
+  }
+}

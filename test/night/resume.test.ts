@@ -1,0 +1,125 @@
+import assert from "node:assert/strict";
+import { appendFileSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, it, test } from "node:test";
+import { allGone, endsWith, monkey, startMonkey, until } from "../support/monkey.js";
+import { PLACES } from "../support/places.js";
+import { testFile, toy } from "../support/toy.js";
+
+/** Holds faults for good in its third run, unless the file `go` is there. */
+const BODY = `const victim = await pick("victim", "any"); draw("d", [1, 2, 3, 4, 5, 6]);
+  if ((globalThis.turn = (globalThis.turn ?? 0) + 1) === 3 && !(await import("node:fs")).existsSync("go")) {
+    await victim.pause(); await cluster.up[0].crash(); await delay("d", "1h", "1h");
+  }`;
+const RUN = ["run", "--sequence", "mine", "--seed", "night"];
+const drawsOf = (run) => run.iterations.map(({ iteration, draws }) => [iteration, draws]);
+
+for (const { title, keys, env, options } of PLACES) {
+  describe(`a run on ${title}`, options, () => {
+    it("leaves nothing after kill -9, opens, and carries on with its count and seed", async () => {
+      const cwd = toy(keys, testFile(BODY));
+      const killed = startMonkey([...RUN, "--iterations", "4"], { cwd, env });
+      await killed.reaches("crash");
+      killed.child.kill("SIGKILL");
+      await killed.ended;
+      await allGone(killed);
+      appendFileSync(join(cwd, "logs/latest/journal.jsonl"), '{"type":"iteration","iter');
+      const report = startMonkey(["report"], { cwd });
+      await report.ended;
+      assert.match(
+        report.output,
+        /INTERRUPTED: 2 passed[\s\S]*carry on with: fuzzy-monkey run --resume logs/,
+      );
+      assert.match(report.file("junit.xml"), /the run was interrupted/);
+      const resumed = await monkey(0, ["run", "--resume", "logs/latest"], { cwd, env });
+      const { verdict, seed, iterations, passed } = resumed.summary;
+      assert.deepEqual([verdict, seed, iterations, passed], ["pass", "night", 4, 4]);
+      const unbroken = await monkey(0, [...RUN, "--iterations", "4"], {
+        cwd: toy({}, { ...testFile(BODY), go: "" }),
+      });
+      assert.deepEqual(drawsOf(resumed), drawsOf(unbroken));
+      assert.deepEqual(
+        readdirSync(join(cwd, "logs/latest")).filter((name) => name.startsWith(".")),
+        [],
+      );
+    });
+
+    it("is not disturbed by another beside it", async () => {
+      const [cwd, image] = [toy(), keys.image ? ["--backend", "docker"] : []];
+      const start = (out, ...args) =>
+        startMonkey(["run", "demo", ...image, "--seed", "same", "--out", out, ...args], { cwd, env });
+      const steady = start("steady", "--sequence", "crash-leader,restart", "--iterations", "4");
+      const doomed = start("doomed", "--sequence", "crash-all,pause", "--iterations", "100");
+      await until(() => doomed.iterations.length > 0, "its first test");
+      doomed.child.kill("SIGKILL");
+      await endsWith(0, steady);
+      await allGone(doomed);
+      assert.equal(doomed.iterations[0].verdict, "pass");
+    });
+  });
+}
+
+test("a live run can be reported on, and cannot be resumed", async () => {
+  const cwd = toy({}, testFile(BODY));
+  const live = startMonkey([...RUN, "--iterations", "4"], { cwd });
+  await live.reaches("crash");
+  const [report, second] = [
+    await monkey(0, ["report"], { cwd }),
+    await monkey(2, ["run", "--resume", "logs/latest"], { cwd }),
+  ];
+  assert.match(report.stdout, /STILL RUNNING: 2 passed/);
+  assert.match(report.file("report.html"), /<h1>Still running/);
+  assert.match(second.stderr, /is still going/);
+  live.child.kill("SIGINT");
+  await endsWith(130, live);
+  assert.match(live.stdout, /carry on with: fuzzy-monkey run --resume/);
+  const folder = realpathSync(join(cwd, "logs/latest"));
+  await monkey(0, ["run", "--resume", folder]);
+  assert.equal(live.summary.iterations, 4);
+});
+
+test("a resumed run keeps its failures, and gets only what is left of its duration", async () => {
+  const cwd = toy(
+    {},
+    testFile(
+      'await delay("d", "200ms", "200ms"); audit({ name: "go", run: "test -e {here}/go", expect: "all", timeout: "10ms" });',
+    ),
+  );
+  const first = await monkey(1, [...RUN, "--duration", "1ms"], { cwd });
+  assert.match(
+    (await monkey(2, ["run", "--resume", "logs/latest"], { cwd })).stderr,
+    /has reached its limit/,
+  );
+  assert.match(
+    (await monkey(2, ["run", "--resume", "logs/latest", "--duration", "200ms"], { cwd })).stderr,
+    /has reached its limit/,
+  );
+  writeFileSync(join(cwd, "go"), "");
+  await monkey(1, ["run", "--resume", "logs/latest", "--iterations", "3"], { cwd });
+  assert.deepEqual([first.summary.failed, first.summary.passed], [1, 2]);
+});
+
+test("what cannot be resumed or reported is refused, with the cause", async () => {
+  const cwd = toy(
+    {},
+    {
+      ...testFile(""),
+      "empty/journal.jsonl": "",
+      "later/journal.jsonl": '{"type":"start","format":99,"time":"2030-01-01T00:00:00Z"}\n',
+      "bad/journal.jsonl": "\n{}\n",
+    },
+  );
+  await monkey(0, [...RUN, "--iterations", "1"], { cwd });
+  for (const [args, message] of [
+    [["run", "--resume", "logs/latest", "--seed", "other"], /--resume and --seed cannot be used together/],
+    [["run", "demo", "--resume", "logs/latest"], /--resume and a system cannot/],
+    [["run", "--resume", "absent"], /absent does not exist/],
+    [["run", "--resume", "empty"], /never began/],
+    [["report", "tests-bank"], /is not the folder of a run/],
+    [["report", "later"], /has format 99, and needs a later release/],
+    [["report", "--against", "bad"], /journal.jsonl:2: this line is not an event/],
+    [["run", "--log-budget", "1kB"], /--log-budget must be at least 1MB/],
+  ]) {
+    assert.match((await monkey(2, args, { cwd })).stderr, message);
+  }
+});

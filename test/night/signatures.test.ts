@@ -1,0 +1,115 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import fc from "fast-check";
+import { parse } from "yaml";
+import { signatureOf } from "../../src/run/signature.js";
+import { monkey } from "../support/monkey.js";
+import { obeying, TURN, toy } from "../support/toy.js";
+
+const sign = (kind, message, ...others) => signatureOf({ kind, message }, others);
+
+test("a signature ignores names, numbers, times, addresses and ids, and keeps the words", () => {
+  const node = fc
+    .tuple(fc.constantFrom("n", "sentinel", "db-main"), fc.nat(99))
+    .map((parts) => parts.join(""));
+  const date = fc.date({ min: new Date(0), max: new Date(4e12), noInvalidDate: true });
+  const varying = fc.oneof(
+    node,
+    fc.integer().map(String),
+    fc.double({ min: 0, noNaN: true, max: 1e9 }).map((ms) => `${ms.toFixed(3)}ms`),
+    fc.ipV4().map((ip) => `${ip}:2379`),
+    fc.uuid(),
+    date.map((one) => one.toISOString()),
+    date.map((one) => one.toUTCString().slice(0, -4)),
+    fc.array(node, { minLength: 1, maxLength: 5 }).map((names) => names.join(", ")),
+  );
+  fc.assert(
+    fc.property(node, varying, varying, fc.constantFrom("sync", "write"), (name, a, b, verb) => {
+      assert.equal(
+        sign("oh-darn", `${name} ${a} ERROR: cannot ${verb} to ${b}!`),
+        `oh-darn: * ERROR: cannot ${verb} to *!`,
+      );
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
+});
+
+test("a missing line has one signature, however many nodes owed it", () => {
+  const signatures = [
+    "leader /leads/ from n1 did not come within 10s",
+    "leader /leads/ from n2, or /leads/ from n3 did not come within 1m30s",
+    "leader /leads/ from n1, or /leads/ from n2, or /leads/ from n3 and 2 more did not come within 1.5s",
+  ].map((message) => sign("missing", message));
+  assert.deepEqual([...new Set(signatures)], ["missing: leader /leads/ from * did not come"]);
+});
+
+test("exits are told apart by their signal and by the Oh Darn before them", () => {
+  const exit = (how, ...causes) =>
+    sign(
+      "exit",
+      `n1 exited unasked, with ${how}`,
+      ...causes.map((message) => ({ kind: "oh-darn", message })),
+    );
+  const all = [
+    exit("status 1"),
+    exit("status 139 (SIGSEGV)"),
+    exit("status 1", "n1 panic: nil map"),
+    exit("status 1", "n1 panic: bad index"),
+  ];
+  assert.equal(new Set(all).size, 4);
+});
+
+const SHOUTS = `${TURN} const node = cluster.all[turn % 3]; if (turn !== 4) await tell(node, turn === 3 ? "echo ERROR: other" : "echo ERROR: lease " + turn + " of " + node.name);`;
+const five = (status, keys, ...args) =>
+  obeying(status, SHOUTS, { keys, args: ["--iterations", "5", ...args] });
+
+test("failures are grouped, and the entry that the report offers makes one known", async () => {
+  const run = await five(1);
+  assert.deepEqual(run.summary.distinct, [
+    { signature: "oh-darn: ERROR: lease * of *", count: 3, iteration: 1 },
+    { signature: "oh-darn: ERROR: other", count: 1, iteration: 3 },
+  ]);
+  assert.equal(run.stdout.match(/> \S+ n\d ERROR: lease/g).length, 1);
+  assert.match(run.stdout, /2 distinct failures:\n.*lease.*\n +3 times, first in test 1/);
+  const { known } = parse(/<pre>(known:[^<]*)/.exec(run.file("report.html"))[1].replaceAll("&quot;", '"'));
+  const half = await five(1, { known }, "--until-fail");
+  assert.deepEqual([half.summary.known, half.summary.failed, half.summary.iterations], [2, 1, 3]);
+  const green = await five(0, { known: [...known, { pattern: "other$", reason: "ticket 7", test: "mine" }] });
+  assert.deepEqual(
+    [green.summary.known, green.summary.failed, green.summary.passed, green.summary.failures],
+    [4, 0, 1, []],
+  );
+  assert.match(green.stdout, /known: ticket 7[\s\S]*PASSED: 1 passed, 0 failed, 4 known failures/);
+  assert.match(green.file("junit.xml"), /failures="0"[\s\S]*<skipped message="known failure \(ticket 7\)/);
+  assert.equal(
+    (await five(1, { known: [{ pattern: "ERROR", reason: "r", test: "stop" }] })).summary.known,
+    0,
+  );
+});
+
+test("a known failure hides no other, and known failures alone are no pass", async () => {
+  const keys = { known: [{ pattern: "code 1$", reason: "r" }] };
+  const flood = 'await tell(n, "for i in $(seq 100); do echo ERROR: code 1; done");';
+  const run = await obeying(1, `${flood} await tell(n, "echo ERROR: code 2");`, { keys });
+  assert.deepEqual([run.summary.known, run.summary.failures[0].message], [0, "n1 ERROR: code 2"]);
+  assert.match((await obeying(3, flood, { keys })).stderr, /no test passed/);
+  const slip = await obeying(3, `${TURN} if (turn === 1) { ${flood} throw new Error("slip"); }`, {
+    keys,
+    args: ["--iterations", "2"],
+  });
+  assert.deepEqual([slip.summary.known, slip.summary.errors], [1, 1]);
+  const many =
+    'await tell(n, "for a in a b c d e f g h; do for b in a b c d e f g h; do echo ERROR: $a$b code 1; done; done");';
+  assert.match((await obeying(1, many, { keys })).summary.failures[0].message, /more than 50 sorts/);
+});
+
+test("a known failure needs a reason, one way to name it, and a test that exists", async () => {
+  for (const [entry, message] of [
+    [{ pattern: "x" }, /monkey.yaml:\d+: known\[0\].reason is required/],
+    [{ reason: "r" }, /needs either signature or pattern/],
+    [{ reason: "r", pattern: "(" }, /is not a valid regular expression/],
+    [{ reason: "r", signature: "s", test: "restrat" }, /Did you mean "restart"/],
+  ]) {
+    assert.match((await monkey(2, ["list"], { cwd: toy({ known: [entry] }) })).stderr, message);
+  }
+});

@@ -1,0 +1,48 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { after, before } from "node:test";
+import { packageFile } from "../../src/package-files.js";
+
+/** Starts a command that says when it is up and lasts until its input ends. */
+async function hold(program, args, env) {
+  const child = spawn(program, [...args, "sh", "-c", "echo up; cat"], {
+    env,
+    stdio: ["pipe", "pipe", "inherit"],
+  });
+  const exited = once(child, "exit");
+  assert.equal(String((await Promise.race([once(child.stdout, "data"), exited]))[0]), "up\n");
+  return { pid: child.pid, end: () => child.stdin.end() && exited };
+}
+
+/** A real Docker engine for this file alone, so that its tests can stop it. Runs reach it `through` its network. */
+export function ownEngine() {
+  let [home, network, running] = [];
+  const engine = {
+    through: [],
+    async start() {
+      const env = { ...process.env, WITH_ENGINE_INSIDE: "1", ENGINE_HOME: home };
+      running = await hold(
+        engine.through[0],
+        [...engine.through.slice(1), packageFile("scripts/with-engine")],
+        env,
+      );
+    },
+    stop: () => running.end(),
+    signal: (name) => process.kill(Number(readFileSync(`${home}/engine.pid`, "utf8")), name),
+  };
+  before(async () => {
+    home = mkdtempSync("/var/tmp/monkey-test.");
+    process.env.DOCKER_HOST = `unix://${home}/engine.sock`;
+    network = await hold("unshare", ["--net"], process.env);
+    engine.through = ["nsenter", "--net", "--target", `${network.pid}`];
+    await engine.start();
+  });
+  after(async () => {
+    await engine.stop();
+    await network.end();
+    rmSync(home, { recursive: true });
+  });
+  return engine;
+}
