@@ -22,15 +22,18 @@ export interface RunResult extends Summary {
 }
 
 export interface Caller extends Pick<Execution, "signal" | "guard"> {
+  /** Is called before any code of a test is, with the longest that one may take. */
+  readonly beforeTests?: (limitMs: number) => void;
   /** The tally has counted each event by the time that the reporter hears of it. */
   readonly reporterFor?: (folder: string, tally: Tally) => JournalListener;
 }
 
 type Prepared = Pick<Execution, "options" | "system" | "backend" | "plan">;
 
-async function prepare(options: Options): Promise<Prepared> {
+async function prepare(options: Options, { beforeTests }: Caller): Promise<Prepared> {
   const system = await loadSystem(options.system, options);
   const backend = await createBackend(system.backend);
+  beforeTests?.(Math.max(system.limits.test, ...system.tests.map(({ limits }) => limits.test ?? 0)));
   return { options, system, backend, plan: planRun(system, backend.lacks, options) };
 }
 
@@ -38,12 +41,13 @@ async function carryOut(
   prepared: Prepared,
   folder: RunFolder,
   tally: Tally,
-  { reporterFor, ...caller }: Caller,
+  { reporterFor, signal, guard }: Caller,
 ): Promise<RunResult> {
   const listeners = reporterFor ? [reporterFor(folder.path, tally)] : [];
   const summary = await execute({
     ...prepared,
-    ...caller,
+    signal,
+    guard,
     recorder: new Recorder(folder, tally, prepared.options.logBudget, listeners),
     writeReports: async () => writeReports(await readRun(folder)),
   });
@@ -53,13 +57,13 @@ async function carryOut(
 /** A whole run, from options to reports. The command line and the library both come through here. */
 export async function runMonkey(given: unknown, caller: Caller): Promise<RunResult> {
   const options = parseOptions(given);
-  const fresh = options.resume === undefined ? await prepare(options) : undefined;
+  const fresh = options.resume === undefined ? await prepare(options, caller) : undefined;
   const folder = fresh ? createRunFolder(options.out, fresh.system.name) : openRunFolder(options.resume);
   const unlock = takeLock(folder);
   try {
     if (fresh) return await carryOut(fresh, folder, new Tally(), caller);
     const past = await readPast(folder, given as RunOptions);
-    const prepared = await prepare(past.options);
+    const prepared = await prepare(past.options, caller);
     catchUp(prepared.plan, past.tally, folder);
     return await carryOut(prepared, folder, past.tally, caller);
   } finally {

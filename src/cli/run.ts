@@ -82,9 +82,10 @@ export const runCommand: Command = {
     });
     const { verdict } = await runMonkey(options, {
       signal: interruption.signal,
+      beforeTests: (limitMs) => watchdog.start(limitMs),
       guard(run) {
         process.removeAllListeners("uncaughtException").on("uncaughtException", run.trouble);
-        return watchdog.guard(run);
+        watchdog.run = run;
       },
       reporterFor(folder, tally) {
         const outputs = { output: excused(process.stdout), errorOutput: excused(process.stderr) };

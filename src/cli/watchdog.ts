@@ -3,6 +3,7 @@ import { url as debuggerUrl } from "node:inspector";
 import { Worker } from "node:worker_threads";
 import { formatDuration } from "../duration.js";
 import { HarnessError } from "../errors.js";
+import { printable } from "../log/text.js";
 import { packageFile } from "../package-files.js";
 import type { Guarded } from "../run/execute.js";
 import { usersPlace } from "../system/module-source.js";
@@ -27,6 +28,8 @@ export interface WatchdogOrders {
 
 /** Ends a user's code that never gives the controller its turn, which no timer of the controller's could do. */
 export class Watchdog {
+  /** The run that hears of what is found, once there is one. */
+  run: Guarded | undefined;
   private readonly shared = new Int32Array(new SharedArrayBuffer(8));
 
   /** For a wait that is the user's own doing, such as output that a pager does not take. */
@@ -39,10 +42,10 @@ export class Watchdog {
     }
   }
 
-  /** Returns the means to stop. */
-  guard(run: Guarded): () => void {
-    if (debuggerUrl()) return () => {};
-    const stuckMs = Math.max(LEAST_STUCK_MS, Math.min(run.testLimitMs, MOST_STUCK_MS));
+  /** It watches for as long as the process lasts, unless that is being debugged. */
+  start(testLimitMs: number): void {
+    if (debuggerUrl()) return;
+    const stuckMs = Math.max(LEAST_STUCK_MS, Math.min(testLimitMs, MOST_STUCK_MS));
     const stuckTicks = Math.ceil(stuckMs / TICK_MS);
     const lost = `a blocking call, such as execSync in a test, held the controller for ${formatDuration(LOST_FACTOR * stuckMs)}`;
     const workerData: WatchdogOrders = {
@@ -55,29 +58,24 @@ export class Watchdog {
       },
       lastWords: `fuzzy-monkey: ${lost}. It kills itself. Carry on with --resume.\n`,
     };
-    Reflect.set(globalThis, Symbol.for(RULING), (places: readonly string[]) =>
-      this.rule(run, places, stuckMs),
-    );
-    const beat = setInterval(() => Atomics.add(this.shared, 0, 1), TICK_MS / 2).unref();
+    Reflect.set(globalThis, Symbol.for(RULING), (places: readonly string[]) => this.rule(places, stuckMs));
+    setInterval(() => Atomics.add(this.shared, 0, 1), TICK_MS / 2).unref();
     const thread = new Worker(packageFile("dist/src/cli/watchdog-thread.js"), { workerData, execArgv: [] });
-    thread.on("message", (message: string) => run.breakDown(new HarnessError(message)));
-    thread.on("error", (error) => run.trouble(error)).unref();
-    return () => {
-      clearInterval(beat);
-      void thread.terminate();
-    };
+    thread.on("message", (message: string) => this.run?.breakDown(new HarnessError(message)));
+    thread.on("error", (error) => this.run?.trouble(error)).unref();
   }
 
   /** Runs on top of the code that is stuck. Returns why that is to be ended, or nothing to let it go on. */
-  private rule(run: Guarded, places: readonly string[], stuckMs: number): string | undefined {
+  private rule(places: readonly string[], stuckMs: number): string | undefined {
     const place = usersPlace(places.map((one) => one.replace(/^file:\/\//, "")));
     if (!place) return undefined;
     const message = `the code at ${place} held the controller for ${formatDuration(stuckMs)} without a pause`;
     // Ending it would take along the controller's own call, or leave Node in the middle of a callback.
     const isUnsafe =
       executionAsyncId() !== 0 || places.some((one) => one.includes("/dist/src/run/controller.js"));
-    if (!isUnsafe) return message;
-    const verdict = run.abandon(message);
+    if (this.run && !isUnsafe) return message;
+    if (!this.run) process.stderr.write(`fuzzy-monkey: ${printable(message)}\n`);
+    const verdict = this.run?.abandon(message);
     process.removeAllListeners("exit").exit(verdict === "fail" ? STATUS.fail : STATUS.error);
   }
 }

@@ -18,8 +18,6 @@ import { hasRoomFor, resultOf } from "./summary.js";
 
 /** What a program that owns the process can do for a run, when a user's code misbehaves in it. */
 export interface Guarded {
-  /** The longest that any test may take. */
-  readonly testLimitMs: number;
   /** An error that nothing caught. */
   trouble(error: unknown): void;
   /** The present test has been cut off, and the cluster is in doubt. */
@@ -35,8 +33,8 @@ export interface Execution {
   readonly plan: Plan;
   readonly recorder: Recorder;
   readonly signal?: AbortSignal;
-  /** Returns the means to stop guarding. */
-  readonly guard?: (run: Guarded) => () => void;
+  /** Is handed the run once its controller exists. */
+  readonly guard?: (run: Guarded) => void;
   writeReports(): Promise<unknown>;
 }
 
@@ -97,8 +95,7 @@ async function control(
     past: { iterations, testingMs },
     emit: (event) => recorder.write(event),
   });
-  const stopGuarding = guard?.({
-    testLimitMs: Math.max(system.limits.test, ...plan.tests.map(({ limits }) => limits.test ?? 0)),
+  guard?.({
     trouble: (error) => controller.trouble(error),
     breakDown: (error) => stage.rig.cluster.health.report(error),
     abandon(message) {
@@ -106,7 +103,7 @@ async function control(
       return end(recorder, false).verdict;
     },
   });
-  await controller.run().finally(stopGuarding);
+  await controller.run();
 }
 
 /** Carries out a plan, or what is left of it, and fills the run's folder. */

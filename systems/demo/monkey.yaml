@@ -34,6 +34,9 @@ probes:
   owner: touch {dir}/now && test -n "$(find {dir} -name owner -newer {dir}/now)"
   data: cat {dir}/data
 
+evidence:
+  files: ["{dir}"]
+
 quiet: 150ms
 hold: 700ms
 aftermath: 800ms

@@ -61,5 +61,10 @@ ohDarn:
   - '^\{"level":"(error|dpanic|panic|fatal)"'
   - "^(panic|fatal error): "
 
+evidence:
+  commands:
+    status: etcdctl endpoint status --write-out json
+    members: etcdctl member list
+
 hold: 1500ms
 timeout: 20s

@@ -26,6 +26,11 @@ roles:
     stop: sh {here}/stop.sh
     rejoin: "true"
     coreFolders: ["{dir}/pacemaker/cores", /var/lib/corosync]
+    evidence:
+      files: [pacemaker/cib/cib.xml]
+      commands:
+        status: crm_mon --one-shot --inactive --failcounts
+        quorum: corosync-quorumtool -s
     daemons:
       [
         corosync,

@@ -17,6 +17,11 @@ env:
 init: sh {here}/init.sh {role} {dir} {data1.ip}:{data1.port} {joining} {sentinels}
 rejoin: "true"
 
+evidence:
+  files: [redis.conf]
+  commands:
+    info: redis-cli -h {ip} -p {port} info
+
 roles:
   data:
     count: 3

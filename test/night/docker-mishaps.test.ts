@@ -55,6 +55,15 @@ describe("the docker backend's own troubles", needsOwnEngine(), () => {
     await engine.stop();
     await until(() => run.stdout.includes("to make a new cluster"), "the run to wait for the engine");
     await engine.start();
+    await recovers(run, /the Docker engine stopped answering|as the engine shut down/);
+  });
+
+  it("an engine that is killed and started again", async () => {
+    const run = await start();
+    engine.signal("SIGKILL");
+    await until(() => run.stdout.includes("to make a new cluster"), "the run to wait for the engine");
+    await engine.stop();
+    await engine.start();
     await recovers(run, /the Docker engine stopped answering/);
   });
 

@@ -54,11 +54,14 @@ test("a loop that cannot be broken into safely ends the run with no verdict", as
   for (const files of [
     testFile('setTimeout(() => { for (;;); }); await delay("d", "1s", "1s");'),
     testFile("", "when() { for (;;); },"),
+    // This one loops only when the scheduler asks, after the plan has been made.
+    testFile("", 'when() { while (process.getBuiltinModule("fs").existsSync("logs")); return true; },'),
   ]) {
     const run = startMonkey(["run", "--only", "mine"], { cwd: toy(HASTY, files) });
     await run.ended;
-    assert.deepEqual([run.status, run.summary.verdict], [3, "error"], run.output);
-    assert.match(run.stderr, /mine.ts:\d+ held the controller/);
+    assert.equal(run.status, 3, run.output);
+    assert.match(run.stderr, /^fuzzy-monkey: .*mine.ts:\d+ held the controller for 2s without a pause\n$/);
+    if (run.journal.length > 0) assert.equal(run.summary.verdict, "error");
     await allGone(run);
   }
 });

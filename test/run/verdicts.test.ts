@@ -260,3 +260,17 @@ test("no line is missing while the harness's own action is still under way", asy
     ["exit"],
   );
 });
+
+test("the journal tells how each node stands, and which one leads", async () => {
+  const body = `const v = cluster.all[2];
+    await (await v.pause()).undo(); await (await v.slow(0.5)).undo();
+    await log.expect(signals.leader([v]), () => tell(v, "echo leads")); await v.kill();`;
+  const { journal } = await obeying(0, body, {
+    keys: { start: GREETING.start, signals: { leader: "^leads" }, timeout: { detect: "1s" } },
+  });
+  const states = journal.filter(({ type, node }) => type === "state" && node === "n3");
+  assert.equal(
+    states.map(({ state, leads }) => (leads ? "leader" : state)).join(),
+    "down,up,paused,up,impaired,up,leader,down,gone",
+  );
+});

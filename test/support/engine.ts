@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { after, before } from "node:test";
@@ -42,6 +42,8 @@ export function ownEngine() {
   after(async () => {
     await engine.stop();
     await network.end();
+    // An engine that was killed has left its folder mounted on itself.
+    spawnSync("umount", [`${home}/data`]);
     rmSync(home, { recursive: true });
   });
   return engine;

@@ -13,6 +13,7 @@ import type { WirePlan } from "../wire/link.js";
 import { call, connectEngine, OWNER_LABEL, pingEngine, RUN_LABEL, removeRun } from "./engine.js";
 import { Images } from "./images.js";
 import { DockerMachine } from "./machine.js";
+import { meddledWith, signalledSince } from "./meddling.js";
 import type { DockerRun } from "./run.js";
 import type { Sidecar } from "./sidecar.js";
 import { DATA_PATH } from "./sidecar.js";
@@ -22,6 +23,7 @@ import { WireContainer } from "./wire-container.js";
 export class DockerBackend implements Backend {
   readonly name = "docker";
   readonly lacks: Backend["lacks"] = {};
+  private readonly createdAt = Date.now();
   private readonly closing = new AbortController();
   private readonly sidecars = new Map<string, Sidecar>();
   private engine:
@@ -103,8 +105,15 @@ export class DockerBackend implements Backend {
       ...[...this.sidecars].map(([node, { container }]) => ({ what: `the sidecar of ${node}`, container })),
       ...(wire ? [{ what: "the container of the wire", container: wire.container }] : []),
     ];
-    const lost = needed.find(({ container }) => !running.some(({ Id }) => Id === container.id));
-    if (lost) throw new HarnessError(`${lost.what} was stopped or removed from outside the run`);
+    const signalled = await signalledSince(
+      docker,
+      needed.map(({ container }) => container),
+      this.createdAt,
+    );
+    const lost = needed.find(
+      ({ container: { id } }) => signalled.includes(id) || !running.some(({ Id }) => Id === id),
+    );
+    if (lost) throw meddledWith(lost.what);
   }
 
   async close(): Promise<void> {

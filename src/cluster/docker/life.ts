@@ -1,4 +1,3 @@
-import { text } from "node:stream/consumers";
 import type Docker from "dockerode";
 import { race, TIMED_OUT } from "../../deadline.js";
 import { HarnessError, messageOf } from "../../errors.js";
@@ -8,14 +7,8 @@ import { EXIT_NEWS_MS } from "../harness-limits.js";
 import type { ShellPool } from "../shell-pool.js";
 import { call } from "./engine.js";
 import { containerShells, ExecGate, hangUp, mustRun } from "./exec.js";
+import { meddledWith, signalledSince } from "./meddling.js";
 import type { DockerRun } from "./run.js";
-
-/** Whether anyone has had the engine signal the container since then. Its exit status cannot tell. */
-async function wasSignalled(docker: Docker, { id }: Docker.Container, since: number): Promise<boolean> {
-  const filters = { container: [id], event: ["kill"] };
-  const events = docker.getEvents({ since: since / 1000, until: Date.now() / 1000, filters });
-  return (await call("list its events", events.then(text))).trim() !== "";
-}
 
 /** One run of a node's container. */
 export class DockerLife implements Life {
@@ -37,8 +30,8 @@ export class DockerLife implements Life {
       .wait({ abortSignal: closing })
       .then(
         async ({ StatusCode }: { StatusCode: number }) => {
-          if (!this.isSignalled && (await wasSignalled(docker, container, startedAt)))
-            throw new HarnessError(`the container of ${node} was stopped or removed from outside the run`);
+          if (!this.isSignalled && (await signalledSince(docker, [container], startedAt)).length > 0)
+            throw meddledWith(`the container of ${node}`);
           return StatusCode;
         },
         (error: unknown) => {

@@ -23,6 +23,7 @@ export class HubClient {
   private lastId = 0;
   private parted = false;
   private isStuck = false;
+  private hasEnded = false;
 
   constructor(
     private readonly settings: HubSettings,
@@ -52,6 +53,7 @@ export class HubClient {
       else onEvent(message);
     });
     const ended = (): void => {
+      this.hasEnded = true;
       const message = `${HUB_ENDED} ${stderr}`.trim();
       for (const call of this.calls.values()) call.reject(new HarnessError(message));
       if (!this.parted) onEvent({ type: "trouble", message });
@@ -93,6 +95,8 @@ export class HubClient {
     method: M,
     ...args: Parameters<Hub[M]>
   ): Promise<HubResult<M>> {
+    // The channel may still take a message that nobody will read.
+    if (this.hasEnded) throw new HarnessError(HUB_ENDED);
     const id = ++this.lastId;
     const call = deferred<unknown>();
     this.calls.set(id, call);

@@ -7,7 +7,7 @@ import { describeSlowdown, median } from "../slowdown.js";
 import type { Section } from "./parts.js";
 import { NOTHING, table } from "./parts.js";
 
-const [WIDTH, HEIGHT, MARGIN] = [280, 30, 3];
+const [WIDTH, HEIGHT, MARGIN] = [400, 30, 4];
 const COUNTS = [
   ["pass", "Passed"],
   ["fail", "Failed"],
