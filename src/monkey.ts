@@ -28,7 +28,7 @@ export interface Caller extends Pick<Execution, "signal" | "guard"> {
   readonly reporterFor?: (folder: string, tally: Tally) => JournalListener;
 }
 
-type Prepared = Pick<Execution, "options" | "system" | "backend" | "plan">;
+type Prepared = Pick<Execution, "options" | "system" | "backend" | "plan" | "cutOff">;
 
 async function prepare(options: Options, { beforeTests }: Caller): Promise<Prepared> {
   const system = await loadSystem(options.system, options);
@@ -65,7 +65,7 @@ export async function runMonkey(given: unknown, caller: Caller): Promise<RunResu
     const past = await readPast(folder, given as RunOptions);
     const prepared = await prepare(past.options, caller);
     catchUp(prepared.plan, past.tally, folder);
-    return await carryOut(prepared, folder, past.tally, caller);
+    return await carryOut({ ...prepared, cutOff: past.cutOff }, folder, past.tally, caller);
   } finally {
     unlock();
   }

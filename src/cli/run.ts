@@ -85,7 +85,7 @@ export const runCommand: Command = {
       beforeTests: (limitMs) => watchdog.start(limitMs),
       guard(run) {
         process.removeAllListeners("uncaughtException").on("uncaughtException", run.trouble);
-        watchdog.run = run;
+        watchdog.serve(run);
       },
       reporterFor(folder, tally) {
         const outputs = { output: excused(process.stdout), errorOutput: excused(process.stderr) };

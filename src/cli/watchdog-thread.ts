@@ -1,8 +1,10 @@
 // The watchdog's own thread. It counts its ticks and not the time, so a process that was stopped is not stuck.
+
 import { writeSync } from "node:fs";
 import type { Debugger } from "node:inspector";
 import { Session } from "node:inspector";
 import { parentPort, workerData } from "node:worker_threads";
+import { appendEvent } from "../run/storage/journal.js";
 import type { WatchdogOrders } from "./watchdog.js";
 
 const { shared, tickMs, stuckTicks, lostTicks, lastWords, ruling } = workerData as WatchdogOrders;
@@ -31,16 +33,28 @@ function breakIn(done: () => void): void {
   session.post("Debugger.pause");
 }
 
+let journal: string | undefined;
+parentPort?.on("message", (path: string) => {
+  journal = path;
+});
+
+/** Only the main thread can choose an exit status. */
+function giveUp(): void {
+  try {
+    if (journal)
+      appendEvent(journal, { type: "error", message: lastWords, job: 0, time: new Date().toISOString() });
+    writeSync(2, `fuzzy-monkey: ${lastWords}\n`);
+  } finally {
+    process.kill(process.pid, "SIGKILL");
+  }
+}
+
 let [lastBeat, stillTicks, isBreakingIn] = [0, 0, false];
 setInterval(() => {
   const [beat, isExcused] = [Atomics.load(shared, 0), Atomics.load(shared, 1) === 1];
   stillTicks = beat === lastBeat && !isExcused ? stillTicks + 1 : 0;
   lastBeat = beat;
-  if (stillTicks >= lostTicks) {
-    // Only the main thread can choose an exit status.
-    writeSync(2, lastWords);
-    process.kill(process.pid, "SIGKILL");
-  }
+  if (stillTicks >= lostTicks) giveUp();
   if (stillTicks === 0 || stillTicks % stuckTicks !== 0 || isBreakingIn) return;
   isBreakingIn = true;
   breakIn(() => {

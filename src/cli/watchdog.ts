@@ -1,8 +1,8 @@
 import { executionAsyncId } from "node:async_hooks";
+import { closeSync } from "node:fs";
 import { url as debuggerUrl } from "node:inspector";
 import { Worker } from "node:worker_threads";
 import { formatDuration } from "../duration.js";
-import { HarnessError } from "../errors.js";
 import { printable } from "../log/text.js";
 import { packageFile } from "../package-files.js";
 import type { Guarded } from "../run/execute.js";
@@ -28,8 +28,8 @@ export interface WatchdogOrders {
 
 /** Ends a user's code that never gives the controller its turn, which no timer of the controller's could do. */
 export class Watchdog {
-  /** The run that hears of what is found, once there is one. */
-  run: Guarded | undefined;
+  private run: Guarded | undefined;
+  private thread: Worker | undefined;
   private readonly shared = new Int32Array(new SharedArrayBuffer(8));
 
   /** For a wait that is the user's own doing, such as output that a pager does not take. */
@@ -56,13 +56,20 @@ export class Watchdog {
         lostTicks: LOST_FACTOR * stuckTicks,
         ruling: RULING,
       },
-      lastWords: `fuzzy-monkey: ${lost}. It kills itself. Carry on with --resume.\n`,
+      lastWords: `${lost}, so it killed itself. Carry on with --resume.`,
     };
     Reflect.set(globalThis, Symbol.for(RULING), (places: readonly string[]) => this.rule(places, stuckMs));
     setInterval(() => Atomics.add(this.shared, 0, 1), TICK_MS / 2).unref();
     const thread = new Worker(packageFile("dist/src/cli/watchdog-thread.js"), { workerData, execArgv: [] });
-    thread.on("message", (message: string) => this.run?.breakDown(new HarnessError(message)));
+    this.thread = thread;
+    thread.on("message", (message: string) => this.run?.breakDown(message));
     thread.on("error", (error) => this.run?.trouble(error)).unref();
+  }
+
+  /** From now on, this run hears of what is found. */
+  serve(run: Guarded): void {
+    this.run = run;
+    this.thread?.postMessage(run.journal);
   }
 
   /** Runs on top of the code that is stuck. Returns why that is to be ended, or nothing to let it go on. */
@@ -76,6 +83,8 @@ export class Watchdog {
     if (this.run && !isUnsafe) return message;
     if (!this.run) process.stderr.write(`fuzzy-monkey: ${printable(message)}\n`);
     const verdict = this.run?.abandon(message);
+    // Node would go on to say there that it waits for a debugger, which is only our own thread.
+    closeSync(process.stderr.fd);
     process.removeAllListeners("exit").exit(verdict === "fail" ? STATUS.fail : STATUS.error);
   }
 }

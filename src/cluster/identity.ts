@@ -1,9 +1,13 @@
 // Names a process so that another can tell later whether it still runs. Its id alone may have been used again.
+
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { codeOf } from "../errors.js";
 import { pidNamespaceOf, procFile, statOf } from "./local/hub/proc.js";
+
+const MACHINE_ID = "/etc/machine-id";
 
 /** `unknown` is a process of another machine or container, which cannot be seen from here. */
 export type Fate = "alive" | "dead" | "unknown";
@@ -12,9 +16,14 @@ function digest(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 12);
 }
 
+/** Two machines may have one name. */
+function machineId(): string {
+  return existsSync(MACHINE_ID) ? readFileSync(MACHINE_ID, "utf8") : "";
+}
+
 function surroundings(): { place: string; boot: string } {
   return {
-    place: digest(hostname() + pidNamespaceOf(process.pid)),
+    place: digest(hostname() + machineId() + pidNamespaceOf(process.pid)),
     boot: digest(procFile("sys", "kernel/random/boot_id")),
   };
 }

@@ -4,21 +4,30 @@ import type { Slowdown } from "./slowdown.js";
 import { describeSlowdown, LEAST_SAMPLES, recoveriesOf, slowdownOf } from "./slowdown.js";
 import { plural } from "./wording.js";
 
+/** A problem of one run, with a signature in it that the other run never had. */
+interface Difference {
+  readonly problem: Problem;
+  readonly signature: string;
+}
+
 /** What differs between a run and an older one. */
 export interface Comparison {
   readonly old: RecordedRun;
-  readonly newFailures: readonly Problem[];
+  readonly newFailures: readonly Difference[];
   /** The old run's failures that did not come. */
-  readonly absent: readonly Problem[];
+  readonly absent: readonly Difference[];
   readonly slower: ReadonlyMap<string, Slowdown>;
   /** How many tests passed often enough in both runs for their times to be compared, and how many did not. */
   readonly compared: number;
   readonly tooRare: number;
 }
 
-function onlyIn(run: RecordedRun, other: RecordedRun): Problem[] {
-  const shared = new Set(other.tally.problems.of("failure", "known").map(({ signature }) => signature));
-  return run.tally.problems.of("failure", "known").filter(({ signature }) => !shared.has(signature));
+function onlyIn(run: RecordedRun, other: RecordedRun): Difference[] {
+  const shared = new Set(other.tally.problems.of("failure", "known").flatMap(({ signatures }) => signatures));
+  return run.tally.problems.of("failure", "known").flatMap((problem) => {
+    const signature = [problem.signature, ...problem.signatures].find((one) => !shared.has(one));
+    return signature ? { problem, signature } : [];
+  });
 }
 
 export function compareRuns(run: RecordedRun, old: RecordedRun): Comparison {
@@ -50,7 +59,7 @@ export function comparisonLists(
   run: RecordedRun,
   { old, newFailures, absent, slower, compared, tooRare }: Comparison,
 ): [string, string[]][] {
-  const counted = ({ signature, iterations }: Problem): string =>
+  const counted = ({ signature, problem: { iterations } }: Difference): string =>
     `${signature} (${plural(iterations.length, "time")})`;
   const heading = (count: number, one: string, many: string): string =>
     `${count || "No"} ${count > 1 ? many : one}`;

@@ -71,12 +71,13 @@ function playedOf(event: Judged & JournalEvent, tally: Tally): Played {
   const { iteration, ms, recoveryMs, reason } = event;
   const problem = tally.problems.latest;
   const remarks = remarksOf(event);
-  const remark = problem?.sort === "harness" ? remarks[event.findings.length] : remarks[0];
+  const lead = event.findings.findIndex(({ signature }) => signature === problem?.signature);
+  const remark = remarks[problem?.sort === "harness" ? event.findings.length : Math.max(0, lead)];
   return {
     ...{ iteration, ms, recoveryMs, problem },
     name: nameOf(event),
     isTest: event.type === "iteration",
-    result: problem?.sort === "harness" ? "error" : resultOf(event),
+    result: resultOf(event),
     targets: event.type === "iteration" ? event.targets : [],
     at: Math.max(0, tally.elapsedMs - ms),
     time: Date.parse(event.time) - ms,

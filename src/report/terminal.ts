@@ -132,7 +132,7 @@ export class TerminalReporter {
   private judged(event: Judged): void {
     const { colours } = this.screen;
     const problem = this.options.tally.problems.latest;
-    const [label, colour] = LABELS[problem?.sort === "harness" ? "error" : resultOf(event)];
+    const [label, colour] = LABELS[resultOf(event)];
     const isTest = event.type === "iteration";
     const isNew = problem?.iterations.length === 1 && problem.sort !== "known";
     const asides = [

@@ -1,12 +1,12 @@
 // What every reporter says the same way.
 import { formatDuration } from "../duration.js";
-import type { ChurnEvent, ConditionsEvent, Judged, Remark, StartEvent } from "../run/events.js";
+import type { ChurnEvent, ConditionsEvent, Finding, Judged, Remark, StartEvent } from "../run/events.js";
 import type { Problem } from "../run/problems.js";
 import type { Summary } from "../run/summary.js";
 import { commandLine } from "../shell-words.js";
 
 const TESTS_NAMED = 4;
-const BRIEF_REMARKS = 8;
+const DETAILED_REMARKS = 3;
 
 export const VERDICT_WORDS: Readonly<Record<Summary["verdict"] | "running", string>> = {
   pass: "Passed",
@@ -47,15 +47,20 @@ export function remarksOf({ findings, errors }: Judged): (Remark & { readonly la
   ];
 }
 
-/** With `brief`, only the first remark of each kind comes with its details. */
+/** Without the findings that only say again what an earlier one said. */
+export function distinctFindings(findings: readonly Finding[]): Finding[] {
+  return findings.filter(
+    ({ signature }, at) => !signature || findings.findIndex((one) => one.signature === signature) === at,
+  );
+}
+
+/** With `brief`, repeats are left out, and only the first few remarks come with their details. */
 export function remarkLines(event: Judged, brief = false): string[] {
-  const remarks = remarksOf(event);
-  const shown = brief ? remarks.slice(0, BRIEF_REMARKS) : remarks;
-  const lines = shown.flatMap(({ label, message, details }, at) => [
+  const remarks = remarksOf(brief ? { ...event, findings: distinctFindings(event.findings) } : event);
+  const lines = remarks.flatMap(({ label, message, details }, at) => [
     `${label}: ${message}`,
-    ...(brief && shown[at - 1]?.label === label ? [] : details.map((line) => `  ${line}`)),
+    ...(brief && at >= DETAILED_REMARKS ? [] : details.map((line) => `  ${line}`)),
   ]);
-  if (shown.length < remarks.length) lines.push(`  and ${remarks.length - shown.length} more`);
   return [...lines, describeAfterChurn(event) ?? []].flat();
 }
 

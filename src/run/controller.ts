@@ -67,7 +67,10 @@ export class Controller {
     try {
       this.rig.vet([...system.ohDarn, ...system.ignore, ...system.chatter]);
       await stage.open();
-      if ((await this.boot("boot")) === "sound") await this.iterate();
+      const booted = await this.boot("boot");
+      // A system that has passed tests can boot, so a run that is resumed does not give up at once.
+      if (booted === "sound" || (booted === "unsound" && this.done > 0 && (await this.rebuild(true))))
+        await this.iterate();
     } catch (error) {
       this.rig.logger.error({ err: error }, "the run cannot go on");
       if (!interrupt.aborted) emit({ type: "error", message: messageOf(error) });
@@ -98,7 +101,7 @@ export class Controller {
         break;
       }
       if (outcome.verdict === "pass") this.isOnProbation = false;
-      if (wentWrong(outcome) && (this.endsTheRun(outcome) || !hasMore())) return;
+      if (wentWrong(outcome) && (this.endsTheRun(outcome) || !hasMore())) return this.hearOut(outcome);
       if (hasMore() && !(await this.restore(test, outcome))) return;
     }
     if (!plan.keep) await this.playPhase("shutdown", shutDown);
@@ -110,7 +113,7 @@ export class Controller {
   }
 
   /** Nothing, if there is no next test or the run is interrupted. */
-  private async playNext(): Promise<{ test: Test; outcome: Outcome } | undefined> {
+  private async playNext(): Promise<{ test: Test; outcome: Judged } | undefined> {
     const { plan, stage, interrupt, emit } = this.parts;
     const { rig, churn } = stage;
     const number = this.done + 1;
@@ -155,23 +158,37 @@ export class Controller {
         type: "error",
         message: `the run cannot go on without ${test.name}, which does not apply: ${outcome.reason}`,
       });
-    return { test, outcome };
+    return { test, outcome: event };
   }
 
   /** Readies the cluster for the next test, by the mildest means that will do. Returns whether it is ready. */
-  private async restore(test: Test, outcome: Outcome): Promise<boolean> {
+  private async restore(test: Test, outcome: Judged): Promise<boolean> {
     const isSpent = withSteps(test).some(({ rebuildAfter }) => rebuildAfter);
     if (!isSpent && !wentWrong(outcome)) return true;
-    // After the harness's own trouble, nothing that it believes of the cluster can be relied on.
-    const isInDoubt = outcome.errors.length > 0;
-    if (!isSpent && !isInDoubt && !this.isOnProbation && canBeMended(this.rig, outcome)) {
+    let last = outcome;
+    if (!isSpent && outcome.errors.length === 0 && !this.isOnProbation && canBeMended(this.rig, outcome)) {
       const recovery = await this.playPhase("recovery", mend, (episode) => excuseUnmended(episode, outcome));
       if (!recovery || this.endsTheRun(recovery)) return false;
       this.isOnProbation = true;
       if (recovery.verdict === "pass") return true;
+      last = recovery;
     }
     this.isOnProbation = false;
-    return this.rebuild(isInDoubt);
+    await this.hearOut(last);
+    // After the harness's own trouble, nothing that it believes of the cluster can be relied on.
+    return this.rebuild(last.errors.length > 0 || this.rig.cluster.health.breakdown !== undefined);
+  }
+
+  /** Judges what a cluster did while the evidence of its failure was taken, before it is given up. */
+  private async hearOut(failure: Judged): Promise<void> {
+    const { cluster } = this.rig;
+    if (!wentWrong(failure) || cluster.health.breakdown) return;
+    await this.playPhase(
+      "recovery",
+      () => cluster.flush(),
+      (episode) => excuseUnmended(episode, failure),
+      wentWrong,
+    );
   }
 
   private async rebuild(isInDoubt: boolean): Promise<boolean> {
@@ -214,7 +231,8 @@ export class Controller {
     phase: Phase,
     script: (episode: Episode) => Promise<void>,
     review?: (episode: Episode) => void,
-  ): Promise<Outcome | undefined> {
+    isWorthTelling: (outcome: Outcome) => boolean = () => true,
+  ): Promise<Judged | undefined> {
     const { rig } = this;
     const episode = this.newEpisode(new IterationDraws(this.parts.plan.draws, this.done));
     const played = await episode.play(
@@ -224,9 +242,9 @@ export class Controller {
     if (!played) return undefined;
     const outcome = classify(played, `(${phase})`, rig.system.known);
     const event: Judged = { type: "phase", phase, iteration: this.done, ...outcome };
-    this.parts.emit(event);
+    if (isWorthTelling(outcome)) this.parts.emit(event);
     if (wentWrong(outcome)) await this.parts.afterTrouble(event, rig);
-    return outcome;
+    return event;
   }
 
   private newEpisode(draws: IterationDraws): Episode {

@@ -19,6 +19,9 @@ export class Halt extends Error {
   override readonly message = "the test is over";
 }
 
+/** A test that was ended by force. Its cluster is replaced, but nothing that was found on it is in doubt. */
+export class StuckTest extends HarnessError {}
+
 /**
  * A stretch of the run that gets one verdict: boot, an iteration, or shutdown. What goes wrong is put on
  * record where it is found, so a test that catches an error cannot turn a failure into a pass.
@@ -201,7 +204,9 @@ export class Episode {
     const { cluster } = this.rig;
     if (this.findings.length + this.errors.length === 0 && !cluster.health.breakdown) return undefined;
     const breakdown = await unlessAborted(cluster.diagnose(), this.interrupt).catch(() => undefined);
-    return breakdown && this.remarkOn(breakdown, []);
+    if (!(breakdown instanceof StuckTest)) return breakdown && this.remarkOn(breakdown, []);
+    if (this.errors.length === 0) this.errors.push(this.remarkOn(breakdown, []));
+    return undefined;
   }
 
   private remarkOn(error: unknown, details: readonly string[]): Remark {

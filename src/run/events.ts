@@ -185,6 +185,8 @@ export type RunEvent =
   | PhaseEvent
   | { readonly type: "begin"; readonly iteration: number; readonly test: string }
   | ActionEvent
+  /** An Oh Darn that awaits its verdict. It is on record in case the controller does not live to give one. */
+  | { readonly type: "sighting"; readonly finding: Finding }
   | { readonly type: "note"; readonly text: string }
   /** Trouble that belongs to no test, such as a failure to clean up. */
   | { readonly type: "error"; readonly message: string }

@@ -8,8 +8,6 @@ import type { Rig } from "./rig.js";
 import { bytesBelow } from "./storage/budgeted-logs.js";
 import type { Recorder } from "./storage/recorder.js";
 
-/** So many failures of one signature get all their evidence, however full the budget is. */
-const ALWAYS_WHOLE = 3;
 const SHORT_REACH_BYTES = 8000;
 const NUMBER_DIGITS = 4;
 
@@ -31,7 +29,7 @@ export async function saveEvidence(
 ): Promise<string> {
   const { cluster, seen, placeholders } = rig;
   const { logs, folder, tally } = recorder;
-  const isBrief = logs.isCrowded && (tally.problems.latest?.iterations.length ?? 0) > ALWAYS_WHOLE;
+  const isBrief = logs.isCrowded && (tally.problems.latest?.iterations.length ?? 0) > 1;
   const log = await logs.cluster.excerpt(isBrief ? SHORT_REACH_BYTES : logs.reachBytes);
   const path = makeFolder(folder.evidence, event);
   writeFileSync(join(path, "cluster.log"), log);

@@ -1,12 +1,17 @@
+import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
+import { resolve } from "node:path";
 import type { Backend } from "../cluster/backend.js";
 import { newRunId } from "../cluster/cluster.js";
+import { packageFile } from "../package-files.js";
 import type { System } from "../system/model.js";
 import { Controller } from "./controller.js";
+import type { CutOff } from "./cut-off.js";
+import { StuckTest } from "./episode.js";
 import type { Judged } from "./events.js";
 import { FORMAT } from "./events.js";
 import { saveEvidence } from "./evidence.js";
-import { callEndHook, callFailureHook } from "./hooks.js";
+import { Hooks } from "./hooks.js";
 import type { Options } from "./options.js";
 import type { Plan } from "./plan.js";
 import type { Rig } from "./rig.js";
@@ -18,10 +23,11 @@ import { hasRoomFor, resultOf } from "./summary.js";
 
 /** What a program that owns the process can do for a run, when a user's code misbehaves in it. */
 export interface Guarded {
+  readonly journal: string;
   /** An error that nothing caught. */
   trouble(error: unknown): void;
   /** The present test has been cut off, and the cluster is in doubt. */
-  breakDown(error: Error): void;
+  breakDown(message: string): void;
   /** The process must end now. Puts that on record, and returns the verdict. */
   abandon(message: string): Summary["verdict"];
 }
@@ -32,6 +38,8 @@ export interface Execution {
   readonly options: Options;
   readonly plan: Plan;
   readonly recorder: Recorder;
+  /** For a run that is resumed. */
+  readonly cutOff?: CutOff;
   readonly signal?: AbortSignal;
   /** Is handed the run once its controller exists. */
   readonly guard?: (run: Guarded) => void;
@@ -46,17 +54,19 @@ function resolved(system: System): unknown {
   };
 }
 
-function begin({ system, backend, options, plan, recorder }: Execution, run: string): void {
+function begin({ system, backend, options, plan, recorder, cutOff }: Execution, run: string): void {
   const { folder, tally } = recorder;
   const { seed, mode, limit, inapplicable, args } = plan;
+  writeJson(folder.setup, { format: FORMAT, options: { ...options, seed }, system: resolved(system) });
   if (tally.start) {
     // These would tell of an end that no longer holds.
     for (const file of [folder.summary, folder.junit, folder.markdown, folder.report])
       rmSync(file, { force: true });
     recorder.write({ type: "resume", run, limit });
+    const verdict = cutOff?.verdict(tally, system.known);
+    if (verdict) recorder.write(verdict);
     return;
   }
-  writeJson(folder.setup, { format: FORMAT, options: { ...options, seed }, system: resolved(system) });
   const what = { system: system.name, backend: backend.name, nodes: system.members.length };
   recorder.write({ type: "start", run, format: FORMAT, seed, ...what, mode, limit, inapplicable, args });
   for (const why of new Set(Object.values(backend.lacks))) {
@@ -77,16 +87,17 @@ function end(recorder: Recorder, interrupted: boolean): Summary {
 }
 
 async function control(
-  { system, backend, options, plan, recorder, signal, guard }: Execution,
+  { system, backend, plan, recorder, signal, guard }: Execution,
   run: string,
+  hooks: Hooks,
 ): Promise<void> {
   const interrupt = AbortSignal.any([recorder.failed, ...(signal ? [signal] : [])]);
   const afterTrouble = async (event: Judged, rig: Rig): Promise<void> => {
     const evidence = await saveEvidence(event, rig, recorder, interrupt).catch((error: unknown) =>
       recorder.cannotWrite(error),
     );
-    if (evidence && options.onFailure && resultOf(event) === "fail" && !interrupt.aborted)
-      await callFailureHook(options.onFailure, event, evidence, recorder, interrupt);
+    if (evidence && resultOf(event) === "fail" && !interrupt.aborted)
+      await hooks.afterFailure(event, evidence, interrupt);
   };
   const { iterations, testingMs } = recorder.tally;
   const stage = new Stage(system, backend, run, recorder, interrupt);
@@ -97,10 +108,19 @@ async function control(
   });
   guard?.({
     trouble: (error) => controller.trouble(error),
-    breakDown: (error) => stage.rig.cluster.health.report(error),
+    journal: resolve(recorder.folder.journal),
+    breakDown: (message) => stage.rig.cluster.health.report(new StuckTest(message)),
     abandon(message) {
       recorder.write({ type: "error", message });
-      return end(recorder, false).verdict;
+      const { verdict } = end(recorder, false);
+      // This process will not get another turn, so another writes the reports.
+      spawnSync(process.execPath, [
+        packageFile("bin/fuzzy-monkey.js"),
+        "report",
+        resolve(recorder.folder.path),
+      ]);
+      hooks.atEndWithoutPause();
+      return verdict;
     },
   });
   await controller.run();
@@ -110,13 +130,14 @@ async function control(
 export async function execute(execution: Execution): Promise<Summary> {
   const { options, plan, recorder, signal } = execution;
   const { tally } = recorder;
-  const run = newRunId();
+  const [run, hooks] = [newRunId(), new Hooks(options, recorder)];
   try {
     begin(execution, run);
+    recorder.reserveRoom();
     if (plan.tests.length === 0)
       recorder.write({ type: "error", message: "no test applies, so there is nothing to run" });
     else if (!recorder.failed.aborted && hasRoomFor(plan.limit, tally.iterations, tally.testingMs))
-      await control(execution, run);
+      await control(execution, run, hooks);
   } finally {
     await recorder.closeLogs();
   }
@@ -125,6 +146,6 @@ export async function execute(execution: Execution): Promise<Summary> {
     await execution.writeReports();
     return summary;
   } finally {
-    if (options.onEnd) await callEndHook(options.onEnd, recorder);
+    await hooks.atEnd();
   }
 }

@@ -1,5 +1,5 @@
-// The commands that a user has the run call. They run on this machine, and cannot change a verdict.
-import { spawn } from "node:child_process";
+import type { SpawnOptions } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
 import { describeExit, shellStatus } from "../cluster/exit-status.js";
@@ -9,6 +9,7 @@ import { formatDuration } from "../duration.js";
 import { messageOf } from "../errors.js";
 import { printable } from "../log/text.js";
 import type { Judged } from "./events.js";
+import type { Options } from "./options.js";
 import { nameOf } from "./problems.js";
 import type { Recorder } from "./storage/recorder.js";
 
@@ -16,68 +17,82 @@ const HOOK_LIMIT_MS = 5 * 60_000;
 
 type Values = Readonly<Record<string, string | number | undefined>>;
 
-/** The values go in as variables, so that no text from a log is ever read as a command. */
-async function callHook(
-  flag: string,
-  command: string,
-  values: Values,
-  recorder: Recorder,
-  signal?: AbortSignal,
-): Promise<void> {
-  const all = { FOLDER: resolve(recorder.folder.path), SEED: recorder.tally.start?.seed, ...values };
-  const variables = Object.entries(all).map(([key, value]) => [
-    `FUZZY_MONKEY_${key}`,
-    printable(String(value ?? "")),
-  ]);
-  const child = spawn("sh", ["-c", command], {
-    env: { ...process.env, ...Object.fromEntries(variables) },
-    stdio: ["ignore", "inherit", "inherit"],
-    detached: true,
-  });
-  const complain = (what: string): void =>
-    recorder.write({ type: "note", text: `the command of ${flag} ${what}` });
-  try {
-    const end = await race(once(child, "exit"), HOOK_LIMIT_MS, signal);
-    if (end === TIMED_OUT) return complain(`was stopped after ${formatDuration(HOOK_LIMIT_MS)}`);
-    const status = shellStatus(end[0], end[1]);
-    if (status !== 0) complain(`gave ${describeExit(status)}`);
-  } catch (error) {
-    if (!signal?.aborted) complain(`could not be run: ${messageOf(error)}`);
-  } finally {
-    if (child.pid && child.exitCode === null && child.signalCode === null)
-      signalIfAlive(-child.pid, "SIGKILL");
+/** The commands that a user has the run call. They run on this machine, and cannot change a verdict. */
+export class Hooks {
+  private hasOverrun = false;
+
+  constructor(
+    private readonly commands: Pick<Options, "onFailure" | "onEnd">,
+    private readonly recorder: Recorder,
+  ) {}
+
+  /** One that has overrun is not called again, or its waits could take the whole night. */
+  async afterFailure(event: Judged, evidence: string, signal: AbortSignal): Promise<void> {
+    const { onFailure } = this.commands;
+    if (!onFailure || this.hasOverrun) return;
+    const { signature, iterations } = this.recorder.tally.problems.latest ?? {};
+    const { kind, message } =
+      event.findings.find((finding) => finding.signature === signature) ?? event.findings[0] ?? {};
+    const values = {
+      ...{ ITERATION: event.iteration, TEST: nameOf(event), KIND: kind, MESSAGE: message },
+      ...{ SIGNATURE: signature, COUNT: iterations?.length, EVIDENCE: resolve(evidence) },
+    };
+    await this.call("--on-failure", onFailure, values, signal);
   }
-}
 
-export function callFailureHook(
-  command: string,
-  event: Judged,
-  evidence: string,
-  recorder: Recorder,
-  signal: AbortSignal,
-): Promise<void> {
-  const [first] = event.findings;
-  const values = {
-    ITERATION: event.iteration,
-    TEST: nameOf(event),
-    KIND: first?.kind,
-    MESSAGE: first?.message,
-    SIGNATURE: first?.signature,
-    COUNT: recorder.tally.problems.latest?.iterations.length,
-    EVIDENCE: resolve(evidence),
-  };
-  return callHook("--on-failure", command, values, recorder, signal);
-}
+  async atEnd(): Promise<void> {
+    if (this.commands.onEnd) await this.call("--on-end", this.commands.onEnd, this.endValues);
+  }
 
-export function callEndHook(command: string, recorder: Recorder): Promise<void> {
-  const { verdict, iterations, passed, failed, errors, known } = recorder.tally.summary;
-  const values = {
-    VERDICT: verdict,
-    ITERATIONS: iterations,
-    PASSED: passed,
-    FAILED: failed,
-    ERRORS: errors,
-    KNOWN: known,
-  };
-  return callHook("--on-end", command, values, recorder);
+  /** For a process that must end before its next turn. */
+  atEndWithoutPause(): void {
+    const { onEnd } = this.commands;
+    if (onEnd)
+      spawnSync("sh", ["-c", onEnd], { ...this.surroundings(this.endValues), timeout: HOOK_LIMIT_MS });
+  }
+
+  private get endValues(): Values {
+    const { verdict, iterations, passed, failed, errors, known } = this.recorder.tally.summary;
+    return {
+      VERDICT: verdict,
+      ITERATIONS: iterations,
+      PASSED: passed,
+      FAILED: failed,
+      ERRORS: errors,
+      KNOWN: known,
+    };
+  }
+
+  /** The values go in as variables, so that no text from a log is ever read as a command. */
+  private surroundings(values: Values): Pick<SpawnOptions, "env" | "stdio"> {
+    const { folder, tally } = this.recorder;
+    const variables = Object.entries({
+      FOLDER: resolve(folder.path),
+      SEED: tally.start?.seed,
+      ...values,
+    }).map(([key, value]) => [`FUZZY_MONKEY_${key}`, printable(String(value ?? ""))]);
+    return {
+      env: { ...process.env, ...Object.fromEntries(variables) },
+      stdio: ["ignore", "inherit", "inherit"],
+    };
+  }
+
+  private async call(flag: string, command: string, values: Values, signal?: AbortSignal): Promise<void> {
+    const child = spawn("sh", ["-c", command], { ...this.surroundings(values), detached: true });
+    const complain = (what: string): void =>
+      this.recorder.write({ type: "note", text: `the command of ${flag} ${what}` });
+    try {
+      const end = await race(once(child, "exit"), HOOK_LIMIT_MS, signal);
+      this.hasOverrun = end === TIMED_OUT;
+      if (end === TIMED_OUT)
+        return complain(`was stopped after ${formatDuration(HOOK_LIMIT_MS)}, and is not called again`);
+      const status = shellStatus(end[0], end[1]);
+      if (status !== 0) complain(`gave ${describeExit(status)}`);
+    } catch (error) {
+      if (!signal?.aborted) complain(`could not be run: ${messageOf(error)}`);
+    } finally {
+      if (child.pid && child.exitCode === null && child.signalCode === null)
+        signalIfAlive(-child.pid, "SIGKILL");
+    }
+  }
 }

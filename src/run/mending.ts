@@ -1,11 +1,12 @@
 // After a failure: whether the cluster can carry on as it is, and the attempt to bring it back to health.
 import { allFinished } from "../deadline.js";
 import type { Episode } from "./episode.js";
-import type { FailureKind, Outcome } from "./events.js";
+import type { FailureKind, Finding, Judged, Outcome } from "./events.js";
 import { expectLines } from "./expecting.js";
+import { nameOf } from "./problems.js";
 import { finish, heal } from "./recovery.js";
 import type { Rig } from "./rig.js";
-import { signatureOf } from "./signature.js";
+import { sign, signatureOf } from "./signature.js";
 
 /** After these, the cluster has already been seen not to come right, or to hold wrong data. */
 const BEYOND_MENDING: readonly FailureKind[] = ["history", "unsettled", "audit"];
@@ -32,13 +33,15 @@ export async function mend(episode: Episode): Promise<void> {
 
 /**
  * A cluster that has just failed owes no recovery, so one that does not come is only the reason for a rebuild.
- * But an Oh Darn or an exit counts at any time, unless it is that same failure going on.
+ * But an Oh Darn or an exit counts at any time, unless it is that same failure going on. And where the
+ * run may still be green, all counts that is not known.
  */
-export function excuseUnmended(episode: Episode, failure: Outcome): void {
-  const [first] = [...episode.findings, ...episode.errors.splice(0)];
+export function excuseUnmended(episode: Episode, failure: Judged): void {
+  const findings = sign(episode.findings, nameOf(failure), episode.rig.system.known);
   const old = new Set(failure.findings.map((finding) => signatureOf(finding)));
-  episode.findings = episode.findings.filter(
-    (finding) => ["oh-darn", "exit"].includes(finding.kind) && !old.has(signatureOf(finding)),
-  );
-  if (first) episode.skip(`it did not recover: ${first.message}`, false);
+  const isNews = (finding: Finding): boolean =>
+    failure.known !== undefined ||
+    (["oh-darn", "exit"].includes(finding.kind) && !old.has(signatureOf(finding)));
+  episode.findings = findings.filter((finding) => finding.known === undefined && isNews(finding));
+  if (findings[0]) episode.skip(`it did not recover: ${findings[0].message}`, false);
 }

@@ -18,11 +18,12 @@ import { fillCommand, fillText } from "../system/template.js";
 import type { Rig } from "./rig.js";
 
 const [MOST_BYTES, MOST_FILES] = [1e9, 2000];
+const LEFT_FREE_BYTES = 200e6;
 const LIMIT_MS = 120_000;
 const COMMAND_LIMIT_MS = 30_000;
 const MOST_GAPS = 20;
 
-/** How much time and room is left for the files of one failure. They never take over half of the free disk. */
+/** How much time and room is left for the files of one failure. They never fill the disk. */
 export class Allowance {
   private readonly ending = new AbortController();
   private readonly timer = setTimeout(() => this.end(), LIMIT_MS);
@@ -31,7 +32,7 @@ export class Allowance {
 
   constructor(folder: string) {
     const { bavail, bsize } = statfsSync(folder);
-    this.bytes = Math.min(MOST_BYTES, (bavail * bsize) / 2);
+    this.bytes = Math.min(MOST_BYTES, (bavail * bsize - LEFT_FREE_BYTES) / 2);
     setMaxListeners(0, this.signal);
   }
 
@@ -171,7 +172,7 @@ export async function examineNode(
         found.files,
         (file) => !glob || matches(posix.relative(path, file)),
       );
-      if (count === 0) throw new Error("there is no such file");
+      if (count === 0) throw new Error("there is no such regular file");
     });
   }
   return found;

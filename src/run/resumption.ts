@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { z } from "zod";
 import { messageOf, UsageError } from "../errors.js";
+import { CutOff } from "./cut-off.js";
 import type { Options, RunOptions } from "./options.js";
 import { flagOf, parseOptions } from "./options.js";
 import type { Plan } from "./plan.js";
@@ -34,7 +35,7 @@ function isGiven(value: unknown): boolean {
 export async function readPast(
   folder: RunFolder,
   given: RunOptions,
-): Promise<{ options: Options; tally: Tally }> {
+): Promise<{ options: Options; tally: Tally; cutOff: CutOff }> {
   const changes = Object.fromEntries(Object.entries(given).filter(([, value]) => isGiven(value)));
   const fixed = Object.keys(changes).find((key) => !CHANGEABLE.includes(key));
   if (fixed) {
@@ -44,7 +45,11 @@ export async function readPast(
     );
   }
   const tally = new Tally();
-  for await (const event of readJournal(folder.journal)) tally.add(event);
+  const cutOff = new CutOff();
+  for await (const event of readJournal(folder.journal)) {
+    tally.add(event);
+    cutOff.add(event);
+  }
   if (!tally.start) throw new UsageError(`the run in ${folder.path} never began, so it cannot be resumed.`);
   const { options, system } = readSetup(folder);
   const { iterations, durationMs } = tally.limit;
@@ -57,7 +62,7 @@ export async function readPast(
     duration: keepsLimit && durationMs ? `${durationMs}ms` : undefined,
     logBudget: options.logBudget && `${options.logBudget}B`,
   };
-  return { tally, options: parseOptions({ ...stored, ...changes }) };
+  return { tally, cutOff, options: parseOptions({ ...stored, ...changes }) };
 }
 
 /** Brings a new plan up to where the run had got. */

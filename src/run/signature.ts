@@ -8,10 +8,15 @@ import type { Finding, Outcome } from "./events.js";
 /** How many nodes owed a line, and which, depends on the cluster's state and not on what is wrong with it. */
 const OTHER_MISSING_LINES = /(?:, or .*?)?(?: and \d+ more)? did not come within \S+$/;
 
-function gistOfFinding({ kind, message }: Finding): string {
-  const text = kind === "missing" ? message.replace(OTHER_MISSING_LINES, " did not come") : message;
-  // An Oh Darn is quoted after its node's name.
-  return gistOf(printable(kind === "oh-darn" ? text.replace(/^\S+ /, "") : text));
+const AUDIT_NAME = /^(the audit ".*?") does not hold/;
+
+function gistOfFinding({ kind, message, signature }: Finding): string {
+  const text = printable(message);
+  // An Oh Darn is signed before it is cut short for its message, and is quoted after its node's name.
+  if (kind === "oh-darn") return signature?.slice(`${kind}: `.length) ?? gistOf(text.replace(/^\S+ /, ""));
+  if (kind === "missing") return gistOf(text.replace(OTHER_MISSING_LINES, " did not come"));
+  const name = AUDIT_NAME.exec(text)?.[1];
+  return name ? `${name} ${gistOf(text.slice(name.length))}` : gistOf(text);
 }
 
 /** `others` came in the same test. All exits look alike, so one is told from another by the first Oh Darn. */
@@ -28,12 +33,17 @@ export function describes({ regex, signature }: Known, finding: Finding): boolea
   return regex ? BoundedRegex.of(regex).test(finding.message) : signature === finding.signature;
 }
 
-/** Signs each finding. A failure is known only if all of them are, so a known one never hides another. */
-export function classify(outcome: Outcome, test: string, known: readonly Known[]): Outcome {
+/** Gives each finding of a test its signature, and its reason if it is known. The known ones come last. */
+export function sign(findings: readonly Finding[], test: string, known: readonly Known[]): Finding[] {
   const listed = known.filter((entry) => entry.test?.includes(test) ?? true);
-  const findings = outcome.findings
-    .map((finding) => ({ ...finding, signature: signatureOf(finding, outcome.findings) }))
+  return findings
+    .map((finding) => ({ ...finding, signature: signatureOf(finding, findings) }))
     .map((finding) => ({ ...finding, known: listed.find((entry) => describes(entry, finding))?.reason }))
     .sort((a, b) => Number(a.known !== undefined) - Number(b.known !== undefined));
+}
+
+/** A failure is known only if all its findings are, so a known one never hides another. */
+export function classify(outcome: Outcome, test: string, known: readonly Known[]): Outcome {
+  const findings = sign(outcome.findings, test, known);
   return { ...outcome, findings, known: findings[0]?.known };
 }

@@ -17,6 +17,7 @@ const RETRY_GAP_MS = 1000;
 export class Stage {
   rig: Rig;
   churn: ChurnWatch;
+  private isWiping = false;
   private sayGone: () => void = () => {};
 
   constructor(
@@ -38,12 +39,17 @@ export class Stage {
   /** Leaves the members of the description, all down and with empty folders. */
   async wipe(): Promise<void> {
     const { cluster, roster, ohDarns, lateFindings } = this.rig;
-    await unlessAborted(cluster.reset(), cluster.health.broken);
-    await roster.reset();
-    this.churn.forgetPrevious();
-    // What the failed cluster did as it was killed is no part of the new one's boot.
-    ohDarns.take();
-    lateFindings.length = 0;
+    this.isWiping = true;
+    try {
+      await unlessAborted(cluster.reset(), cluster.health.broken);
+      await roster.reset();
+      this.churn.forgetPrevious();
+      // What the failed cluster did as it was killed is no part of the new one's boot.
+      ohDarns.take();
+      lateFindings.length = 0;
+    } finally {
+      this.isWiping = false;
+    }
   }
 
   /** Removes all that the backend made and makes it again, waiting for a backend that is away. */
@@ -84,7 +90,12 @@ export class Stage {
       recorder.write({ type: "action", action, node: name, life, detail }),
     );
     const rig = assembleRig(this.system, cluster, recorder.logger);
-    rig.ohDarns.onHit = () => recorder.log.pin();
+    rig.ohDarns.onHit = (finding) => {
+      if (this.isWiping || this.interrupt.aborted || cluster.closing.aborted || cluster.health.breakdown)
+        return;
+      recorder.log.pin();
+      recorder.write({ type: "sighting", finding });
+    };
     this.sayGone = traceStates(rig, (event) => recorder.write(event));
     return rig;
   }

@@ -46,8 +46,8 @@ export interface TestTotals {
   slowestMs: number;
 }
 
-export function resultOf({ verdict, known }: Judged): Result {
-  return known === undefined ? verdict : "known";
+export function resultOf({ verdict, known, errors }: Judged): Result {
+  return known === undefined ? verdict : errors.length > 0 ? "error" : "known";
 }
 
 /** Whether a run that has done so much may start another test. */
@@ -140,14 +140,14 @@ export class Tally {
   }
 
   private addOutcome(event: Judged): void {
-    const { iteration, findings, errors, ms } = event;
+    const { iteration, findings, ms } = event;
     const [[first], result] = [findings, resultOf(event)];
     this.problems.addVerdict(event);
     this.logPosition = event.log.to;
     if (first && result === "fail")
       this.failures.push({ iteration, test: nameOf(event), kind: first.kind, message: first.message });
-    if (result === "known") this.counts.known++;
-    if (result !== "fail" && errors.length > 0) this.counts.errors++;
+    if (event.known !== undefined) this.counts.known++;
+    if (result === "error") this.counts.errors++;
     for (const [label, count] of Object.entries(event.excused)) {
       this.excused.set(label, (this.excused.get(label) ?? 0) + count);
     }

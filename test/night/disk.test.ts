@@ -87,7 +87,7 @@ test("once evidence fills half of the budget, a failure that has come before get
   const files = [1, 2, 3, 4, 5].map(
     (number) => JSON.parse(run.file(`evidence/000${number}-mine/failure.json`)).nodes[0].files?.length,
   );
-  assert.deepEqual(files, [1, 1, 1, undefined, 1]);
+  assert.deepEqual(files, [1, 1, undefined, undefined, 1]);
   assert.match(run.file("evidence/0004-mine/cluster.log"), /ERROR: old/);
 });
 

@@ -39,7 +39,7 @@ for (const { title, keys, env, options } of PLACES) {
         );
         assert.equal(saved(`${name}/dir/a b/state`), `${name}\n`);
         assert.match(saved(`${name}/${files.find((file) => file.startsWith("root/"))}`), /^nodes: 3/);
-        assert.equal(gaps.at(-1), "absent: there is no such file");
+        assert.equal(gaps.at(-1), "absent: there is no such regular file");
       }
       assert.equal(saved("n3/status.txt"), "I am n3\n[status 3]\n");
       assert.match(n2.gaps[0], /^status: cannot run a command on n2: it is paused/);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { describe, it, test } from "node:test";
 import { needsNamespaces } from "../support/available.js";
 import { allGone, hubOf, monkey, startMonkey, storyOf } from "../support/monkey.js";
-import { runOwnTest, TURN, testFile, toy } from "../support/toy.js";
+import { obeying, runOwnTest, TURN, testFile, toy } from "../support/toy.js";
 import { recovers, resetLogConnections, startTwoTests } from "./mishap.js";
 
 const HASTY = { timeout: { default: "20s", test: "2s" } };
@@ -57,11 +57,14 @@ test("a loop that cannot be broken into safely ends the run with no verdict", as
     // This one loops only when the scheduler asks, after the plan has been made.
     testFile("", 'when() { while (process.getBuiltinModule("fs").existsSync("logs")); return true; },'),
   ]) {
-    const run = startMonkey(["run", "--only", "mine"], { cwd: toy(HASTY, files) });
+    const run = startMonkey(["run", "--only", "mine", "--on-end", "echo ended: $FUZZY_MONKEY_VERDICT"], {
+      cwd: toy(HASTY, files),
+    });
     await run.ended;
     assert.equal(run.status, 3, run.output);
     assert.match(run.stderr, /^fuzzy-monkey: .*mine.ts:\d+ held the controller for 2s without a pause\n$/);
-    if (run.journal.length > 0) assert.equal(run.summary.verdict, "error");
+    if (run.journal.length > 0)
+      assert.match(run.stdout + run.file("summary.md"), /ended: error\n[\s\S]*no verdict/);
     await allGone(run);
   }
 });
@@ -74,7 +77,14 @@ test("a call that blocks for good ends the controller, and the folder still open
   await run.ended;
   assert.match(run.stderr, /a blocking call.* held the controller for 20s/);
   await allGone(run);
-  assert.match((await monkey(0, ["report"], { cwd: run.cwd })).stdout, /INTERRUPTED/);
+  assert.match((await monkey(0, ["report"], { cwd: run.cwd })).stdout, /a blocking call[\s\S]*INTERRUPTED/);
+  const resumed = await monkey(3, ["run", "--resume", "logs/latest", "--iterations", "1"], { cwd: run.cwd });
+  assert.deepEqual(storyOf(resumed), ["boot pass", "mine skip"]);
+});
+
+test("a test that loops casts no doubt on an Oh Darn before it", async () => {
+  const body = 'await log.expect("panic", () => tell(n, "echo panic: real")); for (;;);';
+  assert.equal((await obeying(1, body, { keys: HASTY })).summary.failures[0].message, "n1 panic: real");
 });
 
 test("a rebuild that does not boot is tried again, but not for ever", async () => {

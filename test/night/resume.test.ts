@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, it, test } from "node:test";
 import { allGone, endsWith, monkey, startMonkey, until } from "../support/monkey.js";
 import { PLACES } from "../support/places.js";
-import { testFile, toy } from "../support/toy.js";
+import { OBEDIENT, TELL, testFile, toy } from "../support/toy.js";
 
 /** Holds faults for good in its third run, unless the file `go` is there. */
 const BODY = `const victim = await pick("victim", "any"); draw("d", [1, 2, 3, 4, 5, 6]);
@@ -122,4 +122,30 @@ test("what cannot be resumed or reported is refused, with the cause", async () =
   ]) {
     assert.match((await monkey(2, args, { cwd })).stderr, message);
   }
+});
+
+test("an Oh Darn in the test that was cut off is not forgotten", async () => {
+  const body = `${TELL} if (!(await import("node:fs")).existsSync("go")) { await tell(n, "echo panic: once"); await delay("d", "1h", "1h"); }`;
+  const cwd = toy({ start: OBEDIENT }, testFile(body));
+  const killed = startMonkey([...RUN, "--iterations", "2"], { cwd });
+  await until(() => killed.journal.some(({ type }) => type === "sighting"), "the Oh Darn");
+  killed.child.kill("SIGKILL");
+  await allGone(killed);
+  writeFileSync(join(cwd, "go"), "");
+  const { summary } = await monkey(1, ["run", "--resume", "logs/latest"], { cwd });
+  assert.deepEqual(summary.failures, [
+    { iteration: 1, test: "mine", kind: "oh-darn", message: "n1 panic: once" },
+  ]);
+  assert.equal(summary.passed, 1);
+});
+
+test("a resumed run that never boots soundly is no pass, though its failure is known", async () => {
+  const audits = [{ name: "whole", run: "test ! -e {here}/broken", expect: "all", timeout: "10ms" }];
+  const cwd = toy({ audits, known: [{ pattern: "whole", reason: "r" }] }, testFile(""));
+  await monkey(0, [...RUN, "--iterations", "1"], { cwd });
+  writeFileSync(join(cwd, "broken"), "");
+  assert.match(
+    (await monkey(3, ["run", "--resume", "logs/latest", "--iterations", "9"], { cwd })).stderr,
+    /did not come back/,
+  );
 });

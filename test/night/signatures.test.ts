@@ -3,6 +3,7 @@ import { test } from "node:test";
 import fc from "fast-check";
 import { parse } from "yaml";
 import { signatureOf } from "../../src/run/signature.js";
+import { needsProgram } from "../support/available.js";
 import { monkey } from "../support/monkey.js";
 import { obeying, TURN, toy } from "../support/toy.js";
 
@@ -112,4 +113,72 @@ test("a known failure needs a reason, one way to name it, and a test that exists
   ]) {
     assert.match((await monkey(2, ["list"], { cwd: toy({ known: [entry] }) })).stderr, message);
   }
+});
+
+test("signatures keep names from code and audits apart, and one long line together", async () => {
+  const apart = [
+    ...["Ipv6BindException", "test_sha256_mismatch"].map((word) => sign("oh-darn", `n1 ERROR: ${word}`)),
+    ...["s3-objects", "v2-keys"].map((name) =>
+      sign("audit", `the audit "${name}" does not hold after 1s: n1 answered no`),
+    ),
+  ];
+  assert.equal(new Set(apart).size, 4);
+  const line = '"echo ERROR: $(seq -s , " + 50 * turn + ") failed at the end"';
+  const run = await obeying(1, `${TURN} await tell(n, ${line});`, { args: ["--iterations", "4"] });
+  assert.deepEqual(run.summary.distinct, [
+    { signature: "oh-darn: ERROR: * failed at the end", count: 4, iteration: 1 },
+  ]);
+});
+
+test("Python's tracebacks are told apart by their exceptions", needsProgram("python3"), async () => {
+  const body = `${TURN} await tell(n, ["python3 -c 1/0", "python3 -c 'dict()[7]'"][turn % 2]);`;
+  const run = await obeying(1, body, { keys: { ohDarn: ["Traceback"] }, args: ["--iterations", "3"] });
+  assert.deepEqual(
+    run.summary.distinct.map(({ signature, count }) => [signature.split("last): ")[1], count]),
+    [
+      ["KeyError: *", 2],
+      ["ZeroDivisionError: division by zero", 1],
+    ],
+  );
+});
+
+test("a rare failure is shown though a frequent one came first in its test", async () => {
+  const body = `${TURN} await tell(n, "echo ERROR: frequent" + (turn === 3 ? "; echo panic: rare" : ""));`;
+  const run = await obeying(1, body, { args: ["--iterations", "4"] });
+  assert.deepEqual(
+    run.summary.distinct.map(({ signature, count }) => [signature, count]),
+    [
+      ["oh-darn: ERROR: frequent", 3],
+      ["oh-darn: panic: rare", 1],
+    ],
+  );
+  for (const text of [run.stdout, run.file("summary.md"), run.file("junit.xml")])
+    assert.match(text, /n1 panic: rare/);
+});
+
+test("nothing that follows a known failure is excused with it", async () => {
+  const known = [{ pattern: "code 1$", reason: "r" }];
+  const shout = 'await tell(n, "echo ERROR: code 1");';
+  const second = (status, body, keys, iterations) =>
+    obeying(status, `${TURN} if (turn === 2) { ${body} }`, {
+      keys: { known, ...keys },
+      args: ["--iterations", iterations],
+    });
+  // This command has the node log while the evidence is taken.
+  const evidence = {
+    commands: {
+      late: "rm -f {dir}/done; echo 'echo ERROR: code 2' >{dir}/orders; until test -e {dir}/done; do sleep 0.01; done",
+    },
+  };
+  for (const iterations of ["2", "3"]) {
+    const { failures } = (await second(1, shout, { evidence }, iterations)).summary;
+    assert.match(failures[0].message, /ERROR: code 2/);
+  }
+  const audits = [{ name: "intact", run: "test ! -e broken", expect: "all", timeout: "10ms" }];
+  const halt = 'await n.exec("touch broken"); await log.expect("code 1", () => {}, { timeout: "10ms" });';
+  const run = await second(1, halt, { audits, known: [{ pattern: "did not come", reason: "r" }] }, "3");
+  assert.deepEqual(
+    run.summary.failures.map(({ test: name, kind }) => [name, kind]),
+    [["(recovery)", "audit"]],
+  );
 });

@@ -129,7 +129,10 @@ describe("report.html", needsProgram("chromium"), () => {
     await monkey(0, ["report", folder]);
     const { page, complaints, chosen } = await open(folder);
     assert.ok((await page.locator("*").count()) < 5000);
-    assert.match((await page.locator("#tests th:has(.drift)").allTextContents()).join(), /^test-07 drifts from [^,]*$/);
+    assert.match(
+      (await page.locator("#tests th:has(.drift)").allTextContents()).join(),
+      /^test-07 drifts from [^,]*$/,
+    );
     assert.match(await page.locator("#pairs .lead").textContent(), /^1,59\d of 1,600 pairs ran/);
     const lanes = page.locator(".lanes");
     for (const [key, number] of [

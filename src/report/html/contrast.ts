@@ -1,11 +1,13 @@
 // What was expected beside what came.
+
 import type { Finding, Remark } from "../../run/events.js";
 import type { Markup } from "../markup.js";
 import { markup, markupLines } from "../markup.js";
+import { distinctFindings } from "../wording.js";
 import { NOTHING } from "./parts.js";
 
 const NEVER_CAME = "never came: ";
-const MOST_FINDINGS = 8;
+const MOST_ERRORS = 8;
 
 const EXPECTED: Readonly<Record<Finding["kind"], string>> = {
   exit: "A node exits only when it is told to, and then cleanly and in time.",
@@ -43,19 +45,12 @@ function missingRows({ details, met = [], message }: Finding): Row[] {
   ];
 }
 
-function rowsOf(finding: Finding, at: number, all: readonly Finding[]): Row[] {
+function rowsOf(finding: Finding): Row[] {
   const { kind, message, details } = finding;
   if (kind === "missing") return missingRows(finding);
-  const isRepeat = all.slice(0, at).some(({ signature }) => signature === finding.signature);
-  return isRepeat && kind === "oh-darn"
-    ? []
-    : [
-        {
-          expected: EXPECTED[kind],
-          came: kind === "oh-darn" && details.length > 0 ? "" : message,
-          lines: [...details],
-        },
-      ];
+  // An Oh Darn is marked among its neighbours, which is enough unless its message says more.
+  const isQuoted = details.some((line) => line.startsWith("> ") && line.endsWith(message));
+  return [{ expected: EXPECTED[kind], came: isQuoted ? "" : message, lines: [...details] }];
 }
 
 function lines(texts: readonly string[]): Markup {
@@ -71,12 +66,10 @@ export function contrastHtml(findings: readonly Finding[]): Markup {
       : markup`<span class="sign fail" role="img" aria-label="not met">✕</span>`;
     return markup`<tr><td>${sign}${expected}</td><td>${came ? markup`<p>${came}</p>` : NOTHING}${lines(texts)}</td></tr>\n`;
   };
-  const shown = findings.slice(0, MOST_FINDINGS);
   return markup`<table class="contrast"><thead><tr><th scope="col">Expected</th><th scope="col">What came</th></tr></thead>
-<tbody>${shown.flatMap(rowsOf).map(row)}</tbody></table>
-${findings.length > shown.length ? markup`<p class="quiet">${findings.length - shown.length} more findings are in its failure.json.</p>` : NOTHING}`;
+<tbody>${distinctFindings(findings).flatMap(rowsOf).map(row)}</tbody></table>`;
 }
 
 export function errorsHtml(errors: readonly Remark[]): Markup {
-  return markup`${errors.slice(0, MOST_FINDINGS).map(({ message, details }) => markup`<div class="remark"><p>${message}</p>${lines(details)}</div>`)}`;
+  return markup`${errors.slice(0, MOST_ERRORS).map(({ message, details }) => markup`<div class="remark"><p>${message}</p>${lines(details)}</div>`)}`;
 }

@@ -95,7 +95,7 @@ export function problemSections(run: RecordedRun, comparison: Comparison | undef
     const [colon, reason] = [signature.indexOf(": "), reasonKnown(problem)];
     const spread = describeSpread(problem);
     return markup`<article class="card problem ${sort}" id="${anchor}">
-<header><span class="badge">${signature.slice(0, colon)}</span>${comparison?.newFailures.includes(problem) ? markup`<span class="badge new">new</span>` : NOTHING}
+<header><span class="badge">${signature.slice(0, colon)}</span>${comparison?.newFailures.some((one) => one.problem === problem) ? markup`<span class="badge new">new</span>` : NOTHING}
 <h3>${signature.slice(colon + 2)}</h3><span class="times">×${iterations.length.toLocaleString("en")}</span></header>
 <p class="quiet">${spread.charAt(0).toUpperCase()}${spread.slice(1)}</p>${reason ? markup`<p>Known: ${reason}</p>` : NOTHING}
 ${bodyOf(run, problem, logLines, anchor === "failure-1" && anchors.size === 1)}</article>\n`;

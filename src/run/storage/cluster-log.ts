@@ -5,7 +5,7 @@ import { formatSize } from "../../size.js";
 import type { RollingFile, Span } from "./rolling-file.js";
 
 const LF = 0x0a;
-const MOST_PINS = 5;
+const MOST_PINS = 8;
 
 /** The lines of one test or phase. `leadIn` is where the one before it began, and `pins` where Oh Darns came. */
 interface Stretch extends Span {

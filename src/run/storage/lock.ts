@@ -39,8 +39,11 @@ export function takeLock(folder: RunFolder): () => void {
         for (const any of locksOf(folder)) rmSync(any, { force: true });
       };
     } catch (error) {
-      if (codeOf(error) !== "EEXIST")
+      if (codeOf(error) !== "EEXIST") {
+        // A full disk lets it be made, and leaves it empty.
+        if (codeOf(error) === "ENOSPC") rmSync(lock, { force: true });
         throw new HarnessError(`cannot write to ${folder.path}: ${messageOf(error)}`);
+      }
       if (isHeld(folder, lock)) throw new UsageError(`the run in ${folder.path} is still going.`);
     }
   }

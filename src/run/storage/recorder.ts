@@ -32,7 +32,7 @@ export class Recorder {
   readonly log: ClusterLog;
   readonly logger: Logger;
   private readonly failing = new AbortController();
-  private readonly releaseRoom: () => void = () => {};
+  private releaseRoom: () => void = () => {};
   private hasDropped = false;
 
   constructor(
@@ -57,7 +57,10 @@ export class Recorder {
       { level: "debug", base: { job: 0 }, timestamp: pino.stdTimeFunctions.isoTime },
       { write: (line) => this.logs.controller.write(Buffer.from(line)) },
     );
-    this.releaseRoom = reserveRoom(folder.path, cannotWrite);
+  }
+
+  reserveRoom(): void {
+    this.releaseRoom = reserveRoom(this.folder.path, (error) => this.cannotWrite(error));
   }
 
   /** Aborts once the folder cannot be written to, with the reason in words. */
