@@ -1,5 +1,7 @@
 // Measures the log path beside its peers, and the cost of a test.
 // Usage: npm run bench -- [--capture FILE] [tcp] [file] [latency] [scale] [overhead] [overhead-docker]
+//   [--porcupine BINARY] [--histories FOLDER] [history]
+
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
@@ -8,6 +10,7 @@ import { parseArgs } from "node:util";
 import type { BackendName } from "../src/cluster/backend.js";
 import { packageFile } from "../src/package-files.js";
 import { alignColumns } from "../src/report/table.js";
+import { besidePeer, tenfold } from "./checking.js";
 import { patterns, writeCorpus } from "./corpus.js";
 import { latencies } from "./latency.js";
 import { medians, timeCommand } from "./measure.js";
@@ -21,6 +24,8 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     capture: { type: "string", default: packageFile("../shared/data/syslog/pacemaker-cluster.bin") },
+    histories: { type: "string", default: packageFile("../shared/data/histories") },
+    porcupine: { type: "string" },
   },
 });
 const folder = mkdtempSync(join(tmpdir(), "monkey-bench-"));
@@ -145,6 +150,24 @@ const parts: Record<string, () => Promise<void>> = {
     );
     const peaks = [large, small].map(({ peakMb }) => `${Math.round(peakMb)} MB`);
     row("its peak memory, as a share of 200 MB", peaks, large.peakMb / 200, "at most", 1);
+  },
+
+  async history() {
+    const { porcupine, histories } = values;
+    const sets = [
+      ["register", /^etcd.*log$/],
+      ["kv", /^c\d+.*txt$/],
+      ["kv", /^c50-ok/],
+    ] as const;
+    const shown = (...times: number[]): string[] => times.map((time) => `${Math.round(1000 * time)} ms`);
+    if (!porcupine)
+      console.log("without --porcupine BINARY, the checker is measured against nothing but itself");
+    for (const [model, names] of porcupine ? sets : []) {
+      const { ours, theirs } = await besidePeer(porcupine ?? "", histories, model, names);
+      row(`checking ${names}, against Porcupine`, shown(ours, theirs), ours / theirs, "at most", 0.5);
+    }
+    const { short, long } = await tenfold(folder, 20_000);
+    row("200,000 calls on one key against 20,000", shown(long, short), long / short, "at most", 12);
   },
 
   overhead: () => overheadOn("local"),

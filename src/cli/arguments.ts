@@ -6,7 +6,7 @@ import { reclaimFile, takeVerbatim } from "./verbatim-flags.js";
 
 /** Parses the words after a command's name, with yargs's parser alone: the rest of yargs is slow to load. */
 export function parseArguments(
-  { flags, positionals, verbatim = [] }: Command,
+  { usage, flags, positionals, verbatim = [] }: Command,
   words: readonly string[],
 ): Arguments {
   const { rest, values } = takeVerbatim(words, verbatim);
@@ -42,7 +42,8 @@ export function parseArguments(
     );
   }
   const places = Object.keys(positionals);
-  if (given.length > places.length)
+  const takesMany = usage.endsWith("..>");
+  if (given.length > places.length && !takesMany)
     throw new UsageError(`"${given[places.length]}" is one argument too many. See --help.`);
   const lacksInput = verbatim.length > 0 && given.length === 0 && flagged.port === undefined;
   const file = lacksInput ? reclaimFile(words, { rest, values }) : undefined;
@@ -52,5 +53,6 @@ export function parseArguments(
     name,
     flags[name]?.array ? [value].flat() : [value].flat().at(-1),
   ]);
-  return { ...Object.fromEntries([...settled, ...given.map((word, at) => [places[at], word])]), ...values };
+  const placed = takesMany ? [[places[0], given]] : given.map((word, at) => [places[at], word]);
+  return { ...Object.fromEntries([...settled, ...placed]), ...values };
 }

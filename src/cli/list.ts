@@ -32,12 +32,16 @@ export const listCommand: Command = {
         reason: whyAuditDoesNotApply(audit, system),
       })),
     ];
+    const workloads = system.workloads.map(({ name, summary, type = "its own model" }) => ({
+      ...{ name, summary, type: "workload", reason: undefined },
+      tags: [type, name === system.workload?.name ? "chosen" : `--set workload=${name}`],
+    }));
     const lines = args.json
       ? entries.map(({ name, type, reason = null }) =>
           JSON.stringify({ name, type, applies: !reason, reason }),
         )
       : alignColumns(
-          entries.map(({ name, type, reason, tags, summary = "" }) =>
+          [...entries, ...workloads].map(({ name, type, reason, tags, summary = "" }) =>
             [
               type,
               name,

@@ -10,6 +10,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["run", async () => (await import("./run.js")).runCommand],
   ["report", async () => (await import("./report.js")).reportCommand],
   ["clean", async () => (await import("./clean.js")).cleanCommand],
+  ["check-history", async () => (await import("./check-history.js")).checkHistoryCommand],
   ["list", async () => (await import("./list.js")).listCommand],
   ["listen", async () => (await import("./listen.js")).listenCommand],
   ["watch", async () => (await import("./watch.js")).watchCommand],

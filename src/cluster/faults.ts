@@ -38,7 +38,7 @@ export class Faults {
   constructor(
     private readonly hosts: () => readonly Host[],
     backend: Pick<Backend, "planWire">,
-    private readonly onChange: () => void,
+    private readonly onChange: () => void = () => {},
   ) {
     this.conditions = new Conditions(backend);
   }

@@ -8,6 +8,7 @@ import type { RecordedRun } from "./recorded-run.js";
 import { describeSlowdown, driftsOf } from "./slowdown.js";
 import { alignColumns, testRows } from "./table.js";
 import {
+  describeCalls,
   describeCounts,
   describeRun,
   describeSpread,
@@ -64,6 +65,7 @@ export function summaryMarkdown(run: RecordedRun, comparison?: Comparison): stri
     `<!-- fuzzy-monkey format ${Number(start.format)} -->`,
     `## Fuzzy Monkey: ${VERDICT_WORDS[verdict].toLowerCase()}`,
     `${describeCounts(tally.summary)} in ${formatDuration(tally.elapsedMs)}. ${code(describeRun(start))}`,
+    ...describeCalls(tally).map((line) => `Clients: ${code(line)}`),
   ];
   for (const [sort, title] of SECTIONS) {
     const problems = tally.problems.of(sort);

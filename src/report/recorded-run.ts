@@ -7,6 +7,7 @@ import { isRunning } from "../run/storage/lock.js";
 import type { RunFolder } from "../run/storage/run-folder.js";
 import type { Result, Summary } from "../run/summary.js";
 import { resultOf, Tally } from "../run/summary.js";
+import type { TimelineTraffic } from "./timeline-data.js";
 import { remarkLines, remarksOf } from "./wording.js";
 
 /** So many comings of one problem are kept with all their details. */
@@ -53,6 +54,7 @@ export interface RecordedRun {
   readonly played: readonly Played[];
   readonly states: readonly (Placed & Omit<StateEvent, "type">)[];
   readonly actions: readonly (Placed & Pick<ActionEvent, "action" | "node" | "detail">)[];
+  readonly traffic: readonly TimelineTraffic[];
   readonly resumedAt: readonly number[];
   readonly waits: ReadonlyMap<string, WaitTotals>;
   /** The harness's troubles outside any test. */
@@ -95,6 +97,22 @@ function addWait(waits: Map<string, WaitTotals>, wait: Wait, played: Played): vo
   if (shareOf(wait) > shareOf(totals.closest)) [totals.closest, totals.closestIn] = [wait, played];
 }
 
+/** A stretch that a verdict has cut in two is one again. */
+function addTraffic(all: TimelineTraffic[], next: TimelineTraffic): void {
+  const last = all.at(-1);
+  if (!last || next[0] - last[0] >= last[1] / 2) all.push(next);
+  else
+    all[all.length - 1] = [
+      last[0],
+      last[1],
+      last[2] + next[2],
+      last[3] + next[3],
+      last[4] + next[4],
+      last[2] > next[2] ? last[5] : next[5],
+      Math.max(last[6], next[6]),
+    ];
+}
+
 type Writable<T> = { -readonly [Key in keyof T]: T[Key] extends readonly (infer Item)[] ? Item[] : T[Key] };
 
 export async function readRun(folder: RunFolder): Promise<RecordedRun> {
@@ -102,9 +120,9 @@ export async function readRun(folder: RunFolder): Promise<RecordedRun> {
   const hadController = isRunning(folder);
   const [tally, waits, notes] = [new Tally(), new Map<string, WaitTotals>(), new Map<string, number>()];
   const lists: Writable<
-    Pick<RecordedRun, "played" | "states" | "actions" | "resumedAt" | "errors" | "conditions">
+    Pick<RecordedRun, "played" | "states" | "actions" | "traffic" | "resumedAt" | "errors" | "conditions">
   > = {
-    ...{ played: [], states: [], actions: [] },
+    ...{ played: [], states: [], actions: [], traffic: [] },
     ...{ resumedAt: [], errors: [], conditions: [] },
   };
   for await (const event of readJournal(folder.journal)) {
@@ -114,6 +132,9 @@ export async function readRun(folder: RunFolder): Promise<RecordedRun> {
       lists.states.push({ at, node: event.node, state: event.state, leads: event.leads });
     else if (event.type === "action")
       lists.actions.push({ at, node: event.node, action: event.action, detail: event.detail });
+    else if (event.type === "clients")
+      for (const [agoMs, ...figures] of event.buckets)
+        addTraffic(lists.traffic, [at - agoMs, event.bucketMs, ...figures]);
     else if (event.type === "resume") lists.resumedAt.push(at);
     else if (event.type === "conditions") lists.conditions.push({ ...event, iteration: tally.iterations });
     else if (event.type === "error") lists.errors.push(event.message);

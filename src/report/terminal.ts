@@ -11,6 +11,7 @@ import type { Output } from "./screen.js";
 import { Screen } from "./screen.js";
 import { alignColumns, testRows } from "./table.js";
 import {
+  describeCalls,
   describeChurn,
   describeConditions,
   describeRun,
@@ -172,6 +173,7 @@ export class TerminalReporter {
       printable(`late churn: ${describeChurn(worst)}`),
     );
     if (churn.length > 0) screen.print("", ...churn);
+    for (const line of describeCalls(tally)) screen.print("", `clients: ${line}`);
     const worst = tally.problems.of("failure", "harness").find(({ first }) => typeof first !== "string");
     const isCutShort =
       tally.ending === "interrupted" && hasRoomFor(tally.limit, tally.iterations, tally.testingMs);

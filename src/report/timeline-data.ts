@@ -22,7 +22,19 @@ export interface TimelineLane {
   readonly actions: (readonly [at: number, action: string, detail?: string])[];
 }
 
+/** The workload's calls that ended in a stretch of time. */
+export type TimelineTraffic = readonly [
+  at: number,
+  ms: number,
+  ok: number,
+  failed: number,
+  unknown: number,
+  medianMs: number,
+  slowestMs: number,
+];
+
 export interface TimelineData {
+  readonly traffic: readonly TimelineTraffic[];
   readonly totalMs: number;
   readonly tests: readonly TimelineTest[];
   readonly lanes: readonly TimelineLane[];

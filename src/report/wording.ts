@@ -2,7 +2,7 @@
 import { formatDuration } from "../duration.js";
 import type { ChurnEvent, ConditionsEvent, Finding, Judged, Remark, StartEvent } from "../run/events.js";
 import type { Problem } from "../run/problems.js";
-import type { Summary } from "../run/summary.js";
+import type { Summary, Tally } from "../run/summary.js";
 import { commandLine } from "../shell-words.js";
 
 const TESTS_NAMED = 4;
@@ -20,8 +20,8 @@ export function plural(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function describeRun({ system, nodes, backend, seed }: StartEvent): string {
-  return `${system}: ${plural(nodes, "node")} on ${backend}, seed ${seed}`;
+export function describeRun({ system, nodes, backend, seed, workload }: StartEvent): string {
+  return `${system}: ${plural(nodes, "node")} on ${backend}, ${workload ? `workload ${workload}, ` : ""}seed ${seed}`;
 }
 
 export function describeCounts({ passed, failed, known, errors, skipped }: Summary): string {
@@ -121,4 +121,16 @@ export function repeatCommand(
 ): string {
   const limit = mode === "once" ? [] : ["--iterations", String(Math.max(1, iteration))];
   return `${program} ${commandLine([...args, ...limit])}`;
+}
+
+/** Nothing, for a run without a workload. */
+export function describeCalls({ start, calls: { ok, failed, unknown }, outages }: Tally): string[] {
+  const [[action, worst] = []] = [...outages].sort(([, a], [, b]) => b.longestMs - a.longestMs);
+  const outage = worst
+    ? `; writes stopped for at most ${formatDuration(worst.longestMs)}, after ${action}`
+    : "";
+  const [first, second] = [failed, unknown].map((count) => count.toLocaleString("en"));
+  return start?.workload
+    ? [`${plural(ok, "call")} succeeded, ${first} failed and ${second} are unknown${outage}`]
+    : [];
 }

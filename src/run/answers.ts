@@ -41,7 +41,20 @@ export function describeAnswer({ reply, output, remark }: Answer): string {
   return excerpt([said, output && JSON.stringify(output), remark && `(${remark})`].filter(Boolean).join(" "));
 }
 
-/** Puts a question to one node. A command that cannot be run is the description's fault, not the system's. */
+/** A command that cannot be run is the description's fault, not the system's. */
+export function requireRunnable(
+  node: Node,
+  command: string,
+  { status, stderr }: ExecResult,
+  Trouble = HarnessError,
+): void {
+  if (CANNOT_RUN.includes(status) || (status === 2 && /^sh: .*syntax error/im.test(stderr)))
+    throw new Trouble(
+      `${node.name} cannot run \`${excerpt(command)}\`: ${excerpt(stderr.trim()) || `status ${status}`}`,
+    );
+}
+
+/** Puts a question to one node. */
 export async function ask(
   episode: Episode,
   question: string | AuditFunction,
@@ -74,13 +87,6 @@ async function askRunning(
   }
   const command = fillCommand(question, episode.rig.placeholders.for(node, about));
   const result = await node.exec(command, timeoutMs);
-  if (
-    CANNOT_RUN.includes(result.status) ||
-    (result.status === 2 && /^sh: .*syntax error/im.test(result.stderr))
-  ) {
-    throw new HarnessError(
-      `${node.name} cannot run \`${excerpt(command)}\`: ${excerpt(result.stderr.trim()) || `status ${result.status}`}`,
-    );
-  }
+  requireRunnable(node, command, result);
   return answerOf(node.name, result);
 }

@@ -73,7 +73,7 @@ function findingOf(audit: Audit, { ruling, answers }: Round, waitedMs?: number):
 
 /** Those of these audits that apply and put a question to nodes. */
 export function askingAudits({ rig }: Episode, audits: readonly Audit[]): Audit[] {
-  return audits.filter((audit) => !audit.vital && !whyAuditDoesNotApply(audit, rig.system));
+  return audits.filter((audit) => !audit.vital && !audit.service && !whyAuditDoesNotApply(audit, rig.system));
 }
 
 /** Under a turbulent fault: nothing is owed but that nothing is in two places. */

@@ -3,14 +3,30 @@ import { askingAudits, runAudits } from "./auditor.js";
 import type { Episode } from "./episode.js";
 import { settle } from "./settling.js";
 import { auditVitals } from "./vitals.js";
+import { auditService, judgeHistory, withoutTraffic } from "./workload/judging.js";
 
-/** Settles, audits and flushes. After it, all that the cluster has logged so far has been ruled on. */
-export async function checkpoint(episode: Episode, ownAudits: readonly Audit[] = []): Promise<void> {
+/**
+ * Settles, audits and flushes. After it, all that the cluster has logged so far has been ruled on.
+ * With `isLast`, no fault is held, so what the clients saw is judged too.
+ */
+export async function checkpoint(
+  episode: Episode,
+  ownAudits: readonly Audit[] = [],
+  isLast = false,
+): Promise<void> {
   const { system, cluster } = episode.rig;
   await episode.waits.during(async () => {
     await settle(episode);
-    await runAudits(episode, system.audits);
-    await runAudits(episode, ownAudits);
+    await auditService(episode, [...system.audits, ...ownAudits]);
+  });
+  if (isLast) await judgeHistory(episode);
+  await episode.waits.during(async () => {
+    for (const audits of [system.audits, ownAudits]) {
+      const run = (): Promise<void> => runAudits(episode, audits);
+      // Nodes that take writes never give the same output at once.
+      const compares = askingAudits(episode, audits).some(({ expect }) => expect === "same-output");
+      await (compares ? withoutTraffic(episode, run) : run());
+    }
   });
   await auditVitals(episode);
   // Settling by silence ends with a flush, and the log needs no other unless the system has been asked since.
@@ -18,6 +34,7 @@ export async function checkpoint(episode: Episode, ownAudits: readonly Audit[] =
     ({ probes, commands, signals }) =>
       commands.status || signals.settled || Object.values(probes).some(Boolean),
   );
-  if (hasAsked || askingAudits(episode, [...system.audits, ...ownAudits]).length > 0) await cluster.flush();
+  if (hasAsked || system.workload || askingAudits(episode, [...system.audits, ...ownAudits]).length > 0)
+    await cluster.flush();
   episode.signal.throwIfAborted();
 }

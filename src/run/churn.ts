@@ -5,6 +5,7 @@ import { quoteRecord } from "../log/text.js";
 import type { Episode } from "./episode.js";
 import type { ChurnEvent } from "./events.js";
 import type { Rig } from "./rig.js";
+import { withoutTraffic } from "./workload/judging.js";
 
 /** A test's aftermath is listened to on its first run, and then each time that its runs have grown so much. */
 const WATCH_FACTOR = 4;
@@ -56,7 +57,7 @@ export class ChurnWatch {
     runs.watchAt = runs.count * WATCH_FACTOR;
     let [seenUpTo, rounds] = [position, 0];
     for (let isQuiet = false; !isQuiet && rounds <= MOST_AFTERMATHS; rounds++) {
-      await sleep(system.aftermathMs, episode.signal);
+      await withoutTraffic(episode, () => sleep(system.aftermathMs, episode.signal));
       await cluster.flush();
       isQuiet = this.linesSince(seenUpTo).length === 0;
       seenUpTo = cluster.store.position;

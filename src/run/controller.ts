@@ -146,7 +146,7 @@ export class Controller {
       retired: episode.isHopeless || undefined,
     };
     for (const one of events.filter((late) => late.iteration < number)) emit(one);
-    emit(event);
+    this.tell(event);
     if (wentWrong(outcome)) {
       // What the test excuses stays excused until its faults have been undone.
       rig.ohDarns.tests = withSteps(test);
@@ -242,9 +242,15 @@ export class Controller {
     if (!played) return undefined;
     const outcome = classify(played, `(${phase})`, rig.system.known);
     const event: Judged = { type: "phase", phase, iteration: this.done, ...outcome };
-    if (isWorthTelling(outcome)) this.parts.emit(event);
+    if (isWorthTelling(outcome)) this.tell(event);
     if (wentWrong(outcome)) await this.parts.afterTrouble(event, rig);
     return event;
+  }
+
+  private tell(verdict: Judged): void {
+    const { traffic } = this.rig;
+    if (traffic?.isRunning) this.parts.emit(traffic.availability.report());
+    this.parts.emit(verdict);
   }
 
   private newEpisode(draws: IterationDraws): Episode {

@@ -28,6 +28,14 @@ export interface Finding extends Remark {
   readonly timedOut?: boolean;
   /** For lines that are missing: the others of the same watch, which came. */
   readonly met?: readonly { readonly expected: string; readonly line: string }[];
+  /** For a history: the calls that show what is wrong, in milliseconds since the epoch. An unknown one has no end. */
+  readonly calls?: readonly {
+    readonly client: string;
+    readonly call: string;
+    readonly start: number;
+    readonly end?: number;
+    readonly aside?: boolean;
+  }[];
   /** What it shares with every other finding of its sort. It is set once its test has been judged. */
   readonly signature?: string;
   /** The reason, if the system lists it as known. */
@@ -88,6 +96,7 @@ export interface StartEvent {
   readonly system: string;
   readonly backend: string;
   readonly nodes: number;
+  readonly workload?: string;
   readonly mode: Mode;
   readonly limit: Limit;
   /** The tests and audits that were asked for but do not apply. */
@@ -141,6 +150,29 @@ export interface EvidenceEvent {
   readonly folder: string;
 }
 
+/** The longest that no write succeeded, from an action until the next one that found the clients served. */
+export interface Outage {
+  readonly action: NodeAction;
+  readonly node: string;
+  readonly ms: number;
+}
+
+/** How a workload's clients have fared since the last such event. */
+export interface ClientsEvent {
+  readonly type: "clients";
+  readonly bucketMs: number;
+  /** The calls that ended in a stretch of that length, which began so long before this event. */
+  readonly buckets: readonly (readonly [
+    agoMs: number,
+    ok: number,
+    failed: number,
+    unknown: number,
+    medianMs: number,
+    slowestMs: number,
+  ])[];
+  readonly outages: readonly Outage[];
+}
+
 /** Lines that came after a test had been judged. */
 export interface ChurnEvent {
   readonly type: "churn";
@@ -179,6 +211,7 @@ export type RunEvent =
   | ConditionsEvent
   | StartEvent
   | ResumeEvent
+  | ClientsEvent
   | StateEvent
   | EvidenceEvent
   | IterationEvent

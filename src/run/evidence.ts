@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { unlessAborted } from "../deadline.js";
+import { historyText } from "../history/formats/own.js";
 import type { Judged } from "./events.js";
 import { FORMAT } from "./events.js";
 import { Allowance, examineNode } from "./node-evidence.js";
@@ -27,12 +28,16 @@ export async function saveEvidence(
   recorder: Recorder,
   interrupt: AbortSignal,
 ): Promise<string> {
-  const { cluster, seen, placeholders } = rig;
+  const { cluster, seen, placeholders, traffic } = rig;
   const { logs, folder, tally } = recorder;
   const isBrief = logs.isCrowded && (tally.problems.latest?.iterations.length ?? 0) > 1;
   const log = await logs.cluster.excerpt(isBrief ? SHORT_REACH_BYTES : logs.reachBytes);
   const path = makeFolder(folder.evidence, event);
   writeFileSync(join(path, "cluster.log"), log);
+  const operations = traffic?.keys.open.flatMap((key) => key.operations) ?? [];
+  const isWanted = !isBrief || event.findings.some(({ kind }) => kind === "history");
+  if (operations.length > 0 && isWanted)
+    writeFileSync(join(path, "history.jsonl"), historyText(operations, traffic?.workload.type));
   const notAsked = cluster.health.breakdown
     ? "the harness had broken down"
     : isBrief && "this failure has come before, and evidence fills half of the log budget";

@@ -67,7 +67,12 @@ function begin({ system, backend, options, plan, recorder, cutOff }: Execution, 
     if (verdict) recorder.write(verdict);
     return;
   }
-  const what = { system: system.name, backend: backend.name, nodes: system.members.length };
+  const what = {
+    system: system.name,
+    backend: backend.name,
+    nodes: system.members.length,
+    workload: system.workload?.name,
+  };
   recorder.write({ type: "start", run, format: FORMAT, seed, ...what, mode, limit, inapplicable, args });
   for (const why of new Set(Object.values(backend.lacks))) {
     const faults = Object.entries(backend.lacks).flatMap(([fault, reason]) => (reason === why ? fault : []));

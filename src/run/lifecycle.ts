@@ -9,6 +9,7 @@ import { expectLines } from "./expecting.js";
 import { drawSettings, drawSpeeds } from "./fuzzing.js";
 import { Owed } from "./owed-lines.js";
 import { learnFacts } from "./settling.js";
+import { judgeHistory, startWorkload } from "./workload/judging.js";
 
 /** Draws what holds for all of this boot, and puts it in force. Nothing, if there is nothing to draw. */
 export async function drawConditions({ rig, draws }: Episode): Promise<ConditionsEvent | undefined> {
@@ -51,11 +52,14 @@ export async function formCluster(episode: Episode): Promise<void> {
     throw new HarnessError(`the setup failed on ${first.name}: ${describeAnswer(answer)}`);
 }
 
-/** The first checkpoint, with as long to settle as boot may take. */
+/** The first checkpoint, with as long to settle as boot may take. Then the clients must show that they work. */
 export async function checkBoot(episode: Episode): Promise<void> {
   const { boot, settle } = episode.limits;
   episode.limits = { ...episode.limits, settle: Math.max(boot, settle) };
   await checkpoint(episode);
+  if (!episode.rig.traffic) return;
+  startWorkload(episode);
+  await judgeHistory(episode);
 }
 
 /**
@@ -71,7 +75,8 @@ export function excuseUnformed(episode: Episode): void {
 
 /** Passive nodes go first, while there is a cluster for them to take leave of. */
 export async function shutDown(episode: Episode): Promise<void> {
-  const { topology } = episode.rig;
+  const { topology, traffic } = episode.rig;
+  traffic?.stop();
   for (const nodes of [topology.running.filter((node) => topology.isPassive(node)), topology.up])
     await episode.act(allFinished(nodes.map((node) => node.stop(episode.limits.stop))));
 }

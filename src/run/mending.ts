@@ -33,7 +33,7 @@ export async function mend(episode: Episode): Promise<void> {
 
 /**
  * A cluster that has just failed owes no recovery, so one that does not come is only the reason for a rebuild.
- * But an Oh Darn or an exit counts at any time, unless it is that same failure going on. And where the
+ * But an Oh Darn, an exit or a wrong history counts at any time, unless it is that same failure going on. And where the
  * run may still be green, all counts that is not known.
  */
 export function excuseUnmended(episode: Episode, failure: Judged): void {
@@ -41,7 +41,7 @@ export function excuseUnmended(episode: Episode, failure: Judged): void {
   const old = new Set(failure.findings.map((finding) => signatureOf(finding)));
   const isNews = (finding: Finding): boolean =>
     failure.known !== undefined ||
-    (["oh-darn", "exit"].includes(finding.kind) && !old.has(signatureOf(finding)));
+    (["oh-darn", "exit", "history"].includes(finding.kind) && !old.has(signatureOf(finding)));
   episode.findings = findings.filter((finding) => finding.known === undefined && isNews(finding));
   if (findings[0]) episode.skip(`it did not recover: ${findings[0].message}`, false);
 }

@@ -52,7 +52,7 @@ export async function finish(episode: Episode, audits: readonly Audit[]): Promis
       throw episode.fail({ kind: "unsettled", message, details: [] });
     }
     await heal(episode);
-    await checkpoint(episode, audits);
+    await checkpoint(episode, audits, true);
     await episode.catchUp();
   }
   for (const node of cluster.nodes) node.mayFail = false;

@@ -17,12 +17,14 @@ import { OhDarnLedger } from "./oh-darn-ledger.js";
 import { OwedLines } from "./owed-lines.js";
 import { Roster } from "./roster.js";
 import { SignalPatterns } from "./signal-patterns.js";
+import { Traffic } from "./workload/traffic.js";
 
 /** A system on a cluster, with all that watches it. It lasts until the harness has to make a new cluster. */
 export interface Rig extends ObservedParts {
   readonly seen: Observations;
   readonly owed: OwedLines;
   readonly roster: Roster;
+  readonly traffic: Traffic | undefined;
   /** The one that is being played, or was last. */
   episode?: Episode;
   /** What came to light between two episodes, and is charged to the next. */
@@ -77,6 +79,7 @@ export function assembleRig(system: System, cluster: Cluster, logger: Logger): R
       cluster.faults,
       (name) => cluster.named(name)?.mayFail ?? false,
     ),
+    traffic: system.workload && new Traffic(parts, system.workload),
     lateFindings: [],
     watcher: new Watcher(cluster.store, () => cluster.flush()),
   };

@@ -8,15 +8,15 @@ import type { Finding, Outcome } from "./events.js";
 /** How many nodes owed a line, and which, depends on the cluster's state and not on what is wrong with it. */
 const OTHER_MISSING_LINES = /(?:, or .*?)?(?: and \d+ more)? did not come within \S+$/;
 
-const AUDIT_NAME = /^(the audit ".*?") does not hold/;
+const AUDIT_NAME = /^(the audit ".*?" does not hold)(?: after \S+)?: /;
 
 function gistOfFinding({ kind, message, signature }: Finding): string {
   const text = printable(message);
   // An Oh Darn is signed before it is cut short for its message, and is quoted after its node's name.
   if (kind === "oh-darn") return signature?.slice(`${kind}: `.length) ?? gistOf(text.replace(/^\S+ /, ""));
   if (kind === "missing") return gistOf(text.replace(OTHER_MISSING_LINES, " did not come"));
-  const name = AUDIT_NAME.exec(text)?.[1];
-  return name ? `${name} ${gistOf(text.slice(name.length))}` : gistOf(text);
+  const [opening = "", name] = AUDIT_NAME.exec(text) ?? [];
+  return name ? `${name}: ${gistOf(text.slice(opening.length))}` : gistOf(text);
 }
 
 /** `others` came in the same test. All exits look alike, so one is told from another by the first Oh Darn. */

@@ -4,6 +4,7 @@ import { Cluster } from "../cluster/cluster.js";
 import { sleep, unlessAborted } from "../deadline.js";
 import { formatDuration } from "../duration.js";
 import { HarnessError, messageOf } from "../errors.js";
+import { historyText } from "../history/formats/own.js";
 import type { System } from "../system/model.js";
 import { ChurnWatch } from "./churn.js";
 import type { Rig } from "./rig.js";
@@ -39,6 +40,7 @@ export class Stage {
   /** Leaves the members of the description, all down and with empty folders. */
   async wipe(): Promise<void> {
     const { cluster, roster, ohDarns, lateFindings } = this.rig;
+    this.rig.traffic?.stop();
     this.isWiping = true;
     try {
       await unlessAborted(cluster.reset(), cluster.health.broken);
@@ -76,6 +78,7 @@ export class Stage {
 
   /** Removes everything or, with `keep`, returns how to reach what is left standing. */
   close(keep: boolean): Promise<readonly string[]> {
+    this.rig.traffic?.stop();
     if (!keep) this.sayGone();
     return this.rig.cluster.close(keep);
   }
@@ -96,6 +99,9 @@ export class Stage {
       recorder.log.pin();
       recorder.write({ type: "sighting", finding });
     };
+    if (rig.traffic)
+      rig.traffic.onRecord = (operations) =>
+        recorder.logs.addHistory(historyText(operations, this.system.workload?.type));
     this.sayGone = traceStates(rig, (event) => recorder.write(event));
     return rig;
   }

@@ -8,7 +8,9 @@ const CUTS: readonly FaultKind[] = ["partition", "one-way"];
 
 function conditionOf({ name, state }: Node, faults: Faults): StateEvent["state"] {
   if (state !== "up") return state;
-  const held = faults.active.filter(({ isHeld, nodes }) => isHeld && nodes.includes(name));
+  const held = faults.active.filter(
+    ({ isHeld, kind, nodes }) => isHeld && kind !== "pause" && nodes.includes(name),
+  );
   return held.some(({ kind }) => CUTS.includes(kind)) ? "cut off" : held.length > 0 ? "impaired" : "up";
 }
 

@@ -1,4 +1,13 @@
-import type { ChurnEvent, FailureKind, JournalEvent, Judged, Limit, StartEvent, Verdict } from "./events.js";
+import type {
+  ChurnEvent,
+  ClientsEvent,
+  FailureKind,
+  JournalEvent,
+  Judged,
+  Limit,
+  StartEvent,
+  Verdict,
+} from "./events.js";
 import { FORMAT } from "./events.js";
 import { nameOf, Problems } from "./problems.js";
 
@@ -65,6 +74,12 @@ export class Tally {
   /** For each test that left late churn: how often, and the latest of it. */
   readonly churn = new Map<string, { readonly times: number; readonly worst: ChurnEvent }>();
   readonly retired = new Set<string>();
+  /** How the workload's calls ended, and for each sort of action, the outages that it brought. */
+  readonly calls = { ok: 0, failed: 0, unknown: 0 };
+  readonly outages = new Map<
+    string,
+    { times: number; totalMs: number; longestMs: number; longestIn: number }
+  >();
   start: (StartEvent & JournalEvent) | undefined;
   limit: Limit = {};
   iterations = 0;
@@ -87,6 +102,7 @@ export class Tally {
       [this.limit, this.ending, this.resumes] = [event.limit, undefined, this.resumes + 1];
     else if (event.type === "end") this.ending = event.interrupted ? "interrupted" : "finished";
     else if (event.type === "churn") this.addChurn(event);
+    else if (event.type === "clients") this.addClients(event);
     else if (event.type === "evidence") this.problems.addEvidence(event.folder);
     else if (event.type === "iteration" || event.type === "phase") this.addOutcome(event);
     else if (event.type === "error") {
@@ -132,6 +148,21 @@ export class Tally {
     if (this.hasBooted) this.testingMs += gapMs;
     this.hasBooted = !isFirst && (this.hasBooted || type === "phase");
     this.lastTime = now;
+  }
+
+  private addClients({ buckets, outages }: ClientsEvent): void {
+    for (const [, ok, failed, unknown] of buckets) {
+      this.calls.ok += ok;
+      this.calls.failed += failed;
+      this.calls.unknown += unknown;
+    }
+    for (const { action, ms } of outages) {
+      const totals = this.outages.get(action) ?? { times: 0, totalMs: 0, longestMs: -1, longestIn: 0 };
+      this.outages.set(action, totals);
+      totals.times++;
+      totals.totalMs += ms;
+      if (ms > totals.longestMs) [totals.longestMs, totals.longestIn] = [ms, this.iterations + 1];
+    }
   }
 
   private addChurn(event: ChurnEvent): void {

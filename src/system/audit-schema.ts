@@ -50,18 +50,26 @@ export function auditSchema(system: Names): z.ZodType<Audit> {
     run: either((value) => typeof value === "function", callback<AuditFunction>(), command).optional(),
     probe: oneOf("a probe", PROBE_NAMES).optional(),
     roles: listOf(oneOf("a role", roles)).optional(),
-    expect: rule,
+    writesWithin: timeLimit.optional(),
+    readsWithin: timeLimit.optional(),
+    expect: rule.optional(),
     when: oneOf("a time for an audit", ["eventually", "always"]).optional(),
     needsQuorum: flag.default(false),
     timeout: timeLimit.optional(),
-  }).transform(({ timeout, ...audit }, context): Audit => {
-    const { run, probe, expect, when } = audit;
-    if ((run === undefined) === (probe === undefined)) complain(context, "needs either run or probe.");
+  }).transform(({ timeout, writesWithin, readsWithin, ...audit }, context): Audit => {
+    const { run, probe, expect = "all", when } = audit;
+    const withinMs = writesWithin ?? readsWithin;
+    if ([run, probe, writesWithin, readsWithin].filter((given) => given !== undefined).length !== 1)
+      complain(context, "needs either run or probe, or else one of writesWithin and readsWithin.");
+    if (!withinMs === !audit.expect)
+      complain(context, withinMs ? "has no meaning here." : "is required.", ["expect"]);
     for (const problem of typeof run === "string" ? placeholderProblems(run, "running", system) : []) {
       complain(context, problem, ["run"]);
     }
     return {
       ...audit,
+      expect,
+      service: withinMs ? { calls: writesWithin ? "writes" : "reads", withinMs } : undefined,
       when: when ?? (expect === "at-most-one" ? "always" : "eventually"),
       timeoutMs: timeout,
     };

@@ -1,10 +1,10 @@
 import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { z } from "zod";
 import { packageFile } from "../package-files.js";
 import { suggest } from "../spelling.js";
 import { auditSchema } from "./audit-schema.js";
-import type { Audit, System, Test, VitalAudit } from "./model.js";
+import type { Audit, System, Test, VitalAudit, Workload } from "./model.js";
 import { VITAL_AUDITS } from "./model.js";
 import { readModule } from "./module-source.js";
 import type { Names } from "./placeholders.js";
@@ -15,6 +15,7 @@ import { parseSource, refuse } from "./source.js";
 import type { Description } from "./system-schema.js";
 import type { UnlinkedTest } from "./test-schema.js";
 import { testSchema } from "./test-schema.js";
+import { workloadSchema } from "./workload-schema.js";
 import { readYaml } from "./yaml-source.js";
 
 const YAML_FILE = /\.ya?ml$/i;
@@ -125,6 +126,16 @@ export async function loadBank(description: Source, here: string, system: Names)
       ...vitalAudits().filter(({ name }) => !audits.has(name)),
     ],
   };
+}
+
+/** Those in a description, and those beside it. */
+export async function loadWorkloads(description: Source, here: string, system: Names): Promise<Workload[]> {
+  const found = await gather(
+    { folder: "workloads", key: "workloads", schema: workloadSchema(system) },
+    description,
+    here,
+  );
+  return [...found.values()].map(({ item, source }) => ({ ...item, file: resolve(source.file) }));
 }
 
 /** Applies a description's `bank`. Of two entries for one test, the later has the last word. */

@@ -3,15 +3,17 @@ import type { BackendName } from "../cluster/backend.js";
 import { UsageError } from "../errors.js";
 import { DEFAULT_OH_DARN } from "../log/oh-darn.js";
 import { suggest } from "../spelling.js";
-import { adjustBank, loadBank, readSource } from "./bank.js";
+import { adjustBank, loadBank, loadWorkloads, readSource } from "./bank.js";
 import { descriptionProblems, systemProblems } from "./cross-checks.js";
 import { DEFAULT_LIMITS } from "./limits.js";
 import { locateSystem } from "./locate.js";
-import type { Speeds, System } from "./model.js";
+import type { Speeds, System, Workload } from "./model.js";
 import { membersOf, resolveRoles } from "./roles.js";
+import type { Source } from "./source.js";
 import { parseSource, refuse } from "./source.js";
 import type { Description } from "./system-schema.js";
 import { systemSchema } from "./system-schema.js";
+import { NO_WORKLOAD } from "./workload-schema.js";
 
 /** Unless told otherwise, late lines are listened for through so many quiet periods. */
 const AFTERMATH_IN_QUIETS = 2;
@@ -51,6 +53,21 @@ function fuzzedOf({ settings }: Description, set: Overrides["set"] = {}): System
   );
 }
 
+function chooseWorkload(
+  source: Source,
+  description: Description,
+  workloads: readonly Workload[],
+  asked: string | undefined,
+): Workload | undefined {
+  const names = [...workloads.map(({ name }) => name), NO_WORKLOAD];
+  const whyNot = (name: string): string => `"${name}", which is not a workload. ${suggest(name, names)}`;
+  const { workload: written = NO_WORKLOAD, settings } = description;
+  if (!names.includes(written)) refuse(source, [{ path: ["workload"], message: `is ${whyNot(written)}` }]);
+  if (asked !== undefined && !names.includes(asked) && !Object.hasOwn(settings, "workload"))
+    throw new UsageError(`--set workload names ${whyNot(asked)}`);
+  return workloads.find(({ name }) => name === (asked ?? written));
+}
+
 /** Reads and checks a description with its tests and audits. `name` is as on the command line. */
 export async function loadSystem(name: string | undefined, overrides: Overrides = {}): Promise<System> {
   const source = await readSource(locateSystem(name));
@@ -62,6 +79,10 @@ export async function loadSystem(name: string | undefined, overrides: Overrides 
   const file = resolve(source.file);
   const here = dirname(file);
   const roles = resolveRoles(description, here);
+  const workloads = await loadWorkloads(source, dirname(source.file), names);
+  const { workload: asked, ...otherSettings } = overrides.set ?? {};
+  // A system may have a setting of that name too.
+  const set = Object.hasOwn(description.settings, "workload") ? overrides.set : otherSettings;
   const system: System = {
     name: description.name ?? basename(here),
     file,
@@ -69,7 +90,9 @@ export async function loadSystem(name: string | undefined, overrides: Overrides 
     backend:
       overrides.backend ?? description.backend ?? (roles.some(({ image }) => image) ? "docker" : "local"),
     ...{ roles, members, ports, lists, facts, setup, ignore, known, chatter },
-    settings: resolveSettings(description, overrides.set),
+    settings: resolveSettings(description, set),
+    workloads,
+    workload: chooseWorkload(source, description, workloads, asked),
     fuzzed: fuzzedOf(description, overrides.set),
     speeds: overrides.speeds ?? description.speeds,
     ohDarn: description.ohDarn ?? DEFAULT_OH_DARN,

@@ -1,8 +1,12 @@
 // The one model that YAML and TypeScript descriptions load into.
+
 import type { BackendName, FaultKind, Image } from "../cluster/backend.js";
 import type { ClusterView, RoleRules } from "../cluster/cluster-view.js";
+import type { Dice, Request } from "../history/generators.js";
+import type { Budget, ModelName } from "../history/operation.js";
 import type { Pattern } from "../log/pattern.js";
 import type { AuditFunction, TestContext } from "./test-api.js";
+import type { Connect } from "./workload-api.js";
 
 export const SIGNAL_NAMES = [
   "ready",
@@ -105,6 +109,8 @@ export interface Audit {
   readonly run?: string | AuditFunction;
   readonly probe?: ProbeName;
   readonly vital?: VitalAudit;
+  /** Or it bounds how long the workload's calls of one sort may go unserved. */
+  readonly service?: { readonly calls: "writes" | "reads"; readonly withinMs: number };
   /** Only nodes of these roles are asked. By default, all but the passive. */
   readonly roles?: readonly string[];
   /** Why the system leaves it out. */
@@ -132,6 +138,25 @@ export interface Test {
   /** A test has either this or steps. */
   readonly run?: (context: TestContext) => Promise<void>;
   readonly steps: readonly Test[];
+}
+
+export interface Workload {
+  readonly name: string;
+  readonly summary?: string;
+  /** Where it is defined, so that the checker's thread can load its model. */
+  readonly file: string;
+  /** Without a type, it has a generator and a model of its own. */
+  readonly type?: ModelName;
+  readonly generate?: (dice: Dice) => Request;
+  readonly hasModel: boolean;
+  /** It has one of these two. */
+  readonly client?: Connect<Readonly<Record<string, unknown>>>;
+  readonly commands?: Readonly<Record<string, string>>;
+  readonly roles?: readonly string[];
+  readonly clients: number;
+  readonly rate: number;
+  readonly timeoutMs: number;
+  readonly budget: Budget;
 }
 
 export interface List {
@@ -206,6 +231,9 @@ export interface System extends Vocabulary {
   readonly limits: Limits;
   readonly audits: readonly Audit[];
   readonly tests: readonly Test[];
+  readonly workloads: readonly Workload[];
+  /** The one that was chosen. */
+  readonly workload?: Workload;
 }
 
 export function hasSignal(system: System, name: SignalName): boolean {

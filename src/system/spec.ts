@@ -1,9 +1,11 @@
 // What users write, in TypeScript or in YAML. docs/systems.md is the reference.
+
 import type { BackendName, FaultKind } from "../cluster/backend.js";
 import type { ClusterView, Quorum } from "../cluster/cluster-view.js";
 import type { SEVERITIES } from "../log/record.js";
 import type { AUDIT_RULES, LimitName, Need, PlacementRule, ProbeName, SignalName, Speeds } from "./model.js";
 import type { AuditFunction, TestContext } from "./test-api.js";
+import type { WorkloadSpec } from "./workload-api.js";
 
 /** A number with a unit, such as `500ms`, `10s` or `1h30m`. */
 export type Duration = string;
@@ -53,7 +55,10 @@ export interface AuditSpec {
   readonly run?: Command | AuditFunction;
   /** Instead of `run`: ask the system's probe of this name. */
   readonly probe?: ProbeName;
-  readonly expect:
+  /** Instead of all these: with a quorum up, the workload's writes, or its reads, never stop for longer than this. */
+  readonly writesWithin?: Duration;
+  readonly readsWithin?: Duration;
+  readonly expect?:
     | (typeof AUDIT_RULES)[number]
     | { readonly rows: number | readonly string[] }
     | PlacementRule;
@@ -192,6 +197,9 @@ export interface SystemSpec extends NodeSpec {
   >;
   readonly audits?: readonly AuditSpec[];
   readonly tests?: readonly TestSpec[];
+  readonly workloads?: readonly WorkloadSpec[];
+  /** The workload that runs, unless `--set workload=NAME` chooses another. */
+  readonly workload?: string;
 }
 
 type SignalSpec = PatternSpec<{

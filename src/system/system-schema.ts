@@ -102,9 +102,11 @@ export const systemSchema = keys("a key of a system", {
   speeds: speedsName.default("equal"),
   timeout: limitsSchema.default({}),
   bank: z.record(words, adjustment).default({}),
+  workload: words.optional(),
   // These refer to the keys above, so they are checked once those are known.
   audits: z.unknown().optional(),
   tests: z.unknown().optional(),
+  workloads: z.unknown().optional(),
 });
 
 export type Description = z.output<typeof systemSchema>;

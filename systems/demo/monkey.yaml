@@ -20,7 +20,7 @@ settings:
   # Plants one defect. service/bugs.mts describes them.
   bug:
     default: none
-    values: [error-on-rejoin, silent-peer, two-owners, pause-then-restart, slow-only, late-churn]
+    values: [error-on-rejoin, silent-peer, two-owners, pause-then-restart, slow-only, late-churn, lost-write]
 
 signals:
   ready: listening on
@@ -33,6 +33,9 @@ probes:
   leader: touch {dir}/now && test -n "$(find {dir} -name leader -newer {dir}/now)"
   owner: touch {dir}/now && test -n "$(find {dir} -name owner -newer {dir}/now)"
   data: cat {dir}/data
+
+audits:
+  - { name: writes-return, summary: Writes work again within 5 s., writesWithin: 5s }
 
 evidence:
   files: ["{dir}"]

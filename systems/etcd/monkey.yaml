@@ -15,6 +15,8 @@ settings:
   # With few entries between snapshots, a member that was away catches up by snapshot.
   snapshot-count: { values: [5, 100000], draw: start }
   pre-vote: { values: [true, false], draw: boot }
+  # How the workloads read. A serializable read is answered by one member alone, and may be stale.
+  reads: { default: linearizable, values: [serializable] }
 start: >-
   etcd --name {node} --data-dir {dir}/etcd --logger zap
   --initial-cluster {cluster} --initial-cluster-state $({joining} && echo existing || echo new)

@@ -15,7 +15,7 @@ test("a random run makes 100 iterations, keeps its quorum, and fills its folder"
   });
   const { seed, ...summary } = run.summary;
   const counts = { iterations: 100, passed: 100, failed: 0, errors: 0, skipped: 0, known: 0 };
-  assert.deepEqual(summary, { format: 1, verdict: "pass", ...counts, failures: [] });
+  assert.deepEqual(summary, { format: 1, verdict: "pass", ...counts, failures: [], distinct: [] });
   assert.match(run.stdout, new RegExp(`^.*seed ${seed}\n`));
   assert.match(run.stdout, /\n +100 +pass +\S+ +n\d +[\d.]+m?s/);
   assert.match(run.stdout, /\ntest +runs +passed/);
@@ -28,6 +28,7 @@ test("a random run makes 100 iterations, keeps its quorum, and fills its folder"
     "report.html",
     "run.json",
     "summary.json",
+    "summary.md",
   ];
   assert.deepEqual(readdirSync(join(run.cwd, "logs/latest")).sort(), files);
   assert.match(

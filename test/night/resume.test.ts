@@ -82,7 +82,7 @@ test("a resumed run keeps its failures, and gets only what is left of its durati
   const cwd = toy(
     {},
     testFile(
-      'await delay("d", "200ms", "200ms"); audit({ name: "go", run: "test -e {here}/go", expect: "all", timeout: "10ms" });',
+      'await delay("d", "200ms", "200ms"); audit({ name: "go", run: "test -e {here}/go", expect: "all", timeout: "2s" });',
     ),
   );
   const first = await monkey(1, [...RUN, "--duration", "1ms"], { cwd });
@@ -140,7 +140,7 @@ test("an Oh Darn in the test that was cut off is not forgotten", async () => {
 });
 
 test("a resumed run that never boots soundly is no pass, though its failure is known", async () => {
-  const audits = [{ name: "whole", run: "test ! -e {here}/broken", expect: "all", timeout: "10ms" }];
+  const audits = [{ name: "whole", run: "test ! -e {here}/broken", expect: "all", timeout: "2s" }];
   const cwd = toy({ audits, known: [{ pattern: "whole", reason: "r" }] }, testFile(""));
   await monkey(0, [...RUN, "--iterations", "1"], { cwd });
   writeFileSync(join(cwd, "broken"), "");

@@ -174,7 +174,7 @@ test("nothing that follows a known failure is excused with it", async () => {
     const { failures } = (await second(1, shout, { evidence }, iterations)).summary;
     assert.match(failures[0].message, /ERROR: code 2/);
   }
-  const audits = [{ name: "intact", run: "test ! -e broken", expect: "all", timeout: "10ms" }];
+  const audits = [{ name: "intact", run: "test ! -e broken", expect: "all", timeout: "2s" }];
   const halt = 'await n.exec("touch broken"); await log.expect("code 1", () => {}, { timeout: "10ms" });';
   const run = await second(1, halt, { audits, known: [{ pattern: "did not come", reason: "r" }] }, "3");
   assert.deepEqual(

@@ -5,7 +5,7 @@ import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { chromium } from "playwright-core";
-import { needsProgram } from "../support/available.js";
+import { needsNamespaces, needsProgram } from "../support/available.js";
 import { ESCAPED, hostileRun } from "../support/hostile-run.js";
 import { failing, madeUpRun } from "../support/made-up-run.js";
 import { monkey } from "../support/monkey.js";
@@ -23,7 +23,7 @@ function pixelsOf(page, name) {
   }, `--${name}`);
 }
 
-describe("report.html", needsProgram("chromium"), () => {
+describe("report.html", needsProgram("chromium"), async () => {
   let browser;
   let hostile;
 
@@ -115,6 +115,33 @@ describe("report.html", needsProgram("chromium"), () => {
     assert.notEqual(backgrounds[0], backgrounds[1]);
     assert.deepEqual(backgrounds, backgrounds.toReversed());
   });
+
+  it(
+    "draws a counter-example, and what the clients met on the timeline",
+    await needsNamespaces(),
+    async () => {
+      const bug = ["--set", "bug=lost-write", "--set", "workload=set", "--sequence", "isolate-leader"];
+      const { cwd } = await monkey(1, [
+        "run",
+        "demo",
+        ...bug,
+        "--until-fail",
+        "--iterations",
+        "10",
+        "--seed",
+        "drawn",
+      ]);
+      const { page, complaints, chosen } = await open(join(cwd, "logs/latest"));
+      const boxes = await page
+        .locator(".calls rect")
+        .evaluateAll((all) => all.map((one) => one.getBoundingClientRect().toJSON()));
+      assert.ok(boxes[0].right <= boxes.at(-1).left, "the add ends before the read begins");
+      assert.match(await page.locator("#outages tbody").textContent(), /isolate\d+[\d.]+m?s/);
+      assert.match(await chosen(), /calls: [1-9]\d* succeeded in up to/);
+      assert.ok((await pixelsOf(page, "pass")) > 10);
+      assert.deepEqual(complaints, []);
+    },
+  );
 
   it("fits a phone's width", async () => {
     const { page } = await open(hostile, { viewport: { width: 390, height: 800 } });

@@ -11,9 +11,6 @@ const keys = {
 };
 const SAY =
   "const say = (node, line) => node.exec(`echo ${line} >>${node.dir}/say`); const [, m, o] = cluster.all;";
-const actionsOf = (run, node) =>
-  run.journal.filter((event) => event.node === node).map(({ action }) => action);
-
 test("a node that may be fenced is powered off before the asker hears so, and is started again", async () => {
   const body = `${SAY} m.mayBeFenced(); await log.expect("^shot n2", () => say(n, "shoot n2"));
     if (m.state !== "down") throw new Error("still up");`;
@@ -25,7 +22,7 @@ test("a frozen node may be fenced, and one that the test stopped stays down", as
     await say(n, "shoot n2"); await say(n, "shoot n3"); });`;
   const run = await runOwnTest(0, body, { keys });
   assert.deepEqual(
-    [actionsOf(run, "n2"), actionsOf(run, "n3")],
+    [run.actionsOn("n2"), run.actionsOn("n3")],
     [
       ["start", "pause", "fence", "start", "stop"],
       ["start", "stop"],
@@ -54,7 +51,7 @@ test("a node that was let fail may log errors and exit, but not its peers, nor i
     { keys },
   );
   assert.match(run.stdout, /ignored 1 line: any line \(from a node that its test had harmed\)/);
-  assert.deepEqual(actionsOf(run, "n2"), ["start", "signal", "start", "stop"]);
+  assert.deepEqual(run.actionsOn("n2"), ["start", "signal", "start", "stop"]);
   const again = "await heal(); await m.kill(); await log.expect(signals.ready(m), () => m.start());";
   for (const body of [
     `${harm} await log.expect("ERROR", () => say(n, "ERROR: too"));`,

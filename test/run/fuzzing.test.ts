@@ -78,11 +78,8 @@ test("a line fires an action while the action that brought it is still under way
   };
   const body = `await n.stop(); let release; const held = new Promise((resolve) => { release = resolve; });
     await log.trigger(signals.joining(n), () => n.start().then(() => held), () => n.kill().then(release));`;
-  const { journal } = await runOwnTest(0, body, { keys });
-  assert.deepEqual(
-    journal.filter(({ node }) => node === "n1").map(({ action }) => action),
-    ["start", "stop", "start", "kill"],
-  );
+  const run = await runOwnTest(0, body, { keys });
+  assert.deepEqual(run.actionsOn("n1"), ["start", "stop", "start", "kill"]);
   const never = await runOwnTest(
     1,
     'await log.trigger("never", () => {}, () => n.kill(), { timeout: "200ms" });',

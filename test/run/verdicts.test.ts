@@ -271,6 +271,6 @@ test("the journal tells how each node stands, and which one leads", async () => 
   const states = journal.filter(({ type, node }) => type === "state" && node === "n3");
   assert.equal(
     states.map(({ state, leads }) => (leads ? "leader" : state)).join(),
-    "down,up,paused,up,impaired,up,leader,down,gone",
+    "down,up,paused,up,impaired,up,leader,up,down,gone",
   );
 });

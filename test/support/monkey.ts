@@ -68,6 +68,7 @@ export function startMonkey(args, { cwd = scratch(), tmp = scratch(), env = {}, 
     get iterations() {
       return run.journal.filter(({ type }) => type === "iteration");
     },
+    actionsOn: (name) => run.journal.flatMap(({ node, action }) => (node === name && action) || []),
     reaches: (action) => until(() => run.journal.some((event) => event.action === action), action),
     async leftovers() {
       const { journal } = run;

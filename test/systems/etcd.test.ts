@@ -32,3 +32,20 @@ test("a test of etcd's clock is skipped, with the reason", needsProgram("etcd"),
   assert.deepEqual([run.summary.skipped, run.summary.passed], [1, 0]);
   assert.match(run.iterations[0].reason, /immune to a shifted clock: etcd is a Go program/);
 });
+
+test("etcd's clients see nothing wrong, unless they read serializably", await needsDocker(), async () => {
+  const register = ["--set", "workload=register"];
+  await passesSample("etcd", ["isolate-leader", "pause-leader", "crash-all"], ...register);
+  await passesSample("etcd", ["split-brain"], "--set", "workload=set");
+  const hunt = ["--sequence", "isolate", "--until-fail", "--iterations", "5", "--seed", "stale"];
+  const { summary, stdout } = await monkey(1, [
+    "run",
+    "etcd",
+    ...register,
+    "--set",
+    "reads=serializable",
+    ...hunt,
+  ]);
+  assert.equal(summary.failures[0].kind, "history");
+  assert.match(stdout, /> .* read, which gave/);
+});

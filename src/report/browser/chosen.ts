@@ -1,6 +1,7 @@
 import { formatDuration } from "../../duration.js";
-import type { TimelineLane, TimelineTest } from "../timeline-data.js";
+import type { TimelineData, TimelineLane, TimelineTest } from "../timeline-data.js";
 import { element } from "./dom.js";
+import { describeTraffic } from "./traffic.js";
 import { eachWithin, placeAt } from "./viewport.js";
 
 const MOST_STEPS = 40;
@@ -35,7 +36,7 @@ function stepsOf(lanes: readonly TimelineLane[], from: number, to: number): HTML
 }
 
 /** All that the picture shows of one test, in words. */
-export function describeChosen(test: TimelineTest, lanes: readonly TimelineLane[]): HTMLElement[] {
+export function describeChosen(test: TimelineTest, { lanes, traffic }: TimelineData): HTMLElement[] {
   const [at, ms, number, name, result, time, targets, message, anchor] = test;
   const before = lanes.flatMap(({ node, states }) => {
     const [since = Number.POSITIVE_INFINITY, state, leads] = states[placeAt(states, at - 1)] ?? [];
@@ -46,6 +47,7 @@ export function describeChosen(test: TimelineTest, lanes: readonly TimelineLane[
   const facts = [
     `${formatDuration(ms)} from ${new Date(time).toISOString().slice(11, 23)} UTC`,
     ...(before.length > 0 ? [`before it: ${before.join(", ")}`] : []),
+    ...describeTraffic(traffic, at, at + ms),
   ];
   return [
     element(

@@ -1,7 +1,9 @@
 // Draws the timeline: a strip for the whole run, and the tests and nodes of the stretch in view.
+
 import { formatDuration } from "../../duration.js";
 import type { TimelineData, TimelineLane, TimelineTest } from "../timeline-data.js";
 import { Brush } from "./brush.js";
+import { drawTraffic, TRAFFIC_HEIGHT } from "./traffic.js";
 import type { Viewport } from "./viewport.js";
 import { eachWithin } from "./viewport.js";
 
@@ -112,7 +114,11 @@ export function drawLanes(
   view: Viewport,
   chosen: TimelineTest | undefined,
 ): void {
-  const brush = new Brush(canvas, AXIS + TESTS + LANE * data.lanes.length + 6);
+  const hasTraffic = data.traffic.length > 0;
+  const brush = new Brush(
+    canvas,
+    AXIS + TESTS + LANE * data.lanes.length + (hasTraffic ? TRAFFIC_HEIGHT : 0) + 6,
+  );
   const x: Scale = (at) => GUTTER + ((at - view.from) / view.span) * (brush.width - GUTTER);
   const inView: TimelineTest[] = [];
   eachWithin(data.tests, view, (test) => test[0] + test[1] > view.from && inView.push(test));
@@ -126,9 +132,11 @@ export function drawLanes(
   for (const [at, lane] of data.lanes.entries()) {
     drawLane(brush, lane, topOf(at), view, x, inView.length <= MOST_TESTS_WITH_ACTIONS);
   }
+  const names = hasTraffic ? drawTraffic(brush, data.traffic, topOf(data.lanes.length), view, x) : [];
   for (const at of data.resumedAt) brush.box("error", x(at) - 1, AXIS, 2, brush.height);
   if (chosen) brush.frame("accent", left - 1, AXIS - 1, width + 1, brush.height - AXIS + 1, 1.5);
   brush.clear(0, GUTTER);
+  for (const [name, y] of names) brush.label("quiet", [name], 0, y);
   brush.label("quiet", ["tests"], 0, AXIS + TESTS / 2);
   for (const [at, { node }] of data.lanes.entries())
     brush.label("text", [node, `…${node.slice(-8)}`], 0, topOf(at) + LANE - BAR / 2, GUTTER - 6);

@@ -75,7 +75,7 @@ export class Timeline {
     this.chosen = place;
     if ((at < this.view.from || at + ms > this.view.to) && ms < this.view.span) this.view.centre(at + ms / 2);
     else if (at > this.view.to || at + ms < this.view.from) this.view.moveTo(at);
-    find(this.card, ".chosen").replaceChildren(...describeChosen(test, this.data.lanes));
+    find(this.card, ".chosen").replaceChildren(...describeChosen(test, this.data));
     this.draw();
   }
 

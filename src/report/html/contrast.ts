@@ -4,6 +4,7 @@ import type { Finding, Remark } from "../../run/events.js";
 import type { Markup } from "../markup.js";
 import { markup, markupLines } from "../markup.js";
 import { distinctFindings } from "../wording.js";
+import { callsSvg } from "./calls.js";
 import { NOTHING } from "./parts.js";
 
 const NEVER_CAME = "never came: ";
@@ -23,6 +24,7 @@ interface Row {
   readonly isMet?: boolean;
   readonly expected: Markup | string;
   readonly came: string;
+  readonly picture?: Markup;
   readonly lines: string[];
 }
 
@@ -50,7 +52,14 @@ function rowsOf(finding: Finding): Row[] {
   if (kind === "missing") return missingRows(finding);
   // An Oh Darn is marked among its neighbours, which is enough unless its message says more.
   const isQuoted = details.some((line) => line.startsWith("> ") && line.endsWith(message));
-  return [{ expected: EXPECTED[kind], came: isQuoted ? "" : message, lines: [...details] }];
+  return [
+    {
+      expected: EXPECTED[kind],
+      came: isQuoted ? "" : message,
+      picture: finding.calls && callsSvg(finding.calls),
+      lines: [...details],
+    },
+  ];
 }
 
 function lines(texts: readonly string[]): Markup {
@@ -60,11 +69,11 @@ function lines(texts: readonly string[]): Markup {
 }
 
 export function contrastHtml(findings: readonly Finding[]): Markup {
-  const row = ({ isMet, expected, came, lines: texts }: Row): Markup => {
+  const row = ({ isMet, expected, came, picture = NOTHING, lines: texts }: Row): Markup => {
     const sign = isMet
       ? markup`<span class="sign pass" role="img" aria-label="met">✓</span>`
       : markup`<span class="sign fail" role="img" aria-label="not met">✕</span>`;
-    return markup`<tr><td>${sign}${expected}</td><td>${came ? markup`<p>${came}</p>` : NOTHING}${lines(texts)}</td></tr>\n`;
+    return markup`<tr><td>${sign}${expected}</td><td>${came ? markup`<p>${came}</p>` : NOTHING}${picture}${lines(texts)}</td></tr>\n`;
   };
   return markup`<table class="contrast"><thead><tr><th scope="col">Expected</th><th scope="col">What came</th></tr></thead>
 <tbody>${distinctFindings(findings).flatMap(rowsOf).map(row)}</tbody></table>`;

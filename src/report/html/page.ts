@@ -10,6 +10,7 @@ import type { Slowdown } from "../slowdown.js";
 import { driftsOf } from "../slowdown.js";
 import { describeRun, plural, VERDICT_WORDS } from "../wording.js";
 import { closeCallsSection } from "./close-calls.js";
+import { outagesSection } from "./outages.js";
 import { pairsSection } from "./pairs.js";
 import { particularsSection } from "./particulars.js";
 import type { Section } from "./parts.js";
@@ -84,6 +85,7 @@ export function reportHtml(run: RecordedRun, comparison?: Comparison): string {
     ...problemSections(run, comparison),
     ...(comparison ? [changesSection(run, comparison)] : []),
     ...(played.length > 0 ? [timelineSection(run)] : []),
+    ...(tally.outages.size > 0 ? [outagesSection(run)] : []),
     ...(tally.tests.size > 0 ? [testsSection(run, drifts)] : []),
     ...(waits.size > 0 ? [closeCallsSection(run)] : []),
     ...(tally.iterations > 1 ? [pairsSection(run)] : []),

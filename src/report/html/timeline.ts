@@ -3,6 +3,7 @@ import { Markup, markup } from "../markup.js";
 import type { RecordedRun } from "../recorded-run.js";
 import type { TimelineData, TimelineLane, TimelineTest } from "../timeline-data.js";
 import type { Section } from "./parts.js";
+import { NOTHING } from "./parts.js";
 import { anchorsOf } from "./problems.js";
 
 const MOST_LANES = 60;
@@ -15,6 +16,14 @@ const BUTTONS = [
   ["zoom-in", "+", "Zoom in"],
   ["whole", "Whole run", "Whole run"],
 ];
+
+const TRAFFIC_LEGEND = markup`<p class="legend">${[
+  ["served", "succeeded"],
+  ["down", "failed"],
+  ["unknown", "unknown"],
+  ["leader", "median latency"],
+  ["up", "slowest"],
+].map(([colour = "", text = ""]) => markup`<span><i class="${colour}"></i>${text}</span>`)}</p>`;
 
 function lanesOf({ states, actions }: RecordedRun): TimelineLane[] {
   const lanes = new Map<string, TimelineLane>();
@@ -43,6 +52,7 @@ export function timelineSection(run: RecordedRun): Section {
     totalMs: run.tally.elapsedMs,
     tests,
     lanes: lanes.slice(0, MOST_LANES).sort((a, b) => a.node.localeCompare(b.node, "en", { numeric: true })),
+    traffic: run.traffic,
     resumedAt: run.resumedAt,
   };
   // Without a "<", nothing in the data can end its element.
@@ -58,7 +68,7 @@ export function timelineSection(run: RecordedRun): Section {
 <p class="legend">${STATES.map((state) => markup`<span><i class="${state.replace(" ", "-")}"></i>${state}</span>`)}</p></div>
 <canvas class="overview" aria-hidden="true"></canvas>
 <canvas class="lanes" tabindex="0" role="application" aria-label="Timeline of tests and nodes" aria-describedby="timeline-keys"></canvas>
-<p id="timeline-keys" class="quiet keys"><kbd>←</kbd> <kbd>→</kbd> tests · <kbd>p</kbd> <kbd>n</kbd> failures · <kbd>−</kbd> <kbd>+</kbd> zoom · <kbd>0</kbd> whole run · drag to move</p>
+${run.traffic.length > 0 ? TRAFFIC_LEGEND : NOTHING}<p id="timeline-keys" class="quiet keys"><kbd>←</kbd> <kbd>→</kbd> tests · <kbd>p</kbd> <kbd>n</kbd> failures · <kbd>−</kbd> <kbd>+</kbd> zoom · <kbd>0</kbd> whole run · drag to move</p>
 <div class="chosen" aria-live="polite"></div><noscript>The timeline needs JavaScript.</noscript>
 <script type="application/json" id="timeline-data">${json}</script></div>`,
   };

@@ -19,6 +19,7 @@ const FILES = {
   journal: "journal.jsonl",
   clusterLog: "cluster.log",
   controllerLog: "controller.jsonl",
+  history: "history.jsonl",
   setup: "run.json",
   junit: "junit.xml",
   markdown: "summary.md",

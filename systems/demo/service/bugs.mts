@@ -11,6 +11,8 @@ export type Bug =
   | "pause-then-restart"
   /** A restart gives the warm-up of the index a time that only a slow node overruns. Caught as an Oh Darn. */
   | "slow-only"
+  /** The leader acknowledges a write before any follower has it. Only a workload sees it. */
+  | "lost-write"
   /** A node that was frozen tidies up when all seems over, and cannot bear losing a peer or stopping before then. */
   | "late-churn";
 

@@ -1,3 +1,4 @@
+import { planted } from "./bugs.mjs";
 import { config } from "./config.mjs";
 import type { Journal } from "./journal.mjs";
 import type { Appended, Reply } from "./messages.mjs";
@@ -45,46 +46,63 @@ export class Leadership {
   get(key: string): Reply {
     const isCurrent = this.journal.termAt(this.store.length) === this.journal.promises.term;
     if (!isCurrent || performance.now() >= this.leaseEnd) return { ok: false, error: "no lease" };
-    return { ok: true, value: this.store.get(key) };
+    return {
+      ok: true,
+      value: planted("lost-write") ? this.store.foresee(this.journal.entries, key) : this.store.get(key),
+    };
   }
 
-  set(key: string, value: string): Promise<Reply> {
+  set(key: string, value: string, appends?: boolean): Promise<Reply> {
     return new Promise((resolve) => {
-      this.journal.append({ term: this.journal.promises.term, key, value });
+      this.journal.append({ term: this.journal.promises.term, key, value, appends });
       this.waiting.set(this.journal.entries.length, resolve);
       this.commit();
       this.replicate();
+      if (planted("lost-write")) resolve({ ok: true });
     });
   }
 
+  /** One that finds another value appends nothing, since what it found counts only once that is committed. */
+  async swap(key: string, old: string, value: string): Promise<Reply> {
+    const held = this.store.foresee(this.journal.entries, key);
+    const reply = await (held === old ? this.set(key, value) : this.set(key, "", true));
+    return reply.ok ? { ok: true, value: held } : reply;
+  }
+
   replicate(): void {
-    const { journal, store } = this;
-    for (const [name, { next }] of this.followers) {
-      send(name, {
-        type: "append",
-        term: journal.promises.term,
-        after: next,
-        afterTerm: journal.termAt(next),
-        entries: journal.entries.slice(next, next + config.batch),
-        committed: store.length,
-        sentAt: performance.now(),
-      });
-    }
+    for (const [name, follower] of this.followers) this.sendTo(name, follower);
   }
 
   confirmed(name: string, { ok, length, sentAt }: Appended): void {
     const follower = this.followers.get(name);
     if (!follower) return;
+    const before = follower.next;
     follower.confirmedAt = Math.max(follower.confirmedAt, sentAt);
     // A refusal below what it had confirmed means that it has lost its journal.
     follower.matched = ok ? Math.max(follower.matched, length) : Math.min(follower.matched, length);
     follower.next = ok ? follower.matched : Math.min(follower.next, length);
     this.commit();
+    // One that is far behind must not have to wait a beat for each batch.
+    const isBehind = !ok || this.journal.entries.length - follower.next > config.batch;
+    if (isBehind && follower.next !== before) this.sendTo(name, follower);
   }
 
   end(): void {
     for (const reply of this.waiting.values())
       reply({ ok: false, error: "deposed; the write may still take effect" });
+  }
+
+  private sendTo(name: string, { next }: Follower): void {
+    const { journal, store } = this;
+    send(name, {
+      type: "append",
+      term: journal.promises.term,
+      after: next,
+      afterTerm: journal.termAt(next),
+      entries: journal.entries.slice(next, next + config.batch),
+      committed: store.length,
+      sentAt: performance.now(),
+    });
   }
 
   private commit(): void {

@@ -35,7 +35,10 @@ async function client(request: Request): Promise<Reply> {
   const { leadership } = consensus;
   if (!leadership) return { ok: false, error: "not the leader" };
   if (request.type === "get") return leadership.get(String(request.key));
-  if (request.type === "set") return leadership.set(String(request.key), String(request.value));
+  const [key, value] = [String(request.key), String(request.value)];
+  if (request.type === "set" || request.type === "append")
+    return leadership.set(key, value, request.type === "append" || undefined);
+  if (request.type === "swap") return leadership.swap(key, String(request.old), value);
   return { ok: false, error: "unknown request" };
 }
 

@@ -2,6 +2,8 @@ export interface Entry {
   readonly term: number;
   readonly key: string;
   readonly value: string;
+  /** The value is added to the end of the old one. */
+  readonly appends?: boolean;
 }
 
 /** A `trial` ballot changes nobody's term, so a node that was cut off cannot unseat a working leader. */
@@ -46,7 +48,9 @@ export type Envelope = PeerMessage & { readonly from: string; readonly life: str
 
 export type Request =
   | { readonly type: "get"; readonly key: string }
-  | { readonly type: "set"; readonly key: string; readonly value: string };
+  | { readonly type: "set" | "append"; readonly key: string; readonly value: string }
+  /** Sets the key if it holds `old`. The reply's value is what it held. */
+  | { readonly type: "swap"; readonly key: string; readonly old: string; readonly value: string };
 
 export type Reply =
   { readonly ok: true; readonly value?: string } | { readonly ok: false; readonly error: string };

@@ -1,0 +1,94 @@
+import { createReadStream } from "node:fs";
+import { codeOf, messageOf, UsageError } from "../../errors.js";
+import { plainText } from "../../log/text-input.js";
+import { formatSize } from "../../size.js";
+import type { ModelName, Operation } from "../operation.js";
+import { BadLine } from "./edn.js";
+import { ednEntries, logEntries, pairUp } from "./jepsen.js";
+import { readOwnFormat } from "./own.js";
+
+const MAX_BYTES = 250e6;
+const OPENS_JSON = /^\s*\{\s*"/;
+const OPENS_EDN = /^[[(]?[\s,]*(?:#[\w./-]+\s*)?[{\])]/;
+
+/** Each model's functions, under every name that histories give them. */
+const FUNCTIONS: Readonly<Record<ModelName, Readonly<Record<string, string>>>> = {
+  register: { read: "read", write: "write", cas: "cas" },
+  kv: { get: "get", put: "put", append: "append", read: "get", write: "put" },
+  set: { add: "add", read: "read" },
+  counter: { add: "add", read: "read" },
+};
+
+export interface History {
+  readonly operations: readonly Operation[];
+  /** What its operations' starts and ends are. */
+  readonly clock: "time" | "lines";
+}
+
+function whyUnfit({ f, value, outcome, result }: Operation, model: ModelName): string | undefined {
+  const hasRead = f === "read" && outcome === "ok" && result !== null && result !== undefined;
+  if (f === "cas" && !(Array.isArray(value) && value.length === 2))
+    return "the value of a cas must be [from to]";
+  if (f === "cas" && outcome === "ok" && typeof result !== "boolean")
+    return "the result of a cas must be true or false";
+  if (model === "set" && hasRead && !Array.isArray(result)) return "a read of a set must give a list";
+  const number = f === "add" ? value : hasRead ? result : 0;
+  if (model === "counter" && typeof number !== "number") return "a counter has only numbers";
+  return model === "kv" && [value, result].some((part) => part instanceof Object)
+    ? "kv has only texts"
+    : undefined;
+}
+
+function fitted(operation: Operation, line: number, model: ModelName | undefined): Operation {
+  if (!model) return operation;
+  const names = FUNCTIONS[model];
+  if (!Object.hasOwn(names, operation.f))
+    throw new BadLine(
+      line,
+      `the model ${model} has no ${operation.f}, only ${[...new Set(Object.values(names))].join(", ")}. Is --model right?`,
+    );
+  const why = whyUnfit(operation, model);
+  if (why) throw new BadLine(line, why);
+  const f = names[operation.f] ?? "";
+  // Jepsen repeats a write's value as its result.
+  return { ...operation, f, result: ["read", "get", "cas"].includes(f) ? operation.result : undefined };
+}
+
+/** Our own format, an EDN history or a text log, told apart by how it opens. Without `model`, any function will do. */
+export function parseHistory(text: string, model: ModelName | undefined): History {
+  if (OPENS_JSON.test(text))
+    return { clock: "time", operations: readOwnFormat(text, (one, line) => fitted(one, line, model)) };
+  const opening = text
+    .slice(0, 100_000)
+    .replace(/^\s*;.*/gm, "")
+    .trimStart();
+  const entries = OPENS_EDN.test(opening) ? ednEntries(text) : logEntries(text);
+  if (entries.length === 0 && /[^\s[\]()]/.test(opening))
+    throw new BadLine(
+      1,
+      "this is no history: it is not JSON lines or EDN, and no line is an operation of Jepsen's",
+    );
+  return {
+    clock: "lines",
+    operations: pairUp(entries).map((one) => fitted(one, Math.floor(one.start), model)),
+  };
+}
+
+/** `-` is standard input. */
+export async function readHistory(file: string, model: ModelName | undefined): Promise<History> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of plainText(file === "-" ? process.stdin : createReadStream(file))) {
+      size += chunk.length;
+      if (size > MAX_BYTES) throw new Error(`it is larger than ${formatSize(MAX_BYTES)}. Split it by key`);
+      chunks.push(chunk);
+    }
+    return parseHistory(new TextDecoder().decode(Buffer.concat(chunks)), model);
+  } catch (error) {
+    if (error instanceof BadLine) throw new UsageError(`${file}:${error.line}: ${error.message}`);
+    throw new UsageError(
+      `cannot read ${file}: ${codeOf(error) === "ENOENT" ? "it does not exist" : messageOf(error)}`,
+    );
+  }
+}

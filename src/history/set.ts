@@ -1,0 +1,42 @@
+import type { Operation, Violation } from "./operation.js";
+import { groupBy, jsonOf } from "./operation.js";
+
+const [MOST_SHOWN, MOST_NAMED] = [4, 10];
+
+/**
+ * Holds a set's last read against its adds. An element is lost if it was acknowledged before that read began,
+ * duplicated if it is there more often than it can have been added, and invented if it cannot have been added at all.
+ */
+export function checkSet(operations: readonly Operation[]): Violation[] {
+  const reads = operations.filter(({ f, outcome }) => f === "read" && outcome === "ok");
+  if (reads.length === 0) return [];
+  const read = reads.reduce((last, one) => (one.start > last.start ? one : last));
+  const adds = groupBy(
+    operations.filter(({ f, start }) => f === "add" && start <= read.end),
+    ({ value }) => jsonOf(value),
+  );
+  const found = groupBy((read.result ?? []) as unknown[], jsonOf);
+  const chances = (element: string): number =>
+    adds.get(element)?.filter(({ outcome }) => outcome !== "failed").length ?? 0;
+  const isOwed = ({ outcome, end }: Operation): boolean => outcome === "ok" && end < read.start;
+  const wrong = {
+    lost: [...adds].flatMap(([element, tries]) => (tries.some(isOwed) && !found.has(element) ? element : [])),
+    duplicated: [...found].flatMap(([element, copies]) =>
+      chances(element) > 0 && copies.length > chances(element) ? element : [],
+    ),
+    invented: [...found.keys()].filter((element) => chances(element) === 0),
+  };
+  return (["lost", "duplicated", "invented"] as const).flatMap((sort) => {
+    const elements = wrong[sort];
+    if (elements.length === 0) return [];
+    const shown = elements.flatMap((element) => adds.get(element) ?? []).slice(0, MOST_SHOWN);
+    const note = `${sort}: ${elements.slice(0, MOST_NAMED).join(", ")}${elements.length > MOST_NAMED ? ", ..." : ""}`;
+    return {
+      key: read.key,
+      sort,
+      count: elements.length,
+      note,
+      operations: [...shown, read].sort((a, b) => a.start - b.start),
+    };
+  });
+}

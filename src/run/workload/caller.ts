@@ -1,0 +1,169 @@
+import type { Node } from "../../cluster/node.js";
+import { race, sleep, TIMED_OUT } from "../../deadline.js";
+import { formatDuration } from "../../duration.js";
+import { messageOf } from "../../errors.js";
+import type { Dice, Request } from "../../history/generators.js";
+import { KINDS } from "../../history/generators.js";
+import type { Operation } from "../../history/operation.js";
+import { jsonOf } from "../../history/operation.js";
+import { excerpt } from "../../log/text.js";
+import type { Workload } from "../../system/model.js";
+import type { ObservedParts } from "../observations.js";
+import type { Client } from "./connection.js";
+import { BadWorkload, connect, Refusal } from "./connection.js";
+import type { Key } from "./keys.js";
+
+/** How long a client waits after an error, and between two looks at a node that is down. */
+const REST_MS = 100;
+/** Loading a library and dialling may take longer than a call. */
+const CONNECT_MS = 5000;
+
+/** What a caller gets its work from, and gives its results to. */
+export interface Dispatcher {
+  readonly parts: ObservedParts;
+  readonly workload: Workload;
+  readonly isResting: boolean;
+  /** The mean time between two calls of one client. */
+  readonly gapMs: number;
+  /** A key that is waiting for a read, if there is one. */
+  owedRead(): Key | undefined;
+  pickKey(between: Dice["between"]): Key;
+  ended(key: Key, operation: Operation): void;
+  couldNotConnect(error: string): void;
+}
+
+/** Milliseconds since the epoch, from a clock that cannot be set. */
+export function now(): number {
+  return Math.round(1000 * (performance.timeOrigin + performance.now())) / 1000;
+}
+
+export function readOf({ type }: Workload): string {
+  return type ? KINDS[type].read : "read";
+}
+
+/** One client: it makes one call after another on behalf of one node. */
+export class Caller {
+  private session: { readonly client: Client; readonly life: number } | undefined;
+  private hangUp = new AbortController();
+
+  constructor(
+    private readonly number: number,
+    private readonly node: Node,
+    private readonly between: Dice["between"],
+    private readonly dispatcher: Dispatcher,
+  ) {}
+
+  /** Rejects only if the workload is at fault. */
+  async run(stop: AbortSignal): Promise<void> {
+    const { node, dispatcher } = this;
+    try {
+      while (dispatcher.parts.cluster.named(node.name) === node) {
+        if (this.session && (this.session.life !== node.life || node.state === "down")) this.disconnect();
+        // A node that is paused is called too, as it may answer once it wakes, from a state that is out of date.
+        const isServed = node.state !== "down" && !dispatcher.isResting && (await this.callOnce(stop));
+        const gapMs = dispatcher.owedRead() ? 0 : this.between(0, Math.round(2 * dispatcher.gapMs));
+        await sleep(isServed ? gapMs : Math.max(gapMs, REST_MS), stop);
+      }
+    } catch (error) {
+      if (!stop.aborted) throw error;
+    } finally {
+      this.disconnect();
+    }
+  }
+
+  private disconnect(): void {
+    this.hangUp.abort();
+    [this.session, this.hangUp] = [undefined, new AbortController()];
+  }
+
+  private async connected(stop: AbortSignal): Promise<Client | undefined> {
+    const { parts, workload } = this.dispatcher;
+    const { life } = this.node;
+    try {
+      const client =
+        this.session?.client ??
+        (await race(
+          connect(parts, workload, this.node, this.hangUp.signal),
+          CONNECT_MS + workload.timeoutMs,
+          stop,
+        ));
+      if (client === TIMED_OUT) throw new Error("it took too long to connect");
+      this.session = { client, life };
+      return client;
+    } catch (error) {
+      if (error instanceof BadWorkload || stop.aborted) throw error;
+      this.disconnect();
+      this.dispatcher.couldNotConnect(messageOf(error));
+      return undefined;
+    }
+  }
+
+  private plan(client: Client): { key: Key; request: Request } {
+    const { dispatcher, between } = this;
+    const { type, generate, name } = dispatcher.workload;
+    const has = (f: string): boolean => typeof client[f] === "function";
+    const owed = dispatcher.owedRead();
+    const key = owed ?? dispatcher.pickKey(between);
+    const dice = { between, unique: () => key.unique() };
+    const request = owed
+      ? { f: readOf(dispatcher.workload) }
+      : type
+        ? KINDS[type].next(dice, has, key.seen)
+        : generate?.(dice);
+    if (!request || !has(request.f))
+      throw new BadWorkload(`the client of ${name} has no function ${request?.f}`);
+    return { key, request };
+  }
+
+  private resultOf({ f }: Request, given: unknown): unknown {
+    const { workload } = this.dispatcher;
+    if (!workload.type) return given === undefined ? undefined : JSON.parse(jsonOf(given));
+    if (f !== readOf(workload) && f !== "cas") return undefined;
+    const result =
+      f === "cas" ? [given].find((one) => typeof one === "boolean") : KINDS[workload.type].parse(given);
+    if (result === undefined)
+      throw new BadWorkload(
+        `${f} of ${workload.name} gave ${excerpt(jsonOf(given))}, which is no result for a ${workload.type}'s ${f}`,
+      );
+    return result;
+  }
+
+  /** Returns whether the call succeeded. */
+  private async callOnce(stop: AbortSignal): Promise<boolean> {
+    const { dispatcher } = this;
+    const { workload } = dispatcher;
+    const client = await this.connected(stop);
+    if (!client || dispatcher.isResting || stop.aborted) return false;
+    const { key, request } = this.plan(client);
+    const { f, value } = request;
+    const start = now();
+    const begun: Operation = {
+      key: key.name,
+      client: this.number,
+      node: this.node.name,
+      f,
+      value,
+      outcome: "unknown",
+      start,
+      end: start,
+    };
+    let ending: Pick<Operation, "outcome" | "result" | "error">;
+    key.underWay.add(begun);
+    try {
+      const calling = (async () => Reflect.apply(client[f] as () => unknown, client, [key.name, value]))();
+      const given = await race(calling, workload.timeoutMs, stop);
+      if (given === TIMED_OUT) throw new Error(`no answer in ${formatDuration(workload.timeoutMs)}`);
+      ending = { outcome: "ok", result: this.resultOf(request, given) };
+    } catch (error) {
+      if (error instanceof BadWorkload || stop.aborted) throw error;
+      // An answer that comes late must not be taken for that of the next call.
+      if (!(error instanceof Refusal)) this.disconnect();
+      const isVoid = error instanceof Refusal || f === readOf(workload);
+      ending = { outcome: isVoid ? "failed" : "unknown", error: excerpt(messageOf(error)) };
+    }
+    const ended = { ...begun, ...ending, end: now() };
+    key.end(begun, ended);
+    dispatcher.ended(key, ended);
+    return ended.outcome === "ok";
+  }
+}

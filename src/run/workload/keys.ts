@@ -1,0 +1,64 @@
+import { randomBytes } from "node:crypto";
+import type { Operation } from "../../history/operation.js";
+
+/** So many are in use at a time: few enough that clients meet on each. */
+const LIVE_KEYS = 3;
+/** A key is retired after so many calls of each outcome. Each unknown one can double the work of its check. */
+const MOST: Readonly<Record<Operation["outcome"], number>> = { ok: 150, unknown: 8, failed: 1000 };
+
+/** One key, with all that has been done to it. */
+export class Key {
+  /** The last value that any client read or wrote. */
+  seen: unknown;
+  isRetired = false;
+  /** Each as it is recorded if it never ends. */
+  readonly underWay = new Set<Operation>();
+  private readonly done: Operation[] = [];
+  private readonly counts = { ok: 0, unknown: 0, failed: 0 };
+  private lastNumber = 0;
+
+  constructor(readonly name: string) {}
+
+  get operations(): Operation[] {
+    return [...this.done, ...this.underWay];
+  }
+
+  unique(): number {
+    return ++this.lastNumber;
+  }
+
+  end(begun: Operation, ended: Operation): void {
+    this.underWay.delete(begun);
+    this.done.push(ended);
+    this.isRetired ||= ++this.counts[ended.outcome] >= MOST[ended.outcome];
+  }
+}
+
+/** The keys whose last word has not been said: those in use, and the retired ones that await their final read. */
+export class Keys {
+  /** No two clusters of a run share a key, so the whole history can be checked as one. */
+  private readonly prefix = `monkey-${randomBytes(4).toString("hex")}`;
+  private readonly live: Key[] = [];
+  private readonly all = new Set<Key>();
+  private made = 0;
+
+  get open(): Key[] {
+    return [...this.all];
+  }
+
+  /** `between` draws a whole number. */
+  pick(between: (least: number, most: number) => number): Key {
+    const at = between(0, LIVE_KEYS - 1);
+    let key = this.live[at];
+    if (!key || key.isRetired) {
+      key = new Key(`${this.prefix}-${++this.made}`);
+      this.live[at] = key;
+      this.all.add(key);
+    }
+    return key;
+  }
+
+  forget(key: Key): void {
+    this.all.delete(key);
+  }
+}

@@ -1,0 +1,147 @@
+import { setMaxListeners } from "node:events";
+import seedrandom from "seedrandom";
+import type { Node } from "../../cluster/node.js";
+import { Checker } from "../../history/checker.js";
+import type { Dice } from "../../history/generators.js";
+import type { Operation } from "../../history/operation.js";
+import type { Workload } from "../../system/model.js";
+import type { ObservedParts } from "../observations.js";
+import { Availability } from "./availability.js";
+import type { Dispatcher } from "./caller.js";
+import { Caller, now, readOf } from "./caller.js";
+import type { Key } from "./keys.js";
+import { Keys } from "./keys.js";
+
+/** A workload on one cluster: its clients, the keys that they use, and how well they are served. */
+export class Traffic implements Dispatcher {
+  /** Is handed all the operations on keys that are done with. */
+  onRecord: (operations: readonly Operation[]) => void = () => {};
+  keys = new Keys();
+  availability: Availability;
+  /** The keys that are waiting for a read, each with the moment after which that must begin. */
+  readonly owed = new Map<Key, number>();
+  /** Whether the clients can read a whole key. Only a workload with functions of its own may not. */
+  canRead: boolean;
+  lastError: string | undefined;
+  readonly checker: Checker;
+  private running:
+    | { readonly stop: AbortController; readonly seed: number; readonly nodes: Set<Node> }
+    | undefined;
+  private callers = 0;
+
+  constructor(
+    readonly parts: ObservedParts,
+    readonly workload: Workload,
+  ) {
+    const { cluster } = parts;
+    const { type, hasModel, file, name, budget } = workload;
+    this.checker = new Checker({ model: type && !hasModel ? type : { file, workload: name }, budget });
+    this.availability = this.measureAnew();
+    this.canRead = type !== undefined;
+    cluster.on("membership", () => this.hire()).on("change", () => this.availability.look());
+    cluster.on(
+      "action",
+      ({ name: node }, action) => action === "configure" || this.availability.acted(action, node),
+    );
+    cluster.closing.addEventListener("abort", () => void this.checker.close());
+  }
+
+  get isRunning(): boolean {
+    return this.running !== undefined;
+  }
+
+  get isResting(): boolean {
+    return this.availability.isResting;
+  }
+
+  get gapMs(): number {
+    return (1000 * this.workload.clients * this.hosts.length) / this.workload.rate;
+  }
+
+  private get hosts(): readonly Node[] {
+    const { roles } = this.workload;
+    return roles
+      ? this.parts.cluster.nodes.filter(({ role }) => roles.includes(role))
+      : this.parts.topology.all;
+  }
+
+  start(seed: number): void {
+    this.running = { stop: new AbortController(), seed, nodes: new Set() };
+    setMaxListeners(0, this.running.stop.signal);
+    this.availability = this.measureAnew();
+    this.hire();
+  }
+
+  /** What is still under way is recorded as unknown. */
+  stop(): void {
+    this.running?.stop.abort();
+    this.running = undefined;
+    this.owed.clear();
+    this.retire(this.keys.open);
+    this.keys = new Keys();
+  }
+
+  /** Makes no new call while `work` lasts, so that the nodes can be compared, or be heard at rest. */
+  async resting<T>(work: () => Promise<T>): Promise<T> {
+    const { availability } = this;
+    availability.rest(true);
+    return work().finally(() => availability.rest(false));
+  }
+
+  retire(keys: readonly Key[]): void {
+    for (const key of keys) {
+      this.keys.forget(key);
+      this.onRecord(key.operations.sort((a, b) => a.start - b.start));
+    }
+  }
+
+  /** The final read of a retired key must come after its last write has ended. */
+  owedRead(): Key | undefined {
+    const isWriting = ({ underWay }: Key): boolean =>
+      [...underWay].some(({ f }) => f !== readOf(this.workload));
+    const ready = [...this.owed.keys()].filter((key) => !key.isRetired || !isWriting(key));
+    return ready.find(({ underWay }) => underWay.size === 0) ?? ready[0];
+  }
+
+  pickKey(between: Dice["between"]): Key {
+    return this.keys.pick(between);
+  }
+
+  ended(key: Key, operation: Operation): void {
+    const { f, value, result, outcome, error, start, end } = operation;
+    const isRead = f === readOf(this.workload);
+    this.lastError = error ?? this.lastError;
+    this.availability.count(isRead ? "reads" : "writes", operation);
+    if (!isRead && key.isRetired && this.owed.has(key)) this.owed.set(key, end);
+    if (outcome !== "ok") return;
+    this.canRead ||= isRead;
+    if (isRead && start > (this.owed.get(key) ?? start)) this.owed.delete(key);
+    if (result !== false) key.seen = (isRead ? result : [value].flat().at(-1)) ?? key.seen;
+  }
+
+  couldNotConnect(error: string): void {
+    this.lastError = error;
+    this.availability.count("writes", { outcome: "failed", start: now(), end: now() });
+  }
+
+  private measureAnew(): Availability {
+    const { topology, cluster } = this.parts;
+    return new Availability(() => this.isRunning && topology.hasQuorum && !cluster.faults.isTurbulent, now);
+  }
+
+  /** Gives each node that has none its clients. They go when it does. */
+  private hire(): void {
+    if (!this.running) return;
+    const { stop, seed, nodes } = this.running;
+    for (const node of this.hosts.filter((one) => !nodes.has(one))) {
+      nodes.add(node);
+      for (let count = 0; count < this.workload.clients; count++) {
+        const random = seedrandom(`${seed} ${node.name} ${count}`);
+        const between: Dice["between"] = (least, most) => least + Math.floor(random() * (most - least + 1));
+        new Caller(++this.callers, node, between, this)
+          .run(stop.signal)
+          .catch((error: unknown) => this.parts.cluster.health.report(error));
+      }
+    }
+  }
+}
