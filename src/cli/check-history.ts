@@ -15,6 +15,12 @@ const STATUSES = [
   ["unknown", STATUS.error],
 ] as const;
 
+/** A run's own file always ends on keys that were still in use. In any other, a set that was never read is in doubt. */
+function withUnread(judgement: Judgement, clock: "time" | "lines"): Judgement {
+  const isInDoubt = judgement.verdict === "valid" && judgement.unread && clock === "lines";
+  return isInDoubt ? { verdict: "unknown", why: "a key was not read after its adds" } : judgement;
+}
+
 export const checkHistoryCommand: Command = {
   usage: "check-history <files..>",
   summary: "Check what clients saw, in our own histories or in Jepsen's",
@@ -51,11 +57,14 @@ export const checkHistoryCommand: Command = {
         seen.add("unreadable");
       });
       if (!history) continue;
-      const judgement = await checker.check(history.operations);
+      const judgement = withUnread(await checker.check(history.operations), history.clock);
       const { verdict } = judgement;
       const accounts = verdict === "invalid" ? accountsOf(judgement.violations, history.clock) : [];
       const lines = [
         printable(`${path}: ${verdict}${verdict === "unknown" ? `, as ${judgement.why}` : ""}`),
+        ...(verdict === "valid" && judgement.unread
+          ? [`  keys that were still to be read when their cluster went: ${judgement.unread}`]
+          : []),
         ...accounts.flatMap(({ message, details }) => [
           `  ${message}`,
           ...details.map((line) => `    ${line}`),

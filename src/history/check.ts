@@ -7,7 +7,7 @@ import { counterExample } from "./counter-example.js";
 import type { Budget, Judgement, Model, ModelName, Operation, Violation } from "./operation.js";
 import { DEFAULT_BUDGET, groupBy } from "./operation.js";
 import { searchOrder } from "./search.js";
-import { checkSet } from "./set.js";
+import { checkSet, wasReadAfterAdd } from "./set.js";
 
 /** Each key gets a short turn first, so that a hard one cannot use up the time in which another would be found wrong. */
 const FIRST_TURN_MS = 50;
@@ -79,5 +79,11 @@ export function checkHistory(
     return checkOrder(keys, model === "kv" ? compileKv : compileRegister, isRead, options);
   if (!succeeded.some(isRead)) return { verdict: "unknown", why: "no read succeeded" };
   const violations: Violation[] = keys.flatMap(model === "set" ? checkSet : checkCounter);
-  return violations.length > 0 ? { verdict: "invalid", violations } : { verdict: "valid" };
+  if (violations.length > 0) return { verdict: "invalid", violations };
+  const filled =
+    model === "set" ? keys.filter((all) => all.some((one) => !isRead(one) && one.outcome === "ok")) : [];
+  const unread = filled.filter((all) => !wasReadAfterAdd(all)).length;
+  return unread > 0 && unread === filled.length
+    ? { verdict: "unknown", why: "no read came after an add" }
+    : { verdict: "valid", unread };
 }

@@ -41,7 +41,7 @@ export const KINDS: Readonly<Record<ModelName, Kind>> = {
         ? { f: "cas", value: [seen, unique()] }
         : { f: "write", value: unique() };
     },
-    parse: (result) => (isNothing(result) ? null : asNumber(result)),
+    parse: (result) => (isNothing(result) ? null : result instanceof Object ? undefined : asNumber(result)),
   },
   kv: {
     ...{ read: "get", required: ["put"], optional: ["append"] },
@@ -59,7 +59,9 @@ export const KINDS: Readonly<Record<ModelName, Kind>> = {
     next: ({ unique }) => ({ f: "add", value: unique() }),
     parse(result) {
       const elements = typeof result === "string" ? result.split(/[\s,]+/).filter(Boolean) : (result ?? []);
-      return Array.isArray(elements) || elements instanceof Set ? [...elements].map(asNumber) : undefined;
+      return Array.isArray(elements) && !elements.some((one) => one instanceof Object)
+        ? elements.map(asNumber)
+        : undefined;
     },
   },
   counter: {

@@ -42,7 +42,8 @@ export interface Violation {
 }
 
 export type Judgement =
-  | { readonly verdict: "valid" }
+  /** For a set, `unread` is the number of keys that were not read after any add. */
+  | { readonly verdict: "valid"; readonly unread?: number }
   | { readonly verdict: "invalid"; readonly violations: readonly Violation[] }
   | { readonly verdict: "unknown"; readonly why: string };
 

@@ -40,3 +40,12 @@ export function checkSet(operations: readonly Operation[]): Violation[] {
     };
   });
 }
+
+export function wasReadAfterAdd(operations: readonly Operation[]): boolean {
+  const succeeded = operations.filter(({ outcome }) => outcome === "ok");
+  const firstAdded = succeeded.reduce(
+    (first, { f, end }) => (f === "add" ? Math.min(first, end) : first),
+    Number.POSITIVE_INFINITY,
+  );
+  return succeeded.some(({ f, start }) => f === "read" && start > firstAdded);
+}

@@ -13,6 +13,7 @@ import type { Rig } from "./rig.js";
 import { StallMeter } from "./stall-meter.js";
 import { judge } from "./verdict.js";
 import { Waits } from "./waits.js";
+import { historyFindings } from "./workload/judging.js";
 
 /** Unwinds an episode whose cause of ending is already on record. */
 export class Halt extends Error {
@@ -190,10 +191,13 @@ export class Episode {
   }
 
   private async gatherLastEvidence(): Promise<void> {
-    const { cluster } = this.rig;
+    const { cluster, traffic } = this.rig;
     const gather = async (): Promise<void> => {
       await this.underWay.ended();
       await cluster.flush();
+      // A test that ends early must not take a wrong history with it.
+      if (traffic?.isRunning && !this.findings.some(({ kind }) => kind === "history"))
+        this.findings.push(...(await historyFindings(traffic)));
     };
     // A flush that fails is a breakdown. After one, or after an interruption, there is nothing to wait for.
     await unlessAborted(unlessAborted(gather(), cluster.health.broken), this.interrupt).catch(() => {});

@@ -55,7 +55,7 @@ ${coresScript(node.machine, own)}`;
 function leakOf(
   node: Node,
   { programs }: Vitals,
-  { rig: { cluster, topology } }: Episode,
+  { rig: { cluster, topology, traffic } }: Episode,
 ): string | undefined {
   // A node rightly holds more for more peers, so only readings with the same peers are compared.
   if (programs.length === 0 || topology.mainSide.length < cluster.nodes.length) return undefined;
@@ -70,7 +70,9 @@ function leakOf(
     chart.memory.add(total("memoryBytes")),
     chart.descriptors.add(total("descriptors")),
   ];
-  if (memory) return `the memory of ${node.name} keeps growing: ${memory.map(formatSize).join(", ")}`;
+  // A workload keeps adding data, which a node rightly holds.
+  if (memory && !traffic)
+    return `the memory of ${node.name} keeps growing: ${memory.map(formatSize).join(", ")}`;
   return descriptors && `the open descriptors of ${node.name} keep growing: ${descriptors.join(", ")}`;
 }
 

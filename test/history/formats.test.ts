@@ -46,7 +46,7 @@ test("Jepsen's logs and EDN histories read alike, however they are spaced", () =
           prefix + [process, `:${type}`, `:${f}`, value.replace(" ", space)].join(space),
       );
       const texts = [
-        ["INFO jepsen.core - Running test", ...lines].join(end),
+        ["WARN taking a timeout as :fail", ...lines, "  :ok 2,", "3 :ok :cas [1"].join(end),
         `; a comment${end}${edn(ENTRIES, space).join(end)}`,
         `[${edn(ENTRIES, end, "#jepsen.history.Op").join(space)}]`,
         edn(ENTRIES).join(""),
@@ -157,12 +157,23 @@ test("check-history gives a line for each file, and the worst of them as its sta
   );
 });
 
+test("a set that was not read after its adds is unknown", async () => {
+  const calls = (...rows) =>
+    rows.flatMap(([f, value]) => [`0 :invoke :${f} ${value}`, `0 :ok :${f} ${value}`]).join("\n");
+  const cwd = scratch({
+    early: calls(["read", "#{}"], ["add", 1]),
+    half: calls(["add", "[1 1]"], ["add", "[2 1]"], ["read", "[1 #{1}]"]),
+  });
+  const { stdout } = await monkey(3, ["check-history", "early", "half", "--model", "set"], { cwd });
+  assert.match(stdout, /^early: unknown, as no read came after an add\nhalf: unknown, as a key was not read/);
+});
+
 test("a history that cannot be read is refused, with its line", () => {
   for (const [text, model, line, message] of [
     [`${GOOD}\n{:process 9`, "register", 13, /never closed/],
     ["0 :invoke :read nil\n0 :invoke :read nil", "register", 2, /has not completed its call on line 1/],
     ["\n0 :ok :read 1", "register", 2, /a call that it never made/],
-    ["0 :invoke :read nil\n0 :ok", "register", 2, /expected a process, a type/],
+    ["0 :invoke :read nil\n0 :ok\n", "register", 2, /expected a process, a type/],
     ["0 :invoke :cas 1", "register", 1, /must be \[from to\]/],
     [STALE, "set", 1, /the model set has no write/],
     ["dear diary", "kv", 1, /this is no history/],

@@ -28,6 +28,7 @@ test("lost writes are counted, and charged to the test that lost them", async ()
     1,
     SET,
     'if (turn === 2) await sh("for key in monkey-*; do : >$key; done");',
+    { keys: { timeout: { default: "20s", audit: "3s" } } },
   );
   assert.deepEqual(storyOf(run), [
     "boot pass",
@@ -44,6 +45,38 @@ test("lost writes are counted, and charged to the test that lost them", async ()
       (await monkey(1, ["check-history", `logs/latest/${file}`, "--model", "set"], { cwd: run.cwd })).stdout,
       /were lost/,
     );
+});
+
+test("a set that shows its elements late has lost none", async () => {
+  const add = "(sleep 0.3; echo {value} >>{here}/{key}) >/dev/null 2>&1 &";
+  assert.equal((await withCommands(0, { ...SET, add }, "")).summary.passed, 3);
+});
+
+test("a wrong history is found though its test fails in another way first", async () => {
+  const body = `await sh("touch lie");
+    while ((await sh("test -e misread")).status !== 0) await delay("d", "20ms", "20ms");
+    await log.expect("never", () => {}, { timeout: "3s" });`;
+  const commands = {
+    write: "echo {value} >{here}/{key}.{node}; mv {here}/{key}.{node} {here}/{key}",
+    read: "if test -e {here}/lie; then touch {here}/misread; echo 9999; else cat {here}/{key}; true; fi",
+  };
+  const run = await withCommands(1, commands, body, { workload: { type: "register" }, iterations: "1" });
+  assert.deepEqual(
+    run.iterations[0].findings.map(({ kind }) => kind),
+    ["history", "missing"],
+  );
+});
+
+test("bytes and bigints are read as texts and numbers, and an object is refused", async () => {
+  const run = (status, wrap) => {
+    const workload = `const all = new Map(); export default { name: "w", type: "register",
+      client: () => ({ write: (key, value) => all.set(key, value), read: (key) => all.has(key) ? (${wrap})(all.get(key)) : null }) };`;
+    return monkey(status, ["run", "--sequence", "mine", "--iterations", "1"], {
+      cwd: toy({ workload: "w" }, { ...testFile(""), "workloads/w.ts": workload }),
+    });
+  };
+  for (const wrap of ["BigInt", "(value) => Buffer.from(String(value))"]) await run(0, wrap);
+  assert.match((await run(3, "(value) => ({ value })")).stdout, /gave \{"value":\d+\}, which is no result/);
 });
 
 test("status 75 is a failed call, any other error an unknown one, and keys are retired", async () => {

@@ -14,7 +14,12 @@ const SAY =
 test("a node that may be fenced is powered off before the asker hears so, and is started again", async () => {
   const body = `${SAY} m.mayBeFenced(); await log.expect("^shot n2", () => say(n, "shoot n2"));
     if (m.state !== "down") throw new Error("still up");`;
-  assert.deepEqual(actionsOf(await runOwnTest(0, body, { keys }), "n2"), ["start", "fence", "start", "stop"]);
+  assert.deepEqual((await runOwnTest(0, body, { keys })).actionsOn("n2"), [
+    "start",
+    "fence",
+    "start",
+    "stop",
+  ]);
 });
 
 test("a frozen node may be fenced, and one that the test stopped stays down", async () => {

@@ -5,7 +5,8 @@ import { BadLine, EdnReader } from "./edn.js";
 
 const TYPES: readonly unknown[] = ["invoke", "ok", "fail", "info"];
 const LOG_ENTRY = /(?:^|\s)(\d+|:nemesis)\s+:(invoke|ok|fail|info)\s+:(\S+)(.*)/s;
-const LOOKS_LIKE_ENTRY = /(?:^|\s):(?:invoke|ok|fail)(?:\s|$)/;
+const LOOKS_LIKE_ENTRY = /(?:^|\s)\d+\s+:(?:invoke|ok|fail)\s*$/;
+const CUT_SHORT = /\d\s+:\w*(?:\s+:\S*)?\s*(?:(?:\[|#\{)[^\]}]*)?$/;
 /** Entries that share a line are spread over it in their order. */
 const SAME_LINE = 2 ** -24;
 
@@ -17,6 +18,7 @@ interface Entry {
   readonly key?: unknown;
   readonly value?: unknown;
   readonly error?: unknown;
+  readonly exception?: unknown;
 }
 
 /** Maps one after another, or in one vector. */
@@ -39,9 +41,12 @@ export function ednEntries(text: string): Entry[] {
 
 /** The lines of a log that are about operations: process, type, function, value and perhaps an error. */
 export function logEntries(text: string): Entry[] {
-  return text.split("\n").flatMap((row, at): Entry | [] => {
+  const rows = text.split("\n");
+  // A kill may have cut the last line short, before its value was whole.
+  if (CUT_SHORT.test(rows.at(-1) ?? "")) rows.pop();
+  return rows.flatMap((row, at): Entry | [] => {
     const [line, [, process, type, f, rest = ""]] = [at + 1, LOG_ENTRY.exec(row) ?? []];
-    if (!type && LOOKS_LIKE_ENTRY.test(row) && !row.includes("{"))
+    if (!type && LOOKS_LIKE_ENTRY.test(row))
       throw new BadLine(line, "expected a process, a type, a function and a value");
     if (!type || process === ":nemesis") return [];
     const reader = new EdnReader(rest, line);
@@ -49,7 +54,11 @@ export function logEntries(text: string): Entry[] {
   });
 }
 
-function completed(call: Operation, { type, f, value, error, line }: Entry, end: number): Operation {
+function completed(
+  call: Operation,
+  { type, f, value, error, exception, line }: Entry,
+  end: number,
+): Operation {
   if (f !== call.f)
     throw new BadLine(
       line,
@@ -61,7 +70,7 @@ function completed(call: Operation, { type, f, value, error, line }: Entry, end:
       ? { ...call, end, outcome: "ok", result: value }
       : { ...call, end, outcome: "failed" };
   // A compare-and-set that fails with no error has run, and found another value.
-  const hasRun = type === "ok" || ((error ?? null) === null && Array.isArray(value));
+  const hasRun = type === "ok" || ((error ?? exception ?? null) === null && Array.isArray(value));
   return hasRun
     ? { ...call, end, outcome: "ok", result: type === "ok" }
     : { ...call, end, outcome: "failed" };
@@ -70,7 +79,9 @@ function completed(call: Operation, { type, f, value, error, line }: Entry, end:
 /** With Jepsen's independent keys, each value is `[key value]`. That shows in a read, which else has none. */
 function withKeys(entries: readonly Entry[]): readonly Entry[] {
   const isPair = (value: unknown): value is [unknown, unknown] => Array.isArray(value) && value.length === 2;
-  if (!entries.some(({ type, f, value }) => type === "invoke" && f === "read" && isPair(value)))
+  if (
+    !entries.some(({ type, f, value }) => type === "invoke" && (f === "read" || f === "get") && isPair(value))
+  )
     return entries;
   return entries.map((entry) =>
     isPair(entry.value) ? { ...entry, key: entry.value[0], value: entry.value[1] } : entry,

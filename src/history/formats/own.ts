@@ -1,4 +1,4 @@
-// `history.jsonl`: one operation a line. docs/workloads.md describes it.
+// `history.jsonl`: one operation a line. docs/histories.md describes it.
 import { z } from "zod";
 import type { Operation } from "../operation.js";
 import { BadLine } from "./edn.js";

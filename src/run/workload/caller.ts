@@ -41,6 +41,21 @@ export function readOf({ type }: Workload): string {
   return type ? KINDS[type].read : "read";
 }
 
+/** A copy as it will be recorded. Drivers give bytes for a text, and a `bigint` for a number. */
+function plain(value: unknown, giver: string): unknown {
+  function recordable(this: Record<string, unknown>, key: string, part: unknown): unknown {
+    const original = this[key];
+    if (original instanceof Uint8Array) return new TextDecoder().decode(original);
+    if (typeof part === "bigint") return Number.isSafeInteger(Number(part)) ? Number(part) : String(part);
+    return part instanceof Set ? [...part] : part;
+  }
+  try {
+    return value === undefined ? undefined : JSON.parse(JSON.stringify(value, recordable));
+  } catch {
+    throw new BadWorkload(`${giver} gave something that cannot be recorded as JSON`);
+  }
+}
+
 /** One client: it makes one call after another on behalf of one node. */
 export class Caller {
   private session: { readonly client: Client; readonly life: number } | undefined;
@@ -60,7 +75,7 @@ export class Caller {
       while (dispatcher.parts.cluster.named(node.name) === node) {
         if (this.session && (this.session.life !== node.life || node.state === "down")) this.disconnect();
         // A node that is paused is called too, as it may answer once it wakes, from a state that is out of date.
-        const isServed = node.state !== "down" && !dispatcher.isResting && (await this.callOnce(stop));
+        const isServed = node.state !== "down" && this.hasWork && (await this.callOnce(stop));
         const gapMs = dispatcher.owedRead() ? 0 : this.between(0, Math.round(2 * dispatcher.gapMs));
         await sleep(isServed ? gapMs : Math.max(gapMs, REST_MS), stop);
       }
@@ -69,6 +84,10 @@ export class Caller {
     } finally {
       this.disconnect();
     }
+  }
+
+  private get hasWork(): boolean {
+    return !this.dispatcher.isResting || this.dispatcher.owedRead() !== undefined;
   }
 
   private disconnect(): void {
@@ -115,10 +134,11 @@ export class Caller {
     return { key, request };
   }
 
-  private resultOf({ f }: Request, given: unknown): unknown {
+  private resultOf({ f }: Request, answer: unknown): unknown {
     const { workload } = this.dispatcher;
-    if (!workload.type) return given === undefined ? undefined : JSON.parse(jsonOf(given));
-    if (f !== readOf(workload) && f !== "cas") return undefined;
+    if (workload.type && f !== readOf(workload) && f !== "cas") return undefined;
+    const given = plain(answer, `${f} of ${workload.name}`);
+    if (!workload.type) return given;
     const result =
       f === "cas" ? [given].find((one) => typeof one === "boolean") : KINDS[workload.type].parse(given);
     if (result === undefined)
@@ -133,9 +153,9 @@ export class Caller {
     const { dispatcher } = this;
     const { workload } = dispatcher;
     const client = await this.connected(stop);
-    if (!client || dispatcher.isResting || stop.aborted) return false;
+    if (!client || !this.hasWork || stop.aborted) return false;
     const { key, request } = this.plan(client);
-    const { f, value } = request;
+    const [{ f }, value] = [request, plain(request.value, `generate of ${workload.name}`)];
     const start = now();
     const begun: Operation = {
       key: key.name,

@@ -1,17 +1,18 @@
 // The workload's part in a test's verdict.
-import { poll, unlessAborted } from "../../deadline.js";
+import { poll, sleep, unlessAborted } from "../../deadline.js";
 import { formatDuration } from "../../duration.js";
 import { HarnessError } from "../../errors.js";
-import type { Violation } from "../../history/operation.js";
+import type { Judgement, Violation } from "../../history/operation.js";
 import { accountsOf, describeCall, describeClient } from "../../history/wording.js";
 import type { Audit } from "../../system/model.js";
 import { whyAuditDoesNotApply } from "../applicability.js";
 import type { Episode } from "../episode.js";
 import type { Finding } from "../events.js";
-import { now, readOf } from "./caller.js";
+import { now } from "./caller.js";
 import type { Traffic } from "./traffic.js";
 
 const MAX_SEED = 2 ** 31;
+const FIRST_REREAD_MS = 50;
 
 function lastErrorOf({ lastError }: Traffic): string[] {
   return lastError ? [`the last error was: ${lastError}`] : [];
@@ -66,21 +67,53 @@ export async function auditService(episode: Episode, audits: readonly Audit[]): 
   }
 }
 
-/** Waits for a write to succeed and each key to be read. Returns what did not happen, if anything. */
-async function readBack(episode: Episode, traffic: Traffic): Promise<string | undefined> {
-  const { availability, owed, keys } = traffic;
-  const soon = (isDone: () => boolean): Promise<boolean> =>
-    poll(isDone, episode.limits.audit, episode.signal);
-  if (!(await soon(() => availability.isServed("writes")))) return "no write succeeded";
-  for (const key of traffic.canRead ? keys.open : []) owed.set(key, now());
+/** Has each key read. Returns whether that was done. */
+async function readBack(episode: Episode, { owed, keys, canRead }: Traffic): Promise<boolean> {
+  for (const key of canRead ? keys.open : []) owed.set(key, now());
   try {
     // Each key that is read earns the rest more time, as a long test may have left very many.
     for (let left = owed.size; left > 0; left = owed.size)
-      if (!(await soon(() => owed.size < left))) return "a key could not be read";
-    return undefined;
+      if (!(await poll(() => owed.size < left, episode.limits.audit, episode.signal))) return false;
+    return true;
   } finally {
     owed.clear();
   }
+}
+
+function checkOpenKeys({ checker, keys }: Traffic): Promise<Judgement> {
+  return checker.check(keys.open.flatMap((key) => key.operations));
+}
+
+function violationsOf(judgement: Judgement): readonly Violation[] {
+  return judgement.verdict === "invalid" ? judgement.violations : [];
+}
+
+/** What is wrong already, where the keys cannot be read once more. So no element counts as lost yet. */
+export async function historyFindings(traffic: Traffic): Promise<Finding[]> {
+  return findingsOf(violationsOf(await checkOpenKeys(traffic)).filter(({ sort }) => sort !== "lost"));
+}
+
+/** Reads and checks. A set need not show an element at once, so it is read again until it does or time is up. */
+async function readAndCheck(
+  episode: Episode,
+  traffic: Traffic,
+): Promise<{ judgement: Judgement; wasRead: boolean }> {
+  const attempt = async (): Promise<{ judgement: Judgement; wasRead: boolean }> => {
+    const wasRead = await readBack(episode, traffic);
+    return { wasRead, judgement: await unlessAborted(checkOpenKeys(traffic), episode.signal) };
+  };
+  if (traffic.workload.type !== "set") return attempt();
+  return traffic.resting(async () => {
+    let last = await attempt();
+    const mayMend = (): boolean =>
+      last.wasRead && violationsOf(last.judgement).some(({ sort }) => sort === "lost");
+    const deadline = performance.now() + episode.limits.audit;
+    for (let gapMs = FIRST_REREAD_MS; mayMend() && performance.now() < deadline; gapMs *= 2) {
+      await sleep(Math.min(gapMs, deadline - performance.now()), episode.signal);
+      last = await attempt();
+    }
+    return last;
+  });
 }
 
 /**
@@ -90,24 +123,21 @@ async function readBack(episode: Episode, traffic: Traffic): Promise<string | un
 export async function judgeHistory(episode: Episode): Promise<void> {
   const { traffic, topology } = episode.rig;
   if (!traffic?.isRunning) return;
-  const { hasQuorum } = topology;
-  const retired = hasQuorum ? traffic.keys.open.filter(({ isRetired }) => isRetired) : [];
-  const lack = hasQuorum ? await readBack(episode, traffic) : undefined;
-  const done = retired.filter(({ underWay }) => underWay.size === 0);
-  const operations = traffic.keys.open.flatMap((key) => key.operations);
-  // Without a quorum nothing need succeed, and the keys stay open until there is one.
-  const isRead = ({ f, outcome }: (typeof operations)[number]): boolean =>
-    outcome === "ok" && f === readOf(traffic.workload);
-  if (!hasQuorum && !operations.some(isRead)) return;
-  const judgement = await unlessAborted(traffic.checker.check(operations), episode.signal);
+  if (!topology.hasQuorum) {
+    // Nothing need succeed now, and the keys stay open until there is a quorum.
+    const findings = await unlessAborted(historyFindings(traffic), episode.signal);
+    if (findings.length > 0) throw episode.fail(...findings);
+    return;
+  }
+  const unknown = (why: string, details: readonly string[] = []): Error =>
+    episode.trouble(new HarnessError(`the history is unknown, as ${why}`), details);
+  const limit = formatDuration(episode.limits.audit);
+  if (!(await poll(() => traffic.availability.isServed("writes"), episode.limits.audit, episode.signal)))
+    throw unknown(`no write succeeded in ${limit}`, lastErrorOf(traffic));
+  const retired = traffic.keys.open.filter(({ isRetired }) => isRetired);
+  const { judgement, wasRead } = await readAndCheck(episode, traffic);
+  if (!wasRead) throw unknown(`a key could not be read in ${limit}`, lastErrorOf(traffic));
   if (judgement.verdict === "invalid") throw episode.fail(...findingsOf(judgement.violations));
-  const why = lack
-    ? `${lack} in ${formatDuration(episode.limits.audit)}`
-    : judgement.verdict === "unknown" && judgement.why;
-  if (why)
-    throw episode.trouble(
-      new HarnessError(`the history is unknown, as ${why}`),
-      lack ? lastErrorOf(traffic) : [],
-    );
-  traffic.retire(done);
+  if (judgement.verdict === "unknown") throw unknown(judgement.why);
+  traffic.retire(retired.filter(({ underWay }) => underWay.size === 0));
 }

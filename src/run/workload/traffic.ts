@@ -81,7 +81,7 @@ export class Traffic implements Dispatcher {
     this.keys = new Keys();
   }
 
-  /** Makes no new call while `work` lasts, so that the nodes can be compared, or be heard at rest. */
+  /** Makes no new call but owed reads while `work` lasts, so that the nodes can be compared, or be heard at rest. */
   async resting<T>(work: () => Promise<T>): Promise<T> {
     const { availability } = this;
     availability.rest(true);
@@ -126,7 +126,14 @@ export class Traffic implements Dispatcher {
 
   private measureAnew(): Availability {
     const { topology, cluster } = this.parts;
-    return new Availability(() => this.isRunning && topology.hasQuorum && !cluster.faults.isTurbulent, now);
+    return new Availability(
+      () =>
+        this.isRunning &&
+        topology.hasQuorum &&
+        !cluster.faults.isTurbulent &&
+        this.hosts.some((node) => topology.quorate.includes(node)),
+      now,
+    );
   }
 
   /** Gives each node that has none its clients. They go when it does. */
