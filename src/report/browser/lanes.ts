@@ -103,7 +103,7 @@ function drawLane(
   // Most starts come with a `configure`, which would take the room of their label.
   eachWithin(actions, view, (row) => row[0] >= view.from && row[1] !== "configure" && shown.push(row));
   for (const [place, [at, action]] of shown.entries()) {
-    brush.box("text", Math.round(x(at)), barTop - 12, 1, 12);
+    brush.box("text", x(at), barTop - 12, 1, 12);
     brush.label("quiet", [action], x(at) + 3, barTop - 7, x(shown[place + 1]?.[0] ?? view.to) - x(at) - 4);
   }
 }
@@ -119,20 +119,22 @@ export function drawLanes(
     canvas,
     AXIS + TESTS + LANE * data.lanes.length + (hasTraffic ? TRAFFIC_HEIGHT : 0) + 6,
   );
-  const x: Scale = (at) => GUTTER + ((at - view.from) / view.span) * (brush.width - GUTTER);
+  const exact: Scale = (at) => GUTTER + ((at - view.from) / view.span) * (brush.width - GUTTER);
+  // Each pixel shows what held at one moment in it. Thousands of slivers would fade to nothing, and be slow.
+  const x: Scale = (at) => Math.round(exact(at));
   const inView: TimelineTest[] = [];
   eachWithin(data.tests, view, (test) => test[0] + test[1] > view.from && inView.push(test));
   const [left, width] = chosen
     ? [x(chosen[0]), Math.max(3, x(chosen[0] + chosen[1]) - x(chosen[0]))]
     : [0, 0];
   brush.box("accent-soft", left, AXIS, width, brush.height);
-  drawAxis(brush, view, x);
+  drawAxis(brush, view, exact);
   drawTests(brush, inView, x);
   const topOf = (lane: number): number => AXIS + TESTS + LANE * lane;
   for (const [at, lane] of data.lanes.entries()) {
     drawLane(brush, lane, topOf(at), view, x, inView.length <= MOST_TESTS_WITH_ACTIONS);
   }
-  const names = hasTraffic ? drawTraffic(brush, data.traffic, topOf(data.lanes.length), view, x) : [];
+  const names = hasTraffic ? drawTraffic(brush, data.traffic, topOf(data.lanes.length), view, exact) : [];
   for (const at of data.resumedAt) brush.box("error", x(at) - 1, AXIS, 2, brush.height);
   if (chosen) brush.frame("accent", left - 1, AXIS - 1, width + 1, brush.height - AXIS + 1, 1.5);
   brush.clear(0, GUTTER);
