@@ -1,4 +1,4 @@
-// A night in small: `npm run soak -- [--tests 3000] [--kills 0] [--seed S] [--backend local]`.
+// A night in small: `npm run soak -- [--tests 3000] [--kills 0] [--seed S] [--backend local] [--workload none]`.
 // It runs the command line on the demo, kills its controller at drawn moments and resumes it, and reads its memory.
 import type { ChildProcess } from "node:child_process";
 import { spawn, spawnSync } from "node:child_process";
@@ -35,6 +35,7 @@ const { values } = parseArgs({
     kills: text("0"),
     seed: text("soak"),
     backend: text("local"),
+    workload: text("none"),
     out: text(`logs/soak-${Date.now()}`),
   },
 });
@@ -70,6 +71,8 @@ async function runController(): Promise<boolean> {
         values.seed,
         "--backend",
         values.backend,
+        "--set",
+        `workload=${values.workload}`,
         "--out",
         values.out,
       ];

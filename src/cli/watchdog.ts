@@ -13,6 +13,7 @@ const TICK_MS = 250;
 const [LEAST_STUCK_MS, MOST_STUCK_MS] = [2000, 60_000];
 /** A call that blocks cannot be broken into. After so many times the limit, the process is given up. */
 const LOST_FACTOR = 10;
+const CONTROLLERS_OWN = /\/dist\/src\/run\/(?:controller|phases)\.js/;
 const RULING = "fuzzy-monkey.stuck";
 
 export interface WatchdogOrders {
@@ -78,8 +79,7 @@ export class Watchdog {
     if (!place) return undefined;
     const message = `the code at ${place} held the controller for ${formatDuration(stuckMs)} without a pause`;
     // Ending it would take along the controller's own call, or leave Node in the middle of a callback.
-    const isUnsafe =
-      executionAsyncId() !== 0 || places.some((one) => one.includes("/dist/src/run/controller.js"));
+    const isUnsafe = executionAsyncId() !== 0 || places.some((one) => CONTROLLERS_OWN.test(one));
     if (this.run && !isUnsafe) return message;
     if (!this.run) process.stderr.write(`fuzzy-monkey: ${printable(message)}\n`);
     const verdict = this.run?.abandon(message);

@@ -1,4 +1,5 @@
 // Models in the form that the search works on: states and operations are small numbers.
+import { countBefore } from "../bisect.js";
 import { HarnessError } from "../errors.js";
 import type { Call, Model } from "./operation.js";
 import { jsonOf } from "./operation.js";
@@ -75,15 +76,8 @@ export const compileKv: Compiler = (calls) => {
   const texts = new Numbering<string | undefined>();
   texts.of("");
   const unseen = texts.of(undefined);
-  const stateOf = (text: string): number => {
-    let [low, high] = [0, reads.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((reads[middle] as string) < text) low = middle + 1;
-      else high = middle;
-    }
-    return reads[low]?.startsWith(text) ? texts.of(text) : unseen;
-  };
+  const stateOf = (text: string): number =>
+    reads[countBefore(reads, (read) => read < text)]?.startsWith(text) ? texts.of(text) : unseen;
   const kinds = calls.map(({ f }) => (f === "get" ? READ : f === "put" ? BLIND : OTHER));
   const fixed = calls.map(({ f, value, result }) =>
     f === "get" ? texts.of(textOf(result)) : f === "put" ? stateOf(textOf(value)) : ANY,

@@ -1,3 +1,4 @@
+import { countBefore } from "../bisect.js";
 import type { Operation, Violation } from "./operation.js";
 
 const MOST_SHOWN = 3;
@@ -9,16 +10,8 @@ function runningSum(
   moments.sort(([a], [b]) => a - b);
   let sum = 0;
   const sums = moments.map(([, amount]) => (sum += amount));
-  return (upTo, isIncluded) => {
-    let [low, high] = [0, moments.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      const at = moments[middle]?.[0] ?? 0;
-      if (at < upTo || (isIncluded && at === upTo)) low = middle + 1;
-      else high = middle;
-    }
-    return sums[low - 1] ?? 0;
-  };
+  return (upTo, isIncluded) =>
+    sums[countBefore(moments, ([at]) => at < upTo || (isIncluded && at === upTo)) - 1] ?? 0;
 }
 
 /** A read must count each add that was acknowledged before it began, and may count any other that had begun by its end. */

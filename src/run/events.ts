@@ -132,13 +132,11 @@ export interface PhaseEvent extends Outcome {
 
 export type Judged = IterationEvent | PhaseEvent;
 
-export const NODE_CONDITIONS = ["up", "down", "paused", "cut off", "impaired", "gone"] as const;
-
 /** How a node stands from now on. */
 export interface StateEvent {
   readonly type: "state";
   readonly node: string;
-  readonly state: (typeof NODE_CONDITIONS)[number];
+  readonly state: "up" | "down" | "paused" | "cut off" | "impaired" | "gone";
   readonly leads?: boolean;
 }
 

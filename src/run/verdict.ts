@@ -48,3 +48,7 @@ export function judge(testimony: Testimony): Pick<Outcome, "verdict" | "findings
   if (errors.length > 0) return { verdict: "error", findings, errors };
   return { verdict: skipReason ? "skip" : "pass", findings, errors, reason: skipReason };
 }
+
+export function wentWrong({ verdict }: Outcome): boolean {
+  return verdict === "fail" || verdict === "error";
+}

@@ -265,3 +265,7 @@ export function questionFor(
   if (audit.probe) return role.probes[audit.probe];
   return audit.roles || !role.passive ? audit.run : undefined;
 }
+
+export function withSteps(test: Test): Test[] {
+  return [test, ...test.steps.flatMap(withSteps)];
+}

@@ -63,6 +63,10 @@ ohDarn:
   - '^\{"level":"(error|dpanic|panic|fatal)"'
   - "^(panic|fatal error): "
 
+# Writes bring these about at any time.
+chatter:
+  - '"msg":"(triggering snapshot|saved snapshot|compacted Raft logs|purged)"'
+
 evidence:
   commands:
     status: etcdctl endpoint status --write-out json

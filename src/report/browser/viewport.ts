@@ -1,3 +1,5 @@
+import { countBefore } from "../../bisect.js";
+
 const LEAST_SPAN_MS = 100;
 
 /** The stretch of the run that is in view. */
@@ -32,13 +34,7 @@ export class Viewport {
 
 /** The place of the last row that starts no later than `at`, or 0. */
 export function placeAt(rows: readonly (readonly [number, ...unknown[]])[], at: number): number {
-  let [low, high] = [0, rows.length];
-  while (high - low > 1) {
-    const middle = (low + high) >> 1;
-    if ((rows[middle]?.[0] ?? 0) <= at) low = middle;
-    else high = middle;
-  }
-  return low;
+  return Math.max(0, countBefore(rows, ([start]) => start <= at) - 1);
 }
 
 /** Calls `visit` for each row that lasts into a stretch, with the moment at which the next one starts. */
