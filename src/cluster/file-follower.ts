@@ -74,7 +74,8 @@ class OpenFile {
     if (size === this.offset && performance.now() - this.touchedAt < SECOND_LOOK_MS) return false;
     this.restingSince = undefined;
     this.touchedAt = undefined;
-    return size === this.offset;
+    // One that is seen empty may be whole again by the time that it is read.
+    return size <= this.offset;
   }
 
   /** A writer that does not append leaves zeros where the truncated text was. */

@@ -1,7 +1,7 @@
 import Docker from "dockerode";
-import { allFinished, within } from "../../deadline.js";
+import { allFinished, poll, within } from "../../deadline.js";
 import { HarnessError, messageOf } from "../../errors.js";
-import { PING_LIMIT_MS } from "../harness-limits.js";
+import { HARNESS_LIMIT_MS, PING_LIMIT_MS } from "../harness-limits.js";
 import type { Leftover } from "../leftovers.js";
 
 const CALL_LIMIT_MS = 60_000;
@@ -52,6 +52,23 @@ export function callUnless<T>(
     throw error;
   });
   return call(what, tolerant);
+}
+
+/**
+ * Makes a request until the engine stops refusing it in these words. The engine takes a container's pauses from
+ * events that come late, so just after one it may hold the container to be as it was before.
+ */
+export async function despite<T>(refusal: RegExp, request: () => Promise<T>): Promise<T> {
+  let answer: Promise<T> | undefined;
+  const isAnswered = (): Promise<boolean> => {
+    answer = request();
+    return answer.then(
+      () => true,
+      (error: unknown) => !refusal.test(messageOf(error)),
+    );
+  };
+  await poll(isAnswered, HARNESS_LIMIT_MS);
+  return answer as Promise<T>;
 }
 
 export async function connectEngine(): Promise<Docker> {

@@ -8,7 +8,7 @@ import { Pending } from "../../pending.js";
 import { HARNESS_LIMIT_MS } from "../harness-limits.js";
 import type { Shell } from "../shell-pool.js";
 import { ShellPool } from "../shell-pool.js";
-import { call } from "./engine.js";
+import { call, despite } from "./engine.js";
 
 export interface ExecStreams {
   readonly stdin: Duplex;
@@ -62,7 +62,9 @@ export class ExecGate {
 
 async function openShell(container: Docker.Container, gate: ExecGate, env: string[]): Promise<Shell> {
   const streams = await gate.pass(async () => {
-    const opened = await startExec(container, ["/bin/sh", "-c", "echo $$; exec /bin/sh"], env);
+    const opened = await despite(/is paused/, () =>
+      startExec(container, ["/bin/sh", "-c", "echo $$; exec /bin/sh"], env),
+    );
     await within(once(opened.stdout, "readable"), HARNESS_LIMIT_MS, "opening a shell");
     return opened;
   });

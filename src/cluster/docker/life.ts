@@ -1,11 +1,11 @@
 import type Docker from "dockerode";
-import { poll, race, TIMED_OUT } from "../../deadline.js";
+import { race, TIMED_OUT } from "../../deadline.js";
 import { HarnessError, messageOf } from "../../errors.js";
 import { quote } from "../../shell-words.js";
 import type { ExecResult, Life, NextMarker } from "../backend.js";
-import { EXIT_NEWS_MS, HARNESS_LIMIT_MS } from "../harness-limits.js";
+import { EXIT_NEWS_MS } from "../harness-limits.js";
 import type { ShellPool } from "../shell-pool.js";
-import { call } from "./engine.js";
+import { call, despite } from "./engine.js";
 import { containerShells, ExecGate, hangUp, mustRun } from "./exec.js";
 import { meddledWith, signalledSince } from "./meddling.js";
 import type { DockerRun } from "./run.js";
@@ -56,11 +56,14 @@ export class DockerLife implements Life {
 
   async pause(): Promise<void> {
     await this.gate.shut();
-    await this.act("pause", () => this.freeze());
+    // Under cgroup v1 each thread must get a processor to be frozen. On a busy machine runc gives up, and thaws them.
+    await this.act("pause", () => despite(/already paused|unable to freeze/, () => this.container.pause()));
   }
 
   async resume(): Promise<void> {
-    await this.act("resume", () => this.container.unpause());
+    await this.act("resume", () =>
+      despite(/is not paused/, async () => this.over || this.container.unpause()),
+    );
     this.gate.open();
   }
 
@@ -72,19 +75,6 @@ export class DockerLife implements Life {
   async mark(next: NextMarker): Promise<void> {
     const command = `echo ${quote(next())} >/proc/1/fd/1 && echo ${quote(next())} >/proc/1/fd/2`;
     await mustRun(this.shells, `write to the output of ${this.node}`, command, true);
-  }
-
-  /**
-   * Under cgroup v1 each thread must get the processor before it is frozen. On a busy machine runc gives up after
-   * a fixed number of looks, and thaws the container again.
-   */
-  private async freeze(): Promise<void> {
-    const isFrozen = (): Promise<boolean> =>
-      this.container.pause().then(
-        () => true,
-        (error: unknown) => (messageOf(error).includes("unable to freeze") ? false : Promise.reject(error)),
-      );
-    if (!(await poll(isFrozen, HARNESS_LIMIT_MS))) throw new Error("its processes would not freeze");
   }
 
   private async act(verb: string, request: () => Promise<unknown>): Promise<void> {
