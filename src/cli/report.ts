@@ -1,5 +1,4 @@
 import { printable } from "../log/text.js";
-import { commandLine } from "../shell-words.js";
 import type { Command } from "./command.js";
 import { programName, valueFlag } from "./command.js";
 import { STATUS } from "./status.js";
@@ -20,7 +19,7 @@ export const reportCommand: Command = {
     const { writeReports } = await import("../report/files.js");
     const { problemDigest, verdictLine } = await import("../report/digest.js");
     const { Screen } = await import("../report/screen.js");
-    const { describeRun } = await import("../report/wording.js");
+    const { describeRun, resumeAdvice } = await import("../report/wording.js");
     const run = await readRun(openRunFolder(args.run as string | undefined));
     const old = args.against === undefined ? undefined : await readRun(openRunFolder(args.against as string));
     const comparison = old && compareRuns(run, old);
@@ -32,7 +31,7 @@ export const reportCommand: Command = {
       `  ${heading}${items.length > 0 ? ":" : "."}`,
       ...items.map((item) => `    ${item}`),
     ]);
-    const resume = `carry on with: ${programName()} ${commandLine(["run", "--resume", folder.path])}`;
+    const resume = resumeAdvice(folder.path, programName());
     screen.print(
       screen.colours.bold(printable(describeRun(run.start))),
       ...problemDigest(tally, screen.colours),

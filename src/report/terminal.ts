@@ -5,7 +5,6 @@ import type { Judged, RunEvent, StartEvent } from "../run/events.js";
 import { nameOf } from "../run/problems.js";
 import type { Result, Tally } from "../run/summary.js";
 import { hasRoomFor, resultOf } from "../run/summary.js";
-import { commandLine } from "../shell-words.js";
 import { problemDigest, verdictLine } from "./digest.js";
 import type { Output } from "./screen.js";
 import { Screen } from "./screen.js";
@@ -18,6 +17,7 @@ import {
   plural,
   remarkLines,
   repeatCommand,
+  resumeAdvice,
 } from "./wording.js";
 
 const BAR_CHARS = 20;
@@ -183,9 +183,7 @@ export class TerminalReporter {
       verdictLine(tally, tally.summary.verdict, screen.colours),
       `logs and report: ${printable(folder)}`,
       ...(worst ? [`repeat with: ${this.repeat(worst.iterations[0] ?? 0)}`] : []),
-      ...(isCutShort
-        ? [printable(`carry on with: ${program} ${commandLine(["run", "--resume", folder])}`)]
-        : []),
+      ...(isCutShort ? [printable(resumeAdvice(folder, program))] : []),
     );
   }
 

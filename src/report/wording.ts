@@ -134,3 +134,7 @@ export function describeCalls({ start, calls: { ok, failed, unknown }, outages }
     ? [`${plural(ok, "call")} succeeded, ${first} failed and ${second} are unknown${outage}`]
     : [];
 }
+
+export function resumeAdvice(folder: string, program: string): string {
+  return `carry on with: ${program} ${commandLine(["run", "--resume", folder])}`;
+}

@@ -14,6 +14,12 @@ export interface DrawSource {
   between(request: DrawRequest, least: number, most: number): number;
 }
 
+/** A stream of whole numbers, each from `least` to `most`. */
+export function wholeNumbersFrom(seed: string): (least: number, most: number) => number {
+  const random = seedrandom(seed);
+  return (least, most) => least + Math.floor(random() * (most - least + 1));
+}
+
 /** Each draw has a stream of its own, so one more draw in a test, or another outcome, shifts no other. */
 export class SeededDraws implements DrawSource {
   constructor(private readonly seed: string) {}
@@ -23,8 +29,7 @@ export class SeededDraws implements DrawSource {
   }
 
   between({ iteration, name, repeat }: DrawRequest, least: number, most: number): number {
-    const random = seedrandom(JSON.stringify([this.seed, iteration, name, repeat]));
-    return least + Math.floor(random() * (most - least + 1));
+    return wholeNumbersFrom(JSON.stringify([this.seed, iteration, name, repeat]))(least, most);
   }
 }
 

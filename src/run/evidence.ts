@@ -34,7 +34,7 @@ export async function saveEvidence(
   const log = await logs.cluster.excerpt(isBrief ? SHORT_REACH_BYTES : logs.reachBytes);
   const path = makeFolder(folder.evidence, event);
   writeFileSync(join(path, "cluster.log"), log);
-  const operations = traffic?.keys.open.flatMap((key) => key.operations) ?? [];
+  const operations = traffic?.keys.operations ?? [];
   const isWanted = !isBrief || event.findings.some(({ kind }) => kind === "history");
   if (operations.length > 0 && isWanted)
     writeFileSync(join(path, "history.jsonl"), historyText(operations, traffic?.workload.type));

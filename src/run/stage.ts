@@ -87,7 +87,7 @@ export class Stage {
     const { recorder } = this;
     const cluster = new Cluster(backend, this.runId, logPosition);
     // It listens first, so that a line is in the file by the time that anything has ruled on it.
-    cluster.store.subscribe((record) => recorder.log.record(record));
+    cluster.store.subscribe((record) => recorder.logs.cluster.record(record));
     cluster.on("note", (text) => recorder.write({ type: "note", text }));
     cluster.on("action", ({ name, life }, action, detail) =>
       recorder.write({ type: "action", action, node: name, life, detail }),
@@ -96,7 +96,7 @@ export class Stage {
     rig.ohDarns.onHit = (finding) => {
       if (this.isWiping || this.interrupt.aborted || cluster.closing.aborted || cluster.health.breakdown)
         return;
-      recorder.log.pin();
+      recorder.logs.cluster.pin();
       recorder.write({ type: "sighting", finding });
     };
     if (rig.traffic)

@@ -1,9 +1,10 @@
 import { formatDuration } from "../../duration.js";
+import { groupBy } from "../../history/operation.js";
 import type { Markup } from "../markup.js";
 import { markup } from "../markup.js";
 import type { Played, RecordedRun } from "../recorded-run.js";
 import type { Slowdown } from "../slowdown.js";
-import { describeSlowdown, median } from "../slowdown.js";
+import { describeSlowdown, median, recoveriesOf } from "../slowdown.js";
 import type { Section } from "./parts.js";
 import { NOTHING, table } from "./parts.js";
 
@@ -33,11 +34,10 @@ export function testsSection({ tally, played }: RecordedRun, drifts: ReadonlyMap
   const counts = COUNTS.filter(
     ([result]) => ["pass", "fail"].includes(result) || totals.some(([, one]) => one.counts[result] > 0),
   );
-  const runsOf = new Map(totals.map(([name]) => [name, [] as Played[]]));
-  for (const one of played) runsOf.get(one.name)?.push(one);
+  const [runsOf, recoveries] = [groupBy(played, ({ name }) => name), recoveriesOf(played)];
   const rows = totals.map(([name, one]) => {
     const [runs, drift] = [runsOf.get(name) ?? [], drifts.get(name)];
-    const times = runs.flatMap(({ result, recoveryMs }) => (result === "pass" ? (recoveryMs ?? []) : []));
+    const times = recoveries.get(name) ?? [];
     const slowestMs = times.reduce((a, b) => Math.max(a, b), 0);
     return [
       markup`${name}${drift ? markup` <span class="badge drift">drifts ${describeSlowdown(drift)}</span>` : NOTHING}`,

@@ -9,7 +9,6 @@ import type { JournalEvent, RunEvent } from "../events.js";
 import { nameOf } from "../problems.js";
 import type { Tally } from "../summary.js";
 import { BudgetedLogs } from "./budgeted-logs.js";
-import type { ClusterLog } from "./cluster-log.js";
 import { appendEvent, endLastLine } from "./journal.js";
 import { reserveRoom } from "./reserve.js";
 import type { RunFolder } from "./run-folder.js";
@@ -29,7 +28,6 @@ function headingOf(event: RunEvent): string | undefined {
 /** Fills a run's folder as the run goes: each event is journalled, counted, marked in the logs and told. */
 export class Recorder {
   readonly logs: BudgetedLogs;
-  readonly log: ClusterLog;
   readonly logger: Logger;
   private readonly failing = new AbortController();
   private releaseRoom: () => void = () => {};
@@ -52,7 +50,6 @@ export class Recorder {
     endLastLine(folder.clusterLog);
     endLastLine(folder.journal);
     this.logs = new BudgetedLogs(folder, budgetBytes, onDrop, cannotWrite);
-    this.log = this.logs.cluster;
     this.logger = pino(
       { level: "debug", base: { job: 0 }, timestamp: pino.stdTimeFunctions.isoTime },
       { write: (line) => this.logs.controller.write(Buffer.from(line)) },
@@ -73,8 +70,8 @@ export class Recorder {
     this.append(stamped);
     this.tally.add(stamped);
     const heading = headingOf(event);
-    if (heading) this.log.heading(heading);
-    if (event.type === "iteration" || event.type === "phase") this.log.endStretch();
+    if (heading) this.logs.cluster.heading(heading);
+    if (event.type === "iteration" || event.type === "phase") this.logs.cluster.endStretch();
     if (event.type !== "state") this.logger.info(heading ?? event.type);
     for (const listener of this.listeners) {
       try {

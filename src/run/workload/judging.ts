@@ -81,7 +81,7 @@ async function readBack(episode: Episode, { owed, keys, canRead }: Traffic): Pro
 }
 
 function checkOpenKeys({ checker, keys }: Traffic): Promise<Judgement> {
-  return checker.check(keys.open.flatMap((key) => key.operations));
+  return checker.check(keys.operations);
 }
 
 function violationsOf(judgement: Judgement): readonly Violation[] {

@@ -46,6 +46,10 @@ export class Keys {
     return [...this.all];
   }
 
+  get operations(): Operation[] {
+    return this.open.flatMap((key) => key.operations);
+  }
+
   /** `between` draws a whole number. */
   pick(between: (least: number, most: number) => number): Key {
     const at = between(0, LIVE_KEYS - 1);

@@ -1,10 +1,10 @@
 import { setMaxListeners } from "node:events";
-import seedrandom from "seedrandom";
 import type { Node } from "../../cluster/node.js";
 import { Checker } from "../../history/checker.js";
 import type { Dice } from "../../history/generators.js";
 import type { Operation } from "../../history/operation.js";
 import type { Workload } from "../../system/model.js";
+import { wholeNumbersFrom } from "../draws.js";
 import type { ObservedParts } from "../observations.js";
 import { Availability } from "./availability.js";
 import type { Dispatcher } from "./caller.js";
@@ -143,8 +143,7 @@ export class Traffic implements Dispatcher {
     for (const node of this.hosts.filter((one) => !nodes.has(one))) {
       nodes.add(node);
       for (let count = 0; count < this.workload.clients; count++) {
-        const random = seedrandom(`${seed} ${node.name} ${count}`);
-        const between: Dice["between"] = (least, most) => least + Math.floor(random() * (most - least + 1));
+        const between = wholeNumbersFrom(`${seed} ${node.name} ${count}`);
         new Caller(++this.callers, node, between, this)
           .run(stop.signal)
           .catch((error: unknown) => this.parts.cluster.health.report(error));
