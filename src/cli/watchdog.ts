@@ -30,6 +30,7 @@ export interface WatchdogOrders {
 /** Ends a user's code that never gives the controller its turn, which no timer of the controller's could do. */
 export class Watchdog {
   private run: Guarded | undefined;
+  private afterCut: () => void = () => {};
   private thread: Worker | undefined;
   private readonly shared = new Int32Array(new SharedArrayBuffer(8));
 
@@ -63,7 +64,7 @@ export class Watchdog {
     setInterval(() => Atomics.add(this.shared, 0, 1), TICK_MS / 2).unref();
     const thread = new Worker(packageFile("dist/src/cli/watchdog-thread.js"), { workerData, execArgv: [] });
     this.thread = thread;
-    thread.on("message", (message: string) => this.run?.breakDown(message));
+    thread.on("message", () => this.afterCut());
     thread.on("error", (error) => this.run?.trouble(error)).unref();
   }
 
@@ -80,7 +81,11 @@ export class Watchdog {
     const message = `the code at ${place} held the controller for ${formatDuration(stuckMs)} without a pause`;
     // Ending it would take along the controller's own call, or leave Node in the middle of a callback.
     const isUnsafe = executionAsyncId() !== 0 || places.some((one) => CONTROLLERS_OWN.test(one));
-    if (this.run && !isUnsafe) return message;
+    if (this.run && !isUnsafe) {
+      // Timers that are overdue fire before the thread's word comes, so the cause goes on record now.
+      this.afterCut = this.run.breakDown(message);
+      return message;
+    }
     if (!this.run) process.stderr.write(`fuzzy-monkey: ${printable(message)}\n`);
     const verdict = this.run?.abandon(message);
     // Node would go on to say there that it waits for a debugger, which is only our own thread.

@@ -23,6 +23,11 @@ export class Health {
     return this.cause ?? (this.broken.reason as Error | undefined);
   }
 
+  /** Names what is about to be reported, and sets nothing off. */
+  foresee(cause: Error): void {
+    this.cause ??= cause;
+  }
+
   /** An examination has found this, so it stands before whatever was reported first. */
   traceTo(cause: Error): void {
     this.cause = cause;

@@ -209,7 +209,8 @@ export class Episode {
     if (this.findings.length + this.errors.length === 0 && !cluster.health.breakdown) return undefined;
     const breakdown = await unlessAborted(cluster.diagnose(), this.interrupt).catch(() => undefined);
     if (!(breakdown instanceof StuckTest)) return breakdown && this.remarkOn(breakdown, []);
-    if (this.errors.length === 0) this.errors.push(this.remarkOn(breakdown, []));
+    // The test's own time limit may have run out first, which says less.
+    if (this.errors[0]?.message !== breakdown.message) this.errors.unshift(this.remarkOn(breakdown, []));
     return undefined;
   }
 

@@ -26,8 +26,8 @@ export interface Guarded {
   readonly journal: string;
   /** An error that nothing caught. */
   trouble(error: unknown): void;
-  /** The present test has been cut off, and the cluster is in doubt. */
-  breakDown(message: string): void;
+  /** The present test is about to be cut off, which leaves the cluster in doubt. Returns what to call once it is. */
+  breakDown(message: string): () => void;
   /** The process must end now. Puts that on record, and returns the verdict. */
   abandon(message: string): Summary["verdict"];
 }
@@ -114,7 +114,11 @@ async function control(
   guard?.({
     trouble: (error) => controller.trouble(error),
     journal: resolve(recorder.folder.journal),
-    breakDown: (message) => stage.rig.cluster.health.report(new StuckTest(message)),
+    breakDown(message) {
+      const [{ health }, cause] = [stage.rig.cluster, new StuckTest(message)];
+      health.foresee(cause);
+      return () => health.report(cause);
+    },
     abandon(message) {
       recorder.write({ type: "error", message });
       const { verdict } = end(recorder, false);

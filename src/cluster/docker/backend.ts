@@ -114,6 +114,9 @@ export class DockerBackend implements Backend {
       ({ container: { id } }) => signalled.includes(id) || !running.some(({ Id }) => Id === id),
     );
     if (lost) throw meddledWith(lost.what);
+    // The engine's list and its events both lag behind a container that is dying.
+    for (const [node, sidecar] of this.sidecars)
+      if (!(await sidecar.answers())) throw meddledWith(`the sidecar of ${node}`);
   }
 
   async close(): Promise<void> {

@@ -5,6 +5,7 @@ import type Docker from "dockerode";
 import { HarnessError, messageOf, Unavailable } from "../../errors.js";
 import { packageFile } from "../../package-files.js";
 import { commandLine, quote } from "../../shell-words.js";
+import { HARNESS_LIMIT_MS } from "../harness-limits.js";
 import { abortConnections } from "../resets.js";
 import type { ShellPool } from "../shell-pool.js";
 import { cutCommands, VOID_SETUP, VOID_SYSCTLS } from "../void-routes.js";
@@ -146,6 +147,14 @@ export class Sidecar {
       if (line.includes(" E ")) complaint = line.slice(line.lastIndexOf(": ") + 2);
     }
     throw new HarnessError(`connect to ${ip}:${port} from ${this.node}: ${complaint}`);
+  }
+
+  /** Whether its container can still run a command. */
+  answers(): Promise<boolean> {
+    return this.shells.exec("true", HARNESS_LIMIT_MS).then(
+      () => true,
+      () => false,
+    );
   }
 
   hangUp(): void {
