@@ -6,7 +6,7 @@ image: fuzzy-monkey/demo # for --backend docker
 
 start: >-
   node {here}/dist/main.mjs --name {node} --ip {ip} --port {port} --peers {peers} --data {dir}
-  --beat {beat} --batch {batch} --bug {bug}
+  --beat {beat} --batch {batch} --bug {bug},{secondBug}
 # A node with an empty folder needs no help to catch up.
 rejoin: "true"
 upgrade:
@@ -17,10 +17,23 @@ settings:
   # Milliseconds between heartbeats. The service's other times are multiples of it.
   beat: 50
   batch: { values: [5, 50, 500], draw: start }
-  # Plants one defect. service/bugs.mts describes them.
-  bug:
+  # Each plants one defect. service/bugs.mts describes them.
+  bug: &bugs
     default: none
-    values: [error-on-rejoin, silent-peer, two-owners, pause-then-restart, slow-only, late-churn, lost-write]
+    values:
+      [
+        error-on-rejoin,
+        silent-peer,
+        two-owners,
+        pause-then-restart,
+        slow-only,
+        late-churn,
+        lost-write,
+        three-steps,
+        one-in-three,
+        at-random,
+      ]
+  secondBug: *bugs
 
 signals:
   ready: listening on

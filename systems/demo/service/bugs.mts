@@ -1,6 +1,10 @@
 import { config } from "./config.mjs";
+import type { TrapName } from "./happenings.mjs";
 
 export type Bug =
+  | TrapName
+  /** Any node complains now and then, whatever is done to it. It has no cause to find. */
+  | "at-random"
   /** A peer that restarts is entered in the member table twice. Caught as an Oh Darn. */
   | "error-on-rejoin"
   /** Only the leader reports a lost peer. Caught as a missing line. */
@@ -17,5 +21,5 @@ export type Bug =
   | "late-churn";
 
 export function planted(bug: Bug): boolean {
-  return config.bug === bug;
+  return config.bugs.includes(bug);
 }

@@ -24,7 +24,7 @@ export const config = {
   peers,
   majority: Math.floor((peers.length + 1) / 2) + 1,
   folder: values.data ?? ".",
-  bug: values.bug,
+  bugs: (values.bug ?? "").split(","),
   release: process.env.DEMO_RELEASE ?? "1",
   /** The most entries in one message to a follower. */
   batch: Number(values.batch ?? 200),

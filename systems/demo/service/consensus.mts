@@ -4,6 +4,7 @@ import { Leadership } from "./leadership.mjs";
 import type { Append, Ballot, Envelope, Vote } from "./messages.mjs";
 import { broadcast, send } from "./network.mjs";
 import { Store } from "./store.mjs";
+import { happened } from "./traps.mjs";
 
 interface Candidacy {
   readonly term: number;
@@ -53,6 +54,7 @@ export class Consensus {
     this.leadership.end();
     this.leadership = undefined;
     console.log(`stepped down: ${reason}`);
+    if (reason !== "stopping") happened("was deposed");
     this.postponeElection();
   }
 
@@ -117,6 +119,7 @@ export class Consensus {
       return;
     }
     console.log(`became leader in term ${term}`);
+    happened("took office");
     this.leadership = new Leadership(this.journal, this.store);
   }
 

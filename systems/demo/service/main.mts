@@ -1,3 +1,4 @@
+import { planted } from "./bugs.mjs";
 import { verifyCheckpoint, writeCheckpoint } from "./checkpoint.mjs";
 import { config } from "./config.mjs";
 import { Consensus } from "./consensus.mjs";
@@ -8,11 +9,15 @@ import type { Envelope, Reply, Request } from "./messages.mjs";
 import { listen } from "./network.mjs";
 import { Resource } from "./resource.mjs";
 import { needTidyTable } from "./tidying.mjs";
+import { happened } from "./traps.mjs";
 import { warmUp } from "./warm-up.mjs";
+
+const BEATS_PER_RANDOM_COMPLAINT = 1200;
 
 const journal = new Journal();
 verifyCheckpoint(journal.entries.length);
 if (journal.entries.length > 0) warmUp();
+happened(journal.entries.length > 0 ? "booted" : "booted empty");
 const consensus = new Consensus(journal);
 const members = new Members();
 const resource = new Resource();
@@ -24,6 +29,8 @@ function beat(): void {
   const leaseEnd = consensus.leadership?.leaseEnd ?? 0;
   office.renew(leaseEnd - performance.now());
   resource.follow(leaseEnd);
+  if (planted("at-random") && Math.random() * BEATS_PER_RANDOM_COMPLAINT < 1)
+    console.error("ERROR: a stray bit in the cache");
 }
 
 function peer(message: Envelope): void {
@@ -45,6 +52,7 @@ async function client(request: Request): Promise<Reply> {
 process.on("SIGTERM", () => {
   consensus.stepDown("stopping");
   needTidyTable("stopping");
+  happened("stopping");
   office.renew(0);
   resource.follow(0);
   writeCheckpoint(journal.entries.length, members.wasFrozen);

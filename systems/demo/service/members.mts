@@ -2,6 +2,7 @@ import { planted } from "./bugs.mjs";
 import { config } from "./config.mjs";
 import { broadcast, hangUp } from "./network.mjs";
 import { needTidyTable, tidyLater } from "./tidying.mjs";
+import { happened } from "./traps.mjs";
 
 const BEATS_BETWEEN_REDIALS = 4;
 
@@ -26,7 +27,8 @@ export class Members {
       if (planted("error-on-rejoin")) console.error(`ERROR: member table already has an entry for ${name}`);
       needTidyTable(`${name} restarted`);
       if (member.isUp) console.log(`peer ${name} restarted`);
-    }
+      happened("peer restarted");
+    } else if (!member.isUp && member.heardAt > 0) happened("peer came back");
     if (!member.isUp) console.log(`peer ${name} joined`);
     this.table.set(name, { life, heardAt: performance.now(), isUp: true });
   }
@@ -39,6 +41,7 @@ export class Members {
       console.log(`woke after being frozen for ${Math.round(frozenMs)} ms`);
       this.wasFrozen = true;
       tidyLater();
+      happened("frozen");
       // The silence was this node's own, so it says nothing about the peers.
       for (const member of this.table.values()) member.heardAt = now;
     }
@@ -48,6 +51,7 @@ export class Members {
       needTidyTable(`lost ${name}`);
       this.wasFrozen = false;
       if (isLeader || !planted("silent-peer")) console.log(`peer ${name} lost`);
+      happened([...this.table.values()].some(({ isUp }) => isUp) ? "lost a peer" : "lost all peers");
     }
     if (++this.beats % BEATS_BETWEEN_REDIALS === 0) {
       for (const { name } of config.peers) if (!this.table.get(name)?.isUp) hangUp(name);

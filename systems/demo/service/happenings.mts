@@ -1,0 +1,62 @@
+/** What happens in the life of a node, as far as a planted bug can tell. */
+export type Happening =
+  | "booted"
+  | "booted empty"
+  | "frozen"
+  | "lost a peer"
+  | "lost all peers"
+  | "peer came back"
+  | "peer restarted"
+  | "took office"
+  | "was deposed"
+  | "stopping";
+
+interface Trap {
+  /** These spring it, if they happen in this order. */
+  readonly order: readonly Happening[];
+  /** One of these makes the node forget how far it had got, as does a boot that is out of turn. */
+  readonly clearedBy?: readonly Happening[];
+  /** It strikes one time in so many. */
+  readonly oneIn?: number;
+  readonly complaint: string;
+}
+
+/** The planted bugs that are no more than an unlucky order of events on one node. */
+export const TRAPS = {
+  /** Needs three tests: a cut, a pause and a restart. */
+  "three-steps": {
+    order: ["lost all peers", "peer came back", "frozen", "stopping", "booted"],
+    complaint: "the saved routing table names no peer",
+  },
+  /** Needs a cut and a restart, and even then strikes only now and then. */
+  "one-in-three": {
+    order: ["lost all peers", "peer came back", "stopping", "booted"],
+    oneIn: 3,
+    complaint: "the outbox was saved twice",
+  },
+} as const satisfies Readonly<Record<string, Trap>>;
+
+export type TrapName = keyof typeof TRAPS;
+
+/** How far a node has got into one trap. */
+export class Progress {
+  private readonly trap: Trap;
+
+  constructor(
+    readonly name: TrapName,
+    public reached = 0,
+  ) {
+    this.trap = TRAPS[name];
+  }
+
+  /** Returns the line to log, if the trap is sprung. */
+  advance(happening: Happening, random: () => number): string | undefined {
+    const { order, clearedBy = [], oneIn = 1, complaint } = this.trap;
+    if (happening === order[this.reached]) this.reached++;
+    else if (happening.startsWith("booted") || clearedBy.includes(happening))
+      this.reached = happening === order[0] ? 1 : 0;
+    if (this.reached < order.length) return undefined;
+    this.reached = 0;
+    return random() * oneIn < 1 ? `ERROR: ${complaint}` : undefined;
+  }
+}
