@@ -1,4 +1,5 @@
 import { createBackend } from "./cluster/backends.js";
+import { HarnessError, UsageError } from "./errors.js";
 import { writeReports } from "./report/files.js";
 import { readRun } from "./report/recorded-run.js";
 import type { Execution } from "./run/execute.js";
@@ -12,63 +13,115 @@ import type { JournalListener } from "./run/storage/recorder.js";
 import { Recorder } from "./run/storage/recorder.js";
 import type { RunFolder } from "./run/storage/run-folder.js";
 import { createRunFolder, openRunFolder } from "./run/storage/run-folder.js";
+import { storedCluster } from "./run/storage/setup.js";
 import type { Summary } from "./run/summary.js";
 import { Tally } from "./run/summary.js";
+import type { ShrinkCaller } from "./shrinking.js";
+import { shrinkFailure } from "./shrinking.js";
 import { loadSystem } from "./system/load.js";
+import { guided } from "./triage/guide/guide.js";
+import { planScript } from "./triage/reenactment.js";
+import { stretchOf } from "./triage/script.js";
+import { readTrials } from "./triage/trials.js";
 
 export interface RunResult extends Summary {
   /** The run's folder. */
   readonly folder: string;
 }
 
-export interface Caller extends Pick<Execution, "signal" | "guard"> {
-  /** Is called before any code of a test is, with the longest that one may take. */
-  readonly beforeTests?: (limitMs: number) => void;
+export interface Caller extends ShrinkCaller {
   /** The tally has counted each event by the time that the reporter hears of it. */
   readonly reporterFor?: (folder: string, tally: Tally) => JournalListener;
+  /** Hears why a failure could not be shrunk at the end of a run, which changes no verdict. */
+  readonly onUnshrunk?: (error: Error) => void;
 }
 
 type Prepared = Pick<Execution, "options" | "system" | "backend" | "plan" | "cutOff">;
 
-async function prepare(options: Options, { beforeTests }: Caller): Promise<Prepared> {
+const planByStrategy: typeof planRun = (system, lacks, options) => {
+  const plan = planRun(system, lacks, options);
+  return options.strategy === "guided" ? guided(plan) : plan;
+};
+
+async function prepare(options: Options, { onSystem }: Caller, plan = planByStrategy): Promise<Prepared> {
   const system = await loadSystem(options.system, options);
   const backend = await createBackend(system.backend);
-  beforeTests?.(Math.max(system.limits.test, ...system.tests.map(({ limits }) => limits.test ?? 0)));
-  return { options, system, backend, plan: planRun(system, backend.lacks, options) };
+  onSystem?.(system);
+  return { options, system, backend, plan: plan(system, backend.lacks, options) };
+}
+
+async function shrinkEach(
+  folder: RunFolder,
+  tally: Tally,
+  { shrinkBudget }: Options,
+  caller: Caller,
+): Promise<void> {
+  for (let number = 1; number <= tally.problems.of("failure").length && !caller.signal?.aborted; number++)
+    await shrinkFailure(folder, number, shrinkBudget, caller).catch((error: unknown) => {
+      if (!(error instanceof UsageError || error instanceof HarnessError)) throw error;
+      caller.onUnshrunk?.(error);
+    });
 }
 
 async function carryOut(
   prepared: Prepared,
   folder: RunFolder,
   tally: Tally,
-  { reporterFor, signal, guard }: Caller,
+  caller: Caller,
 ): Promise<RunResult> {
+  const { reporterFor, signal, guard } = caller;
   const listeners = reporterFor ? [reporterFor(folder.path, tally)] : [];
   const summary = await execute({
     ...prepared,
     signal,
     guard,
     recorder: new Recorder(folder, tally, prepared.options.logBudget, listeners),
-    writeReports: async () => writeReports(await readRun(folder)),
+    async writeReports() {
+      writeReports(await readRun(folder));
+      if (prepared.options.shrink) await shrinkEach(folder, tally, prepared.options, caller);
+    },
   });
   return { ...summary, folder: folder.path };
+}
+
+async function holding(folder: RunFolder, work: () => Promise<RunResult>): Promise<RunResult> {
+  const unlock = takeLock(folder);
+  return work().finally(unlock);
+}
+
+function runAfresh(prepared: Prepared, caller: Caller): Promise<RunResult> {
+  const folder = createRunFolder(prepared.options.out, prepared.system.name);
+  return holding(folder, () => carryOut(prepared, folder, new Tally(), caller));
 }
 
 /** A whole run, from options to reports. The command line and the library both come through here. */
 export async function runMonkey(given: unknown, caller: Caller): Promise<RunResult> {
   const options = parseOptions(given);
-  const fresh = options.resume === undefined ? await prepare(options, caller) : undefined;
-  const folder = fresh ? createRunFolder(options.out, fresh.system.name) : openRunFolder(options.resume);
-  const unlock = takeLock(folder);
-  try {
-    if (fresh) return await carryOut(fresh, folder, new Tally(), caller);
+  if (options.resume === undefined) return runAfresh(await prepare(options, caller), caller);
+  const folder = openRunFolder(options.resume);
+  return holding(folder, async () => {
     const past = await readPast(folder, given as RunOptions);
     const prepared = await prepare(past.options, caller);
-    catchUp(prepared.plan, past.tally, folder);
-    return await carryOut({ ...prepared, cutOff: past.cutOff }, folder, past.tally, caller);
-  } finally {
-    unlock();
-  }
+    await catchUp(prepared.plan, past.tally, folder);
+    return carryOut({ ...prepared, cutOff: past.cutOff }, folder, past.tally, caller);
+  });
+}
+
+/** A new run that plays a stretch of an old one. `changes` go on top of that one's options. */
+export async function replayMonkey(
+  record: RunFolder,
+  { from, to }: { readonly from?: number; readonly to?: number },
+  changes: RunOptions,
+  caller: Caller,
+): Promise<RunResult> {
+  const steps = stretchOf((await readTrials(record)).trials, record.path, from, to);
+  const stored = storedCluster(record);
+  const backend = changes.backend ?? stored.backend;
+  const options = parseOptions({ ...stored, ...changes, backend, set: { ...stored.set, ...changes.set } });
+  return runAfresh(
+    await prepare(options, caller, (...rest) => planScript({ steps, isWhole: true }, ...rest)),
+    caller,
+  );
 }
 
 /**

@@ -9,6 +9,9 @@ import { STATUS } from "./status.js";
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ["run", async () => (await import("./run.js")).runCommand],
   ["report", async () => (await import("./report.js")).reportCommand],
+  ["explain", async () => (await import("./explain.js")).explainCommand],
+  ["shrink", async () => (await import("./shrink.js")).shrinkCommand],
+  ["replay", async () => (await import("./replay.js")).replayCommand],
   ["clean", async () => (await import("./clean.js")).cleanCommand],
   ["check-history", async () => (await import("./check-history.js")).checkHistoryCommand],
   ["list", async () => (await import("./list.js")).listCommand],

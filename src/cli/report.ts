@@ -1,12 +1,12 @@
 import { printable } from "../log/text.js";
 import type { Command } from "./command.js";
-import { programName, valueFlag } from "./command.js";
+import { programName, RUN_POSITIONAL, valueFlag } from "./command.js";
 import { STATUS } from "./status.js";
 
 export const reportCommand: Command = {
   usage: "report [run]",
   summary: "Write a run's reports again, also while it is going or after it was killed",
-  positionals: { run: "the run's folder; by default logs/latest" },
+  positionals: RUN_POSITIONAL,
   flags: { against: valueFlag("an older run's folder: show new failures and slower recoveries") },
   examples: [
     ["report", "see how the latest run stands"],
@@ -38,7 +38,10 @@ export const reportCommand: Command = {
       ...(old ? ["", `against ${old.folder.path}:`, ...changes] : []).map(printable),
       "",
       verdictLine(tally, verdict, screen.colours),
-      ...[`report: ${folder.report}`, ...(verdict === "interrupted" ? [resume] : [])].map(printable),
+      ...[
+        `report: ${folder.report}`,
+        ...(verdict === "interrupted" && run.start.mode !== "replay" ? [resume] : []),
+      ].map(printable),
     );
     return STATUS.pass;
   },

@@ -1,15 +1,6 @@
-import type { Output } from "../report/screen.js";
 import type { Command } from "./command.js";
-import {
-  programName,
-  repeatedFlag,
-  SYSTEM_FLAGS,
-  SYSTEM_POSITIONAL,
-  systemOptions,
-  valueFlag,
-} from "./command.js";
+import { repeatedFlag, SYSTEM_FLAGS, SYSTEM_POSITIONAL, systemOptions, valueFlag } from "./command.js";
 import { catchInterruption } from "./interruption.js";
-import { STATUS } from "./status.js";
 
 export const runCommand: Command = {
   usage: "run [system]",
@@ -28,11 +19,16 @@ export const runCommand: Command = {
     only: repeatedFlag("run only the tests that match this glob, or tag:NAME"),
     skip: repeatedFlag("leave out the tests that match this glob, or tag:NAME"),
     include: repeatedFlag("also run the opt-in or skipped tests that match this glob, or tag:NAME"),
+    strategy: valueFlag(
+      "uniform, or guided: prefer the tests and targets that are likely to bring something new",
+    ),
     speeds: valueFlag("equal, or mixed: slow some nodes down, as the seed draws"),
     ...SYSTEM_FLAGS,
     out: valueFlag("the run's folder; by default a new one under logs/"),
     keep: { type: "boolean", describe: "leave the cluster standing at the end" },
     resume: valueFlag("carry on the run in this folder, with its count and its seed"),
+    shrink: { type: "boolean", describe: "shrink each distinct failure at the end" },
+    "shrink-budget": valueFlag("how long to shrink each; by default 20m"),
     "log-budget": valueFlag("how much room the logs may take; by default 1GB"),
     "on-failure": valueFlag("a command to run after each failure"),
     "on-end": valueFlag("a command to run once the reports are written"),
@@ -46,8 +42,7 @@ export const runCommand: Command = {
   async run(args) {
     const interruption = catchInterruption();
     const { runMonkey } = await import("../monkey.js");
-    const { TerminalReporter } = await import("../report/terminal.js");
-    const { Watchdog } = await import("./watchdog.js");
+    const { attend, statusOf } = await import("./attendance.js");
     const { iterations, duration, once, seed, only, skip, include, speeds, out, keep, resume } = args;
     const sequence = (args.sequence as string | undefined)
       ?.split(",")
@@ -67,32 +62,14 @@ export const runCommand: Command = {
       out,
       keep,
       resume,
+      strategy: args.strategy,
+      shrink: args.shrink,
+      shrinkBudget: args["shrink-budget"],
       untilFail: args["until-fail"],
       logBudget: args["log-budget"],
       onFailure: args["on-failure"],
       onEnd: args["on-end"],
     };
-    const watchdog = new Watchdog();
-    const excused = (stream: NodeJS.WriteStream): Output => ({
-      isTTY: stream.isTTY,
-      get columns() {
-        return stream.columns;
-      },
-      write: (text) => watchdog.excusing(() => stream.write(text)),
-    });
-    const { verdict } = await runMonkey(options, {
-      signal: interruption.signal,
-      beforeTests: (limitMs) => watchdog.start(limitMs),
-      guard(run) {
-        process.removeAllListeners("uncaughtException").on("uncaughtException", run.trouble);
-        watchdog.serve(run);
-      },
-      reporterFor(folder, tally) {
-        const outputs = { output: excused(process.stdout), errorOutput: excused(process.stderr) };
-        const reporter = new TerminalReporter({ ...outputs, folder, tally, program: programName() });
-        return (event) => reporter.report(event);
-      },
-    });
-    return verdict === "interrupted" ? (interruption.status() ?? STATUS.error) : STATUS[verdict];
+    return statusOf(await runMonkey(options, attend(interruption)), interruption);
   },
 };

@@ -46,7 +46,7 @@ export class Watchdog {
 
   /** It watches for as long as the process lasts, unless that is being debugged. */
   start(testLimitMs: number): void {
-    if (debuggerUrl()) return;
+    if (this.thread || debuggerUrl()) return;
     const stuckMs = Math.max(LEAST_STUCK_MS, Math.min(testLimitMs, MOST_STUCK_MS));
     const stuckTicks = Math.ceil(stuckMs / TICK_MS);
     const lost = `a blocking call, such as execSync in a test, held the controller for ${formatDuration(LOST_FACTOR * stuckMs)}`;

@@ -113,6 +113,13 @@ export class Faults {
     if (removed.some((fault) => fault.effects)) await this.apply();
   }
 
+  /** These stand in place of the others while `work` lasts. */
+  async withStanding(effects: readonly Effects[], work: () => Promise<void>): Promise<void> {
+    const { standing } = this;
+    await this.setStanding(effects);
+    await work().finally(() => (this.standing === effects ? this.setStanding(standing) : undefined));
+  }
+
   setStanding(effects: readonly Effects[]): Promise<void> {
     this.standing = effects;
     return this.apply();

@@ -2,6 +2,7 @@
 import { formatDuration } from "../duration.js";
 import { excerpt, printable } from "../log/text.js";
 import type { Problem } from "../run/problems.js";
+import { commandOf, describeCause, describeShrunk, explanationOf } from "./causes.js";
 import type { Comparison } from "./comparison.js";
 import { comparisonLists } from "./comparison.js";
 import type { RecordedRun } from "./recorded-run.js";
@@ -42,9 +43,10 @@ function block(lines: readonly string[], most = MOST_LISTED): string {
   return `${fenceFor(text, 3)}text\n${text}\n${fenceFor(text, 3)}`;
 }
 
-function problemParts({ start }: RecordedRun, problem: Problem, number: number): string[] {
+function problemParts(run: RecordedRun, problem: Problem, number: number): string[] {
+  const { start, shrunk } = run;
   const { signature, iterations, evidence, first } = problem;
-  const reason = reasonKnown(problem);
+  const [reason, explanation] = [reasonKnown(problem), explanationOf(run, signature)];
   const lines = [
     describeSpread(problem),
     ...(reason ? [`known: ${reason}`] : ["", ...problemLines(problem)]),
@@ -55,6 +57,12 @@ function problemParts({ start }: RecordedRun, problem: Problem, number: number):
     ...(reason || typeof first === "string"
       ? []
       : [`Repeat with ${code(repeatCommand(start, iterations[0] ?? 0))}`]),
+    ...(explanation?.causes ?? []).map((cause, at) => `Cause: ${code(describeCause(cause, at))}`),
+    ...shrunk.flatMap((one) =>
+      one.signature === signature
+        ? `Shrunk to ${code(describeShrunk(one))}: ${code(commandOf(one.args))}`
+        : [],
+    ),
     ...evidence.slice(0, 1).map((folder) => `Evidence: ${code(folder)}`),
   ];
 }

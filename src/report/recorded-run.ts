@@ -7,8 +7,13 @@ import { isRunning } from "../run/storage/lock.js";
 import type { RunFolder } from "../run/storage/run-folder.js";
 import type { Result, Summary } from "../run/summary.js";
 import { resultOf, Tally } from "../run/summary.js";
+import type { Explanation } from "../triage/explain/explain.js";
+import { explain } from "../triage/explain/explain.js";
+import type { Shrunk } from "../triage/shrink/result.js";
+import { readShrunk } from "../triage/shrink/result.js";
+import { readTrials } from "../triage/trials.js";
 import type { TimelineTraffic } from "./timeline-data.js";
-import { remarkLines, remarksOf } from "./wording.js";
+import { describeDeparture, remarkLines, remarksOf } from "./wording.js";
 
 /** So many comings of one problem are kept with all their details. */
 const DETAILED = 10;
@@ -61,6 +66,8 @@ export interface RecordedRun {
   readonly errors: readonly string[];
   /** Each with the number of times that it was made. */
   readonly notes: ReadonlyMap<string, number>;
+  readonly explanations: readonly Explanation[];
+  readonly shrunk: readonly Shrunk[];
   /** What each boot drew. */
   readonly conditions: readonly (ConditionsEvent & { readonly iteration: number })[];
 }
@@ -139,6 +146,7 @@ export async function readRun(folder: RunFolder): Promise<RecordedRun> {
     else if (event.type === "conditions") lists.conditions.push({ ...event, iteration: tally.iterations });
     else if (event.type === "error") lists.errors.push(event.message);
     else if (event.type === "note") notes.set(event.text, (notes.get(event.text) ?? 0) + 1);
+    else if (event.type === "departure") notes.set(describeDeparture(event), 1);
     else if (event.type === "iteration" || event.type === "phase") {
       const played = playedOf(event, tally);
       lists.played.push(played);
@@ -148,5 +156,7 @@ export async function readRun(folder: RunFolder): Promise<RecordedRun> {
   const { start } = tally;
   if (!start) throw new UsageError(`${folder.journal} is empty: the run has not begun.`);
   const verdict = hadController && !tally.ending ? "running" : tally.summary.verdict;
-  return { ...lists, folder, start, tally, verdict, waits, notes };
+  const explanations =
+    tally.problems.of("failure", "known").length > 0 ? explain([await readTrials(folder)]) : [];
+  return { ...lists, folder, start, tally, verdict, waits, notes, explanations, shrunk: readShrunk(folder) };
 }

@@ -5,6 +5,7 @@ import type { Judged, RunEvent, StartEvent } from "../run/events.js";
 import { nameOf } from "../run/problems.js";
 import type { Result, Tally } from "../run/summary.js";
 import { hasRoomFor, resultOf } from "../run/summary.js";
+import { commandOf } from "./causes.js";
 import { problemDigest, verdictLine } from "./digest.js";
 import type { Output } from "./screen.js";
 import { Screen } from "./screen.js";
@@ -48,6 +49,7 @@ export interface TerminalOptions {
 export class TerminalReporter {
   private readonly screen: Screen;
   private doing = "booting";
+  private departures = 0;
   private lastEventAt = performance.now();
 
   constructor(private readonly options: TerminalOptions) {
@@ -75,6 +77,10 @@ export class TerminalReporter {
         break;
       case "conditions":
         screen.print(...describeConditions(event).map(printable));
+        break;
+      case "departure":
+        this.departures++;
+        screen.print(`${INDENT}${cyan("departure:")} ${printable(event.text)}`);
         break;
       case "churn":
         screen.print(dim(`${INDENT}late churn from test ${event.iteration}: ${plural(event.count, "line")}`));
@@ -174,14 +180,24 @@ export class TerminalReporter {
     );
     if (churn.length > 0) screen.print("", ...churn);
     for (const line of describeCalls(tally)) screen.print("", `clients: ${line}`);
+    const isReplay = tally.start?.mode === "replay";
+    if (isReplay)
+      screen.print(
+        "",
+        `${this.departures === 0 ? "no departure" : plural(this.departures, "departure")} from the record`,
+      );
+    const triage = ["explain", "shrink"].map((command) => commandOf([command, folder], program));
     const worst = tally.problems.of("failure", "harness").find(({ first }) => typeof first !== "string");
     const isCutShort =
-      tally.ending === "interrupted" && hasRoomFor(tally.limit, tally.iterations, tally.testingMs);
+      !isReplay &&
+      tally.ending === "interrupted" &&
+      hasRoomFor(tally.limit, tally.iterations, tally.testingMs);
     screen.print(
       ...problemDigest(tally, screen.colours),
       "",
       verdictLine(tally, tally.summary.verdict, screen.colours),
       `logs and report: ${printable(folder)}`,
+      ...(tally.summary.failed > 0 ? [printable(`find the cause with: ${triage.join(", or ")}`)] : []),
       ...(worst ? [`repeat with: ${this.repeat(worst.iterations[0] ?? 0)}`] : []),
       ...(isCutShort ? [printable(resumeAdvice(folder, program))] : []),
     );

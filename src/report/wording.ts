@@ -20,8 +20,9 @@ export function plural(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function describeRun({ system, nodes, backend, seed, workload }: StartEvent): string {
-  return `${system}: ${plural(nodes, "node")} on ${backend}, ${workload ? `workload ${workload}, ` : ""}seed ${seed}`;
+export function describeRun({ system, nodes, backend, seed, workload, mode }: StartEvent): string {
+  const manner = mode === "guided" ? ", guided" : mode === "replay" ? ", replayed" : "";
+  return `${system}${manner}: ${plural(nodes, "node")} on ${backend}, ${workload ? `workload ${workload}, ` : ""}seed ${seed}`;
 }
 
 export function describeCounts({ passed, failed, known, errors, skipped }: Summary): string {
@@ -115,10 +116,11 @@ export function describeConditions({ speeds, settings }: ConditionsEvent): strin
 
 /** The command that makes the same draws again, up to the iteration given. */
 export function repeatCommand(
-  { args, mode }: StartEvent,
+  { args, mode, folder }: StartEvent,
   iteration: number,
   program = "fuzzy-monkey",
 ): string {
+  if (folder && iteration > 0) return `${program} ${commandLine(["replay", folder, "--to", `${iteration}`])}`;
   const limit = mode === "once" ? [] : ["--iterations", String(Math.max(1, iteration))];
   return `${program} ${commandLine([...args, ...limit])}`;
 }
@@ -137,4 +139,8 @@ export function describeCalls({ start, calls: { ok, failed, unknown }, outages }
 
 export function resumeAdvice(folder: string, program: string): string {
   return `carry on with: ${program} ${commandLine(["run", "--resume", folder])}`;
+}
+
+export function describeDeparture({ iteration, text }: { iteration: number; text: string }): string {
+  return `departure from the record ${iteration > 0 ? `at test ${iteration}` : "at boot"}: ${text}`;
 }

@@ -5,6 +5,7 @@ import { IterationDraws } from "./draws.js";
 import { Halt } from "./episode.js";
 import type { Judged } from "./events.js";
 import { Iteration } from "./iteration.js";
+import { LineCensus } from "./line-census.js";
 import type { ControllerParts } from "./phases.js";
 import { Phases } from "./phases.js";
 import { isEligible } from "./preparation.js";
@@ -19,6 +20,7 @@ const MAX_SKIPS_IN_A_ROW = 100;
 /** Runs a plan, from creating the cluster to removing it, and says what happens. */
 export class Controller {
   private readonly phases: Phases;
+  private readonly census = new LineCensus();
 
   constructor(private readonly parts: ControllerParts) {
     this.phases = new Phases(parts);
@@ -95,10 +97,12 @@ export class Controller {
     emit({ type: "begin", iteration: number, test: test.name });
     const episode = this.phases.newEpisode(draws);
     const iteration = new Iteration(episode);
+    const endCensus = this.census.begin(rig.cluster.store);
     const played = await episode.play(async () => {
-      await iteration.run(test);
+      await iteration.run(test, this.phases.nextScene?.down);
       await churn.afterTest(episode, number, test.name);
     });
+    emit(endCensus());
     if (!played) return undefined;
     this.phases.done = number;
     const outcome = classify(played, test.name, rig.system.known);

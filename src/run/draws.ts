@@ -1,13 +1,19 @@
 import seedrandom from "seedrandom";
-import type { Draw } from "./events.js";
+import type { Draw, Phase } from "./events.js";
 
 export interface DrawRequest extends Pick<Draw, "name" | "role"> {
   readonly iteration: number;
+  /** Set for a draw of a phase, which follows that iteration. */
+  readonly phase?: Phase;
   /** How many draws of this name the iteration has made before. */
   readonly repeat: number;
 }
 
-/** Where all chance in a run comes from. A recorded journal could answer in place of a seed. */
+export function drawsNode({ role }: Pick<Draw, "role">): boolean {
+  return !["test", "value", "delay", "setting"].includes(role);
+}
+
+/** Where all chance in a run comes from: a seed, a record or a strategy. */
 export interface DrawSource {
   choose<T extends Draw["value"]>(request: DrawRequest, among: readonly [T, ...T[]]): T;
   /** A whole number from `least` to `most`. */
@@ -43,9 +49,19 @@ export class IterationDraws {
   private readonly repeats = new Map<string, number>();
 
   constructor(
-    private readonly source: DrawSource,
+    private source: DrawSource,
     private readonly iteration: number,
+    private readonly phase?: Phase,
   ) {}
+
+  /** While `work` lasts, draws come from the source that `wrap` puts before the present one. */
+  async through(wrap: (source: DrawSource) => DrawSource, work: () => Promise<void>): Promise<void> {
+    const { source } = this;
+    this.source = wrap(source);
+    await work().finally(() => {
+      this.source = source;
+    });
+  }
 
   choose<T extends Draw["value"]>(name: string, role: string, among: readonly [T, ...T[]]): T {
     return this.record(name, role, (request) => this.source.choose(request, among));
@@ -67,7 +83,7 @@ export class IterationDraws {
   private record<T extends Draw["value"]>(name: string, role: string, draw: (request: DrawRequest) => T): T {
     const repeat = this.repeats.get(name) ?? 0;
     this.repeats.set(name, repeat + 1);
-    const value = draw({ iteration: this.iteration, name, role, repeat });
+    const value = draw({ iteration: this.iteration, phase: this.phase, name, role, repeat });
     this.made.push({ name, role, value });
     return value;
   }

@@ -79,7 +79,7 @@ export interface Outcome {
   readonly known?: string;
 }
 
-export type Mode = "random" | "once" | "sequence";
+export type Mode = "random" | "guided" | "once" | "sequence" | "replay";
 export type Phase = "boot" | "recovery" | "rebuild" | "shutdown";
 
 export interface Limit {
@@ -103,6 +103,8 @@ export interface StartEvent {
   readonly inapplicable: readonly { readonly name: string; readonly reason: string }[];
   /** The arguments that repeat the run, but for its limit. */
   readonly args: readonly string[];
+  /** The run's folder, if its seed does not repeat it, so that only a replay can. */
+  readonly folder?: string;
 }
 
 /** A new controller carries the run on, with a cluster of its own. */
@@ -196,6 +198,18 @@ export interface ConditionsEvent {
   readonly settings: Readonly<Record<string, string>>;
 }
 
+/** The kinds of line that the nodes logged in the test that is judged next. */
+export interface LinesEvent {
+  readonly type: "lines";
+  /** When the test began, in milliseconds since the epoch. */
+  readonly since: number;
+  /** The templates that are new, numbered from `firstId`. Each controller of a run begins at 0. */
+  readonly templates: readonly string[];
+  readonly firstId: number;
+  /** When each node first logged each, in order. */
+  readonly seen: readonly (readonly [id: number, node: string, afterMs: number])[];
+}
+
 export interface ActionEvent {
   readonly type: "action";
   readonly action: NodeAction;
@@ -216,6 +230,9 @@ export type RunEvent =
   | PhaseEvent
   | { readonly type: "begin"; readonly iteration: number; readonly test: string }
   | ActionEvent
+  | LinesEvent
+  /** How a replay differed from its record in the test or phase that was judged last. */
+  | { readonly type: "departure"; readonly iteration: number; readonly text: string }
   /** An Oh Darn that awaits its verdict. It is on record in case the controller does not live to give one. */
   | { readonly type: "sighting"; readonly finding: Finding }
   | { readonly type: "note"; readonly text: string }

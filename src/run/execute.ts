@@ -43,6 +43,7 @@ export interface Execution {
   readonly signal?: AbortSignal;
   /** Is handed the run once its controller exists. */
   readonly guard?: (run: Guarded) => void;
+  /** All that comes between the verdict and the hook for the end. */
   writeReports(): Promise<unknown>;
 }
 
@@ -73,7 +74,8 @@ function begin({ system, backend, options, plan, recorder, cutOff }: Execution, 
     nodes: system.members.length,
     workload: system.workload?.name,
   };
-  recorder.write({ type: "start", run, format: FORMAT, seed, ...what, mode, limit, inapplicable, args });
+  const how = { mode, limit, inapplicable, args, folder: plan.hear && folder.path };
+  recorder.write({ type: "start", run, format: FORMAT, seed, ...what, ...how });
   for (const why of new Set(Object.values(backend.lacks))) {
     const faults = Object.entries(backend.lacks).flatMap(([fault, reason]) => (reason === why ? fault : []));
     recorder.write({ type: "note", text: `no ${faults.join(", ")} faults: ${why}` });
@@ -140,6 +142,9 @@ export async function execute(execution: Execution): Promise<Summary> {
   const { options, plan, recorder, signal } = execution;
   const { tally } = recorder;
   const [run, hooks] = [newRunId(), new Hooks(options, recorder)];
+  recorder.listen((event) => {
+    for (const answer of plan.hear?.(event) ?? []) recorder.write(answer);
+  });
   try {
     begin(execution, run);
     recorder.reserveRoom();

@@ -4,8 +4,13 @@ import { HarnessError } from "../errors.js";
 import type { Audit, Test } from "../system/model.js";
 import { NotApplicable } from "./acting.js";
 import { askingAudits, keepVigil } from "./auditor.js";
+import { Cast } from "./cast.js";
+import type { DrawSource } from "./draws.js";
 import type { Episode } from "./episode.js";
 import { expectLines } from "./expecting.js";
+import { standingOf } from "./fuzzing.js";
+import { PinnedDraws } from "./pinned-draws.js";
+import type { Preparation } from "./preparation.js";
 import { prepareFor } from "./preparation.js";
 import { finish } from "./recovery.js";
 import { createContext } from "./test-context.js";
@@ -17,17 +22,36 @@ export class Iteration {
 
   constructor(private readonly episode: Episode) {}
 
-  async run(test: Test): Promise<void> {
+  /** With `down`, just those nodes are down as the test begins. */
+  async run(test: Test, down?: readonly string[]): Promise<void> {
     const { episode } = this;
     await this.underVigil(episode.rig.system.audits, async () => {
       try {
-        await this.runTest(test, "");
+        if (down) await this.arrange(down);
+        await this.runAtSpeeds(test, "");
       } catch (error) {
         if (!(error instanceof NotApplicable)) throw error;
         episode.skip(error.message, error.forGood);
         await finish(episode, []);
       }
     });
+  }
+
+  private runAtSpeeds(test: Test, prefix: string): Promise<void> {
+    const run = (): Promise<void> => this.runTest(test, prefix);
+    return test.speeds ? this.episode.rig.cluster.faults.withStanding(standingOf(test.speeds), run) : run();
+  }
+
+  private async runSteps({ steps, speeds = {} }: Test, outer: string): Promise<void> {
+    const { draws, rig } = this.episode;
+    const cast = new Cast(Object.keys(speeds));
+    const leader = (): string | undefined => rig.topology.leader?.name;
+    for (const [at, step] of steps.entries()) {
+      const [{ pins }, prefix] = [step, `${outer}${at + 1}.${step.name}/`];
+      const pinned = (otherwise: DrawSource): DrawSource =>
+        pins ? new PinnedDraws({ pins, cast, otherwise, prefix, leader }) : otherwise;
+      await draws.through(pinned, () => this.runAtSpeeds(step, prefix));
+    }
   }
 
   private async runTest(test: Test, prefix: string): Promise<void> {
@@ -39,8 +63,7 @@ export class Iteration {
     ohDarns.tests = [...outerTests, test];
     const audits: Audit[] = [];
     await this.underVigil(test.audits, async () => {
-      for (const [at, step] of test.steps.entries())
-        await this.runTest(step, `${prefix}${at + 1}.${step.name}/`);
+      await this.runSteps(test, prefix);
       if (test.run) {
         const running = test.run(createContext({ episode, prefix, targets, audits }));
         if ((await race(Promise.resolve(running), episode.limits.test, episode.signal)) === TIMED_OUT) {
@@ -54,10 +77,18 @@ export class Iteration {
     [episode.limits, ohDarns.tests] = [outerLimits, outerTests];
   }
 
-  /** Starts or stops nodes until the test applies. Each of these is judged as a part of the iteration. */
+  private async arrange(down: readonly string[]): Promise<void> {
+    const { nodes } = this.episode.rig.cluster;
+    const amiss = nodes
+      .filter(({ name, state }) => down.includes(name) !== (state === "down"))
+      .map(({ name }) => name);
+    await this.change({ start: amiss.filter((name) => !down.includes(name)), stop: [] });
+    await this.change({ start: [], stop: amiss.filter((name) => down.includes(name)) });
+  }
+
+  /** Starts or stops nodes until the test applies. */
   private async prepare(test: Test): Promise<void> {
-    const { episode } = this;
-    const { system, cluster, topology, owed } = episode.rig;
+    const { system, cluster, topology } = this.episode.rig;
     const plan = prepareFor(test, {
       roles: system.roles,
       nodes: cluster.nodes,
@@ -65,9 +96,16 @@ export class Iteration {
     });
     if (!plan)
       throw new NotApplicable(`the cluster cannot be brought into a state where ${test.name} applies`, false);
+    await this.change(plan);
+  }
+
+  /** Each start or stop is judged as a part of the iteration. */
+  private async change({ start, stop }: Preparation): Promise<void> {
+    const { episode } = this;
+    const { cluster, owed } = episode.rig;
     for (const node of cluster.nodes) {
-      const [starts, stops] = [plan.start.includes(node.name), plan.stop.includes(node.name)];
-      if (!starts && !stops) continue;
+      const starts = start.includes(node.name);
+      if (!starts && !stop.includes(node.name)) continue;
       this.prepared.push(`${starts ? "start" : "stop"} ${node.name}`);
       const act = (): Promise<unknown> =>
         episode.act<unknown>(starts ? node.start() : node.stop(episode.limits.stop));

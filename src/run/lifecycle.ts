@@ -6,24 +6,24 @@ import { checkpoint } from "./checkpoint.js";
 import type { Episode } from "./episode.js";
 import type { ConditionsEvent } from "./events.js";
 import { expectLines } from "./expecting.js";
-import { drawSettings, drawSpeeds } from "./fuzzing.js";
+import { drawSettings, drawSpeeds, standingOf } from "./fuzzing.js";
 import { Owed } from "./owed-lines.js";
 import { learnFacts } from "./settling.js";
 import { judgeHistory, startWorkload } from "./workload/judging.js";
 
 /** Draws what holds for all of this boot, and puts it in force. Nothing, if there is nothing to draw. */
-export async function drawConditions({ rig, draws }: Episode): Promise<ConditionsEvent | undefined> {
+export async function drawConditions(
+  { rig, draws }: Episode,
+  givenSpeeds?: ConditionsEvent["speeds"],
+): Promise<ConditionsEvent | undefined> {
   const { system, cluster, topology, placeholders } = rig;
+  const names = topology.all.map(({ name }) => name);
   const settings = drawSettings(system, draws, "boot");
   placeholders.settings = { ...system.settings, ...settings };
-  if (system.speeds === "equal")
-    return Object.keys(settings).length > 0 ? { type: "conditions", speeds: {}, settings } : undefined;
-  const speeds = drawSpeeds(
-    topology.all.map(({ name }) => name),
-    draws,
-  );
-  await cluster.faults.setStanding(Object.entries(speeds).map(([node, cpuShare]) => ({ node, cpuShare })));
-  return { type: "conditions", speeds, settings };
+  const speeds = givenSpeeds ?? (system.speeds === "equal" ? {} : drawSpeeds(names, draws));
+  const isMixed = Object.keys(speeds).length > 0;
+  if (isMixed) await cluster.faults.setStanding(standingOf(speeds));
+  return isMixed || Object.keys(settings).length > 0 ? { type: "conditions", speeds, settings } : undefined;
 }
 
 /** Starts all nodes before it waits for any, since a node may need its peers to become ready. */

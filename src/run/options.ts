@@ -1,9 +1,20 @@
+import { resolve } from "node:path";
 import { z } from "zod";
 import type { BackendName } from "../cluster/backend.js";
 import { UsageError } from "../errors.js";
 import type { Speeds } from "../system/model.js";
 import { nodeCount } from "../system/role-schema.js";
-import { flag, keys, listOf, size, text, timeLimit, wholeNumber, words } from "../system/schema-parts.js";
+import {
+  flag,
+  keys,
+  listOf,
+  oneOf,
+  size,
+  text,
+  timeLimit,
+  wholeNumber,
+  words,
+} from "../system/schema-parts.js";
 import { plainMessage } from "../system/source.js";
 import type { Duration, Size } from "../system/spec.js";
 import { backendName, speedsName } from "../system/system-schema.js";
@@ -23,6 +34,12 @@ export interface RunOptions {
   readonly only?: readonly string[];
   readonly skip?: readonly string[];
   readonly include?: readonly string[];
+  /** Files of tests that join the bank. */
+  readonly test?: readonly string[];
+  readonly strategy?: "uniform" | "guided";
+  /** Shrink each distinct failure at the end, for up to `shrinkBudget` each. */
+  readonly shrink?: boolean;
+  readonly shrinkBudget?: Duration;
   readonly speeds?: Speeds;
   readonly set?: Readonly<Record<string, string>>;
   readonly out?: string;
@@ -51,6 +68,10 @@ const schema = keys("an option", {
   only: listOf(words).default([]),
   skip: listOf(words).default([]),
   include: listOf(words).default([]),
+  test: listOf(words.transform((file) => resolve(file))).default([]),
+  strategy: oneOf("a strategy", ["uniform", "guided"]).optional(),
+  shrink: flag.default(false),
+  shrinkBudget: timeLimit.optional(),
   speeds: speedsName.optional(),
   set: z.record(z.string(), text).default({}),
   out: words.optional(),
@@ -67,6 +88,8 @@ const CONFLICTS = [
   ["once", "sequence"],
   ["once", "iterations"],
   ["once", "duration"],
+  ["once", "strategy"],
+  ["sequence", "strategy"],
   ["sequence", "only"],
   ["sequence", "skip"],
 ] as const;
@@ -102,6 +125,8 @@ export function repeatArguments({
   only,
   skip,
   include,
+  test,
+  strategy,
   speeds,
   set,
 }: Options): string[] {
@@ -122,6 +147,8 @@ export function repeatArguments({
     ...flagged("only", only),
     ...flagged("skip", skip),
     ...flagged("include", include),
+    ...flagged("test", test),
+    ...flagged("strategy", [strategy]),
     ...flagged("speeds", [speeds]),
     ...flagged("sequence", [sequence?.join()]),
     ...(once ? ["--once"] : []),

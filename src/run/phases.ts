@@ -8,6 +8,7 @@ import { checkBoot, drawConditions, excuseUnformed, formCluster, shutDown } from
 import { canBeMended, excuseUnmended, mend } from "./mending.js";
 import type { Plan } from "./plan.js";
 import type { Rig } from "./rig.js";
+import type { Scene } from "./scheduler.js";
 import { classify } from "./signature.js";
 import type { Stage } from "./stage.js";
 import type { Tally } from "./summary.js";
@@ -42,6 +43,10 @@ export class Phases {
     return this.parts.stage.rig;
   }
 
+  get nextScene(): Scene | undefined {
+    return this.parts.plan.scheduler.sceneFor?.(this.done + 1);
+  }
+
   /** Returns whether tests can run. A system that has run some can boot, so a resumed run does not give up at once. */
   async begin(): Promise<boolean> {
     const booted = await this.boot("boot");
@@ -60,7 +65,8 @@ export class Phases {
   /** Readies the cluster for the next test, by the mildest means that will do. Returns whether it is ready. */
   async restore(test: Test, outcome: Judged): Promise<boolean> {
     if (outcome.verdict === "pass") this.isOnProbation = false;
-    const isSpent = withSteps(test).some(({ rebuildAfter }) => rebuildAfter);
+    const isSpent =
+      withSteps(test).some(({ rebuildAfter }) => rebuildAfter) || this.nextScene?.isFresh === true;
     if (!isSpent && !wentWrong(outcome)) return true;
     let last = outcome;
     if (!isSpent && outcome.errors.length === 0 && !this.isOnProbation && canBeMended(this.rig, outcome)) {
@@ -112,7 +118,7 @@ export class Phases {
     let formed = false;
     let sound = false;
     const script = async (episode: Episode): Promise<void> => {
-      const conditions = await drawConditions(episode);
+      const conditions = await drawConditions(episode, this.nextScene?.speeds);
       if (conditions) this.parts.emit(conditions);
       await formCluster(episode);
       formed = true;
@@ -131,7 +137,7 @@ export class Phases {
     isWorthTelling: (outcome: Outcome) => boolean = () => true,
   ): Promise<Judged | undefined> {
     const { rig } = this;
-    const episode = this.newEpisode(new IterationDraws(this.parts.plan.draws, this.done));
+    const episode = this.newEpisode(new IterationDraws(this.parts.plan.draws, this.done, phase));
     const played = await episode.play(
       () => script(episode),
       () => review?.(episode),

@@ -7,7 +7,7 @@ import { selectorsOf, selects } from "../system/selectors.js";
 import { whyLeftOut, whyTestDoesNotApply } from "./applicability.js";
 import type { DrawSource } from "./draws.js";
 import { SeededDraws } from "./draws.js";
-import type { StartEvent } from "./events.js";
+import type { JournalEvent, RunEvent, StartEvent } from "./events.js";
 import type { Options } from "./options.js";
 import { repeatArguments } from "./options.js";
 import type { Scheduler } from "./scheduler.js";
@@ -22,6 +22,8 @@ export interface Plan extends Pick<StartEvent, "seed" | "mode" | "limit" | "inap
   readonly draws: DrawSource;
   readonly untilFail: boolean;
   readonly keep: boolean;
+  /** For a strategy that follows the run. What it returns goes on record too. */
+  hear?(event: JournalEvent): readonly RunEvent[];
 }
 
 function matching({ tests }: System, flag: string, selectors: readonly string[]): string[] {

@@ -1,31 +1,26 @@
 // What a run that is resumed takes over from its folder.
-import { existsSync, readFileSync } from "node:fs";
-import { z } from "zod";
-import { messageOf, UsageError } from "../errors.js";
+import { UsageError } from "../errors.js";
 import { CutOff } from "./cut-off.js";
 import type { Options, RunOptions } from "./options.js";
 import { flagOf, parseOptions } from "./options.js";
 import type { Plan } from "./plan.js";
 import { readJournal } from "./storage/journal.js";
 import type { RunFolder } from "./storage/run-folder.js";
+import { storedOptions } from "./storage/setup.js";
 import { hasRoomFor, Tally } from "./summary.js";
 
 /** These change no draw, so they can be given anew. */
-const CHANGEABLE = ["resume", "iterations", "duration", "keep", "logBudget", "onFailure", "onEnd"];
-
-const setupSchema = z.object({
-  options: z.looseObject({ system: z.string().optional(), logBudget: z.number().optional() }),
-  system: z.object({ file: z.string() }),
-});
-
-function readSetup({ setup }: RunFolder): z.output<typeof setupSchema> {
-  try {
-    return setupSchema.parse(JSON.parse(readFileSync(setup, "utf8").trim()));
-  } catch (error) {
-    const why = error instanceof z.ZodError ? "it lacks the options or the system" : messageOf(error);
-    throw new UsageError(`cannot resume from ${setup}: ${why}`);
-  }
-}
+const CHANGEABLE = [
+  "resume",
+  "iterations",
+  "duration",
+  "keep",
+  "logBudget",
+  "onFailure",
+  "onEnd",
+  "shrink",
+  "shrinkBudget",
+];
 
 function isGiven(value: unknown): boolean {
   return typeof value === "object" && value !== null ? Object.keys(value).length > 0 : value !== undefined;
@@ -51,26 +46,31 @@ export async function readPast(
     cutOff.add(event);
   }
   if (!tally.start) throw new UsageError(`the run in ${folder.path} never began, so it cannot be resumed.`);
-  const { options, system } = readSetup(folder);
+  if (tally.start.mode === "replay")
+    throw new UsageError(
+      `the run in ${folder.path} is a replay, which cannot be resumed. Replay its record with --from.`,
+    );
   const { iterations, durationMs } = tally.limit;
   const keepsLimit = tally.start.mode !== "once" && !changes.iterations && !changes.duration;
   const stored = {
-    ...options,
-    // The run may have been started from another folder.
-    system: existsSync(system.file) ? system.file : options.system,
+    ...storedOptions(folder),
     iterations: keepsLimit ? iterations : undefined,
     duration: keepsLimit && durationMs ? `${durationMs}ms` : undefined,
-    logBudget: options.logBudget && `${options.logBudget}B`,
   };
   return { tally, cutOff, options: parseOptions({ ...stored, ...changes }) };
 }
 
 /** Brings a new plan up to where the run had got. */
-export function catchUp({ limit, tests, scheduler }: Plan, tally: Tally, folder: RunFolder): void {
+export async function catchUp(
+  { limit, tests, scheduler, hear }: Plan,
+  tally: Tally,
+  folder: RunFolder,
+): Promise<void> {
   if (tally.ending === "finished" && !hasRoomFor(limit, tally.iterations, tally.testingMs)) {
     const advice =
       tally.start?.mode === "once" ? "" : " To go on, give a greater --iterations or --duration.";
     throw new UsageError(`the run in ${folder.path} has reached its limit.${advice}`);
   }
   for (const test of tests) if (tally.retired.has(test.name)) scheduler.retire(test);
+  if (hear) for await (const event of readJournal(folder.journal)) hear(event);
 }

@@ -9,12 +9,22 @@ export interface Turn {
   isEligible(test: Test): boolean;
 }
 
+/** How the cluster is to stand before a test. */
+export interface Scene {
+  /** Whether it is to be a new one. */
+  readonly isFresh?: boolean;
+  /** For a boot just before the test: each node's share of a processor. */
+  readonly speeds?: Readonly<Record<string, number>>;
+  readonly down?: readonly string[];
+}
+
 /** Chooses each iteration's test. One that is not eligible gets the cluster prepared for it. */
 export interface Scheduler {
   /** Nothing, once it has no more to run. */
   next(turn: Turn): Test | undefined;
   /** This test has shown that it can never run here. Returns whether the run can go on without it. */
   retire(test: Test): boolean;
+  sceneFor?(iteration: number): Scene | undefined;
 }
 
 export class RandomScheduler implements Scheduler {

@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { z } from "zod";
+import { UsageError } from "../errors.js";
 import { packageFile } from "../package-files.js";
 import { suggest } from "../spelling.js";
 import { auditSchema } from "./audit-schema.js";
@@ -37,12 +38,16 @@ interface Entry<T> {
   readonly path: Path;
 }
 
-async function readFolder<T>(folder: string, schema: z.ZodType<T>): Promise<Entry<T>[]> {
+function filesIn(folder: string): string[] {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
   const files = readdirSync(folder).filter((file) => isDescriptionFile(file) && !/^[._]/.test(file));
+  return files.sort().map((file) => join(folder, file));
+}
+
+async function readEntries<T>(files: readonly string[], schema: z.ZodType<T>): Promise<Entry<T>[]> {
   const entries: Entry<T>[] = [];
-  for (const file of files.sort()) {
-    const source = await readSource(join(folder, file));
+  for (const file of files) {
+    const source = await readSource(file);
     entries.push(...parseSource(source, listOf(schema)).map((item, at) => ({ item, source, path: [at] })));
   }
   return entries;
@@ -59,14 +64,14 @@ async function gather<T extends { readonly name: string }>(
   const own = new Map<string, Entry<T>>();
   for (const entry of [
     ...inline.map((item, at) => ({ item, source: description, path: [key, at] })),
-    ...(await readFolder(join(here, folder), schema)),
+    ...(await readEntries(filesIn(join(here, folder)), schema)),
   ]) {
     const twin = own.get(entry.item.name);
     const message = `is "${entry.item.name}", which ${twin?.source.file} has already.`;
     if (twin) refuse(entry.source, [{ path: [...entry.path, "name"], message }]);
     own.set(entry.item.name, entry);
   }
-  const shipped = await readFolder(packageFile("dist", folder), schema);
+  const shipped = await readEntries(filesIn(packageFile("dist", folder)), schema);
   return new Map([...shipped.map((entry) => [entry.item.name, entry] as const), ...own]);
 }
 
@@ -79,9 +84,9 @@ function link(entries: ReadonlyMap<string, Entry<UnlinkedTest>>): Test[] {
     const known = linked.get(item.name);
     if (known) return known;
     const chain = [...within, item.name];
-    const steps = item.steps.flatMap((name, at) => {
+    const steps = item.steps.flatMap(({ name, pins }, at) => {
       const step = entries.get(name);
-      if (step && !chain.includes(name)) return linkOne(step, chain);
+      if (step && !chain.includes(name)) return { ...linkOne(step, chain), pins };
       const message = step
         ? `makes a test part of itself: ${[...chain, name].join(" > ")}.`
         : `is "${name}", which is not a test. ${suggest(name, [...entries.keys()])}`;
@@ -91,7 +96,10 @@ function link(entries: ReadonlyMap<string, Entry<UnlinkedTest>>): Test[] {
     const size = steps.reduce((sum, step) => sum + step.size, 1);
     if (size > MAX_STEPS)
       refuse(source, [{ path: [...path, "steps"], message: `come to more than ${MAX_STEPS} tests.` }]);
-    const result = { test: { ...item, steps: steps.map(({ test }) => test) }, size };
+    const result = {
+      test: { ...item, steps: steps.map(({ test, pins }) => (pins ? { ...test, pins } : test)) },
+      size,
+    };
     linked.set(item.name, result);
     return result;
   };
@@ -107,8 +115,13 @@ function vitalAudits(): Audit[] {
   }));
 }
 
-/** The tests and standing audits of a system: those shipped, those in its description, and those beside it. */
-export async function loadBank(description: Source, here: string, system: Names): Promise<Bank> {
+/** A system's tests and standing audits: those shipped, those in its description or beside it, and those in `files`. */
+export async function loadBank(
+  description: Source,
+  here: string,
+  system: Names,
+  files: readonly string[],
+): Promise<Bank> {
   const audits = await gather(
     { folder: "audits", key: "audits", schema: auditSchema(system) },
     description,
@@ -119,6 +132,11 @@ export async function loadBank(description: Source, here: string, system: Names)
     description,
     here,
   );
+  const stray = files.find(
+    (file) => !isDescriptionFile(file) || !statSync(file, { throwIfNoEntry: false })?.isFile(),
+  );
+  if (stray) throw new UsageError(`--test ${stray}: there is no such .ts, .js or .yaml file.`);
+  for (const entry of await readEntries(files, testSchema(system))) tests.set(entry.item.name, entry);
   return {
     tests: link(tests).sort((a, b) => (a.name < b.name ? -1 : 1)),
     audits: [

@@ -23,6 +23,8 @@ export interface Overrides {
   readonly nodes?: number;
   readonly backend?: BackendName;
   readonly speeds?: Speeds;
+  /** Files of more tests. */
+  readonly test?: readonly string[];
   readonly set?: Readonly<Record<string, string>>;
 }
 
@@ -101,7 +103,10 @@ export async function loadSystem(name: string | undefined, overrides: Overrides 
     holdMs: description.hold,
     gapMs: description.gaps,
     limits: { ...DEFAULT_LIMITS, ...description.timeout },
-    ...adjustBank(await loadBank(source, dirname(source.file), names), description.bank),
+    ...adjustBank(
+      await loadBank(source, dirname(source.file), names, overrides.test ?? []),
+      description.bank,
+    ),
   };
   refuse(source, systemProblems(system, description));
   return system;

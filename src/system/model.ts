@@ -121,6 +121,14 @@ export interface Audit {
   readonly timeoutMs?: number;
 }
 
+/** What a step is to draw. A node's name stands for the same node in every step, though maybe not the one of that name. */
+export interface Pins {
+  /** For each name, the values of its draws in turn. */
+  readonly draws: Readonly<Record<string, readonly (string | number | boolean)[]>>;
+  /** The node that leads as the step begins. */
+  readonly leader?: string;
+}
+
 export interface Test {
   readonly name: string;
   readonly summary?: string;
@@ -138,6 +146,10 @@ export interface Test {
   /** A test has either this or steps. */
   readonly run?: (context: TestContext) => Promise<void>;
   readonly steps: readonly Test[];
+  /** The share of a processor that some nodes have while it runs. */
+  readonly speeds?: Readonly<Record<string, number>>;
+  /** Only where it is a step. */
+  readonly pins?: Pins;
 }
 
 export interface Workload {

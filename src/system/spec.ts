@@ -88,13 +88,24 @@ interface TestBasics {
   /** Checked at the end of the test, after the system's standing audits. */
   readonly audits?: readonly AuditSpec[];
   readonly timeout?: TimeoutSpec;
+  /** The share of a processor that these nodes have while it runs. */
+  readonly speeds?: Readonly<Record<string, number>>;
+}
+
+/** A step with its draws given. A node's name stands for the same node in every step. */
+interface StepSpec {
+  readonly test: string;
+  /** By the draw's name. One that is drawn more than once takes a list. */
+  readonly draws?: Readonly<Record<string, Scalar | readonly Scalar[]>>;
+  /** The node that leads as the step begins. */
+  readonly leader?: string;
 }
 
 export type TestSpec = TestBasics &
   (
     | { readonly run: (context: TestContext) => Promise<void> }
-    /** The names of other tests, which run in this order as one. */
-    | { readonly steps: readonly string[] }
+    /** Other tests, which run in this order as one. */
+    | { readonly steps: readonly (string | StepSpec)[] }
   );
 
 type Scalar = string | number | boolean;

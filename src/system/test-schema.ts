@@ -2,7 +2,7 @@ import { z } from "zod";
 import { FAULT_KINDS } from "../cluster/backend.js";
 import { auditSchema } from "./audit-schema.js";
 import { limitsSchema } from "./limits.js";
-import type { Test } from "./model.js";
+import type { Pins, Test } from "./model.js";
 import { FEATURES, SIGNAL_NAMES } from "./model.js";
 import { ignoreSchema } from "./pattern-schema.js";
 import type { Names } from "./placeholders.js";
@@ -14,6 +14,7 @@ import {
   keys,
   listOf,
   oneOf,
+  shorthand,
   text,
   wholeNumber,
   words,
@@ -24,7 +25,24 @@ const DEFAULT_WEIGHT = 10;
 export const weight: z.ZodType<number> = wholeNumber(1, 1000);
 
 /** A test whose steps are still names. */
-export type UnlinkedTest = Omit<Test, "steps"> & { readonly steps: readonly string[] };
+export type UnlinkedTest = Omit<Test, "steps"> & {
+  readonly steps: readonly { readonly name: string; readonly pins?: Pins }[];
+};
+
+const step = shorthand(
+  "test",
+  keys("a key of a step", {
+    test: words,
+    draws: z.record(z.string(), listOf(text)).optional(),
+    leader: words.optional(),
+  }),
+).transform(({ test, draws, leader }) => ({ name: test, pins: draws && { draws, leader } }));
+
+const share = text.transform((value, context) =>
+  Number(value) >= 0.03 && Number(value) <= 1
+    ? Number(value)
+    : complain(context, `must be a share of a processor, from 0.03 to 1, not "${value}".`),
+);
 
 export function testSchema(system: Names): z.ZodType<UnlinkedTest> {
   return keys("a key of a test", {
@@ -42,10 +60,11 @@ export function testSchema(system: Names): z.ZodType<UnlinkedTest> {
     audits: listOf(auditSchema(system)).default([]),
     timeout: limitsSchema.default({}),
     run: callback<Test["run"]>().optional(),
-    steps: z.array(words).default([]),
+    steps: z.array(step).default([]),
+    speeds: z.record(z.string(), share).optional(),
   }).transform(({ timeout, ...test }, context) => {
     if ((test.run === undefined) === (test.steps.length === 0))
       complain(context, "needs either run or steps.");
-    return { ...test, limits: timeout };
+    return { ...test, needs: test.speeds ? [...test.needs, "slow" as const] : test.needs, limits: timeout };
   });
 }

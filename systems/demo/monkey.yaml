@@ -29,9 +29,10 @@ settings:
         slow-only,
         late-churn,
         lost-write,
+        at-random,
         three-steps,
         one-in-three,
-        at-random,
+        frozen-twice,
       ]
   secondBug: *bugs
 

@@ -45,3 +45,8 @@ export function list(items: readonly (Markup | string)[]): Markup {
 export function timelineLink(place: number, text: string): Markup {
   return markup`<a href="#timeline" data-show="${place}">${text}</a>`;
 }
+
+/** To a file or a folder within the run's. */
+export function fileLink(path: string, ending = ""): Markup {
+  return markup`<a href="./${path.split("/").map(encodeURIComponent).join("/")}${ending}">${path}</a>`;
+}

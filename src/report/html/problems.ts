@@ -5,10 +5,11 @@ import type { Markup } from "../markup.js";
 import { markup, markupLines } from "../markup.js";
 import type { RecordedRun } from "../recorded-run.js";
 import { describeAfterChurn, describeSpread, plural, reasonKnown, repeatCommand } from "../wording.js";
+import { causeRows } from "./cause.js";
 import { contrastHtml, errorsHtml } from "./contrast.js";
 import { logViewHtml } from "./log-view.js";
 import type { Section } from "./parts.js";
-import { list, NOTHING, timelineLink } from "./parts.js";
+import { fileLink, list, NOTHING, timelineLink } from "./parts.js";
 
 /** So many of each sort get a card, and they share so many lines of log. The others get a line. */
 const [MOST_CARDS, ALL_LOG_LINES, MOST_LOG_LINES] = [30, 12_000, 1500];
@@ -56,20 +57,21 @@ function knownEntry({ findings }: Judged): string[] {
   ];
 }
 
-function factsOf({ start, played }: RecordedRun, problem: Problem, event: Judged): Markup {
+function factsOf(run: RecordedRun, problem: Problem, event: Judged): Markup {
+  const { start, played, tally } = run;
   const { evidence, iterations } = problem;
   const links = played
     .flatMap((one, place) => (one.problem === problem ? { one, place } : []))
     .slice(0, MOST_LINKS)
     .map(({ one, place }) => markup`${timelineLink(place, one.isTest ? `${one.iteration}` : one.name)} `);
   const more = iterations.length > links.length ? `and ${iterations.length - links.length} more` : "";
-  const folders = evidence.map(
-    (folder) => markup`<a href="./${folder.split("/").map(encodeURIComponent).join("/")}/">${folder}</a> `,
-  );
+  const folders = evidence.map((folder) => markup`${fileLink(folder, "/")} `);
+  const number = tally.problems.of("failure", "known").indexOf(problem) + 1;
   return markup`<dl>
 <dt>Seen in</dt><dd class="links">${links}${more}</dd>
 <dt>Repeat with</dt><dd><code class="command">${repeatCommand(start, event.iteration)}</code></dd>
 ${folders.length > 0 ? markup`<dt>Evidence</dt><dd class="links">${folders}</dd>` : NOTHING}
+${number > 0 ? causeRows(run, problem.signature, number) : NOTHING}
 </dl>`;
 }
 

@@ -38,7 +38,7 @@ export class Recorder {
     /** It holds what earlier controllers have recorded. */
     readonly tally: Tally,
     budgetBytes: number,
-    private readonly listeners: readonly JournalListener[],
+    private readonly listeners: JournalListener[],
   ) {
     const cannotWrite = (error: unknown): void => this.cannotWrite(error);
     const onDrop = (): void => {
@@ -54,6 +54,11 @@ export class Recorder {
       { level: "debug", base: { job: 0 }, timestamp: pino.stdTimeFunctions.isoTime },
       { write: (line) => this.logs.controller.write(Buffer.from(line)) },
     );
+  }
+
+  /** It hears each event after those that listen already, so it may answer with events of its own. */
+  listen(listener: JournalListener): void {
+    this.listeners.push(listener);
   }
 
   reserveRoom(): void {
@@ -72,7 +77,7 @@ export class Recorder {
     const heading = headingOf(event);
     if (heading) this.logs.cluster.heading(heading);
     if (event.type === "iteration" || event.type === "phase") this.logs.cluster.endStretch();
-    if (event.type !== "state") this.logger.info(heading ?? event.type);
+    if (event.type !== "state" && event.type !== "lines") this.logger.info(heading ?? event.type);
     for (const listener of this.listeners) {
       try {
         listener(stamped);

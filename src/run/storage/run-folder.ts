@@ -26,6 +26,7 @@ const FILES = {
   report: "report.html",
   evidence: "evidence",
   earlier: "earlier",
+  shrunk: "shrunk",
 } as const;
 
 /** The paths in a run's folder. */

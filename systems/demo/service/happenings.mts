@@ -34,6 +34,10 @@ export const TRAPS = {
     oneIn: 3,
     complaint: "the outbox was saved twice",
   },
+  "frozen-twice": {
+    order: ["frozen", "frozen"],
+    complaint: "the timer wheel has wrapped",
+  },
 } as const satisfies Readonly<Record<string, Trap>>;
 
 export type TrapName = keyof typeof TRAPS;

@@ -1,0 +1,36 @@
+import type { Command } from "./command.js";
+import { programName, RUN_POSITIONAL, valueFlag } from "./command.js";
+import { catchInterruption } from "./interruption.js";
+import { STATUS } from "./status.js";
+
+export const shrinkCommand: Command = {
+  usage: "shrink [run]",
+  summary: "Find the shortest sequence that still gives a run's failure, and write it as a test",
+  positionals: RUN_POSITIONAL,
+  flags: {
+    failure: valueFlag("which distinct failure, as explain numbers them; by default 1"),
+    budget: valueFlag("how long to take at most; by default 20m"),
+    json: { type: "boolean", describe: "end with one line of JSON: {sequence, command, failed, tried}" },
+  },
+  examples: [["shrink logs/latest --failure 2 --budget 5m", "shrink the second distinct failure"]],
+  async run(args) {
+    const interruption = catchInterruption();
+    const { commandOf } = await import("../report/causes.js");
+    const { openRunFolder } = await import("../run/storage/run-folder.js");
+    const { shrinkFailure } = await import("../shrinking.js");
+    const { timeLimit } = await import("../system/schema-parts.js");
+    const { attend } = await import("./attendance.js");
+    const { ordinal, valueOfFlag } = await import("./flag-values.js");
+    const [number = 1, budgetMs] = [
+      valueOfFlag(args, "failure", ordinal),
+      valueOfFlag(args, "budget", timeLimit),
+    ];
+    const folder = openRunFolder(args.run as string | undefined);
+    const caller = attend(interruption, args.json ? process.stderr : process.stdout);
+    const result = await shrinkFailure(folder, number, budgetMs, caller).finally(caller.stop);
+    const { sequence, failed, tried } = result;
+    const command = commandOf(result.args, programName());
+    if (args.json) process.stdout.write(`${JSON.stringify({ sequence, command, failed, tried })}\n`);
+    return interruption.status() ?? (result.test ? STATUS.pass : STATUS.error);
+  },
+};

@@ -1,0 +1,44 @@
+// What `explain` and `shrink` have found, in words.
+import { commandLine } from "../shell-words.js";
+import type { Cause, Explanation } from "../triage/explain/explain.js";
+import { ENOUGH_TESTS } from "../triage/explain/explain.js";
+import type { Shrunk } from "../triage/shrink/result.js";
+import type { RecordedRun } from "./recorded-run.js";
+import { plural } from "./wording.js";
+
+export function describeCause({ failing, passing, otherwise, predicate }: Cause, at = 0): string {
+  const rest = `${otherwise.failing} of ${otherwise.failing + otherwise.passing} otherwise`;
+  return `${at > 0 ? "of the other tests, " : ""}fails ${failing} of ${failing + passing} times when ${predicate}; ${rest}`;
+}
+
+/** Its causes or, if it has none, why not. */
+export function causeLines({ causes, failing, passing }: Explanation): string[] {
+  if (causes.length > 0) return causes.map(describeCause);
+  if (failing === 0) return ["it came outside any test, so there are no tests to compare"];
+  const counts = `${plural(failing, "failing test")} and ${passing} passing`;
+  return Math.min(failing, passing) < ENOUGH_TESTS
+    ? [`too little data to name a cause: ${counts}, where it takes about ${ENOUGH_TESTS} of each`]
+    : [`no cause stands out among ${counts}: nothing that is recorded makes it likelier than chance would`];
+}
+
+export function describeOnlyInFailing(
+  { tests, isLate }: Explanation["onlyInFailing"][number],
+  { failing }: Explanation,
+): string {
+  return `in ${tests} of ${failing}, ${isLate ? "with or after" : "before"} the failure`;
+}
+
+/** One that shares a cause with other rare failures is explained together with them. */
+export function explanationOf({ explanations }: RecordedRun, signature: string): Explanation | undefined {
+  return explanations.findLast(({ signatures }) => signatures.includes(signature));
+}
+
+export function describeShrunk({ sequence, slow, failed, tried, outOf, isFinished }: Shrunk): string {
+  const speeds = Object.entries(slow).map(([node, share]) => `${node} at ${Math.round(share * 100)}%`);
+  const cut = `${sequence.length} of ${plural(outOf, "test")}${isFinished ? "" : ", and the search was not finished"}`;
+  return `${sequence.join()}${speeds.length > 0 ? ` with ${speeds.join(" and ")}` : ""} fails ${failed} of ${tried} (${cut})`;
+}
+
+export function commandOf(args: readonly string[], program = "fuzzy-monkey"): string {
+  return `${program} ${commandLine(args)}`;
+}

@@ -1,0 +1,94 @@
+import { join } from "node:path";
+import { formatDuration } from "../duration.js";
+import { excerpt, printable } from "../log/text.js";
+import type { RunFolder } from "../run/storage/run-folder.js";
+import type { Sequence } from "../triage/shrink/moves.js";
+import { slowNodesOf } from "../triage/shrink/moves.js";
+import type { Shrunk } from "../triage/shrink/result.js";
+import type { Progress } from "../triage/shrink/shrink.js";
+import { commandOf, describeShrunk } from "./causes.js";
+import type { Output } from "./screen.js";
+import { Screen } from "./screen.js";
+import { plural } from "./wording.js";
+
+function describeSequence(steps: Sequence): string {
+  const slow = Object.keys(slowNodesOf(steps)).length;
+  const delays = steps
+    .flatMap(({ draws }) => draws)
+    .filter(({ role, value }) => role === "delay" && Number(value) > 0).length;
+  const sizes = [
+    plural(steps.length, "test"),
+    slow && plural(slow, "slow node"),
+    delays && plural(delays, "delay"),
+  ];
+  return excerpt(printable(`${sizes.filter(Boolean).join(", ")}: ${steps.map(({ test }) => test).join()}`));
+}
+
+/** Shows a shrink as it goes: a line for each plainer sequence that fails, and then the result. */
+export class ShrinkReporter {
+  private readonly screen: Screen;
+  private startedAt = 0;
+  private tries = 0;
+  private doing = "";
+
+  constructor(
+    output: Output,
+    private readonly program: string,
+  ) {
+    this.screen = new Screen(output);
+  }
+
+  private get elapsed(): string {
+    return formatDuration(Math.ceil((performance.now() - this.startedAt) / 1000) * 1000);
+  }
+
+  progress(event: Progress): void {
+    const { screen } = this;
+    if (event.type === "begin") {
+      [this.startedAt, this.tries] = [performance.now(), 0];
+      const title = `shrinking failure ${event.number}, ${plural(event.outOf, "test")} after a boot: ${event.signature}`;
+      screen.print(screen.colours.bold(printable(title)));
+      screen.show(() => `${this.elapsed}  try ${this.tries}  ${this.doing}`);
+    } else if (event.type === "better")
+      screen.print(`${this.elapsed.padStart(7)}  fails with ${describeSequence(event.sequence)}`);
+    else {
+      this.tries++;
+      this.doing =
+        event.type === "measure"
+          ? `the written test fails ${event.rate.failed} of ${event.rate.tried}`
+          : describeSequence(event.sequence);
+    }
+  }
+
+  stop(): void {
+    this.screen.show(undefined);
+  }
+
+  result(shrunk: Shrunk, { path }: RunFolder): void {
+    const { screen, program } = this;
+    const { test, args, failed, isFinished } = shrunk;
+    const effort = `${this.tries} ${this.tries === 1 ? "try" : "tries"} in ${this.elapsed}`;
+    this.stop();
+    if (!test) {
+      screen.print(
+        screen.colours.yellow(
+          `the failure did not come again in ${effort}${isFinished ? "" : ", when the search was ended"}`,
+        ),
+      );
+      return;
+    }
+    const lines = [
+      ...(failed === 0
+        ? ["These tests failed one after another, but not as the steps of the written test."]
+        : []),
+      `loop it with: ${commandOf(args, program)}`,
+      `for your tests-bank/: ${join(path, test.file)}`,
+      `run that with: ${commandOf(test.args, program)}`,
+    ];
+    screen.print(
+      "",
+      `${screen.colours.bold(printable(describeShrunk(shrunk)))}, after ${effort}`,
+      ...lines.map(printable),
+    );
+  }
+}

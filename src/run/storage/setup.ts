@@ -1,0 +1,52 @@
+import { existsSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { z } from "zod";
+import { messageOf, UsageError } from "../../errors.js";
+import { locateSystem } from "../../system/locate.js";
+import type { RunOptions } from "../options.js";
+import type { RunFolder } from "./run-folder.js";
+
+const setupSchema = z.object({
+  options: z.looseObject({
+    system: z.string().optional(),
+    logBudget: z.number().optional(),
+    shrinkBudget: z.number().optional(),
+  }),
+  system: z.object({ file: z.string() }),
+});
+
+function readSetup({ setup }: RunFolder): z.output<typeof setupSchema> {
+  try {
+    return setupSchema.parse(JSON.parse(readFileSync(setup, "utf8").trim()));
+  } catch (error) {
+    const why = error instanceof z.ZodError ? "it lacks the options or the system" : messageOf(error);
+    throw new UsageError(`cannot read ${setup}: ${why}`);
+  }
+}
+
+function leadsTo(name: string | undefined, file: string): boolean {
+  try {
+    return resolve(locateSystem(name)) === file;
+  } catch {
+    return false;
+  }
+}
+
+/** The options in a run's `run.json`, as they would be given from the present folder, but for the limit. */
+export function storedOptions(folder: RunFolder): RunOptions {
+  const { options, system } = readSetup(folder);
+  return {
+    ...options,
+    system: existsSync(system.file) && !leadsTo(options.system, system.file) ? system.file : options.system,
+    iterations: undefined,
+    duration: undefined,
+    logBudget: options.logBudget ? `${options.logBudget}B` : undefined,
+    shrinkBudget: options.shrinkBudget ? `${options.shrinkBudget}ms` : undefined,
+  };
+}
+
+/** Those of them that say which cluster the run had, and which bank. */
+export function storedCluster(folder: RunFolder): RunOptions {
+  const { system, nodes, backend, speeds, set, test, seed, logBudget } = storedOptions(folder);
+  return { system, nodes, backend, speeds, set, test, seed, logBudget };
+}

@@ -1,0 +1,33 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { writeReports } from "./report/files.js";
+import { readRun } from "./report/recorded-run.js";
+import type { RunFolder } from "./run/storage/run-folder.js";
+import { openRunFolder } from "./run/storage/run-folder.js";
+import type { Shrunk } from "./triage/shrink/result.js";
+import type { Shrinking } from "./triage/shrink/shrink.js";
+import { EXAMPLE_RUN, shrink } from "./triage/shrink/shrink.js";
+import { readTrials } from "./triage/trials.js";
+
+const DEFAULT_BUDGET_MS = 20 * 60_000;
+
+export interface ShrinkCaller extends Pick<Shrinking, "signal" | "guard" | "onSystem" | "onProgress"> {
+  readonly onShrunk?: (result: Shrunk, folder: RunFolder) => void;
+}
+
+/** Shrinks one of a run's distinct failures, and puts the result into the run's reports. */
+export async function shrinkFailure(
+  folder: RunFolder,
+  number: number,
+  budgetMs: number | undefined,
+  caller: ShrinkCaller,
+): Promise<Shrunk> {
+  const past = await readTrials(folder);
+  const result = await shrink({ ...caller, folder, past, number, budgetMs: budgetMs ?? DEFAULT_BUDGET_MS });
+  caller.onShrunk?.(result, folder);
+  if (!result.test) return result;
+  const example = join(folder.path, dirname(result.test.file), EXAMPLE_RUN);
+  for (const one of [folder, ...(existsSync(example) ? [openRunFolder(example)] : [])])
+    writeReports(await readRun(one));
+  return result;
+}

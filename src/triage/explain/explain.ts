@@ -1,0 +1,105 @@
+import type { PastRun, Trial } from "../trials.js";
+import { Circumstances } from "./circumstances.js";
+import { Logged } from "./logged.js";
+import { Predicates } from "./predicates.js";
+import type { Observation, Ranked } from "./ranking.js";
+import { rank } from "./ranking.js";
+import { Sequences } from "./sequences.js";
+
+/** With fewer failing tests than this, or fewer passing ones, finding no cause says nothing. */
+export const ENOUGH_TESTS = 10;
+const [MOST_EXPLAINED, MOST_TEMPLATES_SHOWN] = [30, 12];
+
+export interface Cause extends Omit<Ranked, "predicate"> {
+  /** Completes "when". */
+  readonly predicate: string;
+}
+
+export interface Explanation {
+  /** One distinct failure, or several that were too rare alone and share their causes. */
+  readonly signatures: readonly string[];
+  readonly failing: number;
+  readonly passing: number;
+  readonly causes: readonly Cause[];
+  /** The templates that no passing test has, each with the number of these failing ones that do. */
+  readonly onlyInFailing: readonly {
+    readonly template: string;
+    readonly tests: number;
+    readonly isLate: boolean;
+  }[];
+}
+
+type Case = Omit<Observation, "failed"> & { readonly trial: Trial };
+
+/** A failure may make its test longer, which is no more time for a cause to work in. */
+function exposures(trials: readonly Trial[]): (trial: Trial) => number {
+  const passed = trials.filter(({ verdict }) => verdict === "pass");
+  const longest = new Map<string, number>();
+  for (const { test, ms } of passed) longest.set(test, Math.max(ms, longest.get(test) ?? 0));
+  const meanMs = passed.reduce((sum, { ms }) => sum + ms, 0) / Math.max(1, passed.length);
+  return ({ test, ms }) => Math.max(1, Math.min(ms, longest.get(test) ?? meanMs));
+}
+
+function casesOf(runs: readonly PastRun[], predicates: Predicates): Case[] {
+  const all = runs.flatMap(({ trials }) => trials);
+  const [circumstances, sequences, logged] = [new Circumstances(all), new Sequences(all), new Logged(all)];
+  const exposureOf = exposures(all);
+  predicates.familyOf("lineOrder").size += logged.possibleOrders;
+  return all.map((trial) => ({
+    trial,
+    exposure: exposureOf(trial),
+    ...predicates.observe((witness) => {
+      circumstances.describe(trial, witness);
+      logged.describe(trial, sequences.describe(trial, witness), witness);
+    }),
+  }));
+}
+
+function templatesOnlyIn(
+  failing: readonly Case[],
+  ordinary: ReadonlySet<string>,
+): Explanation["onlyInFailing"] {
+  const found = new Map<string, { template: string; tests: number; isLate: boolean }>();
+  for (const { trial } of failing)
+    for (const template of new Set(
+      trial.lines.flatMap((line) => (ordinary.has(line.template) ? [] : line.template)),
+    )) {
+      const { tests = 0, isLate = true } = found.get(template) ?? {};
+      const cameEarly = trial.lines.some((line) => line.template === template && !line.isLate);
+      found.set(template, { template, tests: tests + 1, isLate: isLate && !cameEarly });
+    }
+  return [...found.values()].sort((a, b) => b.tests - a.tests).slice(0, MOST_TEMPLATES_SHOWN);
+}
+
+/** Sets the tests of each distinct failure against those that passed. The runs are taken to be of one system. */
+export function explain(runs: readonly PastRun[]): Explanation[] {
+  const problems = runs.flatMap(({ tally }) => tally.problems.of("failure", "known"));
+  const signatures = [...new Set(problems.map(({ signature }) => signature))];
+  if (signatures.length === 0) return [];
+  const predicates = new Predicates();
+  const cases = casesOf(runs, predicates);
+  const passing = cases.filter(({ trial }) => trial.verdict === "pass");
+  const ordinary = new Set<string>();
+  for (const { trial } of passing) for (const { template } of trial.lines) ordinary.add(template);
+  const explainAll = (signatures: readonly string[]): Explanation => {
+    const failing = cases.filter(({ trial }) => trial.signatures.some((one) => signatures.includes(one)));
+    const observations = [...failing, ...passing].map((one) => ({
+      ...one,
+      failed: one.trial.verdict === "fail",
+    }));
+    const causes = rank(observations, predicates.all).map((ranked) => ({
+      ...ranked,
+      predicate: predicates.all[ranked.predicate]?.words ?? "",
+    }));
+    const onlyInFailing = passing.length > 0 ? templatesOnlyIn(failing, ordinary) : [];
+    return { signatures, failing: failing.length, passing: passing.length, causes, onlyInFailing };
+  };
+  const each = signatures.slice(0, MOST_EXPLAINED).map((signature) => explainAll([signature]));
+  // One bug can fail in several ways.
+  const rare = each.filter(
+    ({ causes, failing }) => causes.length === 0 && failing > 0 && failing < ENOUGH_TESTS,
+  );
+  const pool = [...rare.flatMap((one) => one.signatures), ...signatures.slice(MOST_EXPLAINED)];
+  const pooled = pool.length > 1 ? explainAll(pool) : undefined;
+  return pooled && pooled.causes.length > 0 ? [...each, pooled] : each;
+}

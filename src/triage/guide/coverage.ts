@@ -1,0 +1,118 @@
+// Which orders of log templates the nodes have been through, and what each test is likely to add.
+import type { Trial } from "../trials.js";
+import { aimOf } from "../trials.js";
+
+/** Of the templates that a node logs in a test, only the rarest few are followed. */
+const MOST_FOLLOWED = 6;
+/** Past so many entries the counts begin anew, so that memory stays level. */
+const MOST_COUNTS = 200_000;
+const TRIPLE_WEIGHT = 0.5;
+
+/** How often things have happened. */
+export class Counts {
+  private readonly counts = new Map<string, number>();
+
+  of(key: string): number {
+    return this.counts.get(key) ?? 0;
+  }
+
+  /** 1 for what has never happened, and ever less after that. */
+  novelty(key: string): number {
+    return 1 / (1 + this.of(key)) ** 2;
+  }
+
+  add(key: string): void {
+    if (this.counts.size === MOST_COUNTS) this.counts.clear();
+    this.counts.set(key, this.of(key) + 1);
+  }
+}
+
+/** How often a node logged each template, in so many tests. */
+interface Habit {
+  times: number;
+  readonly logged: Map<number, number>;
+}
+
+export class Coverage {
+  private readonly ids = new Map<string, number>();
+  private readonly counts = new Counts();
+  private readonly habits = new Map<string, Habit>();
+  /** For each node, what it logged in the last test and in the one before. */
+  private recent = new Map<string, readonly [last: number[], before: number[]]>();
+  private gains = new Map<string, number>();
+
+  /** The cluster is new or mended, so what its nodes went through is over. */
+  forgetRecent(): void {
+    this.recent = new Map();
+    this.gains = new Map();
+  }
+
+  /** Returns how many templates, and orders of two within the test, it was the first to bring. */
+  learn(trial: Trial): number {
+    const target = aimOf(trial)?.value;
+    const led = target === trial.leader;
+    const recent: typeof this.recent = new Map();
+    let news = 0;
+    for (const node of trial.nodes) {
+      const logged = trial.lines.flatMap((line) => (line.node === node ? this.idOf(line.template) : []));
+      for (const key of logged.flatMap((id, at) => [`${id}`, `${logged[at - 1]}<${id}`])) {
+        if (this.counts.of(key) === 0) news++;
+        this.counts.add(key);
+      }
+      const followed = logged
+        .toSorted((a, b) => this.counts.of(`${a}`) - this.counts.of(`${b}`))
+        .slice(0, MOST_FOLLOWED);
+      for (const id of followed) for (const [key] of this.ordersEndingIn(node, id)) this.counts.add(key);
+      for (const key of habitKeys(trial.test, node === target, led)) this.addHabit(key, followed);
+      recent.set(node, [followed, this.recent.get(node)?.[0] ?? []]);
+    }
+    this.forgetRecent();
+    this.recent = recent;
+    return news;
+  }
+
+  /** How much that is new a node is likely to go through in a test. */
+  promise(test: string, node: string, isTarget: boolean, targetLeads: boolean): number {
+    const [habit] = habitKeys(test, isTarget, targetLeads).flatMap((key) => this.habits.get(key) ?? []);
+    let sum = 0;
+    for (const [id, times] of habit?.logged ?? []) sum += times * this.gainOf(node, id);
+    return sum / (habit?.times ?? 1);
+  }
+
+  private gainOf(node: string, id: number): number {
+    const gain =
+      this.gains.get(`${node} ${id}`) ??
+      this.ordersEndingIn(node, id).reduce(
+        (sum, [key, weight]) => sum + weight * this.counts.novelty(key),
+        0,
+      );
+    this.gains.set(`${node} ${id}`, gain);
+    return gain;
+  }
+
+  private ordersEndingIn(node: string, id: number): (readonly [key: string, weight: number])[] {
+    const [last = [], before = []] = this.recent.get(node) ?? [];
+    return last.flatMap((second) => [
+      [`${second} ${id}`, 1] as const,
+      ...before.map((first) => [`${first} ${second} ${id}`, TRIPLE_WEIGHT / before.length] as const),
+    ]);
+  }
+
+  private addHabit(key: string, ids: readonly number[]): void {
+    const habit = this.habits.get(key) ?? { times: 0, logged: new Map() };
+    this.habits.set(key, habit);
+    habit.times++;
+    for (const id of ids) habit.logged.set(id, (habit.logged.get(id) ?? 0) + 1);
+  }
+
+  private idOf(template: string): number {
+    const id = this.ids.get(template) ?? this.ids.size;
+    this.ids.set(template, id);
+    return id;
+  }
+}
+
+/** The most exact comes first. */
+function habitKeys(test: string, isTarget: boolean, targetLeads: boolean): string[] {
+  return [`${test} ${isTarget} ${targetLeads}`, `${test} ${isTarget}`];
+}

@@ -1,0 +1,154 @@
+import type { DrawRequest, DrawSource } from "../../run/draws.js";
+import { drawsNode, hasItems } from "../../run/draws.js";
+import type { Draw, JournalEvent } from "../../run/events.js";
+import type { Plan } from "../../run/plan.js";
+import type { Scheduler, Turn } from "../../run/scheduler.js";
+import type { Test } from "../../system/model.js";
+import type { Trial } from "../trials.js";
+import { aimOf, Chronicle } from "../trials.js";
+import { Counts, Coverage } from "./coverage.js";
+
+/** What counts for how much beside a new order of two templates on a node. */
+const WORTH = { test: 1, sequence: 0.02, state: 0.02, news: 0.01, sameNode: 1 };
+/** How much of a test's past news is remembered each time that it runs again. */
+const FADING = 0.5;
+/** The odds of a choice are its worth to this power. */
+const KEENNESS = 4;
+const ROLL = 2 ** 30;
+
+type Standing = Pick<Trial, "nodes" | "down" | "leader">;
+
+interface Choice {
+  readonly test: Test;
+  readonly target: string | undefined;
+  readonly odds: number;
+}
+
+/** Chooses each test and its first target by what they are likely to bring that the run has not yet seen. */
+export class Guide implements Scheduler, DrawSource {
+  private readonly coverage = new Coverage();
+  private readonly tried = new Counts();
+  /** Among which nodes each test drew its first target, or `none`. */
+  private readonly aims = new Map<string, string>();
+  private readonly news = new Map<string, number>();
+  private last: Trial | undefined;
+  private target: string | undefined;
+
+  constructor(
+    private tests: readonly Test[],
+    private readonly chance: DrawSource,
+    private readonly standing: () => Standing,
+  ) {}
+
+  next({ iteration, draws, isEligible }: Turn): Test | undefined {
+    const eligible = this.tests.filter(isEligible);
+    const now = this.standing();
+    const choices = (eligible.length > 0 ? eligible : this.tests).flatMap((test) =>
+      this.choicesFor(test, now),
+    );
+    const roll =
+      this.chance.between({ iteration, name: "test", role: "test", repeat: 0 }, 0, ROLL - 1) / ROLL;
+    let left = roll * choices.reduce((sum, { odds }) => sum + odds, 0);
+    for (const choice of choices) {
+      left -= choice.odds;
+      if (left >= 0 && choice !== choices.at(-1)) continue;
+      this.target = choice.target;
+      draws.choose("test", "test", [choice.test.name]);
+      return choice.test;
+    }
+    return undefined;
+  }
+
+  retire(test: Test): boolean {
+    this.tests = this.tests.filter((other) => other !== test);
+    return hasItems(this.tests);
+  }
+
+  choose<T extends Draw["value"]>(request: DrawRequest, among: readonly [T, ...T[]]): T {
+    if (request.phase || !drawsNode(request)) return this.chance.choose(request, among);
+    const aimed = among.find((name) => name === this.target);
+    this.target = undefined;
+    return aimed ?? this.chance.choose(request, among);
+  }
+
+  between(request: DrawRequest, least: number, most: number): number {
+    return this.chance.between(request, least, most);
+  }
+
+  learn(trial: Trial): void {
+    const { test, verdict } = trial;
+    if (trial.isFresh) this.forgetRecent();
+    const aim = aimOf(trial);
+    if (aim || !this.aims.has(test)) this.aims.set(test, aim?.role ?? "none");
+    for (const key of Object.values(this.keysOf(test, aim && String(aim.value), trial))) this.tried.add(key);
+    // What a failure logs is no reason to seek that failure again.
+    const news = this.coverage.learn({ ...trial, lines: trial.lines.filter(({ isLate }) => !isLate) });
+    this.news.set(test, FADING * (this.news.get(test) ?? 0) + news);
+    this.last = trial;
+    if (verdict === "fail" || verdict === "error") this.forgetRecent();
+  }
+
+  private forgetRecent(): void {
+    this.last = undefined;
+    this.coverage.forgetRecent();
+  }
+
+  private choicesFor(test: Test, now: Standing): Choice[] {
+    const { name, weight } = test;
+    const targets = candidatesOf(this.aims.get(name) ?? "up", now);
+    const [ofAll, ofAllIfLeader] = [false, true].map((leads) =>
+      now.nodes.reduce((sum, node) => sum + this.coverage.promise(name, node, false, leads), 0),
+    );
+    return (targets.length > 0 ? targets : [undefined]).map((target, _, all) => {
+      const leads = target === now.leader;
+      const ofTarget = target
+        ? this.coverage.promise(name, target, true, leads) - this.coverage.promise(name, target, false, leads)
+        : 0;
+      const keys = this.keysOf(name, target, now);
+      const isSameNode = this.last !== undefined && aimOf(this.last)?.value === target;
+      const worth =
+        ((leads ? ofAllIfLeader : ofAll) ?? 0) +
+        ofTarget +
+        WORTH.test * (this.tried.of(keys.test) === 0 ? 1 + (isSameNode ? WORTH.sameNode : 0) : 0) +
+        WORTH.sequence * this.tried.novelty(keys.sequence) +
+        WORTH.state * this.tried.novelty(keys.state) +
+        WORTH.news * (this.news.get(name) ?? 0);
+      return { test, target, odds: (weight * worth ** KEENNESS) / all.length };
+    });
+  }
+
+  private keysOf(
+    test: string,
+    target: string | undefined,
+    now: Standing,
+  ): Record<"test" | "sequence" | "state", string> {
+    const { last } = this;
+    return {
+      test,
+      sequence: `${last?.test} > ${test} ${last && aimOf(last)?.value === target}`,
+      state: `${test} @ ${now.down.length} ${target === now.leader}`,
+    };
+  }
+}
+
+function candidatesOf(role: string, { nodes, down, leader }: Standing): readonly string[] {
+  if (role === "none") return [];
+  if (role === "any") return nodes;
+  const up = nodes.filter((node) => !down.includes(node));
+  if (role === "down" || up.length === 0) return down;
+  if (role === "leader" || role === "follower")
+    return up.filter((node) => (node === leader) === (role === "leader"));
+  return up;
+}
+
+/** The same run, with its tests and their first targets chosen by a guide. */
+export function guided(plan: Plan): Plan {
+  const chronicle = new Chronicle();
+  const guide = new Guide(plan.tests, plan.draws, () => chronicle.now);
+  const hear = (event: JournalEvent): [] => {
+    const trial = chronicle.add(event);
+    if (trial) guide.learn(trial);
+    return [];
+  };
+  return { ...plan, mode: "guided", scheduler: guide, draws: guide, hear };
+}

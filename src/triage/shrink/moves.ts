@@ -1,0 +1,58 @@
+// The ways to make a sequence plainer. Each gives its candidates with the boldest first.
+import type { Draw } from "../../run/events.js";
+import type { Step } from "../script.js";
+
+export type Sequence = readonly Step[];
+
+export function nodesOf(steps: Sequence): string[] {
+  return [...new Set(steps.flatMap(({ deeds }) => deeds.map(({ node }) => node)))];
+}
+
+/** Only the tests that touch one of the nodes that the last one does. */
+export function aboutOneNode(steps: Sequence): Sequence[] {
+  return nodesOf(steps.slice(-1)).map((node) => steps.filter((step) => nodesOf([step]).includes(node)));
+}
+
+/** Without a half, a quarter and so on down to a single test. */
+export function withoutSome(steps: Sequence): Sequence[] {
+  const candidates: Sequence[] = [];
+  for (let size = Math.floor(steps.length / 2); size >= 1; size = size === 1 ? 0 : Math.ceil(size / 2))
+    for (let from = 0; from < steps.length; from += size) candidates.push(steps.toSpliced(from, size));
+  return candidates;
+}
+
+export function slowNodesOf([first]: Sequence): Record<string, number> {
+  return Object.fromEntries(Object.entries(first?.boot.speeds ?? {}).filter(([, share]) => share < 1));
+}
+
+export function withFewerSlowNodes(steps: Sequence): Sequence[] {
+  const slow = Object.entries(slowNodesOf(steps));
+  const kept = slow.length === 0 ? [] : [[], ...slow.map((_, at) => slow.toSpliced(at, 1))];
+  return kept.map((speeds) =>
+    steps.map((step) => ({ ...step, boot: { ...step.boot, speeds: Object.fromEntries(speeds) } })),
+  );
+}
+
+function isWait({ role, value }: Draw): boolean {
+  return role === "delay" && Number(value) > 0;
+}
+
+/** The same, with no wait for those delays. One that cannot be so short is as short as it can be. */
+function hurried(step: Step, isDropped: (draw: Draw) => boolean): Step {
+  return {
+    ...step,
+    draws: step.draws.map((draw) => (isWait(draw) && isDropped(draw) ? { ...draw, value: 0 } : draw)),
+  };
+}
+
+export function withFewerDelays(steps: Sequence): Sequence[] {
+  const singly = steps.flatMap((step, at) =>
+    [...new Set(step.draws.filter(isWait).map(({ name }) => name))].map((name) =>
+      steps.with(
+        at,
+        hurried(step, (draw) => draw.name === name),
+      ),
+    ),
+  );
+  return singly.length === 0 ? [] : [steps.map((step) => hurried(step, () => true)), ...singly];
+}

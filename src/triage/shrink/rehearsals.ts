@@ -1,0 +1,82 @@
+import { renameSync, rmSync } from "node:fs";
+import { createBackend } from "../../cluster/backends.js";
+import { HarnessError } from "../../errors.js";
+import type { JournalEvent } from "../../run/events.js";
+import type { Execution } from "../../run/execute.js";
+import { execute } from "../../run/execute.js";
+import type { Options } from "../../run/options.js";
+import type { Plan } from "../../run/plan.js";
+import { Recorder } from "../../run/storage/recorder.js";
+import { createRunFolder } from "../../run/storage/run-folder.js";
+import { Tally } from "../../run/summary.js";
+import type { System } from "../../system/model.js";
+import { signaturesOf } from "../trials.js";
+import type { Attempt } from "./search.js";
+
+/** After so many tries in a row in which the harness had trouble, there is no point in going on. */
+const MOST_TROUBLES = 3;
+
+export interface Trying extends Pick<Execution, "system" | "options"> {
+  readonly plan: (system: System, lacks: Execution["backend"]["lacks"], options: Options) => Plan;
+  readonly signal: AbortSignal;
+  /** Where its folder is to stay, if it fails. Otherwise it is cut short as soon as it has. */
+  readonly keepAs?: string;
+}
+
+/** Plays a plan as a run of its own, and says whether one particular failure came. */
+export class Rehearsals {
+  tries = 0;
+
+  constructor(
+    private readonly signature: string,
+    /** Where the present try has its folder. */
+    private readonly path: string,
+    private readonly guard: Execution["guard"],
+  ) {}
+
+  /** A try that the harness spoils counts for nothing, and is made again. */
+  async attempt(trying: Trying): Promise<Attempt> {
+    for (let troubles = 1; ; troubles++) {
+      const [attempt, tally] = await this.play(trying);
+      if (attempt.failedAfter !== undefined) return attempt;
+      trying.signal.throwIfAborted();
+      const [trouble] = tally.problems
+        .of("harness")
+        .filter(({ first }) => first !== "no test passed" && first !== "no test ran");
+      if (!trouble) return attempt;
+      const why = typeof trouble.first === "string" ? trouble.first : trouble.first.errors[0]?.message;
+      if (troubles === MOST_TROUBLES)
+        throw new HarnessError(`${troubles} tries in a row had no verdict: ${why}`);
+    }
+  }
+
+  private async play({ system, plan, signal, keepAs, ...trying }: Trying): Promise<[Attempt, Tally]> {
+    signal.throwIfAborted();
+    const options = { ...trying.options, seed: `${trying.options.seed}-${++this.tries}` };
+    const [backend, tally, found] = [await createBackend(system.backend), new Tally(), new AbortController()];
+    let [failedAfter, prepared]: [number | undefined, number] = [undefined, 0];
+    const listen = (event: JournalEvent): void => {
+      if (failedAfter !== undefined || (event.type !== "iteration" && event.type !== "phase")) return;
+      if (event.type === "iteration") prepared += event.prepared.length;
+      if (!signaturesOf(event).includes(this.signature)) return;
+      failedAfter = event.iteration;
+      if (!keepAs) found.abort();
+    };
+    try {
+      await execute({
+        ...{ system, backend, options, guard: this.guard },
+        plan: plan(system, backend.lacks, options),
+        recorder: new Recorder(createRunFolder(this.path, system.name), tally, options.logBudget, [listen]),
+        signal: AbortSignal.any([signal, found.signal]),
+        writeReports: async () => {},
+      });
+      if (keepAs && failedAfter !== undefined) {
+        rmSync(keepAs, { recursive: true, force: true });
+        renameSync(this.path, keepAs);
+      }
+    } finally {
+      rmSync(this.path, { recursive: true, force: true });
+    }
+    return [{ failedAfter, prepared }, tally];
+  }
+}

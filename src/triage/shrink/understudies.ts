@@ -1,0 +1,89 @@
+// Plainer tests that do a part of what another did, as `restart` does of `restart-one-by-one`.
+import { drawsNode } from "../../run/draws.js";
+import type { Draw } from "../../run/events.js";
+import type { Step } from "../script.js";
+import { aimOf } from "../trials.js";
+import type { Sequence } from "./moves.js";
+import { nodesOf } from "./moves.js";
+
+/** Lower is plainer: what it does, then whether it needs the leader, then how much it draws. */
+function intricacyOf({ deeds, draws }: Step): number {
+  const own = draws.filter(({ name, role }) => role !== "setting" && name !== "gap");
+  return 100 * deeds.length + (own.some(({ role }) => role === "leader") ? 10 : 0) + Math.min(9, own.length);
+}
+
+function actionsOf(steps: Sequence, node: string): string[] {
+  return steps.flatMap(({ deeds }) => deeds.flatMap((deed) => (deed.node === node ? deed.action : [])));
+}
+
+function isPartOf(part: readonly string[], whole: readonly string[]): boolean {
+  return whole.reduce((at, action) => at + Number(part[at] === action), 0) === part.length;
+}
+
+/** A test of one node, as it would be played on another in the place of a step. */
+function recast(sample: Step, node: string, replaced: Step): Step {
+  const from = String(aimOf(sample)?.value);
+  const swapped = (name: string): string => (name === from ? node : name === node ? from : name);
+  const moved = (draw: Draw): Draw =>
+    drawsNode(draw)
+      ? { ...draw, value: swapped(String(draw.value)) }
+      : { ...draw, name: draw.name.replace(/^[^/]+(?=\/)/, swapped) };
+  const deeds = sample.deeds.map((deed) => ({ ...deed, node }));
+  return { ...replaced, test: sample.test, draws: sample.draws.map(moved), deeds, prepared: [] };
+}
+
+export class Understudies {
+  /** For each series of actions on one node, the plainest test that the run saw do just that. The longest come first. */
+  private readonly samples: readonly Step[];
+
+  constructor(played: Sequence) {
+    const plainest = new Map<string, Step>();
+    for (const step of played) {
+      const [node, ...others] = nodesOf([step]);
+      if (
+        !node ||
+        node !== aimOf(step)?.value ||
+        others.length + step.prepared.length > 0 ||
+        step.verdict === "skip"
+      )
+        continue;
+      const key = actionsOf([step], node).join();
+      const rival = plainest.get(key);
+      if (!rival || (intricacyOf(step) - intricacyOf(rival) || step.test.length - rival.test.length) < 0)
+        plainest.set(key, step);
+    }
+    this.samples = [...plainest.values()].sort((a, b) => b.deeds.length - a.deeds.length);
+  }
+
+  /** With one test in the place of two in a row that did to a node what it does. */
+  merging(steps: Sequence): Sequence[] {
+    return this.replacing(steps, 2, (sample, window, node) =>
+      window.every((step) => !isPartOf(actionsOf([sample], node), actionsOf([step], node))),
+    );
+  }
+
+  simplifying(steps: Sequence): Sequence[] {
+    return this.replacing(steps, 1, (sample, window) =>
+      window.every((step) => sample.test !== step.test && intricacyOf(sample) < intricacyOf(step)),
+    );
+  }
+
+  private replacing(
+    steps: Sequence,
+    width: number,
+    isGain: (sample: Step, window: Sequence, node: string) => boolean,
+  ): Sequence[] {
+    return steps.slice(0, steps.length - width + 1).flatMap((first, at) => {
+      const window = steps.slice(at, at + width);
+      const shared = nodesOf(window).filter((node) => nodesOf(steps.toSpliced(at, width)).includes(node));
+      return this.samples.flatMap((sample) =>
+        (shared.length > 0 ? shared : nodesOf(window)).flatMap((node) => {
+          const step = recast(sample, node, first);
+          const fits =
+            isPartOf(actionsOf([step], node), actionsOf(window, node)) && isGain(step, window, node);
+          return fits ? [steps.toSpliced(at, width, step)] : [];
+        }),
+      );
+    });
+  }
+}

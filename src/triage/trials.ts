@@ -1,0 +1,158 @@
+// A run's tests as its journal tells them: how the cluster stood, what was drawn and done, and what was logged.
+import type { NodeAction } from "../cluster/node.js";
+import { drawsNode } from "../run/draws.js";
+import type { Draw, IterationEvent, JournalEvent, Judged, LinesEvent, StateEvent } from "../run/events.js";
+import { signatureOf } from "../run/signature.js";
+import { readJournal } from "../run/storage/journal.js";
+import type { RunFolder } from "../run/storage/run-folder.js";
+import { Tally } from "../run/summary.js";
+
+/** These only end or accompany another action. */
+const UNTOLD: readonly NodeAction[] = ["configure", "resume", "heal", "restore"];
+/** A line that comes so shortly before an Oh Darn is taken for a part of the same message. */
+const SAME_BREATH_MS = 50;
+
+interface Moment {
+  readonly node: string;
+  readonly time: number;
+  /** Whether it came once the test's failure may have begun. */
+  readonly isLate: boolean;
+}
+
+export interface Deed extends Moment {
+  readonly action: NodeAction;
+}
+
+export interface Line extends Moment {
+  readonly template: string;
+}
+
+/** What a boot drew. */
+export interface Boot {
+  readonly draws: readonly Draw[];
+  readonly speeds: Readonly<Record<string, number>>;
+  readonly settings: Readonly<Record<string, string>>;
+}
+
+export interface Trial
+  extends Pick<IterationEvent, "iteration" | "test" | "verdict" | "ms" | "draws" | "prepared"> {
+  readonly signatures: readonly string[];
+  readonly boot: Boot;
+  /** Whether it is the first on its cluster. */
+  readonly isFresh: boolean;
+  /** How the nodes stood as it began. */
+  readonly nodes: readonly string[];
+  readonly down: readonly string[];
+  readonly leader: string | undefined;
+  readonly deeds: readonly Deed[];
+  /** Each node's first line of each template. */
+  readonly lines: readonly Line[];
+  /** Of the recovery or shutdown that followed it, if one did. */
+  readonly after: { draws: readonly Draw[]; readonly signatures: string[] };
+}
+
+export function signaturesOf({ findings }: Judged): string[] {
+  return [...new Set(findings.map((finding) => finding.signature ?? signatureOf(finding, findings)))];
+}
+
+/** The draw of its first target. */
+export function aimOf({ draws }: Pick<Trial, "draws">): Draw | undefined {
+  return draws.find(drawsNode);
+}
+
+/** Follows a journal, and gives each test once it has been judged. */
+export class Chronicle {
+  private readonly states = new Map<string, StateEvent>();
+  private readonly templates: string[] = [];
+  private conditions: Omit<Boot, "draws"> | undefined;
+  private boot: Boot = { draws: [], speeds: {}, settings: {} };
+  private last: Trial | undefined;
+  private standing = this.now;
+  private deeds: Deed[] = [];
+  private lines: Omit<Line, "isLate">[] = [];
+  private sightedAt: number | undefined;
+
+  get now(): Pick<Trial, "nodes" | "down" | "leader"> {
+    const states = [...this.states.values()];
+    return {
+      nodes: states.map(({ node }) => node),
+      down: states.flatMap(({ node, state }) => (state === "down" ? node : [])),
+      leader: states.find(({ leads }) => leads)?.node,
+    };
+  }
+
+  add(event: JournalEvent): Trial | undefined {
+    const time = Date.parse(event.time);
+    if (event.type === "iteration") return this.conclude(event);
+    if (event.type === "resume") this.states.clear();
+    else if (event.type === "state" && event.state === "gone") this.states.delete(event.node);
+    else if (event.type === "state") this.states.set(event.node, event);
+    else if (event.type === "conditions")
+      this.conditions = { speeds: event.speeds, settings: event.settings };
+    else if (event.type === "begin")
+      [this.standing, this.deeds, this.lines, this.sightedAt] = [this.now, [], [], undefined];
+    else if (event.type === "sighting") this.sightedAt ??= time;
+    else if (event.type === "lines") this.addLines(event);
+    else if (event.type === "action" && !UNTOLD.includes(event.action))
+      this.deeds.push({ action: event.action, node: event.node, time, isLate: this.sightedAt !== undefined });
+    else if (event.type === "phase" && (event.phase === "boot" || event.phase === "rebuild")) {
+      this.boot = { speeds: {}, settings: {}, ...this.conditions, draws: event.draws };
+      this.conditions = this.last = undefined;
+    } else if (event.type === "phase" && this.last) {
+      this.last.after.draws = [...this.last.after.draws, ...event.draws];
+      this.last.after.signatures.push(...signaturesOf(event));
+    }
+    return undefined;
+  }
+
+  private addLines({ since, firstId, templates, seen }: LinesEvent): void {
+    for (const [at, template] of templates.entries()) this.templates[firstId + at] = template;
+    this.lines = seen.map(([id, node, afterMs]) => ({
+      template: this.templates[id] ?? "",
+      node,
+      time: since + afterMs,
+    }));
+  }
+
+  /** An Oh Darn says when it began. Any other failure is noticed late, and may have begun with the last action. */
+  private onsetOf({ findings }: IterationEvent): number {
+    const isSilent = findings.some(({ kind }) => kind !== "oh-darn");
+    return Math.min(
+      (this.sightedAt ?? Number.POSITIVE_INFINITY) - SAME_BREATH_MS,
+      isSilent ? (this.deeds.at(-1)?.time ?? 0) : Number.POSITIVE_INFINITY,
+    );
+  }
+
+  private conclude(event: IterationEvent): Trial {
+    const { iteration, test, verdict, ms, draws, prepared } = event;
+    const [onset, signatures] = [this.onsetOf(event), signaturesOf(event)];
+    const isOwn = (template: string): boolean => signatures.some((one) => one.endsWith(` ${template}`));
+    this.last = {
+      ...{ iteration, test, verdict, ms, prepared, signatures, ...this.standing },
+      draws: draws.filter(({ role }) => role !== "test"),
+      boot: this.boot,
+      isFresh: !this.last,
+      deeds: this.deeds,
+      lines: this.lines.map((line) => ({ ...line, isLate: line.time >= onset || isOwn(line.template) })),
+      after: { draws: [], signatures: [] },
+    };
+    this.deeds = [];
+    return this.last;
+  }
+}
+
+export interface PastRun {
+  readonly trials: readonly Trial[];
+  readonly tally: Tally;
+}
+
+export async function readTrials({ journal }: RunFolder): Promise<PastRun> {
+  const [chronicle, tally] = [new Chronicle(), new Tally()];
+  const trials: Trial[] = [];
+  for await (const event of readJournal(journal)) {
+    tally.add(event);
+    const trial = chronicle.add(event);
+    if (trial) trials.push(trial);
+  }
+  return { trials, tally };
+}
