@@ -6,7 +6,13 @@ import { aimOf } from "../trials.js";
 const MOST_FOLLOWED = 6;
 /** Past so many entries the counts begin anew, so that memory stays level. */
 const MOST_COUNTS = 200_000;
-const TRIPLE_WEIGHT = 0.5;
+/** What a template that comes once in each test adds, beside 1 for a new order. One half as frequent adds four times that. */
+const [RARITY_WORTH, MOST_RARITY_WORTH] = [0.01, 5];
+
+export type Lesson = Pick<
+  Trial,
+  "test" | "verdict" | "isFresh" | "nodes" | "down" | "leader" | "draws" | "lines"
+>;
 
 /** How often things have happened. */
 export class Counts {
@@ -37,37 +43,41 @@ export class Coverage {
   private readonly ids = new Map<string, number>();
   private readonly counts = new Counts();
   private readonly habits = new Map<string, Habit>();
-  /** For each node, what it logged in the last test and in the one before. */
-  private recent = new Map<string, readonly [last: number[], before: number[]]>();
-  private gains = new Map<string, number>();
+  /** For each node, what it logged in the last test in which it logged anything. */
+  private readonly recent = new Map<string, readonly number[]>();
+  private readonly gains = new Map<string, number>();
+  /** How often a node has logged each template, in so many tests. */
+  private readonly seen: number[] = [];
+  private tests = 0;
 
   /** The cluster is new or mended, so what its nodes went through is over. */
   forgetRecent(): void {
-    this.recent = new Map();
-    this.gains = new Map();
+    this.recent.clear();
+    this.gains.clear();
   }
 
   /** Returns how many templates, and orders of two within the test, it was the first to bring. */
-  learn(trial: Trial): number {
+  learn(trial: Lesson): number {
     const target = aimOf(trial)?.value;
     const led = target === trial.leader;
-    const recent: typeof this.recent = new Map();
+    this.tests++;
+    this.gains.clear();
     let news = 0;
     for (const node of trial.nodes) {
       const logged = trial.lines.flatMap((line) => (line.node === node ? this.idOf(line.template) : []));
-      for (const key of logged.flatMap((id, at) => [`${id}`, `${logged[at - 1]}<${id}`])) {
-        if (this.counts.of(key) === 0) news++;
-        this.counts.add(key);
+      for (const [at, id] of logged.entries()) {
+        const order = `${logged[at - 1]}<${id}`;
+        news += Number(!this.seen[id]) + Number(this.counts.of(order) === 0);
+        this.seen[id] = (this.seen[id] ?? 0) + 1;
+        this.counts.add(order);
       }
       const followed = logged
-        .toSorted((a, b) => this.counts.of(`${a}`) - this.counts.of(`${b}`))
+        .toSorted((a, b) => (this.seen[a] ?? 0) - (this.seen[b] ?? 0))
         .slice(0, MOST_FOLLOWED);
-      for (const id of followed) for (const [key] of this.ordersEndingIn(node, id)) this.counts.add(key);
+      for (const id of followed) for (const key of this.ordersEndingIn(node, id)) this.counts.add(key);
       for (const key of habitKeys(trial.test, node === target, led)) this.addHabit(key, followed);
-      recent.set(node, [followed, this.recent.get(node)?.[0] ?? []]);
+      if (followed.length > 0) this.recent.set(node, followed);
     }
-    this.forgetRecent();
-    this.recent = recent;
     return news;
   }
 
@@ -79,23 +89,21 @@ export class Coverage {
     return sum / (habit?.times ?? 1);
   }
 
+  /** A rare template is worth seeking even if it has followed these before, as little has been tried after it. */
   private gainOf(node: string, id: number): number {
+    const rarity = RARITY_WORTH * (this.tests / (this.seen[id] ?? 1)) ** 2;
     const gain =
       this.gains.get(`${node} ${id}`) ??
       this.ordersEndingIn(node, id).reduce(
-        (sum, [key, weight]) => sum + weight * this.counts.novelty(key),
-        0,
+        (sum, key) => sum + this.counts.novelty(key),
+        Math.min(rarity, MOST_RARITY_WORTH),
       );
     this.gains.set(`${node} ${id}`, gain);
     return gain;
   }
 
-  private ordersEndingIn(node: string, id: number): (readonly [key: string, weight: number])[] {
-    const [last = [], before = []] = this.recent.get(node) ?? [];
-    return last.flatMap((second) => [
-      [`${second} ${id}`, 1] as const,
-      ...before.map((first) => [`${first} ${second} ${id}`, TRIPLE_WEIGHT / before.length] as const),
-    ]);
+  private ordersEndingIn(node: string, id: number): string[] {
+    return (this.recent.get(node) ?? []).map((before) => `${before} ${id}`);
   }
 
   private addHabit(key: string, ids: readonly number[]): void {

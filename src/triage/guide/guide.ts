@@ -6,14 +6,17 @@ import type { Scheduler, Turn } from "../../run/scheduler.js";
 import type { Test } from "../../system/model.js";
 import type { Trial } from "../trials.js";
 import { aimOf, Chronicle } from "../trials.js";
+import type { Lesson } from "./coverage.js";
 import { Counts, Coverage } from "./coverage.js";
 
 /** What counts for how much beside a new order of two templates on a node. */
-const WORTH = { test: 1, sequence: 0.02, state: 0.02, news: 0.01, sameNode: 1 };
+const WORTH = { needs: 0.5, test: 0.2, sequence: 0.02, state: 0.02, news: 0.01 };
 /** How much of a test's past news is remembered each time that it runs again. */
 const FADING = 0.5;
-/** The odds of a choice are its worth to this power. */
-const KEENNESS = 4;
+/** A node has a past only if tests keep coming back to it, so the last target has so many times the odds. */
+const LOYALTY = 10;
+/** This share of the tests is drawn by weight alone, so that one that logs nothing still gets its turns. */
+const BLIND_SHARE = 0.1;
 const ROLL = 2 ** 30;
 
 type Standing = Pick<Trial, "nodes" | "down" | "leader">;
@@ -31,7 +34,7 @@ export class Guide implements Scheduler, DrawSource {
   /** Among which nodes each test drew its first target, or `none`. */
   private readonly aims = new Map<string, string>();
   private readonly news = new Map<string, number>();
-  private last: Trial | undefined;
+  private last: Lesson | undefined;
   private target: string | undefined;
 
   constructor(
@@ -43,12 +46,13 @@ export class Guide implements Scheduler, DrawSource {
   next({ iteration, draws, isEligible }: Turn): Test | undefined {
     const eligible = this.tests.filter(isEligible);
     const now = this.standing();
+    const roll = (name: string): number =>
+      this.chance.between({ iteration, name, role: "test", repeat: 0 }, 0, ROLL - 1) / ROLL;
+    const isBlind = roll("blind") < BLIND_SHARE;
     const choices = (eligible.length > 0 ? eligible : this.tests).flatMap((test) =>
-      this.choicesFor(test, now),
+      isBlind ? { test, target: undefined, odds: test.weight } : this.choicesFor(test, now),
     );
-    const roll =
-      this.chance.between({ iteration, name: "test", role: "test", repeat: 0 }, 0, ROLL - 1) / ROLL;
-    let left = roll * choices.reduce((sum, { odds }) => sum + odds, 0);
+    let left = roll("test") * choices.reduce((sum, { odds }) => sum + odds, 0);
     for (const choice of choices) {
       left -= choice.odds;
       if (left >= 0 && choice !== choices.at(-1)) continue;
@@ -75,7 +79,7 @@ export class Guide implements Scheduler, DrawSource {
     return this.chance.between(request, least, most);
   }
 
-  learn(trial: Trial): void {
+  learn(trial: Lesson): void {
     const { test, verdict } = trial;
     if (trial.isFresh) this.forgetRecent();
     const aim = aimOf(trial);
@@ -96,6 +100,7 @@ export class Guide implements Scheduler, DrawSource {
   private choicesFor(test: Test, now: Standing): Choice[] {
     const { name, weight } = test;
     const targets = candidatesOf(this.aims.get(name) ?? "up", now);
+    const lastTarget = this.last && aimOf(this.last)?.value;
     const [ofAll, ofAllIfLeader] = [false, true].map((leads) =>
       now.nodes.reduce((sum, node) => sum + this.coverage.promise(name, node, false, leads), 0),
     );
@@ -105,15 +110,17 @@ export class Guide implements Scheduler, DrawSource {
         ? this.coverage.promise(name, target, true, leads) - this.coverage.promise(name, target, false, leads)
         : 0;
       const keys = this.keysOf(name, target, now);
-      const isSameNode = this.last !== undefined && aimOf(this.last)?.value === target;
       const worth =
         ((leads ? ofAllIfLeader : ofAll) ?? 0) +
         ofTarget +
-        WORTH.test * (this.tried.of(keys.test) === 0 ? 1 + (isSameNode ? WORTH.sameNode : 0) : 0) +
+        (this.tried.of(keys.needs) === 0 ? WORTH.needs : 0) +
+        WORTH.test * this.tried.novelty(keys.test) +
         WORTH.sequence * this.tried.novelty(keys.sequence) +
         WORTH.state * this.tried.novelty(keys.state) +
         WORTH.news * (this.news.get(name) ?? 0);
-      return { test, target, odds: (weight * worth ** KEENNESS) / all.length };
+      const loyalty =
+        target === undefined ? LOYALTY / now.nodes.length : (lastTarget ?? target) === target ? LOYALTY : 1;
+      return { test, target, odds: (weight * loyalty * worth ** 2) / all.length };
     });
   }
 
@@ -121,9 +128,10 @@ export class Guide implements Scheduler, DrawSource {
     test: string,
     target: string | undefined,
     now: Standing,
-  ): Record<"test" | "sequence" | "state", string> {
+  ): Record<"needs" | "test" | "sequence" | "state", string> {
     const { last } = this;
     return {
+      needs: `needs ${this.tests.find(({ name }) => name === test)?.needs}`,
       test,
       sequence: `${last?.test} > ${test} ${last && aimOf(last)?.value === target}`,
       state: `${test} @ ${now.down.length} ${target === now.leader}`,

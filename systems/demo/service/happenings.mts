@@ -44,14 +44,10 @@ export type TrapName = keyof typeof TRAPS;
 
 /** How far a node has got into one trap. */
 export class Progress {
-  private readonly trap: Trap;
-
   constructor(
-    readonly name: TrapName,
+    private readonly trap: Trap,
     public reached = 0,
-  ) {
-    this.trap = TRAPS[name];
-  }
+  ) {}
 
   /** Returns the line to log, if the trap is sprung. */
   advance(happening: Happening, random: () => number): string | undefined {

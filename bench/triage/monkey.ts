@@ -1,0 +1,27 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
+import { packageFile } from "../../src/package-files.js";
+
+/** Runs the command line, and gives its status and its standard output. */
+export async function monkey(...args: readonly string[]): Promise<{ status: number; output: string }> {
+  const child = spawn(process.execPath, [packageFile("bin/fuzzy-monkey.js"), ...args], {
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  const [output, [status]] = await Promise.all([text(child.stdout), once(child, "exit")]);
+  return { status, output };
+}
+
+/** Works through the items in order, so many at a time. */
+export async function inParallel<T, R>(
+  items: readonly T[],
+  jobs: number,
+  work: (item: T) => Promise<R>,
+): Promise<R[]> {
+  const [queue, results] = [items.entries(), [] as R[]];
+  const worker = async (): Promise<void> => {
+    for (const [at, item] of queue) results[at] = await work(item);
+  };
+  await Promise.all(Array.from({ length: jobs }, worker));
+  return results;
+}
