@@ -18,7 +18,7 @@ const MOST_TESTS = 3000;
 /** The strategy was tuned on the first half, and fixed before the second was written. */
 const HALVES = {
   tuned: ["pause-then-restart", "three-steps", "one-in-three", "frozen-twice"],
-  "held out": [] as string[],
+  "held out": ["comeback", "empty-then-frozen", "frozen-witness", "deposed-then-cut"],
 };
 /** The model has no clients. */
 const UNMODELLED = "write-then-crash";

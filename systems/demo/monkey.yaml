@@ -33,6 +33,10 @@ settings:
         three-steps,
         one-in-three,
         frozen-twice,
+        comeback,
+        empty-then-frozen,
+        frozen-witness,
+        deposed-then-cut,
       ]
   secondBug: *bugs
 

@@ -38,6 +38,26 @@ export const TRAPS = {
     order: ["frozen", "frozen"],
     complaint: "the timer wheel has wrapped",
   },
+  comeback: {
+    order: ["was deposed", "took office"],
+    clearedBy: ["peer restarted"],
+    complaint: "the followers' positions are those of an earlier term",
+  },
+  "empty-then-frozen": {
+    order: ["booted empty", "frozen"],
+    clearedBy: ["lost a peer", "peer restarted"],
+    complaint: "the first snapshot was never confirmed",
+  },
+  "frozen-witness": {
+    order: ["frozen", "peer restarted"],
+    clearedBy: ["lost a peer"],
+    complaint: "a queued message is for a peer's earlier life",
+  },
+  "deposed-then-cut": {
+    order: ["took office", "frozen", "was deposed", "lost all peers"],
+    clearedBy: ["peer restarted"],
+    complaint: "a lease was given up twice",
+  },
 } as const satisfies Readonly<Record<string, Trap>>;
 
 export type TrapName = keyof typeof TRAPS;
