@@ -80,16 +80,17 @@ async function studyGuided(): Promise<void> {
     const [uniform = 0, guided = 0] = both.map((all) => quantile(all, 0.5));
     rows.push([name, `${uniform}`, `${guided}`, (guided / uniform).toFixed(2)]);
   };
+  const results = new Map<string, readonly [number[], number[]]>();
+  const addPooled = (name: string, bugs: readonly string[]): void =>
+    addRow(name, ...[0, 1].map((side) => bugs.flatMap((bug) => results.get(bug)?.[side] ?? [])));
   for (const [half, bugs] of Object.entries(HALVES)) {
-    const [allUniform, allGuided] = [[] as number[], [] as number[]];
     for (const bug of bugs.filter(isAsked)) {
-      const [uniform, guided] = [await counts(bug, "uniform"), await counts(bug, "guided")];
-      addRow(bug, uniform, guided);
-      allUniform.push(...uniform);
-      allGuided.push(...guided);
+      results.set(bug, [await counts(bug, "uniform"), await counts(bug, "guided")]);
+      addPooled(bug, [bug]);
     }
-    if (allUniform.length > 0) addRow(`all ${half}`, allUniform, allGuided);
+    if (bugs.some(isAsked)) addPooled(`all ${half}`, bugs);
   }
+  addPooled("all", [...results.keys()]);
   console.log(alignColumns(rows).join("\n"));
 }
 

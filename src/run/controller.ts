@@ -97,10 +97,11 @@ export class Controller {
     emit({ type: "begin", iteration: number, test: test.name });
     const episode = this.phases.newEpisode(draws);
     const iteration = new Iteration(episode);
+    const { down, isHurried } = this.phases.nextScene ?? {};
     const endCensus = this.census.begin(rig.cluster.store);
     const played = await episode.play(async () => {
-      await iteration.run(test, this.phases.nextScene?.down);
-      await churn.afterTest(episode, number, test.name);
+      await iteration.run(test, down);
+      if (!isHurried) await churn.afterTest(episode, number, test.name);
     });
     emit(endCensus());
     if (!played) return undefined;

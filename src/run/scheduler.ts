@@ -16,6 +16,8 @@ export interface Scene {
   /** For a boot just before the test: each node's share of a processor. */
   readonly speeds?: Readonly<Record<string, number>>;
   readonly down?: readonly string[];
+  /** The next test is to follow at once, with no listening for late churn. */
+  readonly isHurried?: boolean;
 }
 
 /** Chooses each iteration's test. One that is not eligible gets the cluster prepared for it. */

@@ -50,7 +50,8 @@ class Reenactment implements Scheduler, DrawSource {
 
   sceneFor(iteration: number): Scene | undefined {
     const step = this.script.steps[iteration - 1];
-    if (!step || !this.script.isWhole) return step && { speeds: step.boot.speeds };
+    if (!step || !this.script.isWhole)
+      return step && { speeds: step.boot.speeds, isHurried: iteration < this.script.steps.length };
     const down = step.down.map((part) => this.cast.actorOf(part));
     return { speeds: step.boot.speeds, isFresh: step.isFresh, down };
   }

@@ -48,7 +48,7 @@ export interface Trial
   /** Each node's first line of each template. */
   readonly lines: readonly Line[];
   /** Of the recovery or shutdown that followed it, if one did. */
-  readonly after: { draws: readonly Draw[]; readonly signatures: string[] };
+  readonly after: { draws: readonly Draw[]; readonly signatures: string[]; readonly touched: string[] };
 }
 
 export function signaturesOf({ findings }: Judged): string[] {
@@ -58,6 +58,12 @@ export function signaturesOf({ findings }: Judged): string[] {
 /** The draw of its first target. */
 export function aimOf({ draws }: Pick<Trial, "draws">): Draw | undefined {
   return draws.find(drawsNode);
+}
+
+/** The nodes that it acted on or, if it only ran commands, those that it drew. */
+export function targetsOf({ deeds, draws }: Pick<Trial, "deeds" | "draws">): string[] {
+  const acted = deeds.flatMap(({ node, isLate }) => (isLate ? [] : node));
+  return [...new Set(acted.length > 0 ? acted : draws.filter(drawsNode).map(({ value }) => String(value)))];
 }
 
 /** Follows a journal, and gives each test once it has been judged. */
@@ -100,6 +106,7 @@ export class Chronicle {
       this.conditions = this.last = undefined;
     } else if (event.type === "phase" && this.last) {
       this.last.after.draws = [...this.last.after.draws, ...event.draws];
+      this.last.after.touched.push(...this.deeds.splice(0).map(({ node }) => node));
       this.last.after.signatures.push(...signaturesOf(event));
     }
     return undefined;
@@ -134,7 +141,7 @@ export class Chronicle {
       isFresh: !this.last,
       deeds: this.deeds,
       lines: this.lines.map((line) => ({ ...line, isLate: line.time >= onset || isOwn(line.template) })),
-      after: { draws: [], signatures: [] },
+      after: { draws: [], signatures: [], touched: [] },
     };
     this.deeds = [];
     return this.last;

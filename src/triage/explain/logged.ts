@@ -1,5 +1,6 @@
 // Predicates on the log's templates and their order. Nothing counts that came once a failure may have begun.
 import type { Trial } from "../trials.js";
+import { targetsOf } from "../trials.js";
 import type { Witness } from "./predicates.js";
 
 /** The orders that are looked at are those of templates at most so far apart in a failing test, and only the commonest. */
@@ -42,7 +43,7 @@ export class Logged {
   }
 
   describe(trial: Trial, previous: Trial | undefined, witness: Witness): void {
-    const targets = new Set(trial.deeds.flatMap(({ node, isLate }) => (isLate ? [] : node)));
+    const targets = new Set(targetsOf(trial));
     for (const { template, node } of previous?.lines ?? []) {
       witness.holds("line", `the test before logs "${template}"`);
       if (targets.has(node))

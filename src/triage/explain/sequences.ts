@@ -1,32 +1,34 @@
 // Predicates on what a test follows: other tests, and what was done to the same node or to another.
 import type { NodeAction } from "../../cluster/node.js";
-import type { Trial } from "../trials.js";
+import type { Deed, Trial } from "../trials.js";
+import { targetsOf } from "../trials.js";
 import { traitsOf } from "./circumstances.js";
-import type { Witness } from "./predicates.js";
+import type { Sort, Witness } from "./predicates.js";
 
 /** How far back a test is looked for, and how many actions of a node's life are remembered. */
 const [RECENT_TESTS, MOST_REMEMBERED] = [4, 6];
 
-const NOUNS: Partial<Record<NodeAction, string>> = {
-  isolate: "a partition",
-  sever: "a cut link",
-  flap: "a flapping link",
-  impair: "a bad link",
-  reset: "a connection reset",
-  slow: "a slowdown",
-  squeeze: "memory pressure",
-  "fill-disk": "a full disk",
-  "shift-clock": "a clock shift",
-  "lose-data": "data loss",
-  corrupt: "a damaged file",
-  fence: "fencing",
+const [NETWORK, DEATH] = ["a network fault", "a sudden death"];
+/** The names that an action goes by, the narrowest first. */
+const NOUNS: Partial<Record<NodeAction, readonly string[]>> = {
+  isolate: ["a partition", NETWORK],
+  sever: ["a cut link", NETWORK],
+  flap: ["a flapping link", NETWORK],
+  impair: ["a bad link", NETWORK],
+  kill: ["a kill", DEATH],
+  crash: ["a crash", DEATH],
+  fence: ["fencing", DEATH],
+  reset: ["a connection reset"],
+  slow: ["a slowdown"],
+  squeeze: ["memory pressure"],
+  "fill-disk": ["a full disk"],
+  "shift-clock": ["a clock shift"],
+  "lose-data": ["data loss"],
+  corrupt: ["a damaged file"],
 };
 
-/** Something done to a node, with each name that it goes by. */
-interface Event {
-  readonly node: string;
+interface Event extends Deed {
   readonly nouns: readonly string[];
-  readonly beginsLife: boolean;
 }
 
 /** For each of its deeds that is a start after a graceful stop, how long after. */
@@ -43,7 +45,7 @@ function downtimesOf({ deeds }: Trial): (number | undefined)[] {
 export class Sequences {
   private readonly quickMs: number;
   private past: { readonly trial: Trial; readonly events: readonly Event[] }[] = [];
-  private readonly lives = new Map<string, string[]>();
+  private readonly lives = new Map<string, readonly (readonly string[])[]>();
 
   constructor(trials: readonly Trial[]) {
     const downtimes = trials
@@ -55,53 +57,59 @@ export class Sequences {
 
   /** Returns the test before, unless a failure or a boot came between. */
   describe(trial: Trial, witness: Witness): Trial | undefined {
-    if (trial.isFresh) this.forget();
-    const events = this.eventsOf(trial);
+    if (trial.isFresh) {
+      this.past = [];
+      this.lives.clear();
+    }
+    const all = this.eventsOf(trial);
+    const events = all.filter(({ isLate }) => !isLate);
     const previous = this.past.at(-1)?.trial;
-    this.describeTests(trial, events, witness);
+    this.describeTests(trial, witness);
     this.describeActions(trial, events, witness);
-    this.past = [...this.past, { trial, events }].slice(-RECENT_TESTS);
-    if (trial.verdict === "fail" || trial.verdict === "error") this.forget();
+    for (const event of all.slice(events.length)) this.remember(event);
+    for (const node of trial.after.touched) this.lives.delete(node);
+    const wentWell = trial.verdict === "pass" || trial.verdict === "skip";
+    this.past = wentWell ? [...this.past, { trial, events }].slice(-RECENT_TESTS) : [];
     return previous;
   }
 
-  private forget(): void {
-    this.past = [];
-    this.lives.clear();
+  private remember({ node, nouns, action }: Event): void {
+    const life = this.lives.get(node) ?? [];
+    if (action === "start") this.lives.delete(node);
+    else if (life.at(-1)?.[0] !== nouns[0]) this.lives.set(node, [...life, nouns].slice(-MOST_REMEMBERED));
   }
 
   private eventsOf(trial: Trial): Event[] {
     const downtimes = downtimesOf(trial);
-    return trial.deeds.flatMap(({ action, node, isLate }, at) => {
+    return trial.deeds.map((deed, at) => {
       const ms = downtimes[at];
       const restarts =
         ms === undefined ? [] : ms <= this.quickMs ? ["a restart", "a quick restart"] : ["a restart"];
-      return isLate
-        ? []
-        : { node, nouns: [...restarts, NOUNS[action] ?? `a ${action}`], beginsLife: action === "start" };
+      return { ...deed, nouns: [...restarts, ...(NOUNS[deed.action] ?? [`a ${deed.action}`])] };
     });
   }
 
-  private describeTests({ test }: Trial, events: readonly Event[], witness: Witness): void {
+  private describeTests(trial: Trial, witness: Witness): void {
+    const { test } = trial;
     const [last, before] = this.past.toReversed();
-    for (const { trial } of this.past)
-      witness.holds("actionPair", `${test} comes within ${RECENT_TESTS} tests of ${trial.test}`);
+    for (const one of this.past)
+      witness.holds("actionPair", `${test} comes within ${RECENT_TESTS} tests of ${one.trial.test}`);
     if (!last) return;
-    const nodes = new Set(events.map(({ node }) => node));
-    const shared = last.events.filter(({ node }) => nodes.has(node));
+    const [nodes, lastNodes] = [targetsOf(trial), targetsOf(last.trial)];
+    const shared = nodes.filter((node) => lastNodes.includes(node));
     witness.holds("single", `the test before is ${last.trial.test}`);
     witness.holds("testPair", `${test} follows ${last.trial.test}`);
-    if (nodes.size > 0 && last.events.length > 0)
+    if (nodes.length > 0 && lastNodes.length > 0)
       witness.holds(
         "testPair",
         `${test} follows ${last.trial.test} on ${shared.length > 0 ? "the same" : "another"} node`,
       );
-    for (const noun of shared.flatMap(({ nouns }) => nouns))
+    for (const noun of last.events.flatMap(({ node, nouns }) => (shared.includes(node) ? nouns : [])))
       witness.holds("actionPair", `${test} follows ${noun} on the same node`);
     if (!before) return;
     const three = `${test} follows ${before.trial.test} and then ${last.trial.test}`;
     witness.holds("triple", three);
-    if (before.events.some((first) => shared.some(({ node }) => node === first.node)))
+    if (targetsOf(before.trial).some((node) => shared.includes(node)))
       witness.holds("triple", `${three} on the same node`);
   }
 
@@ -112,8 +120,7 @@ export class Sequences {
     };
     for (const event of this.past.at(-1)?.events ?? []) note(event);
     for (const event of events) {
-      const { node, nouns, beginsLife } = event;
-      const life = this.lives.get(node) ?? [];
+      const { node, nouns } = event;
       for (const noun of nouns) {
         witness.holds("single", `the test has ${noun}`);
         for (const trait of traitsOf(node, trial)) witness.holds("refinement", `${noun} befalls ${trait}`);
@@ -122,18 +129,25 @@ export class Sequences {
           if (nodes.size > Number(nodes.has(node)))
             witness.holds("actionPair", `${noun} follows ${earlier} on another node`);
         }
-        for (const [at, second] of life.entries()) {
-          witness.holds("refinement", `${noun} follows ${second} in the same life of a node`);
-          for (const first of life.slice(0, at))
-            witness.holds("triple", `${noun} follows ${first} and then ${second} in the same life of a node`);
-        }
+        for (const [sort, words] of this.pastsOf(node))
+          witness.holds(sort, `${noun} follows ${words} in the same life of a node`);
       }
       note(event);
-      const [noun = ""] = nouns;
-      this.lives.set(
-        node,
-        beginsLife ? [] : life.at(-1) === noun ? life : [...life, noun].slice(-MOST_REMEMBERED),
-      );
+      this.remember(event);
     }
+  }
+
+  /** Each thing that the node has been through since it started, and each two in their order. */
+  private pastsOf(node: string): (readonly [Sort, string])[] {
+    const life = this.lives.get(node) ?? [];
+    return life.flatMap((nouns, at) =>
+      nouns.flatMap((second) => [
+        ["refinement", second] as const,
+        ...life
+          .slice(0, at)
+          .flat()
+          .map((first) => ["triple", `${first} and then ${second}`] as const),
+      ]),
+    );
   }
 }

@@ -1,16 +1,16 @@
 // The ways to make a sequence plainer. Each gives its candidates with the boldest first.
 import type { Draw } from "../../run/events.js";
 import type { Step } from "../script.js";
+import { targetsOf } from "../trials.js";
 
 export type Sequence = readonly Step[];
 
-export function nodesOf(steps: Sequence): string[] {
-  return [...new Set(steps.flatMap(({ deeds }) => deeds.map(({ node }) => node)))];
-}
-
 /** Only the tests that touch one of the nodes that the last one does. */
 export function aboutOneNode(steps: Sequence): Sequence[] {
-  return nodesOf(steps.slice(-1)).map((node) => steps.filter((step) => nodesOf([step]).includes(node)));
+  return steps
+    .slice(-1)
+    .flatMap(targetsOf)
+    .map((node) => steps.filter((step) => targetsOf(step).includes(node)));
 }
 
 /** Without a half, a quarter and so on down to a single test. */

@@ -1,15 +1,19 @@
 // Looks for the plainest sequence that still fails, where a sequence that can fail need not every time.
+import type { Step } from "../script.js";
 import type { Sequence } from "./moves.js";
 import { aboutOneNode, withFewerDelays, withFewerSlowNodes, withoutSome } from "./moves.js";
 import type { Understudies } from "./understudies.js";
 
 /** A candidate is given up when one that failed as often as the best would have passed so long only by this chance. */
 const CHANCE_TO_MISS = 0.02;
-const MOST_PATIENCE = 40;
+const [LEAST_PATIENCE, MOST_PATIENCE] = [3, 40];
+/** In a longer sequence, it is quicker to take tests out than to merge them. */
+const MOST_MERGED = 6;
 /** The best one's rate is taken from so many failures, or else so many tries. */
 const [RATE_FAILURES, RATE_TRIES] = [4, 15];
 /** The failure does not come again if all that led up to it passes so many times. */
 const MOST_IN_VAIN = 15;
+const REMEMBERED_PASSES = 30;
 /** A boot costs about as much as so many tests. */
 const BOOT_COST = 1.5;
 
@@ -25,17 +29,15 @@ export interface Rate {
   tried: number;
 }
 
+interface Results extends Rate {
+  /** It needs a preparation, which does what was to be left out. */
+  isRefused?: boolean;
+}
+
 export interface Lab {
   /** Plays a sequence on a new cluster. It rejects once the search is to end. */
   attempt(sequence: Sequence): Promise<Attempt>;
   onBetter(sequence: Sequence): void;
-}
-
-function keyOf(steps: Sequence): string {
-  return JSON.stringify([
-    steps[0]?.boot.speeds,
-    steps.map(({ test, draws, leader }) => [test, draws, leader]),
-  ]);
 }
 
 function isWithin(part: Sequence, whole: Sequence): boolean {
@@ -48,7 +50,7 @@ function least<T>(items: readonly T[], measure: (item: T) => number): T | undefi
 }
 
 /** The passes in a row that rule a candidate out. The first failure is not counted, as it was selected for. */
-export function patienceAt({ failed, tried }: Rate): number {
+function patienceAt({ failed, tried }: Rate): number {
   const rate = (failed - 0.5) / (tried + 0.5);
   return Math.min(MOST_PATIENCE, Math.ceil(Math.log(CHANCE_TO_MISS) / Math.log(1 - rate)));
 }
@@ -57,7 +59,9 @@ export class Search {
   /** Nothing, until the failure has come again. */
   best: Sequence | undefined;
   private prepared = 0;
-  private readonly rates = new Map<string, Rate & { isRefused?: boolean }>();
+  private readonly rates = new Map<string, Results>();
+  private readonly keys = new WeakMap<Step, string>();
+  private readonly numbers = new Map<string, string>();
   private readonly passed: Sequence[] = [];
 
   constructor(
@@ -65,8 +69,8 @@ export class Search {
     private readonly understudies: Understudies,
   ) {}
 
-  rateOf(sequence: Sequence): Rate & { isRefused?: boolean } {
-    const key = keyOf(sequence);
+  rateOf(sequence: Sequence): Results {
+    const key = sequence.map((step) => this.keyOf(step)).join();
     const rate = this.rates.get(key) ?? { failed: 0, tried: 0 };
     this.rates.set(key, rate);
     return rate;
@@ -89,9 +93,11 @@ export class Search {
   async reduce(): Promise<void> {
     const { understudies } = this;
     const shorter = (best: Sequence): Sequence[] =>
-      [...aboutOneNode(best), ...withoutSome(best), ...understudies.merging(best)].filter(
-        ({ length }) => length < best.length,
-      );
+      [
+        ...aboutOneNode(best),
+        ...withoutSome(best),
+        ...(best.length > MOST_MERGED ? [] : understudies.merging(best)),
+      ].filter(({ length }) => length < best.length);
     do await this.improve(shorter, false);
     while (await this.improve((best) => understudies.simplifying(best), true));
     await this.improve(withFewerSlowNodes, true);
@@ -117,23 +123,32 @@ export class Search {
 
   /** Each gets one try before any gets more, and a part of a sequence that has passed is no likelier to fail. */
   private async nextOf(candidates: readonly Sequence[], best: Sequence): Promise<Sequence | undefined> {
-    const passes = (candidate: Sequence): number =>
-      this.rateOf(candidate).tried - this.rateOf(candidate).failed;
-    const doubt = (candidate: Sequence): number =>
-      passes(candidate) +
-      this.passed.filter((other) => other.length > candidate.length && isWithin(candidate, other)).length / 2;
-    const open = candidates.filter((candidate) => !this.rateOf(candidate).isRefused);
-    const next = least(open, doubt);
-    if (!next || passes(next) === 0) return next;
+    const open = candidates.flatMap((candidate) => {
+      const { tried, failed, isRefused } = this.rateOf(candidate);
+      const wider = this.passed
+        .slice(-REMEMBERED_PASSES)
+        .filter((other) => other.length > candidate.length && isWithin(candidate, other));
+      return isRefused ? [] : { candidate, passes: tried - failed, doubt: tried - failed + wider.length / 2 };
+    });
     const rate = this.rateOf(best);
-    // A long sequence is dear to measure, and sure to get shorter.
-    const isDue = (): boolean =>
-      rate.failed < RATE_FAILURES && rate.tried < RATE_TRIES && open.every((one) => passes(one) > 0);
-    while (isDue()) await this.play(best);
+    // A long sequence is dear to measure, and likely to get shorter, so that waits until nothing else is left to do.
+    if (open.length > 0 && open.every(({ passes }) => passes >= LEAST_PATIENCE))
+      while (rate.failed < RATE_FAILURES && rate.tried < RATE_TRIES) await this.play(best);
     return least(
-      open.filter((candidate) => passes(candidate) < patienceAt(rate)),
-      doubt,
-    );
+      open.filter(({ passes }) => passes < patienceAt(rate)),
+      ({ doubt }) => doubt,
+    )?.candidate;
+  }
+
+  /** Steps that play alike share it. */
+  private keyOf(step: Step): string {
+    const known = this.keys.get(step);
+    if (known) return known;
+    const text = JSON.stringify([step.test, step.draws, step.leader, step.boot.speeds]);
+    const key = this.numbers.get(text) ?? `${this.numbers.size}`;
+    this.numbers.set(text, key);
+    this.keys.set(step, key);
+    return key;
   }
 
   private async play(sequence: Sequence): Promise<Attempt> {

@@ -4,12 +4,15 @@ import type { Draw } from "../../run/events.js";
 import type { Step } from "../script.js";
 import { aimOf } from "../trials.js";
 import type { Sequence } from "./moves.js";
-import { nodesOf } from "./moves.js";
 
 /** Lower is plainer: what it does, then whether it needs the leader, then how much it draws. */
 function intricacyOf({ deeds, draws }: Step): number {
   const own = draws.filter(({ name, role }) => role !== "setting" && name !== "gap");
   return 100 * deeds.length + (own.some(({ role }) => role === "leader") ? 10 : 0) + Math.min(9, own.length);
+}
+
+function nodesOf(steps: Sequence): string[] {
+  return [...new Set(steps.flatMap(({ deeds }) => deeds.map(({ node }) => node)))];
 }
 
 function actionsOf(steps: Sequence, node: string): string[] {

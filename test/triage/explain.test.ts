@@ -1,0 +1,143 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import fc from "fast-check";
+import { causeLines } from "../../src/report/causes.js";
+import { explain } from "../../src/triage/explain/explain.js";
+import { binomialTail, hypergeometricTail } from "../../src/triage/explain/significance.js";
+import { madeUpTests } from "./made-up-tests.js";
+
+const BAD = "ERROR: bad";
+const explained = (...args) => explain([madeUpTests(...args)]);
+const causesOf = (...args) =>
+  explained(...args).flatMap(({ causes }) => causes.map(({ predicate }) => predicate));
+const follows =
+  (second, first) =>
+  (now, [last]) =>
+    now.test === second && last?.test === first && last.node === now.node;
+const pair = follows("restart", "pause");
+
+test("a pair of tests on one node is named in words, and neither the failure's line nor what follows it is", () => {
+  const [explanation] = explained("pair", 2000, (now, past) => (pair(now, past) ? BAD : undefined));
+  const { failing, passing, onlyInFailing } = explanation;
+  assert.deepEqual(causeLines(explanation), [
+    `fails ${failing} of ${failing} times when restart follows pause on the same node; 0 of ${passing} otherwise`,
+  ]);
+  assert.deepEqual(onlyInFailing, [
+    { template: BAD, tests: failing, isLate: true },
+    { template: "cleaning up the mess", tests: failing, isLate: true },
+  ]);
+});
+
+test("two bugs get a cause each, whether or not they fail alike", () => {
+  for (const other of [BAD, "ERROR: worse"]) {
+    const fate = (now, past) =>
+      pair(now, past)
+        ? BAD
+        : now.test === "isolate" && now.node === now.leader && now.random() < 0.5
+          ? other
+          : undefined;
+    assert.deepEqual(causesOf("two", 3000, fate).sort(), [
+      "restart follows pause on the same node",
+      "the victim of isolate is the leader",
+    ]);
+  }
+});
+
+test("one bug that strikes now and then gets one cause", () => {
+  for (let seed = 0; seed < 8; seed++)
+    assert.equal(
+      causesOf(`${seed}`, 600, ({ test, random }) => (test === "kill" && random() < 0.3 ? BAD : undefined))
+        .length,
+      1,
+    );
+});
+
+for (const [what, isDue, words, options] of [
+  [
+    "a short delay",
+    ({ test, delay }) => test === "kill" && delay < 200,
+    /^kill draws wait of at most \d+ms$/,
+  ],
+  [
+    "a slow node",
+    ({ test, node }) => test === "restart" && node !== "n1",
+    /^the victim of restart is a slow node$/,
+    { speeds: { n1: 1, n2: 0.1, n3: 0.5 } },
+  ],
+  [
+    "three tests",
+    (now, [last, before]) => now.test === "kill" && last?.test === "slow" && before?.test === "reset",
+    /^kill follows reset and then slow$/,
+  ],
+  [
+    "a line before it",
+    ({ lines, random }) => random() < 0.02 && lines.push("cache dropped"),
+    /^a node logs "cache dropped"$/,
+  ],
+  [
+    "two lines in the wrong order",
+    ({ lines, random }) => {
+      const isSwapped = random() < 0.02;
+      lines.push(...(isSwapped ? ["commit", "prepare"] : ["prepare", "commit"]));
+      return isSwapped;
+    },
+    /"commit" before "prepare"$/,
+  ],
+]) {
+  test(`${what} is found to be the cause`, () => {
+    assert.match(
+      causesOf(what, 4000, (now, past) => (isDue(now, past) ? BAD : undefined), options)[0],
+      words,
+    );
+  });
+}
+
+test("failures at random get no cause, whether they strike by the test or by the second", () => {
+  const audit = { kind: "audit", message: "it does not hold", details: [] };
+  for (let seed = 0; seed < 30; seed++) {
+    const rate = [0.02, 0.05, 0.3][seed % 3];
+    const fate = ({ ms, random }) =>
+      random() < (seed % 2 ? rate : (rate * ms) / 4000) ? (seed % 5 ? BAD : audit) : undefined;
+    assert.deepEqual(causesOf(`random ${seed}`, 600, fate), [], `seed ${seed}`);
+  }
+  const [explanation] = explained("random", 600, ({ random }) => (random() < 0.05 ? BAD : undefined));
+  assert.match(causeLines(explanation)[0], /^no cause stands out among \d+ failing tests/);
+});
+
+test("with too little data it says so, and runs can be pooled until there is enough", () => {
+  const runs = Array.from({ length: 14 }, (_, seed) =>
+    madeUpTests(`few ${seed}`, 200, (now, past) => (pair(now, past) ? BAD : undefined)),
+  );
+  const few = runs.find(({ tally }) => tally.summary.failed === 2);
+  assert.match(
+    causeLines(explain([few])[0])[0],
+    /^too little data to name a cause: 2 failing tests and 198 passing/,
+  );
+  assert.equal(explain(runs)[0].causes[0].predicate, "restart follows pause on the same node");
+});
+
+test("a bug that fails differently each time is explained from all its failures together", () => {
+  const words = [..."abcdefghijklmnopqrstuvwxyz"];
+  const { signatures, causes } = explained("pool", 2000, (now, past) =>
+    pair(now, past) ? `ERROR: ${words.pop()}` : undefined,
+  ).at(-1);
+  assert.ok(signatures.length > 5);
+  assert.equal(causes[0].predicate, "restart follows pause on the same node");
+});
+
+test("the tails agree with counting", () => {
+  const subsets = (size) =>
+    Array.from({ length: 2 ** size }, (_, bits) => [...bits.toString(2).padStart(size, "0")].map(Number));
+  const sum = (items) => items.reduce((a, b) => a + b, 0);
+  const upTo = fc.integer({ min: 0, max: 8 });
+  const property = fc.property(upTo, upTo, upTo, (least, drawn, failing) => {
+    const draws = subsets(8).filter((bits) => sum(bits) === drawn);
+    const exact = draws.filter((bits) => sum(bits.slice(0, failing)) >= least).length / draws.length;
+    assert.ok(Math.abs(hypergeometricTail(least, drawn, failing, 8) - exact) < 1e-9);
+    const chances = subsets(8).map((bits) =>
+      sum(bits) >= least ? 0.3 ** sum(bits) * 0.7 ** (8 - sum(bits)) : 0,
+    );
+    assert.ok(Math.abs(binomialTail(least, 8, 0.3) - sum(chances)) < 1e-9);
+  });
+  fc.assert(property, { seed: 7 });
+});

@@ -1,0 +1,138 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import seedrandom from "seedrandom";
+import { slowNodesOf } from "../../src/triage/shrink/moves.js";
+import { Search } from "../../src/triage/shrink/search.js";
+import { Understudies } from "../../src/triage/shrink/understudies.js";
+
+const ACTIONS = {
+  cut: ["isolate"],
+  pause: ["pause"],
+  "pause-leader": ["pause"],
+  restart: ["stop", "start"],
+  stop: ["stop"],
+  start: ["start"],
+  "stop-twice": ["stop", "start", "stop", "start"],
+  noise: ["reset"],
+};
+
+function step(text, speeds = {}) {
+  const [test, node = "n1", wait = 0] = text.split(" ");
+  const draws = [
+    { name: "victim", role: test.endsWith("leader") ? "leader" : "up", value: node },
+    { name: "gap", role: "delay", value: Number(wait) },
+  ];
+  return {
+    test,
+    draws,
+    deeds: ACTIONS[test].map((action) => ({ action, node })),
+    prepared: [],
+    boot: { speeds },
+    verdict: "pass",
+  };
+}
+
+/** After how many steps one node has had these done to it in this order. */
+function needs(...actions) {
+  return (steps) => {
+    const reached = {};
+    const at = steps.findIndex(({ deeds }) =>
+      deeds.some(({ node, action }) => {
+        reached[node] = (reached[node] ?? 0) + Number(actions[reached[node] ?? 0] === action);
+        return reached[node] === actions.length;
+      }),
+    );
+    return at < 0 ? undefined : at + 1;
+  };
+}
+
+async function shrunk(leadUp, failsAfter) {
+  const tried = [];
+  const attempt = async (steps) => {
+    tried.push(steps.length);
+    return { failedAfter: failsAfter(steps), prepared: 0 };
+  };
+  const search = new Search(
+    { attempt, onBetter() {} },
+    new Understudies(Object.keys(ACTIONS).map((name) => step(`${name} n3`))),
+  );
+  await search.reproduce(leadUp);
+  await search.reduce();
+  return { best: search.best, names: search.best?.map((one) => one.test).join(), tried };
+}
+
+const noise = (count) =>
+  Array.from({ length: count }, (_, at) => step(`${at % 3 ? "noise" : "restart"} n${2 + (at % 2)}`));
+
+test("the last few tests are tried first, and hundreds before them cost nothing", async () => {
+  const { names, tried } = await shrunk(
+    [...noise(500), step("pause"), step("restart")],
+    needs("pause", "stop", "start"),
+  );
+  assert.equal(names, "pause,restart");
+  assert.ok(Math.max(...tried) === 2 && tried.length < 30, `${tried}`);
+});
+
+test("steps that lie far apart are found, also where they fail one time in three", async () => {
+  const leadUp = [
+    ...noise(20),
+    step("cut"),
+    ...noise(10),
+    step("pause"),
+    step("noise"),
+    ...noise(9),
+    step("restart"),
+  ];
+  const bug = needs("isolate", "pause", "stop", "start");
+  assert.equal((await shrunk(leadUp, bug)).names, "cut,pause,restart");
+  let minimal = 0;
+  for (let seed = 0; seed < 20; seed++) {
+    const random = seedrandom(`${seed}`);
+    if (
+      (await shrunk(leadUp, (steps) => (random() < 1 / 3 ? bug(steps) : undefined))).names ===
+      "cut,pause,restart"
+    )
+      minimal++;
+  }
+  assert.ok(minimal >= 18, `${minimal} of 20`);
+});
+
+test("a candidate is repeated more where the failure is rarer", async () => {
+  const [leadUp, bug] = [[step("pause"), step("restart")], needs("pause", "stop", "start")];
+  let turn = 0;
+  const singles = async (fails) =>
+    (await shrunk(leadUp, fails)).tried.filter((length) => length === 1).length;
+  assert.ok(
+    (await singles((steps) => (bug(steps) && ++turn % 4 === 0 ? 2 : undefined))) > 3 * (await singles(bug)),
+  );
+});
+
+test("plainer tests take the place of those that do more", async () => {
+  const bug = needs("pause", "stop", "start");
+  for (const texts of [
+    ["pause-leader", "stop-twice"],
+    ["pause", "stop", "start"],
+  ])
+    assert.equal(
+      (
+        await shrunk(
+          texts.map((text) => step(text)),
+          bug,
+        )
+      ).names,
+      "pause,restart",
+    );
+});
+
+test("only the slow node and the delay that are needed stay", async () => {
+  const leadUp = ["pause n1 30", "restart n1 40"].map((text) => step(text, { n1: 0.5, n2: 0.1, n3: 1 }));
+  const isDue = (steps) => steps[0].boot.speeds.n2 && steps.at(-1).draws[1].value > 0;
+  const { best } = await shrunk(leadUp, (steps) =>
+    isDue(steps) ? needs("pause", "stop")(steps) : undefined,
+  );
+  assert.deepEqual([slowNodesOf(best), best.map(({ draws }) => draws[1].value)], [{ n2: 0.1 }, [0, 40]]);
+});
+
+test("a failure that never comes again is given up", async () => {
+  assert.equal((await shrunk(noise(20), () => undefined)).best, undefined);
+});
