@@ -40,14 +40,10 @@ export class LocalBackend implements Backend {
     return { server, ip: address, port };
   }
 
-  async add({ name, index, portCount, here, diskBytes, logFiles }: MachineSpec): Promise<Machine> {
+  async add({ logFiles, ...spec }: MachineSpec): Promise<Machine> {
     if (!this.hub) throw new HarnessError("the local backend is not open");
-    const machine = new LocalMachine(
-      this.hub,
-      name,
-      await this.hub.call("add", { name, index, portCount, here, diskBytes }),
-    );
-    this.machines.set(name, machine);
+    const machine = new LocalMachine(this.hub, spec.name, await this.hub.call("add", spec));
+    this.machines.set(spec.name, machine);
     await machine.follow(logFiles?.(machine) ?? []);
     return machine;
   }
@@ -64,6 +60,7 @@ export class LocalBackend implements Backend {
   async inspect(): Promise<void> {}
 
   async close(): Promise<void> {
+    await Promise.all([...this.machines.values()].map((machine) => machine.hangUp()));
     await this.hub?.close();
   }
 

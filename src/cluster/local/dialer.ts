@@ -1,9 +1,13 @@
-// A program of its own: connects from the network namespace that it runs in, and hands the socket over.
+// A program of its own: connects from the network namespace that it runs in, and hands the sockets over.
+// It ends when its channel closes.
 import { messageOf } from "../../errors.js";
 import { connectPaused } from "../connect.js";
+import type { DialRequest } from "./dialer-client.js";
 
-const [host = "", port, timeoutMs] = process.argv.slice(2);
-connectPaused(host, Number(port), Number(timeoutMs)).then(
-  (socket) => process.send?.("connected", socket, () => process.disconnect()),
-  (error: unknown) => process.send?.(messageOf(error), () => process.disconnect()),
-);
+process.on("message", ({ host, port, timeoutMs }: DialRequest) => {
+  connectPaused(host, port, timeoutMs).then(
+    (socket) => process.send?.("connected", socket),
+    (error: unknown) => process.send?.(messageOf(error)),
+  );
+});
+process.on("disconnect", () => process.exit());

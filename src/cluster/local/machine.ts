@@ -1,17 +1,15 @@
-import { spawn } from "node:child_process";
 import { createReadStream } from "node:fs";
 import { lstat, readdir } from "node:fs/promises";
-import type { Socket } from "node:net";
 import { join, resolve } from "node:path";
 import type { Duplex } from "node:stream";
 import type { Deferred } from "../../deadline.js";
 import { deferred } from "../../deadline.js";
 import { HarnessError, messageOf, Unavailable } from "../../errors.js";
-import { packageFile } from "../../package-files.js";
 import { quote } from "../../shell-words.js";
 import type { Launch, Life, Machine, NextMarker, NodeFile, Placement } from "../backend.js";
 import { abortConnections } from "../resets.js";
 import { findClockLibrary } from "./abilities.js";
+import { Dialer } from "./dialer-client.js";
 import type { HubClient } from "./hub-client.js";
 
 /** The controller's handle on a node that lives in the hub. */
@@ -24,6 +22,7 @@ export class LocalMachine implements Machine {
   /** For the backend to settle when the hub reports the end of the present life. */
   exit: Deferred<number> | undefined;
   private hasLogFiles = false;
+  private inside: Promise<Dialer | undefined> | undefined;
 
   constructor(
     private readonly hub: HubClient,
@@ -50,6 +49,10 @@ export class LocalMachine implements Machine {
       pause: () => hub.call("signal", life, "SIGSTOP"),
       resume: () => hub.call("signal", life, "SIGCONT"),
       exec: (command, timeoutMs) => hub.callWaiting(timeoutMs, "exec", life, command, timeoutMs),
+      rest:
+        process.platform === "linux"
+          ? (timeoutMs) => hub.callWaiting(timeoutMs, "rest", life, timeoutMs)
+          : undefined,
       mark: (next) => hub.call("mark", life, next()),
     };
   }
@@ -95,8 +98,9 @@ export class LocalMachine implements Machine {
     });
   }
 
-  dropConnections(): Promise<void> {
-    return this.hub.call("dropConnections", this.name);
+  async dropConnections(): Promise<void> {
+    await this.hangUp();
+    await this.hub.call("dropConnections", this.name);
   }
 
   wipe(): Promise<void> {
@@ -117,22 +121,34 @@ export class LocalMachine implements Machine {
       await this.readFiles(join(path, name), take, signal);
   }
 
-  remove(): Promise<void> {
-    return this.hub.call("remove", this.name);
+  async remove(): Promise<void> {
+    await this.hangUp();
+    await this.hub.call("remove", this.name);
   }
 
   async dial(port: number, { from, timeoutMs }: { from?: string; timeoutMs: number }): Promise<Duplex> {
-    const network = from && (await this.hub.call("networkFile", from));
-    if (!network) return this.hub.callWaiting(timeoutMs, "dial", this.ip, port, timeoutMs);
-    const dialer = [process.execPath, packageFile("dist/src/cluster/local/dialer.js")];
-    const args = [...enterNetwork(this.hub.pid, network), ...dialer, this.ip, `${port}`, `${timeoutMs}`];
-    const child = spawn("nsenter", args, { stdio: ["ignore", "ignore", "ignore", "ipc"] });
-    return new Promise((connected, reject) => {
-      child.on("message", (message, socket) =>
-        socket ? connected(socket as Socket) : reject(new HarnessError(String(message))),
-      );
-      child.on("error", reject).on("close", () => reject(new HarnessError(`cannot dial from ${from}`)));
-    });
+    const dialer = from && (await this.dialerIn(from));
+    if (!dialer) return this.hub.callWaiting(timeoutMs, "dial", this.ip, port, timeoutMs);
+    return dialer.dial(this.ip, port, timeoutMs).finally(() => dialer.close());
+  }
+
+  async dialInside(port: number, timeoutMs: number): Promise<Duplex> {
+    this.inside ??= this.dialerIn(this.name);
+    const dialer = await this.inside;
+    return dialer ? dialer.dial("127.0.0.1", port, timeoutMs) : this.dial(port, { timeoutMs });
+  }
+
+  /** Ends the process that dials from inside. */
+  async hangUp(): Promise<void> {
+    const { inside } = this;
+    this.inside = undefined;
+    await (await inside?.catch(() => undefined))?.close();
+  }
+
+  /** Nothing, if that node has no network of its own. */
+  private async dialerIn(node: string): Promise<Dialer | undefined> {
+    const network = await this.hub.call("networkFile", node);
+    return network ? new Dialer(node, enterNetwork(this.hub.pid, network)) : undefined;
   }
 }
 

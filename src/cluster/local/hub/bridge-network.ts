@@ -17,6 +17,7 @@ import type { ProcessTree, TreeLaunch } from "./process-tree.js";
 const BRIDGE = "br0";
 const HUB_IP = "10.77.0.1";
 const HOSTS_PER_OCTET = 250;
+const NOBODY = { uid: 65_534, gid: 65_534 };
 const SYSCTLS = { ...VOID_SYSCTLS, "net.ipv4.ip_unprivileged_port_start": "0" };
 
 async function ipBatch(commands: readonly string[], networkFile?: string): Promise<void> {
@@ -24,11 +25,21 @@ async function ipBatch(commands: readonly string[], networkFile?: string): Promi
   await runTool([...enter, "ip", "-batch", "-"], `${commands.join("\n")}\n`);
 }
 
+/** The words before a command that make it see itself as this user, or none where that is not possible. */
+function posingAs({ uid, gid }: Pick<HubSettings, "uid" | "gid">): Promise<readonly string[]> {
+  const words = ["unshare", "--user", `--map-user=${uid}`, `--map-group=${gid}`];
+  return runTool([...words, "true"]).then(
+    () => words,
+    () => [],
+  );
+}
+
 /** A bridge inside the hub's namespaces, with a network namespace on it for each node. */
 export class BridgeNetwork implements Network {
   readonly ip = HUB_IP;
   private readonly hostsFile: string;
   private asUser: readonly string[] = [];
+  private asNobody: Promise<readonly string[]> | undefined;
 
   constructor(
     folder: string,
@@ -49,17 +60,13 @@ export class BridgeNetwork implements Network {
     writeFileSync(this.hostsFile, "127.0.0.1 localhost\n::1 localhost\n");
     await runTool(["mount", "--no-mtab", "--bind", this.hostsFile, "/etc/hosts"]).catch(() => {});
     // The hub is root in its namespace, but some servers refuse to run as root: give nodes the user's ids.
-    const { uid, gid } = this.user;
-    const asUser = ["unshare", "--user", `--map-user=${uid}`, `--map-group=${gid}`];
-    if (uid === 0) return;
-    this.asUser = await runTool([...asUser, "true"]).then(
-      () => asUser,
-      () => [],
-    );
+    if (this.user.uid !== 0) this.asUser = await posingAs(this.user);
   }
 
   async add(spec: MachineSpec): Promise<Site> {
-    const site = new BridgeSite(spec, this.asUser);
+    // Root has no other user to change to in here, so a server that drops its privileges would give up.
+    if (spec.standalone && this.user.uid === 0) this.asNobody ??= posingAs(NOBODY);
+    const site = new BridgeSite(spec, (spec.standalone && (await this.asNobody)) || this.asUser);
     await site.plugIn();
     appendFileSync(this.hostsFile, `${site.ip} ${spec.name}\n`);
     return site;
@@ -130,8 +137,9 @@ class BridgeSite implements Site {
 
   spawn(launch: TreeLaunch): Promise<ProcessTree> {
     const { spec, asUser } = this;
+    const hostname = spec.standalone ? "localhost" : spec.name;
     return this.turns.take(() =>
-      spawnInNamespace(launch, { hostname: spec.name, networkFile: this.networkFile, asUser }),
+      spawnInNamespace(launch, { hostname, networkFile: this.networkFile, asUser }),
     );
   }
 

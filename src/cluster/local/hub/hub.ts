@@ -93,7 +93,7 @@ export class Hub {
     const limit = own.memoryLimitBytes ? `ulimit -S -d ${Math.ceil(own.memoryLimitBytes / 1024)}; ` : "";
     const life = await HubLife.start(
       own.site,
-      own.folders.dir,
+      own.folders,
       { ...launch, command: limit + launch.command },
       relay,
     );
@@ -118,6 +118,10 @@ export class Hub {
 
   async exec(life: number, command: string, timeoutMs: number): Promise<ExecResult> {
     return this.running(life).exec(command, timeoutMs);
+  }
+
+  async rest(life: number, timeoutMs: number): Promise<void> {
+    await this.lives.get(life)?.rest(timeoutMs);
   }
 
   mark(life: number, marker: string): void {

@@ -4,11 +4,14 @@ import type { ExecResult, Launch } from "../../backend.js";
 import { launchScript } from "../../launch-script.js";
 import type { Shell } from "../../shell-pool.js";
 import { ShellPool } from "../../shell-pool.js";
+import type { NodeFolders } from "./folders.js";
+import { writeOwnFiles } from "./given-files.js";
 import { liftMemoryLimit, limitMemory } from "./memory-limit.js";
 import type { Site } from "./network.js";
 import type { OutputRelay } from "./output-relay.js";
 import type { ProcessTree, TreeSignal } from "./process-tree.js";
 import { exitOf, signalIfAlive } from "./process-tree.js";
+import { awaitRest } from "./rest.js";
 import { Throttle } from "./throttle.js";
 
 async function openShell(
@@ -33,10 +36,13 @@ export class HubLife {
   private cpuShare = 1;
   private isPaused = false;
 
-  static async start(site: Site, cwd: string, launch: Launch, relay: OutputRelay): Promise<HubLife> {
+  static async start(site: Site, folders: NodeFolders, launch: Launch, relay: OutputRelay): Promise<HubLife> {
+    const { dir: cwd, spare } = folders;
     const env = { ...process.env, ...launch.env };
     try {
-      const tree = await site.spawn({ script: launchScript(launch.command), cwd, env, ...relay.writeEnds });
+      const files = writeOwnFiles(cwd, launch.files ?? {});
+      const script = launchScript(launch.command);
+      const tree = await site.spawn({ script, cwd, spare, env, files, ...relay.writeEnds });
       return new HubLife(tree, relay, new ShellPool(() => openShell(tree.shell, cwd, env)));
     } catch (error) {
       relay.close();
@@ -75,6 +81,10 @@ export class HubLife {
 
   exec(command: string, timeoutMs: number): Promise<ExecResult> {
     return this.shells.exec(command, timeoutMs);
+  }
+
+  rest(timeoutMs: number): Promise<void> {
+    return awaitRest(this.tree.members, timeoutMs);
   }
 
   async signal(signal: TreeSignal): Promise<void> {

@@ -1,8 +1,9 @@
 import { spawn } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
-import { createServer } from "node:net";
 import type { MachineSpec } from "../../backend.js";
+import { isPortTaken } from "../ports.js";
+import { lendFiles } from "./given-files.js";
 import type { Network, Site } from "./network.js";
 import { allPids, statOf } from "./proc.js";
 import type { ProcessTree, TreeLaunch } from "./process-tree.js";
@@ -12,13 +13,17 @@ import { exitOf, signalIfAlive } from "./process-tree.js";
 const [FIRST_PORT, LAST_PORT] = [20_000, 32_000];
 const MAX_PORT_TRIES = 200;
 
-async function spawnGroup({ script, cwd, env, stdout, stderr }: TreeLaunch): Promise<ProcessTree> {
+async function spawnGroup({ script, cwd, env, files, stdout, stderr }: TreeLaunch): Promise<ProcessTree> {
+  const takeBack = lendFiles(files);
   const child = spawn("sh", ["-c", script], { cwd, env, detached: true, stdio: ["ignore", stdout, stderr] });
   const exit = exitOf(child);
-  await once(child, "spawn");
+  await once(child, "spawn").catch((error: unknown) => {
+    takeBack();
+    throw error;
+  });
   const group = -Number(child.pid);
   return {
-    exited: exit.finally(() => signalIfAlive(group, "SIGKILL")),
+    exited: exit.finally(() => signalIfAlive(group, "SIGKILL")).finally(takeBack),
     shell: ["sh"],
     session: -group,
     members: () => allPids().filter((pid) => statOf(pid).group === -group),
@@ -58,13 +63,7 @@ export class LoopbackNetwork implements Network {
       const port = randomInt(FIRST_PORT, LAST_PORT);
       if (this.taken.has(port)) continue;
       this.taken.add(port);
-      const server = createServer().listen(port, this.ip);
-      const isFree = await once(server, "listening").then(
-        () => true,
-        () => false,
-      );
-      await new Promise((resolve) => server.close(resolve));
-      if (isFree) return port;
+      if (!(await isPortTaken(port))) return port;
     }
     throw new Error(`found no free port between ${FIRST_PORT} and ${LAST_PORT}`);
   }

@@ -35,8 +35,8 @@ async function cleanUp(): Promise<void> {
 
 process.on("message", (request: HubRequest) => {
   const served = serve(request);
-  // What is being created must exist before it can be removed. A command or a dial need not finish.
-  if (request.method === "exec" || request.method === "dial") return;
+  // What is being created must exist before it can be removed. A command, a dial or a wait need not finish.
+  if (["exec", "dial", "rest"].includes(request.method)) return;
   void working.add(served);
 });
 process.on("disconnect", () => (kept ? undefined : cleanUp()));

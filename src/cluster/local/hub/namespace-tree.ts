@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { poll } from "../../../deadline.js";
+import { mappingScript } from "./mapping.js";
 import { allPids, pidNamespaceOf, statOf } from "./proc.js";
 import type { ProcessTree, TreeLaunch, TreeSignal } from "./process-tree.js";
 import { exitOf, signalIfAlive } from "./process-tree.js";
@@ -11,7 +12,8 @@ const FREEZE_LIMIT_MS = 10_000;
 
 // The namespace's first process. It says which namespace that is, then waits for the command and reaps.
 const INIT = `hostname "$0" 2>/dev/null
-for folder in $1; do mount --no-mtab -t tmpfs -o mode=1777 tmpfs $folder 2>/dev/null; done; shift
+for folder in $1; do mount --no-mtab -t tmpfs -o mode=1777 tmpfs $folder 2>/dev/null; done
+eval "$2" || exit; shift 2
 readlink /proc/self/ns/pid; exec >&3 2>&4 3>&- 4>&-
 "$@"; exit $?`;
 
@@ -61,10 +63,11 @@ function volatileFolders(mentions: readonly string[]): string[] {
 
 /** Starts a command in a PID namespace of its own, which no daemon can leave and which ends with it. */
 export async function spawnInNamespace(
-  { script, cwd, env, stdout, stderr }: TreeLaunch,
+  { script, cwd, spare, env, files, stdout, stderr }: TreeLaunch,
   { hostname, networkFile, asUser }: Surroundings,
 ): Promise<ProcessTree> {
   const unshare = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "--uts", "--ipc"];
+  const volatile = volatileFolders([script, cwd, env.PATH ?? ""]);
   const args = [
     `--net=${networkFile}`,
     ...unshare,
@@ -72,7 +75,8 @@ export async function spawnInNamespace(
     "-c",
     INIT,
     hostname,
-    volatileFolders([script, cwd, env.PATH ?? ""]).join(" "),
+    volatile.join(" "),
+    mappingScript(files, { cwd, spare, volatile }),
     ...asUser,
     "setsid",
     "sh",

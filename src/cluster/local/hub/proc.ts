@@ -22,12 +22,21 @@ export function procFile(pid: number | "self" | "sys", name: string): string {
   return unlessGone(() => readFileSync(`/proc/${pid}/${name}`, "latin1"));
 }
 
-export function statOf(pid: number): {
+export function statOf(
+  pid: number,
+  file = "stat",
+): {
   readonly state: string;
   readonly group: number;
   readonly startedAt: string;
 } {
-  const stat = procFile(pid, "stat");
+  const stat = procFile(pid, file);
   const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   return { state: fields[0] ?? "", group: Number(fields[2] ?? 0), startedAt: fields[19] ?? "" };
+}
+
+/** The state of each of a process's threads, as a letter. */
+export function threadStates(pid: number): string[] {
+  const threads = unlessGone(() => readdirSync(`/proc/${pid}/task`).join(" ")).match(/\d+/g) ?? [];
+  return threads.map((thread) => statOf(pid, `task/${thread}/stat`).state);
 }

@@ -1,12 +1,17 @@
 import type { ChildProcess } from "node:child_process";
 import { codeOf } from "../../../errors.js";
 import { shellStatus } from "../../exit-status.js";
+import type { GivenFile } from "./given-files.js";
 
 export type TreeSignal = "SIGTERM" | "SIGKILL" | "SIGSTOP" | "SIGCONT";
 
 export interface TreeLaunch {
   readonly script: string;
   readonly cwd: string;
+  /** A folder for what the harness needs beside the node's own. */
+  readonly spare: string;
+  /** Those that it must find outside its own folder. */
+  readonly files: readonly GivenFile[];
   readonly env: NodeJS.ProcessEnv;
   readonly stdout: number;
   readonly stderr: number;
