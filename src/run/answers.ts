@@ -3,6 +3,7 @@ import type { Node } from "../cluster/node.js";
 import { race, TIMED_OUT } from "../deadline.js";
 import { HarnessError, messageOf } from "../errors.js";
 import { excerpt } from "../log/text.js";
+import type { ExplainedAnswer } from "../system/audit-schema.js";
 import { fillCommand } from "../system/template.js";
 import type { AuditFunction } from "../system/test-api.js";
 import type { Episode } from "./episode.js";
@@ -16,12 +17,14 @@ export interface Answer {
   readonly output: string;
   /** Its status and standard error, for people. */
   readonly remark?: string;
+  /** Lines of evidence, such as a diff. */
+  readonly details?: readonly string[];
 }
 
 /** The statuses with which a shell says that it could not run a command at all. */
 const CANNOT_RUN: readonly unknown[] = [126, 127];
 
-export function answerOf(node: string, result: boolean | string | ExecResult): Answer {
+export function answerOf(node: string, result: boolean | string | ExplainedAnswer): Answer {
   if (typeof result === "boolean") return { node, reply: result ? "yes" : "no", output: "" };
   if (typeof result === "string") return { node, reply: "yes", output: result.trim() };
   if (typeof result?.stdout !== "string") {
@@ -29,11 +32,11 @@ export function answerOf(node: string, result: boolean | string | ExecResult): A
       `an audit's function must return true, false, a string or the result of exec, not ${result}`,
     );
   }
-  const { status, stdout, stderr } = result;
+  const { status, stdout, stderr, details } = result;
   const reply = status === 0 ? "yes" : status === 1 ? "no" : "unclear";
   const how = reply === "unclear" && (typeof status === "number" ? `status ${status}` : status);
   const remark = [how, reply !== "yes" && stderr.trim()].filter(Boolean).join(": ");
-  return { node, reply, output: stdout.trim(), remark };
+  return { node, reply, output: stdout.trim(), remark, ...(details && { details }) };
 }
 
 export function describeAnswer({ reply, output, remark }: Answer): string {

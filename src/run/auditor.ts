@@ -66,7 +66,11 @@ function findingOf(audit: Audit, { ruling, answers }: Round, waitedMs?: number):
   return {
     kind: "audit",
     message: `the audit "${audit.name}" does not hold${waited}: ${why}`,
-    details: answers.map((answer) => `${answer.node}: ${describeAnswer(answer)}`),
+    details: [
+      ...answers.map((answer) => `${answer.node}: ${describeAnswer(answer)}`),
+      // Nodes that are wrong tend to be so in the same way.
+      ...(answers.find(({ details }) => details?.length)?.details ?? []),
+    ],
     ...(waitedMs !== undefined && { timedOut: true }),
   };
 }

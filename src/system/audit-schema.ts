@@ -1,4 +1,6 @@
 import { z } from "zod";
+import type { ExecResult } from "../cluster/backend.js";
+import { UsageError } from "../errors.js";
 import type { Audit, AuditRule } from "./model.js";
 import { AUDIT_RULES, PROBE_NAMES } from "./model.js";
 import type { Names } from "./placeholders.js";
@@ -13,6 +15,7 @@ import {
   keys,
   listOf,
   oneOf,
+  shorthand,
   text,
   timeLimit,
   wholeNumber,
@@ -42,6 +45,40 @@ const rule: z.ZodType<AuditRule> = either(
   oneOf("an expectation", AUDIT_RULES),
 );
 
+/** The golden sessions that an audit asks for. */
+export interface GoldenWish {
+  readonly file: string;
+  readonly sessions?: readonly string[];
+  /** By its name. */
+  readonly port?: string;
+}
+
+/** What the tools around the monkey hand in. Each makes the function of an audit, or throws a `UsageError`. */
+export interface AuditTools {
+  readonly golden?: (wish: GoldenWish, here: string) => AuditFunction;
+}
+
+/** What a tool's function may answer, with lines of evidence for the report. */
+export interface ExplainedAnswer extends ExecResult {
+  readonly details?: readonly string[];
+}
+
+function goldenSchema({ ports, here = ".", tools }: Names): z.ZodType<AuditFunction> {
+  const wish = keys("a key of a golden audit", {
+    file: words,
+    sessions: listOf(words).optional(),
+    port: oneOf("the name of a port", ports).optional(),
+  });
+  return shorthand("file", wish).transform((given, context) => {
+    try {
+      return tools?.golden?.(given, here) ?? complain(context, "is not available here.");
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      return complain(context, `cannot be used: ${error.message.replaceAll("\n", " ")}`);
+    }
+  });
+}
+
 export function auditSchema(system: Names): z.ZodType<Audit> {
   const roles = [...new Set(system.members.map(({ role }) => role))];
   return keys("a key of an audit", {
@@ -49,6 +86,7 @@ export function auditSchema(system: Names): z.ZodType<Audit> {
     summary: text.optional(),
     run: either((value) => typeof value === "function", callback<AuditFunction>(), command).optional(),
     probe: oneOf("a probe", PROBE_NAMES).optional(),
+    golden: goldenSchema(system).optional(),
     roles: listOf(oneOf("a role", roles)).optional(),
     writesWithin: timeLimit.optional(),
     readsWithin: timeLimit.optional(),
@@ -56,18 +94,19 @@ export function auditSchema(system: Names): z.ZodType<Audit> {
     when: oneOf("a time for an audit", ["eventually", "always"]).optional(),
     needsQuorum: flag.default(false),
     timeout: timeLimit.optional(),
-  }).transform(({ timeout, writesWithin, readsWithin, ...audit }, context): Audit => {
+  }).transform(({ timeout, writesWithin, readsWithin, golden, ...audit }, context): Audit => {
     const { run, probe, expect = "all", when } = audit;
     const withinMs = writesWithin ?? readsWithin;
-    if ([run, probe, writesWithin, readsWithin].filter((given) => given !== undefined).length !== 1)
-      complain(context, "needs either run or probe, or else one of writesWithin and readsWithin.");
-    if (!withinMs === !audit.expect)
-      complain(context, withinMs ? "has no meaning here." : "is required.", ["expect"]);
+    if ([run, probe, golden, writesWithin, readsWithin].filter((given) => given !== undefined).length !== 1)
+      complain(context, "needs either run or probe, or else one of golden, writesWithin and readsWithin.");
+    if (golden ? expect !== "all" : !withinMs === !audit.expect)
+      complain(context, audit.expect ? "has no meaning here." : "is required.", ["expect"]);
     for (const problem of typeof run === "string" ? placeholderProblems(run, "running", system) : []) {
       complain(context, problem, ["run"]);
     }
     return {
       ...audit,
+      run: run ?? golden,
       expect,
       service: withinMs ? { calls: writesWithin ? "writes" : "reads", withinMs } : undefined,
       when: when ?? (expect === "at-most-one" ? "always" : "eventually"),

@@ -1,0 +1,207 @@
+import { sleep, unlessAborted } from "../../deadline.js";
+import { formatDuration } from "../../duration.js";
+import { linesOf, quoted, showRegex } from "../bytes.js";
+import type { Session, Step, Until } from "../model.js";
+import type { Read, Take } from "../transcript.js";
+import { describeStep } from "../transcript.js";
+import { Connection } from "./connection.js";
+import { Ear } from "./ear.js";
+import type { Peer } from "./peer.js";
+import { Misbehaviour } from "./peer.js";
+import { seekerFor } from "./seeker.js";
+
+/** Where the server cannot be seen to rest, time alone has to do. */
+const SEEN = { barrierMs: 0, quietMs: 100 };
+const UNSEEN = { barrierMs: 50, quietMs: 300 };
+/** The number of a preamble's steps, which read nothing into the transcript. */
+const PREAMBLE = 0;
+
+export interface Circumstances {
+  readonly signal?: AbortSignal;
+  /** The reference's take. A server that has yet to send as much is waited for, and not taken to have finished. */
+  readonly expected?: Take;
+}
+
+function describeUntil(until: Until): string {
+  if (until.kind === "sentinel") return quoted(until.bytes);
+  if (until.kind === "pattern") return `a line that matches ${showRegex(until.regex)}`;
+  return until.kind === "count" ? `${until.count} bytes` : "its end";
+}
+
+/** Plays a session's script against one server, once. */
+export class Conversation {
+  /** Whether the server has closed any connection, as it would on dying. */
+  sawClose = false;
+  private readonly open = new Map<string, Connection>();
+  private readonly reads: Read[] = [];
+  private readonly ear: Ear;
+  private readonly barrierMs: number;
+  private readonly quietMs: number;
+  private place = "the start of the session";
+
+  constructor(
+    private readonly session: Session,
+    private readonly peer: Peer,
+    private readonly circumstances: Circumstances = {},
+  ) {
+    const defaults = peer.rest ? SEEN : UNSEEN;
+    this.barrierMs = session.timing.barrierMs ?? defaults.barrierMs;
+    this.quietMs = session.timing.quietMs ?? defaults.quietMs;
+    this.ear = new Ear(peer, session.timing, circumstances.signal);
+  }
+
+  async hold(): Promise<Take> {
+    const { clients, steps } = this.session;
+    try {
+      for (const { name } of clients)
+        if (!steps.some(({ client, connect }) => connect && client === name)) await this.connect(name);
+      let heardBefore = 0;
+      for (const [at, step] of steps.entries()) {
+        this.place = describeStep(this.session, at + 1);
+        heardBefore = this.ear.heard;
+        await this.perform(step, at + 1);
+      }
+      this.place = describeStep(this.session, steps.length + 1);
+      await this.finish(heardBefore);
+      return { reads: this.reads };
+    } catch (error) {
+      if (!(error instanceof Misbehaviour)) throw error;
+      return { reads: this.reads, trouble: `${error.message}, at ${this.place}` };
+    } finally {
+      this.ear.close();
+      for (const connection of this.open.values()) this.hangUp(connection);
+    }
+  }
+
+  private async connect(name: string): Promise<void> {
+    const dialled = this.peer.dial();
+    const socket = await unlessAborted(dialled, this.ear.signal).catch((error: unknown) => {
+      dialled.then(
+        (late) => late.destroy(),
+        () => {},
+      );
+      throw error;
+    });
+    const connection = new Connection(name, socket, (size) => this.ear.hear(size));
+    this.open.set(name, connection);
+    const { place } = this;
+    const preamble = this.session.clients.find((client) => client.name === name)?.preamble ?? [];
+    for (const [at, step] of preamble.entries()) {
+      this.place = `step ${at + 1} of ${name || "the client"}'s preamble`;
+      await this.perform(step, PREAMBLE);
+    }
+    this.place = place;
+  }
+
+  private async perform(step: Step, number: number): Promise<void> {
+    if (step.connect) await this.connect(step.client);
+    if (step.waitMs) await sleep(step.waitMs, this.ear.signal);
+    const connection = this.open.get(step.client);
+    if (!connection) return;
+    if (step.send) {
+      if (number !== PREAMBLE) for (const one of this.open.values()) one.noteStep(number);
+      await unlessAborted(connection.send(step.send), this.ear.signal);
+    }
+    // An answer shows that the server has dealt with what was sent. Without one, the barrier has to.
+    if (step.until) await this.read(connection, step.until, step, number);
+    else if (step.send) await this.ear.rest();
+    if (step.send && (!step.until || this.session.timing.barrierMs) && this.barrierMs)
+      await sleep(this.barrierMs, this.ear.signal);
+    if (step.drain) {
+      await this.quiet([connection], step.drain.quietMs);
+      connection.take();
+    }
+    if (step.close) {
+      await this.readRest([connection], number);
+      this.hangUp(connection);
+      await this.ear.rest();
+      await sleep(this.barrierMs, this.ear.signal);
+    }
+  }
+
+  private async read(connection: Connection, until: Until, step: Step, number: number): Promise<void> {
+    const { idleMs = this.session.timing.idleMs } = step;
+    let size: number | undefined;
+    try {
+      if (until.kind === "quiet") {
+        await this.quiet([connection], until.quietMs);
+        size = connection.unread.length;
+        return;
+      }
+      const seek =
+        until.kind === "closed"
+          ? (unread: Buffer) => (connection.isClosed ? unread.length : undefined)
+          : seekerFor(until);
+      const isDone = (): boolean => {
+        size ??= seek(connection.unread, connection.isClosed);
+        return size !== undefined || connection.isClosed;
+      };
+      if (!(await this.ear.until(isDone, () => connection.unread.length, idleMs)))
+        size = seek(connection.unread, true);
+      if (size !== undefined) return;
+      const how = connection.isClosed ? "closed the connection" : `was silent for ${formatDuration(idleMs)}`;
+      throw new Misbehaviour(`${how} before ${describeUntil(until)} came`);
+    } finally {
+      const taken = connection.take(size);
+      // A banner is left out, unless it is the only evidence of what went wrong.
+      if (number !== PREAMBLE || size === undefined)
+        this.reads.push({ ...taken, step: number, closed: false });
+    }
+  }
+
+  /** `heardBefore` is how much had come before the last step. */
+  private async finish(heardBefore: number): Promise<void> {
+    const { steps, timing } = this.session;
+    const connections = [...this.open.values()];
+    const { send, until, drain, close } = steps.at(-1) ?? {};
+    // With no sentinel to say what the last line brings, at least the start of an answer is waited for.
+    if (send && !until && !drain && !close && !this.circumstances.expected) {
+      const hasAnswered = (): boolean =>
+        this.ear.heard > heardBefore || connections.every(({ isClosed }) => isClosed);
+      await this.ear.until(hasAnswered, () => 0, timing.idleMs);
+    }
+    await this.readRest(connections, steps.length + 1);
+  }
+
+  /** Reads what no sentinel has asked for, so that nothing a server adds at the end goes unseen. */
+  private async readRest(connections: readonly Connection[], step: number): Promise<void> {
+    const hasCaughtUp = ({ client, unread, isClosed }: Connection): boolean => {
+      const owed = this.circumstances.expected?.reads.findLast((read) => read.client === client);
+      if (!owed || isClosed) return true;
+      return (
+        !owed.closed &&
+        (unread.length >= owed.text.length ||
+          countLines(unread.toString("latin1")) >= Math.max(1, countLines(owed.text)))
+      );
+    };
+    try {
+      await this.ear.until(
+        () => connections.every(hasCaughtUp),
+        () => this.ear.heard,
+        this.session.timing.idleMs,
+      );
+      await this.quiet(connections);
+    } finally {
+      for (const connection of connections)
+        this.reads.push({ ...connection.take(), step, closed: connection.isClosed });
+    }
+  }
+
+  private quiet(connections: readonly Connection[], quietMs = this.quietMs): Promise<void> {
+    return this.ear.quiet(
+      () => connections.every(({ isClosed }) => isClosed),
+      () => connections.reduce((sum, { unread }) => sum + unread.length, 0),
+      quietMs,
+    );
+  }
+
+  private hangUp(connection: Connection): void {
+    this.sawClose ||= connection.isClosed;
+    this.open.delete(connection.client);
+    connection.close();
+  }
+}
+
+function countLines(text: string): number {
+  return linesOf(text).filter((line) => line.endsWith("\n")).length;
+}
