@@ -87,9 +87,11 @@ export async function goldenBesidePlain(
     },
     async plain() {
       const startedAt = performance.now();
-      for (const { steps } of sessions)
-        if ((await playPlainly(folder, port, steps)) !== (await playPlainly(folder, port, steps)))
+      for (const { steps } of sessions) {
+        const reference = await playPlainly(folder, port, steps);
+        if (reference !== (await playPlainly(folder, port, steps)))
           throw new Error("the plain harness saw a difference");
+      }
       return (performance.now() - startedAt) / 1000;
     },
   });

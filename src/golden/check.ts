@@ -1,4 +1,5 @@
-import { messageOf, UsageError } from "../errors.js";
+import { existsSync } from "node:fs";
+import { HarnessError, messageOf, UsageError } from "../errors.js";
 import { Stage } from "./boot/stage.js";
 import { chooseSessions } from "./file/load.js";
 import type { Judgement } from "./judge.js";
@@ -42,8 +43,12 @@ export async function checkSuite(
   const takes = new Map<Session, Take>();
   const [tried, used] = [new Set<Mask>(), new Set<Mask>()];
 
+  const advise = (error: unknown): never => {
+    if (record || !existsSync(suite.recording)) throw error;
+    throw new HarnessError(`${messageOf(error)}. To use its recording instead, add --recorded`);
+  };
   const judge = async (session: Session, lane: number): Promise<Judgement> => {
-    const reference = recorded?.get(session) ?? (await stage.play(lane, session, "reference"));
+    const reference = recorded?.get(session) ?? (await stage.play(lane, session, "reference").catch(advise));
     const invalid = judgeReference(session, reference, used);
     if (invalid) return invalid;
     for (const mask of session.masks) if (mask.sessions?.includes(session.name) ?? true) tried.add(mask);

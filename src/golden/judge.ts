@@ -5,7 +5,7 @@ import { commonStart, showDiff } from "./diff.js";
 import { maskRead } from "./masks.js";
 import type { Mask, Session } from "./model.js";
 import type { Read, Take } from "./transcript.js";
-import { describeStep } from "./transcript.js";
+import { describeStep, PREAMBLE } from "./transcript.js";
 
 const CLOSED = "\u0101";
 const MAX_READS_SHOWN = 10;
@@ -45,8 +45,8 @@ export function judgeReference(session: Session, take: Take, used?: Set<Mask>): 
     ];
     return { verdict: "invalid", message, details };
   };
-  const masked = take.reads.flatMap((read) => maskRead(session, read, used).map(({ text }) => text)).join("");
   if (take.trouble) return invalid(`the reference ${take.trouble}`);
+  const masked = take.reads.flatMap((read) => maskRead(session, read, used).map(({ text }) => text)).join("");
   if (whole === "") return invalid("the reference said nothing, so there is nothing to compare");
   if (masked !== whole && masked.replaceAll(HIDDEN, "").trim() === "")
     return invalid("the masks hide all that the reference said, so there is nothing to compare");
@@ -73,7 +73,7 @@ export function judgeCandidate(
   { who = "the candidate", used }: { readonly who?: string; readonly used?: Set<Mask> } = {},
 ): Judgement {
   const differences = take.reads.flatMap((read, at) => {
-    const expected = reference.reads[at];
+    const expected = read.step === PREAMBLE ? undefined : reference.reads[at];
     const [old, now] = [expected ? comparable(session, expected) : [], comparable(session, read, used)];
     const same = commonStart(old, now);
     if (same === old.length && same === now.length) return [];

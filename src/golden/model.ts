@@ -26,9 +26,18 @@ export interface Step {
   readonly close: boolean;
 }
 
+/** Whether it does more than wait. */
+export function usesClient(
+  step: Partial<Record<"connect" | "send" | "until" | "drain" | "close", unknown>>,
+): boolean {
+  return step.send !== undefined || [step.connect, step.until, step.drain, step.close].some(Boolean);
+}
+
 export interface Client {
   /** Empty for the one client of a session that names none. */
   readonly name: string;
+  /** Its first step connects it. Any other is connected before the session's first step. */
+  readonly isLate: boolean;
   readonly preamble: readonly Step[];
 }
 

@@ -1,6 +1,9 @@
 import { quoted } from "./bytes.js";
 import type { Session, Step } from "./model.js";
 
+/** Stands for the number of a preamble's step. What that reads is kept only if it goes wrong. */
+export const PREAMBLE = 0;
+
 /** What one step read. A session ends with a read for each client that is still there, as one step more. */
 export interface Read {
   /** From 1. */
@@ -36,6 +39,6 @@ function actionOf({ send, until, drain, close, connect }: Step): string {
 
 export function describeStep({ steps }: Session, number: number): string {
   const step = steps[number - 1];
-  if (!step) return "the end of the session";
+  if (!step) return number === PREAMBLE ? "a preamble" : "the end of the session";
   return `step ${number} (${step.name ?? `${step.client && `${step.client}: `}${actionOf(step)}`})`;
 }

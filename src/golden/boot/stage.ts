@@ -33,7 +33,7 @@ async function whyEnded(
     return `${status === undefined ? "went on running" : `exited with ${describeExit(status)}`}, where it should exit with status ${exits}`;
   }
   const isDying = isInDoubt && !(await server.isListening());
-  const status = isDying ? await server.exitWithin(EXIT_NEWS_MS, signal) : server.status;
+  const status = isDying ? await server.exitWithin(timing.idleMs, signal) : server.status;
   return status === undefined ? undefined : `exited with ${describeExit(status)} in mid-session`;
 }
 

@@ -2,6 +2,7 @@
 import { suggest } from "../../spelling.js";
 import type { Path, Problem } from "../../system/source.js";
 import type { Session, Step } from "../model.js";
+import { usesClient } from "../model.js";
 import type { WrittenSession, WrittenSuite } from "./schema.js";
 import { LINE_ENDS } from "./schema.js";
 import type { WrittenStep } from "./step-schema.js";
@@ -37,8 +38,7 @@ function stepProblems(steps: readonly WrittenStep[], names: readonly string[]): 
   const states = new Map<string, "open" | "closed">();
   return steps.flatMap((step, at): Problem | [] => {
     const problem = (key: string, message: string): Problem => ({ path: ["steps", at, key], message });
-    if (!(step.client || step.connect || step.send !== undefined || step.until || step.drain || step.close))
-      return [];
+    if (!usesClient(step)) return [];
     const { client = names.length === 1 ? names[0] : undefined } = step;
     if (client === undefined)
       return problem("client", `is required, as there are several. ${suggest("", names)}`);
@@ -67,14 +67,16 @@ export function scriptOf(
   const preamble = session.preamble ?? (session.clients && suite.preamble) ?? [];
   const written = session.clients ?? [{ name: "", preamble }];
   const names = written.map(({ name }) => name);
+  const steps = session.steps.map((step) =>
+    stepOf(step, step.client ?? (names.length === 1 ? names.join() : ""), lineEnd),
+  );
   return {
     clients: written.map(({ name, preamble: own = preamble }) => ({
       name,
+      isLate: steps.find((step) => step.client === name && usesClient(step))?.connect ?? false,
       preamble: own.map((step) => stepOf(step, name, lineEnd)),
     })),
-    steps: session.steps.map((step) =>
-      stepOf(step, step.client ?? (names.length === 1 ? names.join() : ""), lineEnd),
-    ),
+    steps,
     problems: [
       ...preambleProblems(session.preamble, ["preamble"]),
       ...(session.clients ?? []).flatMap(({ name, preamble: own }, at) => [

@@ -12,6 +12,7 @@ import {
   words,
 } from "../../system/schema-parts.js";
 import type { Step, Until } from "../model.js";
+import { usesClient } from "../model.js";
 import { bytesRegex } from "./regex-schema.js";
 
 export const MAX_STEPS = 10_000;
@@ -96,10 +97,10 @@ const stepMap = keys("a key of a step", {
   send: send.optional(),
   until: until.optional(),
   idle: timeLimit.optional(),
-  drain: either((value) => /^\d/.test(String(value)), timeLimit, flag).optional(),
+  drain: either((value) => typeof value === "string" && /^\d/.test(value), timeLimit, flag).optional(),
   close: flag.default(false),
 }).transform(({ wait, idle, drain, ...step }, context): WrittenStep => {
-  if (step.send === undefined && !(step.until || drain || wait || step.connect || step.close))
+  if (!wait && !usesClient({ ...step, drain }))
     complain(
       context,
       "does nothing. Give it send, until, drain, wait, connect or close; for an empty line, write send: ''.",

@@ -14,9 +14,9 @@ import type { Proposal, Sample } from "./proposals.js";
 import { propose } from "./proposals.js";
 import { isShuffled } from "./read-masks.js";
 
-/** Just over a second, the finest that many servers count in. */
-const PAUSE_MS = 1100;
-const MAX_PAUSES = 6;
+/** Many servers count in whole seconds, of which a quick run may see 0 or 1. */
+const PAUSE_MS = 2100;
+const MAX_PAUSES = 3;
 
 export interface Lesson {
   readonly proposals: readonly Proposal[];

@@ -42,16 +42,16 @@ function isEpochNow(token: string, now: number): boolean {
 export function showsClock(token: string, now: number): boolean {
   if (!IS_MOMENT.test(token)) return isEpochNow(token, now);
   const numbers = (token.match(/\d+/g) ?? []).map(Number);
-  const [, hour, minute] = /(\d\d?):(\d\d)(?!.*\d:\d\d:)/.exec(token)?.map(Number) ?? [];
+  const [, hour, minute] = /(?<!\d)(\d\d?):(\d\d)/.exec(token)?.map(Number) ?? [];
   return MINUTES_AGO.map((ago) => new Date(now - ago * 60_000)).some((date) => {
     const isToday =
       numbers.includes(date.getFullYear()) &&
       [date.getDate(), date.getUTCDate()].some((day) => numbers.includes(day));
     if (hour === undefined) return isToday;
-    const isNow =
+    return (
       (hour === date.getHours() && minute === date.getMinutes()) ||
-      (hour === date.getUTCHours() && minute === date.getUTCMinutes());
-    return isNow;
+      (hour === date.getUTCHours() && minute === date.getUTCMinutes())
+    );
   });
 }
 

@@ -1,9 +1,11 @@
 import { sleep, unlessAborted } from "../../deadline.js";
 import { formatDuration } from "../../duration.js";
+import { HarnessError } from "../../errors.js";
 import { linesOf, quoted, showRegex } from "../bytes.js";
 import type { Session, Step, Until } from "../model.js";
+import { usesClient } from "../model.js";
 import type { Read, Take } from "../transcript.js";
-import { describeStep } from "../transcript.js";
+import { describeStep, PREAMBLE } from "../transcript.js";
 import { Connection } from "./connection.js";
 import { Ear } from "./ear.js";
 import type { Peer } from "./peer.js";
@@ -13,8 +15,6 @@ import { seekerFor } from "./seeker.js";
 /** Where the server cannot be seen to rest, time alone has to do. */
 const SEEN = { barrierMs: 0, quietMs: 100 };
 const UNSEEN = { barrierMs: 50, quietMs: 300 };
-/** The number of a preamble's steps, which read nothing into the transcript. */
-const PREAMBLE = 0;
 
 export interface Circumstances {
   readonly signal?: AbortSignal;
@@ -25,7 +25,7 @@ export interface Circumstances {
 function describeUntil(until: Until): string {
   if (until.kind === "sentinel") return quoted(until.bytes);
   if (until.kind === "pattern") return `a line that matches ${showRegex(until.regex)}`;
-  return until.kind === "count" ? `${until.count} bytes` : "its end";
+  return until.kind === "count" ? `${until.count} bytes` : "the end of the connection";
 }
 
 /** Plays a session's script against one server, once. */
@@ -53,8 +53,7 @@ export class Conversation {
   async hold(): Promise<Take> {
     const { clients, steps } = this.session;
     try {
-      for (const { name } of clients)
-        if (!steps.some(({ client, connect }) => connect && client === name)) await this.connect(name);
+      for (const { name, isLate } of clients) if (!isLate) await this.connect(name);
       let heardBefore = 0;
       for (const [at, step] of steps.entries()) {
         this.place = describeStep(this.session, at + 1);
@@ -96,8 +95,9 @@ export class Conversation {
   private async perform(step: Step, number: number): Promise<void> {
     if (step.connect) await this.connect(step.client);
     if (step.waitMs) await sleep(step.waitMs, this.ear.signal);
+    if (!usesClient(step)) return;
     const connection = this.open.get(step.client);
-    if (!connection) return;
+    if (!connection) throw new HarnessError(`the client of ${this.place} is not connected`);
     if (step.send) {
       if (number !== PREAMBLE) for (const one of this.open.values()) one.noteStep(number);
       await unlessAborted(connection.send(step.send), this.ear.signal);
@@ -166,7 +166,9 @@ export class Conversation {
   /** Reads what no sentinel has asked for, so that nothing a server adds at the end goes unseen. */
   private async readRest(connections: readonly Connection[], step: number): Promise<void> {
     const hasCaughtUp = ({ client, unread, isClosed }: Connection): boolean => {
-      const owed = this.circumstances.expected?.reads.findLast((read) => read.client === client);
+      const owed = this.circumstances.expected?.reads.findLast(
+        (read) => read.step === step && read.client === client,
+      );
       if (!owed || isClosed) return true;
       return (
         !owed.closed &&

@@ -12,6 +12,7 @@ import { makeHome, noteGroup } from "../home.js";
 import type { HubEvent, HubSettings } from "../hub-protocol.js";
 import { runTool } from "../tools.js";
 import { BridgeNetwork } from "./bridge-network.js";
+import { Fifos } from "./fifos.js";
 import { NodeFolders } from "./folders.js";
 import { HubLife } from "./life.js";
 import { LoopbackNetwork } from "./loopback-network.js";
@@ -34,6 +35,7 @@ interface HubNode {
 export class Hub {
   private readonly folder: string;
   private readonly network: Network;
+  private readonly fifos: Fifos;
   private readonly nodes = new Map<string, HubNode>();
   private readonly lives = new Map<number, HubLife>();
   private readonly followers = new Map<string, FileFollower>();
@@ -48,6 +50,7 @@ export class Hub {
   ) {
     this.folder = settings.home;
     makeHome(settings.home, settings.owner);
+    this.fifos = new Fifos(this.folder);
     this.network = settings.namespaces ? new BridgeNetwork(this.folder, settings) : new LoopbackNetwork();
   }
 
@@ -87,7 +90,7 @@ export class Hub {
     const own = this.nodeOf(node);
     const socket = await connectPaused(this.network.ip, this.logPort, CONNECT_LIMIT_MS);
     const tag = formatOutputTag(this.settings.runId, { form: "lines", node });
-    const relay = await OutputRelay.open(socket, tag, join(this.folder, `${node}.pipe`));
+    const relay = await OutputRelay.open(socket, tag, this.fifos);
     relay.onBroken = () => this.emit({ type: "trouble", message: brokenConnection(node) });
     relay.mark(hello);
     const limit = own.memoryLimitBytes ? `ulimit -S -d ${Math.ceil(own.memoryLimitBytes / 1024)}; ` : "";

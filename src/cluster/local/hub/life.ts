@@ -84,7 +84,7 @@ export class HubLife {
   }
 
   rest(timeoutMs: number): Promise<void> {
-    return awaitRest(this.tree.members, timeoutMs);
+    return awaitRest(this.tree, timeoutMs);
   }
 
   async signal(signal: TreeSignal): Promise<void> {

@@ -5,7 +5,7 @@ import type { MachineSpec } from "../../backend.js";
 import { isPortTaken } from "../ports.js";
 import { lendFiles } from "./given-files.js";
 import type { Network, Site } from "./network.js";
-import { allPids, statOf } from "./proc.js";
+import { allPids, statOf, threadStates } from "./proc.js";
 import type { ProcessTree, TreeLaunch } from "./process-tree.js";
 import { exitOf, signalIfAlive } from "./process-tree.js";
 
@@ -22,11 +22,13 @@ async function spawnGroup({ script, cwd, env, files, stdout, stderr }: TreeLaunc
     throw error;
   });
   const group = -Number(child.pid);
+  const members = (): number[] => allPids().filter((pid) => statOf(pid).group === -group);
   return {
     exited: exit.finally(() => signalIfAlive(group, "SIGKILL")).finally(takeBack),
     shell: ["sh"],
     session: -group,
-    members: () => allPids().filter((pid) => statOf(pid).group === -group),
+    members,
+    threadStates: () => threadStates("/proc", members()),
     groups: () => [-group],
     signal: async (signal) => signalIfAlive(group, signal),
   };

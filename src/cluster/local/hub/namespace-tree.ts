@@ -4,7 +4,7 @@ import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { poll } from "../../../deadline.js";
 import { mappingScript } from "./mapping.js";
-import { allPids, pidNamespaceOf, statOf } from "./proc.js";
+import { allPids, pidNamespaceOf, statOf, threadStates } from "./proc.js";
 import type { ProcessTree, TreeLaunch, TreeSignal } from "./process-tree.js";
 import { exitOf, signalIfAlive } from "./process-tree.js";
 
@@ -107,6 +107,7 @@ export async function spawnInNamespace(
   return {
     exited,
     members,
+    threadStates: () => (isRunning() ? threadStates(`/proc/${child.pid}/root/proc`) : []),
     groups: () => [...new Set(members().map((pid) => statOf(pid).group))].filter((group) => group > 1),
     shell: [...enter, `--pid=/proc/${child.pid}/ns/pid_for_children`, ...asUser, ...inFolder],
     signal: async (signal) => {

@@ -4,7 +4,7 @@ import { codeOf } from "../../../errors.js";
 import { LineSplitter } from "../../../log/line-splitter.js";
 import { INFO } from "../../../log/record.js";
 import { frameLines, STDERR_SEVERITY } from "../../output-tag.js";
-import { runTool } from "../tools.js";
+import type { Fifos } from "./fifos.js";
 
 /** The most that a pipe can hold, so reading this much catches up with any earlier write. */
 const PIPE_BYTES = 1024 * 1024;
@@ -64,19 +64,18 @@ export class OutputRelay {
   private readonly pipes: readonly [OutputPipe, OutputPipe];
   private closed = false;
 
-  static async open(socket: Socket, tag: string, pipePath: string): Promise<OutputRelay> {
-    await runTool(["mkfifo", `${pipePath}1`, `${pipePath}2`]);
-    return new OutputRelay(socket, tag, pipePath);
+  static async open(socket: Socket, tag: string, fifos: Fifos): Promise<OutputRelay> {
+    return new OutputRelay(socket, tag, [await fifos.take(), await fifos.take()]);
   }
 
   private constructor(
     private readonly socket: Socket,
     private readonly tag: string,
-    pipePath: string,
+    [stdout, stderr]: readonly [string, string],
   ) {
     this.pipes = [
-      new OutputPipe(`${pipePath}1`, (lines) => this.send(INFO, lines)),
-      new OutputPipe(`${pipePath}2`, (lines) => this.send(STDERR_SEVERITY, lines)),
+      new OutputPipe(stdout, (lines) => this.send(INFO, lines)),
+      new OutputPipe(stderr, (lines) => this.send(STDERR_SEVERITY, lines)),
     ];
     // With the controller gone, as after --keep, the output is dropped so that the node does not block.
     const readOn = (): void => {

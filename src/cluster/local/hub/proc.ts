@@ -22,21 +22,29 @@ export function procFile(pid: number | "self" | "sys", name: string): string {
   return unlessGone(() => readFileSync(`/proc/${pid}/${name}`, "latin1"));
 }
 
-export function statOf(
-  pid: number,
-  file = "stat",
-): {
+function fieldsOf(stat: string): string[] {
+  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+}
+
+export function statOf(pid: number): {
   readonly state: string;
   readonly group: number;
   readonly startedAt: string;
 } {
-  const stat = procFile(pid, file);
-  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const fields = fieldsOf(procFile(pid, "stat"));
   return { state: fields[0] ?? "", group: Number(fields[2] ?? 0), startedAt: fields[19] ?? "" };
 }
 
-/** The state of each of a process's threads, as a letter. */
-export function threadStates(pid: number): string[] {
-  const threads = unlessGone(() => readdirSync(`/proc/${pid}/task`).join(" ")).match(/\d+/g) ?? [];
-  return threads.map((thread) => statOf(pid, `task/${thread}/stat`).state);
+function idsIn(folder: string): string[] {
+  return unlessGone(() => readdirSync(folder).join(" ")).match(/\b\d+\b/g) ?? [];
+}
+
+/** The state of each thread of these processes, as a letter. By default, of all that this `/proc` shows. */
+export function threadStates(proc: string, pids: readonly (number | string)[] = idsIn(proc)): string[] {
+  return pids.flatMap((pid) =>
+    idsIn(`${proc}/${pid}/task`).map(
+      (thread) =>
+        fieldsOf(unlessGone(() => readFileSync(`${proc}/${pid}/task/${thread}/stat`, "utf8")))[0] ?? "",
+    ),
+  );
 }

@@ -27,6 +27,8 @@ export interface ProcessTree {
   /** The command's own processes, and the groups that they are in. */
   members(): number[];
   groups(): number[];
+  /** The state of each of their threads, as the letter that `/proc` gives. */
+  threadStates(): string[];
   signal(signal: TreeSignal): Promise<void>;
 }
 
