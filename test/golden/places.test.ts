@@ -28,7 +28,7 @@ describe("in namespaces", await needsNamespaces(), () => {
       { send: `meet ${scratch()}`, until: "met" },
       { send: "where", until: "25" },
     ];
-    const sessions = ["a", "b"].map((name) => ({ name, steps, sanity: "^localhost 25\\r" }));
+    const sessions = ["a", "b"].map((name) => ({ name, steps, sanity: "^localhost 65534 25\\r" }));
     const fixed = server("", 25);
     const result = await golden(spec({ reference: fixed, candidate: fixed, port: 25, sessions }), {
       jobs: 2,

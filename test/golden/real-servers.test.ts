@@ -46,7 +46,7 @@ describe("ngircd", needsProgram("ngircd"), () => {
 
   test("differs from InspIRCd from its first line on", needsProgram("inspircd"), async () => {
     const candidate = {
-      start: "inspircd --nofork --nopid --runasroot --config {config}",
+      start: "inspircd --nofork --nopid --config {config}",
       config: "inspircd.conf",
     };
     const { sessions } = await run(irc, { candidate });

@@ -3,7 +3,7 @@ import { HIDDEN } from "../bytes.js";
 
 const WEEKDAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}";
 const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
-const TIME = String.raw`\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?Z?`;
+const TIME = String.raw`(?:[012]?\d:[0-5]\d:[0-6]\d(?:[.,]\d+)?|[012]\d:[0-5]\d)Z?`;
 const DATE = String.raw`(?:\d{4}[-/]\d\d[-/]\d\d|\d\d?[./]\d\d?[./]\d{4}|${MONTH} {1,2}\d\d?(?!\d|:),?(?: \d{4})?|\d\d?[ /-]${MONTH}[ /-]\d{4})`;
 /** One token, although only its seconds are seen to vary: tomorrow the rest of it will have. */
 const MOMENT = String.raw`(?:(?:${WEEKDAY},? )?${DATE}(?:(?:[T:]|,? (?:at |-{1,2} )?)${TIME}(?: \d{4})?)?|${TIME}(?: ${DATE})?)(?![A-Za-z\d])`;
@@ -14,6 +14,7 @@ export type Tokenizer = (line: string) => string[];
 /** From fine to coarse. The first is used that cuts all the forms of a line into as many tokens. */
 export const TOKENIZERS: readonly Tokenizer[] = [
   new RegExp(String.raw`${UUID}|${MOMENT}|[A-Za-z\d]+|[^ -~]+|[^]`, "g"),
+  /[A-Za-z\d]+|[^ -~]+|./g,
   new RegExp(String.raw`${MOMENT}|[\w+/-]+|[^ -~]+|[^]`, "g"),
   /[!-~]+|[^ -~]+| /g,
 ].map((regex) => (line) => line.match(regex) ?? []);

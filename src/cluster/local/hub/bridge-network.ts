@@ -64,8 +64,8 @@ export class BridgeNetwork implements Network {
   }
 
   async add(spec: MachineSpec): Promise<Site> {
-    // Root has no other user to change to in here, so a server that drops its privileges would give up.
-    if (spec.standalone && this.user.uid === 0) this.asNobody ??= posingAs(NOBODY);
+    // There is only one user in here, so a server that drops its privileges, as a rule to nobody, would give up.
+    if (spec.standalone) this.asNobody ??= posingAs(NOBODY);
     const site = new BridgeSite(spec, (spec.standalone && (await this.asNobody)) || this.asUser);
     await site.plugIn();
     appendFileSync(this.hostsFile, `${site.ip} ${spec.name}\n`);
