@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { z } from "zod";
 import { HarnessError, messageOf, UsageError } from "../errors.js";
+import { printable } from "../log/text.js";
 import { linesOf } from "./bytes.js";
 import type { Session, Suite } from "./model.js";
 import type { Take } from "./transcript.js";
@@ -38,7 +39,9 @@ export function readEntries({ recording }: Suite): Map<string, Entry> {
     return new Map(sessions.map((entry) => [entry.name, entry]));
   } catch (error) {
     const [issue] = error instanceof z.ZodError ? error.issues : [];
-    const why = issue ? `${issue.path.join(".") || "its content"}: ${issue.message}` : messageOf(error);
+    const why = issue
+      ? `${issue.path.join(".") || "its content"}: ${issue.message}`
+      : printable(messageOf(error));
     throw new UsageError(`${recording} cannot be read as a recording: ${why}`);
   }
 }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Duplex } from "node:stream";
 import { test } from "node:test";
 import fc from "fast-check";
 import type { ProcessTree } from "../../src/cluster/local/hub/process-tree.js";
@@ -9,6 +10,7 @@ import { loadSuite } from "../../src/golden/file/load.js";
 import { maskSchema } from "../../src/golden/file/mask-schema.js";
 import { judgeCandidate, judgeReference } from "../../src/golden/judge.js";
 import { maskText } from "../../src/golden/masks.js";
+import { Conversation } from "../../src/golden/talk/conversation.js";
 import { seekerFor } from "../../src/golden/talk/seeker.js";
 import { spec } from "./kit.js";
 
@@ -160,4 +162,19 @@ test("the barrier holds until two looks in a row find every thread asleep, or it
   await awaitRest({ threadStates: () => [...looks.shift()] } as ProcessTree, 600_000);
   assert.deepEqual(looks, ["never asked"]);
   await awaitRest({ threadStates: () => ["R"] } as ProcessTree, 10);
+});
+
+/** Plays a script against a stream on which the next of these pieces comes each time that the server is seen to rest. */
+async function heard(steps, pieces) {
+  const socket = new Duplex({ read() {}, write: (_bytes, _encoding, done) => done() });
+  const rest = async () => void (pieces.length > 0 && socket.push(pieces.shift()));
+  const session = sessionWith({ steps, quiet: "1ms" });
+  const { reads } = await new Conversation(session, { dial: async () => socket, rest }).hold();
+  return reads.map(({ text }) => text).join("");
+}
+
+test("a quiet goes on while the server has work to do, and outlasts a gap in the middle of a line", async () => {
+  assert.equal(await heard([{ send: "x" }], ["a\n", "b\n", "", "too late\n"]), "a\nb\n");
+  assert.equal(await heard([{ send: "x" }], ["half", "", " a line\n"]), "half a line\n");
+  assert.equal(await heard([{ send: "x", drain: true }], ["half", "", " a line\n", "", "next\n"]), "next\n");
 });

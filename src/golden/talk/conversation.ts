@@ -1,16 +1,14 @@
 import { sleep, unlessAborted } from "../../deadline.js";
-import { formatDuration } from "../../duration.js";
 import { HarnessError } from "../../errors.js";
-import { linesOf, quoted, showRegex } from "../bytes.js";
-import type { Session, Step, Until } from "../model.js";
+import type { Session, Step } from "../model.js";
 import { usesClient } from "../model.js";
-import type { Read, Take } from "../transcript.js";
+import type { Take } from "../transcript.js";
 import { describeStep, PREAMBLE } from "../transcript.js";
 import { Connection } from "./connection.js";
 import { Ear } from "./ear.js";
 import type { Peer } from "./peer.js";
 import { Misbehaviour } from "./peer.js";
-import { seekerFor } from "./seeker.js";
+import { Reader } from "./reader.js";
 
 /** Where the server cannot be seen to rest, time alone has to do. */
 const SEEN = { barrierMs: 0, quietMs: 100 };
@@ -22,21 +20,14 @@ export interface Circumstances {
   readonly expected?: Take;
 }
 
-function describeUntil(until: Until): string {
-  if (until.kind === "sentinel") return quoted(until.bytes);
-  if (until.kind === "pattern") return `a line that matches ${showRegex(until.regex)}`;
-  return until.kind === "count" ? `${until.count} bytes` : "the end of the connection";
-}
-
 /** Plays a session's script against one server, once. */
 export class Conversation {
   /** Whether the server has closed any connection, as it would on dying. */
   sawClose = false;
   private readonly open = new Map<string, Connection>();
-  private readonly reads: Read[] = [];
+  private readonly reader: Reader;
   private readonly ear: Ear;
   private readonly barrierMs: number;
-  private readonly quietMs: number;
   private place = "the start of the session";
 
   constructor(
@@ -46,8 +37,9 @@ export class Conversation {
   ) {
     const defaults = peer.rest ? SEEN : UNSEEN;
     this.barrierMs = session.timing.barrierMs ?? defaults.barrierMs;
-    this.quietMs = session.timing.quietMs ?? defaults.quietMs;
     this.ear = new Ear(peer, session.timing, circumstances.signal);
+    const { idleMs, quietMs = defaults.quietMs } = session.timing;
+    this.reader = new Reader(this.ear, { idleMs, quietMs }, circumstances.expected);
   }
 
   async hold(): Promise<Take> {
@@ -62,10 +54,10 @@ export class Conversation {
       }
       this.place = describeStep(this.session, steps.length + 1);
       await this.finish(heardBefore);
-      return { reads: this.reads };
+      return { reads: this.reader.reads };
     } catch (error) {
       if (!(error instanceof Misbehaviour)) throw error;
-      return { reads: this.reads, trouble: `${error.message}, at ${this.place}` };
+      return { reads: this.reader.reads, trouble: `${error.message}, at ${this.place}` };
     } finally {
       this.ear.close();
       for (const connection of this.open.values()) this.hangUp(connection);
@@ -103,49 +95,16 @@ export class Conversation {
       await unlessAborted(connection.send(step.send), this.ear.signal);
     }
     // An answer shows that the server has dealt with what was sent. Without one, the barrier has to.
-    if (step.until) await this.read(connection, step.until, step, number);
+    if (step.until) await this.reader.read(connection, step.until, number, step.idleMs);
     else if (step.send) await this.ear.rest();
     if (step.send && (!step.until || this.session.timing.barrierMs) && this.barrierMs)
       await sleep(this.barrierMs, this.ear.signal);
-    if (step.drain) {
-      await this.quiet([connection], step.drain.quietMs);
-      connection.take();
-    }
+    if (step.drain) await this.reader.drain(connection, step.drain.quietMs);
     if (step.close) {
-      await this.readRest([connection], number);
+      await this.reader.readRest([connection], number);
       this.hangUp(connection);
       await this.ear.rest();
       await sleep(this.barrierMs, this.ear.signal);
-    }
-  }
-
-  private async read(connection: Connection, until: Until, step: Step, number: number): Promise<void> {
-    const { idleMs = this.session.timing.idleMs } = step;
-    let size: number | undefined;
-    try {
-      if (until.kind === "quiet") {
-        await this.quiet([connection], until.quietMs);
-        size = connection.unread.length;
-        return;
-      }
-      const seek =
-        until.kind === "closed"
-          ? (unread: Buffer) => (connection.isClosed ? unread.length : undefined)
-          : seekerFor(until);
-      const isDone = (): boolean => {
-        size ??= seek(connection.unread, connection.isClosed);
-        return size !== undefined || connection.isClosed;
-      };
-      if (!(await this.ear.until(isDone, () => connection.unread.length, idleMs)))
-        size = seek(connection.unread, true);
-      if (size !== undefined) return;
-      const how = connection.isClosed ? "closed the connection" : `was silent for ${formatDuration(idleMs)}`;
-      throw new Misbehaviour(`${how} before ${describeUntil(until)} came`);
-    } finally {
-      const taken = connection.take(size);
-      // A banner is left out, unless it is the only evidence of what went wrong.
-      if (number !== PREAMBLE || size === undefined)
-        this.reads.push({ ...taken, step: number, closed: false });
     }
   }
 
@@ -160,41 +119,7 @@ export class Conversation {
         this.ear.heard > heardBefore || connections.every(({ isClosed }) => isClosed);
       await this.ear.until(hasAnswered, () => 0, timing.idleMs);
     }
-    await this.readRest(connections, steps.length + 1);
-  }
-
-  /** Reads what no sentinel has asked for, so that nothing a server adds at the end goes unseen. */
-  private async readRest(connections: readonly Connection[], step: number): Promise<void> {
-    const hasCaughtUp = ({ client, unread, isClosed }: Connection): boolean => {
-      const owed = this.circumstances.expected?.reads.findLast(
-        (read) => read.step === step && read.client === client,
-      );
-      if (!owed || isClosed) return true;
-      return (
-        !owed.closed &&
-        (unread.length >= owed.text.length ||
-          countLines(unread.toString("latin1")) >= Math.max(1, countLines(owed.text)))
-      );
-    };
-    try {
-      await this.ear.until(
-        () => connections.every(hasCaughtUp),
-        () => this.ear.heard,
-        this.session.timing.idleMs,
-      );
-      await this.quiet(connections);
-    } finally {
-      for (const connection of connections)
-        this.reads.push({ ...connection.take(), step, closed: connection.isClosed });
-    }
-  }
-
-  private quiet(connections: readonly Connection[], quietMs = this.quietMs): Promise<void> {
-    return this.ear.quiet(
-      () => connections.every(({ isClosed }) => isClosed),
-      () => connections.reduce((sum, { unread }) => sum + unread.length, 0),
-      quietMs,
-    );
+    await this.reader.readRest(connections, steps.length + 1);
   }
 
   private hangUp(connection: Connection): void {
@@ -202,8 +127,4 @@ export class Conversation {
     this.open.delete(connection.client);
     connection.close();
   }
-}
-
-function countLines(text: string): number {
-  return linesOf(text).filter((line) => line.endsWith("\n")).length;
 }

@@ -65,9 +65,9 @@ export class Ear {
     }
   }
 
-  /** Waits until `progress` has stood still for `quietMs`, and not just because the server had no processor. */
-  async quiet(isClosed: () => boolean, progress: () => number, quietMs: number): Promise<void> {
-    while (!(await this.until(isClosed, progress, quietMs))) {
+  /** Waits until `isDone`, or until `progress` has stood still for `quietMs`, and not just because the server had no processor. */
+  async quiet(isDone: () => boolean, progress: () => number, quietMs: number): Promise<void> {
+    while (!(await this.until(isDone, progress, quietMs))) {
       const before = progress();
       await this.rest();
       if (progress() === before) return;
