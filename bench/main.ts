@@ -1,6 +1,6 @@
 // Measures the log path beside its peers, and the cost of a test.
 // Usage: npm run bench -- [--capture FILE] [tcp] [file] [latency] [scale] [overhead] [overhead-docker]
-//   [--porcupine BINARY] [--histories FOLDER] [history]
+//   [--porcupine BINARY] [--histories FOLDER] [history] [golden]
 
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -12,6 +12,7 @@ import { packageFile } from "../src/package-files.js";
 import { alignColumns } from "../src/report/table.js";
 import { besidePeer, tenfold } from "./checking.js";
 import { patterns, writeCorpus } from "./corpus.js";
+import { goldenBesidePlain, SCRIPTS } from "./golden.js";
 import { latencies } from "./latency.js";
 import { medians, timeCommand } from "./measure.js";
 import { overhead } from "./overhead.js";
@@ -168,6 +169,19 @@ const parts: Record<string, () => Promise<void>> = {
     }
     const { short, long } = await tenfold(folder, 20_000);
     row("200,000 calls on one key against 20,000", shown(long, short), long / short, "at most", 12);
+  },
+
+  async golden() {
+    for (const [name, script] of Object.entries(SCRIPTS)) {
+      const { ours, plain } = await goldenBesidePlain(folder, script);
+      row(
+        `50 golden sessions of ${name}, against fixed waits`,
+        seconds(ours, plain),
+        ours / plain,
+        "at most",
+        0.2,
+      );
+    }
   },
 
   overhead: () => overheadOn("local"),

@@ -1,5 +1,6 @@
 import { createBackend } from "./cluster/backends.js";
 import { HarnessError, UsageError } from "./errors.js";
+import { loadSystemOf } from "./loading.js";
 import { writeReports } from "./report/files.js";
 import { readRun } from "./report/recorded-run.js";
 import type { Execution } from "./run/execute.js";
@@ -18,7 +19,6 @@ import type { Summary } from "./run/summary.js";
 import { Tally } from "./run/summary.js";
 import type { ShrinkCaller } from "./shrinking.js";
 import { shrinkFailure } from "./shrinking.js";
-import { loadSystem } from "./system/load.js";
 import { guided } from "./triage/guide/guide.js";
 import { planScript } from "./triage/reenactment.js";
 import { stretchOf } from "./triage/script.js";
@@ -44,7 +44,7 @@ const planByStrategy: typeof planRun = (system, lacks, options) => {
 };
 
 async function prepare(options: Options, { onSystem }: Caller, plan = planByStrategy): Promise<Prepared> {
-  const system = await loadSystem(options.system, options);
+  const system = await loadSystemOf(options);
   const backend = await createBackend(system.backend);
   onSystem?.(system);
   return { options, system, backend, plan: plan(system, backend.lacks, options) };

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { loadSystemOf } from "./loading.js";
 import { writeReports } from "./report/files.js";
 import { readRun } from "./report/recorded-run.js";
 import type { RunFolder } from "./run/storage/run-folder.js";
@@ -23,7 +24,14 @@ export async function shrinkFailure(
   caller: ShrinkCaller,
 ): Promise<Shrunk> {
   const past = await readTrials(folder);
-  const result = await shrink({ ...caller, folder, past, number, budgetMs: budgetMs ?? DEFAULT_BUDGET_MS });
+  const result = await shrink({
+    ...caller,
+    folder,
+    past,
+    number,
+    load: loadSystemOf,
+    budgetMs: budgetMs ?? DEFAULT_BUDGET_MS,
+  });
   caller.onShrunk?.(result, folder);
   if (!result.test) return result;
   const example = join(folder.path, dirname(result.test.file), EXAMPLE_RUN);

@@ -14,6 +14,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["replay", async () => (await import("./replay.js")).replayCommand],
   ["clean", async () => (await import("./clean.js")).cleanCommand],
   ["check-history", async () => (await import("./check-history.js")).checkHistoryCommand],
+  ["golden", async () => (await import("./golden.js")).goldenCommand],
   ["list", async () => (await import("./list.js")).listCommand],
   ["listen", async () => (await import("./listen.js")).listenCommand],
   ["watch", async () => (await import("./watch.js")).watchCommand],

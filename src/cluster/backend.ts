@@ -74,6 +74,8 @@ export interface MachineSpec {
   readonly diskBytes?: number;
   /** Whether the node runs a syslog daemon of its own, which needs `/dev/log` to itself. */
   readonly ownSyslog?: boolean;
+  /** A server that runs by itself: its host is called `localhost`, and on `local` it sees itself as `nobody`. */
+  readonly standalone?: boolean;
   /** The files in the node whose new lines are part of its log, once its folders are known. */
   logFiles?(folders: Pick<Placement, "dir" | "here">): readonly string[];
 }
@@ -117,6 +119,10 @@ export interface Machine extends Placement {
   wipe(): Promise<void>;
   /** Connects to a port: past every cut, or with `from`, as the node of that name would. */
   dial(port: number, options: { readonly from?: string; readonly timeoutMs: number }): Promise<Duplex>;
+  /** Connects to a port on the node's own loopback, as a program beside it would. */
+  dialInside(port: number, timeoutMs: number): Promise<Duplex>;
+  /** The shell line that an image runs when it is given none. */
+  commandOf?(image: Image): Promise<string>;
   /** Hands over each regular file at or below a path, whether or not the node runs. A path that is absent has none. */
   readFiles(path: string, take: (file: NodeFile) => Promise<void>, signal: AbortSignal): Promise<void>;
   remove(): Promise<void>;
@@ -136,6 +142,8 @@ export interface Launch {
   readonly env: Readonly<Record<string, string>>;
   /** Instead of the machine's own. */
   readonly image?: Image;
+  /** Files that this life finds in place, in base64 by their absolute paths. */
+  readonly files?: Readonly<Record<string, string>>;
 }
 
 /** One start of a node: its command, and every process that comes of it. */
@@ -150,6 +158,8 @@ export interface Life {
   pause(): Promise<void>;
   resume(): Promise<void>;
   exec(command: string, timeoutMs: number): Promise<ExecResult>;
+  /** Where that can be seen: waits, for at most so long, until none of its threads has work to do. */
+  rest?(timeoutMs: number): Promise<void>;
   /** Sends a marker down each of this life's log streams. */
   mark(next: NextMarker): Promise<void>;
 }

@@ -3,6 +3,7 @@ import type { BackendName } from "../cluster/backend.js";
 import { UsageError } from "../errors.js";
 import { DEFAULT_OH_DARN } from "../log/oh-darn.js";
 import { suggest } from "../spelling.js";
+import type { AuditTools } from "./audit-schema.js";
 import { adjustBank, loadBank, loadWorkloads, readSource } from "./bank.js";
 import { descriptionProblems, systemProblems } from "./cross-checks.js";
 import { DEFAULT_LIMITS } from "./limits.js";
@@ -71,15 +72,19 @@ function chooseWorkload(
 }
 
 /** Reads and checks a description with its tests and audits. `name` is as on the command line. */
-export async function loadSystem(name: string | undefined, overrides: Overrides = {}): Promise<System> {
+export async function loadSystem(
+  name: string | undefined,
+  overrides: Overrides = {},
+  tools?: AuditTools,
+): Promise<System> {
   const source = await readSource(locateSystem(name));
   const description = parseSource(source, systemSchema);
   const members = membersOf(description, overrides.nodes);
-  const names = { ...description, members };
-  refuse(source, descriptionProblems(description, names));
-  const { ports, lists, facts, setup, ignore, known, chatter, quiet } = description;
   const file = resolve(source.file);
   const here = dirname(file);
+  const names = { ...description, members, here, tools };
+  refuse(source, descriptionProblems(description, names));
+  const { ports, lists, facts, setup, ignore, known, chatter, quiet } = description;
   const roles = resolveRoles(description, here);
   const workloads = await loadWorkloads(source, dirname(source.file), names);
   const { workload: asked, ...otherSettings } = overrides.set ?? {};
@@ -89,6 +94,7 @@ export async function loadSystem(name: string | undefined, overrides: Overrides 
     name: description.name ?? basename(here),
     file,
     here,
+    tools,
     backend:
       overrides.backend ?? description.backend ?? (roles.some(({ image }) => image) ? "docker" : "local"),
     ...{ roles, members, ports, lists, facts, setup, ignore, known, chatter },

@@ -5,6 +5,7 @@ import type { ClusterView, RoleRules } from "../cluster/cluster-view.js";
 import type { Dice, Request } from "../history/generators.js";
 import type { Budget, ModelName } from "../history/operation.js";
 import type { Pattern } from "../log/pattern.js";
+import type { AuditTools } from "./audit-schema.js";
 import type { AuditFunction, TestContext } from "./test-api.js";
 import type { Connect } from "./workload-api.js";
 
@@ -225,6 +226,7 @@ export interface System extends Vocabulary {
   readonly name: string;
   readonly file: string;
   readonly here: string;
+  readonly tools?: AuditTools;
   readonly backend: BackendName;
   readonly roles: readonly Role[];
   /** The nodes that the cluster boots with. */

@@ -24,7 +24,7 @@ interface RegexText {
 }
 
 /** Without the `g` and `y` flags, with which a regex keeps state from one line to the next. */
-const regexText: z.ZodType<RegexText> = either(
+export const regexText: z.ZodType<RegexText> = either(
   (value) => value instanceof RegExp,
   z.instanceof(RegExp).transform(({ source, flags }) => ({ source, flags: flags.replace(/[gy]/g, "") })),
   text

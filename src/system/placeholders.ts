@@ -1,6 +1,7 @@
 import type { Placement } from "../cluster/backend.js";
 import { HarnessError } from "../errors.js";
 import { suggest } from "../spelling.js";
+import type { AuditTools } from "./audit-schema.js";
 import type { List, Member, Vocabulary } from "./model.js";
 import type { Lookup } from "./template.js";
 import { fillText, parseTemplate } from "./template.js";
@@ -23,6 +24,9 @@ export interface Names {
   readonly settings: object;
   readonly facts: object;
   readonly members: readonly Member[];
+  /** For the audits that a tool makes. */
+  readonly here?: string;
+  readonly tools?: AuditTools;
 }
 
 function namesIn(scope: Scope, { ports, lists, settings, facts }: Names): string[] {

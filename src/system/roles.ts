@@ -48,7 +48,7 @@ function resolveSignal(
   return { ...signal, by: { who, roles: role ? [role] : sharers } };
 }
 
-function resolveImage(image: NodeKeys["image"], here: string): Image | undefined {
+export function resolveImage(image: NodeKeys["image"], here: string): Image | undefined {
   if (typeof image !== "object") return image;
   const dockerfile = resolve(here, image.dockerfile);
   return { dockerfile, context: image.context ? resolve(here, image.context) : dirname(dockerfile) };

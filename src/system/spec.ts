@@ -3,6 +3,7 @@
 import type { BackendName, FaultKind } from "../cluster/backend.js";
 import type { ClusterView, Quorum } from "../cluster/cluster-view.js";
 import type { SEVERITIES } from "../log/record.js";
+import type { GoldenWish } from "./audit-schema.js";
 import type { AUDIT_RULES, LimitName, Need, PlacementRule, ProbeName, SignalName, Speeds } from "./model.js";
 import type { AuditFunction, TestContext } from "./test-api.js";
 import type { WorkloadSpec } from "./workload-api.js";
@@ -55,6 +56,8 @@ export interface AuditSpec {
   readonly run?: Command | AuditFunction;
   /** Instead of `run`: ask the system's probe of this name. */
   readonly probe?: ProbeName;
+  /** Instead of `run`: a golden file, whose sessions each node must answer as they were recorded. */
+  readonly golden?: string | GoldenWish;
   /** Instead of all these: with a quorum up, the workload's writes, or its reads, never stop for longer than this. */
   readonly writesWithin?: Duration;
   readonly readsWithin?: Duration;

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type Docker from "dockerode";
-import { extract } from "tar-stream";
+import { extract, pack } from "tar-stream";
 import type { NodeFile } from "../backend.js";
 import { call, callUnless, NOT_FOUND } from "./engine.js";
 
@@ -25,4 +25,16 @@ export async function readArchive(
     );
   });
   await pipeline(archive, entries, { signal });
+}
+
+/** Puts files, given in base64 by their absolute paths, into a container that has not started. */
+export async function writeArchive(
+  container: Docker.Container,
+  files: Readonly<Record<string, string>>,
+): Promise<void> {
+  const archive = pack();
+  for (const [path, content] of Object.entries(files))
+    archive.entry({ name: path.slice(1) }, Buffer.from(content, "base64"));
+  archive.finalize();
+  await call("copy files into a node", container.putArchive(archive, { path: "/" }));
 }

@@ -1,13 +1,13 @@
 import type { Duplex } from "node:stream";
 import type Docker from "dockerode";
 import { HarnessError, UsageError } from "../../errors.js";
-import { quote } from "../../shell-words.js";
-import type { Launch, Life, Machine, MachineSpec, NextMarker, NodeFile } from "../backend.js";
+import { commandLine, quote } from "../../shell-words.js";
+import type { Image, Launch, Life, Machine, MachineSpec, NextMarker, NodeFile } from "../backend.js";
 import { connectPaused } from "../connect.js";
 import { launchScript } from "../launch-script.js";
 import { formatOutputTag } from "../output-tag.js";
 import { ownPorts } from "../own-ports.js";
-import { readArchive } from "./archive.js";
+import { readArchive, writeArchive } from "./archive.js";
 import { call, callUnless, NOT_FOUND, removeContainer } from "./engine.js";
 import { DockerLife } from "./life.js";
 import { LogFiles } from "./log-files.js";
@@ -66,7 +66,7 @@ export class DockerMachine implements Machine {
       await call(`create the disk of ${spec.name}`, run.docker.createVolume(disk));
       mounts.push({ Type: "volume", Source: disk.Name, Target: DATA_PATH });
     }
-    const sidecar = await Sidecar.start(run, spec.name, mounts, logFiles);
+    const sidecar = await Sidecar.start(run, spec, mounts, logFiles);
     sidecars.set(spec.name, sidecar);
     return new DockerMachine(run, spec, { volume, mounts, sidecar }, sidecars);
   }
@@ -96,6 +96,7 @@ export class DockerMachine implements Machine {
     // A container keeps the environment that it was created with, and this life's may be another.
     const exports = env.map((pair) => `export ${quote(pair)}; `).join("");
     await this.parts.sidecar.writeLaunchScript(launchScript(`echo ${hello}; ${exports}${launch.command}`));
+    if (launch.files) await writeArchive(container, launch.files);
     const startedAt = Date.now();
     await call(`start ${name}`, container.start());
     return new DockerLife(name, container, env, this.run, startedAt);
@@ -148,6 +149,16 @@ export class DockerMachine implements Machine {
     const sidecar = this.sidecars.get(from);
     if (!sidecar) throw new HarnessError(`cannot dial from ${from}: it is not a node`);
     return sidecar.dial(this.ip, port, timeoutMs);
+  }
+
+  dialInside(port: number, timeoutMs: number): Promise<Duplex> {
+    return this.parts.sidecar.dial("127.0.0.1", port, timeoutMs, 0);
+  }
+
+  async commandOf(image: Image): Promise<string> {
+    const tag = await this.run.images.provide(image);
+    const { Config } = await call(`inspect the image ${tag}`, this.run.docker.getImage(tag).inspect());
+    return commandLine([Config.Entrypoint ?? [], Config.Cmd ?? []].flat());
   }
 
   async readFiles(path: string, take: (file: NodeFile) => Promise<void>, signal: AbortSignal): Promise<void> {

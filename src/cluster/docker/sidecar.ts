@@ -5,6 +5,7 @@ import type Docker from "dockerode";
 import { HarnessError, messageOf, Unavailable } from "../../errors.js";
 import { packageFile } from "../../package-files.js";
 import { commandLine, quote } from "../../shell-words.js";
+import type { MachineSpec } from "../backend.js";
 import { HARNESS_LIMIT_MS } from "../harness-limits.js";
 import { abortConnections } from "../resets.js";
 import type { ShellPool } from "../shell-pool.js";
@@ -61,14 +62,14 @@ export class Sidecar {
 
   static async start(
     run: DockerRun,
-    node: string,
+    { name: node, standalone }: MachineSpec,
     volumes: readonly Docker.MountSettings[],
     logFiles: LogFiles,
   ): Promise<Sidecar> {
     const config = readFileSync(packageFile("docker/sidecar/rsyslog.conf"), "utf8");
     const { container, ip } = await startHarnessContainer(run, `the sidecar of ${node}`, {
       name: `${run.id}-${node}-sidecar`,
-      Hostname: node,
+      Hostname: standalone ? "localhost" : node,
       Env: [`RSYSLOG_CONF=${config}`, `LOG_HOST=${run.log.ip}`, `LOG_PORT=${run.log.port}`],
       Cmd: ["/bin/sh", "-c", START],
       HostConfig: {
@@ -134,10 +135,11 @@ export class Sidecar {
     return this.run("empty the folder", `find ${DATA_PATH} -mindepth 1 -delete && ${MAKE_DATA}`);
   }
 
-  /** Connects from this node's side of the network. */
-  async dial(ip: string, port: number, timeoutMs: number): Promise<Duplex> {
+  /** Connects from this node's side of the network. Once one end has finished, the other has `lingerMs` to. */
+  async dial(ip: string, port: number, timeoutMs: number, lingerMs = 500): Promise<Duplex> {
     const target = `TCP4:${ip}:${port},nodelay,connect-timeout=${timeoutMs / 1000}`;
-    const { stdin, stdout, stderr } = await startExec(this.container, ["socat", "-d", "-d", "-", target]);
+    const socat = ["socat", "-d", "-d", `-t${lingerMs / 1000}`, "-", target];
+    const { stdin, stdout, stderr } = await startExec(this.container, socat);
     let complaint = "the connection ended";
     for await (const line of createInterface({ input: stderr })) {
       if (line.includes("starting data transfer loop")) {

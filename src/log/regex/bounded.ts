@@ -22,6 +22,7 @@ export class BoundedRegex {
   readonly factors: readonly Factor[];
   private readonly term: Term | undefined;
   private readonly safety: (length: number) => boolean;
+  private everywhere: RegExp | undefined;
   private longestSafe = 0;
   private shortestUnsafe = Number.POSITIVE_INFINITY;
   private linear: LinearRegex | null | undefined;
@@ -65,6 +66,14 @@ export class BoundedRegex {
     return (this.isSafeOn(text.length) ? this.regex.exec(text) : this.execOrStop(text))?.[1];
   }
 
+  /** Every match, from left to right. */
+  matches(text: string): RegExpExecArray[] {
+    this.everywhere ??= new RegExp(this.regex, `${this.regex.flags}g`);
+    const find = (): RegExpExecArray[] => [...text.matchAll(this.everywhere as RegExp)];
+    if (!this.test(text)) return [];
+    return this.isSafeOn(text.length) ? find() : this.runOrStop(text, find);
+  }
+
   private isSafeOn(length: number): boolean {
     if (length > this.longestSafe && length < this.shortestUnsafe) {
       if (this.safety(length)) this.longestSafe = length;
@@ -80,10 +89,14 @@ export class BoundedRegex {
   }
 
   private execOrStop(text: string): RegExpExecArray | null {
+    return this.runOrStop(text, () => this.regex.exec(text));
+  }
+
+  private runOrStop<T>(text: string, work: () => T): T {
     // Once stopped, it is not given another second on every line like that one.
     if (text.length < this.stoppedAt) {
       stoppable ??= { script: new Script("work()"), context: createContext({}) };
-      stoppable.context.work = () => this.regex.exec(text);
+      stoppable.context.work = work;
       try {
         return stoppable.script.runInContext(stoppable.context, { timeout: STOP_AFTER_MS });
       } catch (error) {

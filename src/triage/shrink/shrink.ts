@@ -2,13 +2,12 @@ import { mkdirSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { UsageError } from "../../errors.js";
 import type { Execution } from "../../run/execute.js";
-import type { RunOptions } from "../../run/options.js";
+import type { Options, RunOptions } from "../../run/options.js";
 import { parseOptions, repeatArguments } from "../../run/options.js";
 import { planRun } from "../../run/plan.js";
 import type { RunFolder } from "../../run/storage/run-folder.js";
 import { writeJson, writeWhole } from "../../run/storage/run-folder.js";
 import { storedCluster } from "../../run/storage/setup.js";
-import { loadSystem } from "../../system/load.js";
 import type { System } from "../../system/model.js";
 import { planScript } from "../reenactment.js";
 import { leadUpTo } from "../script.js";
@@ -41,6 +40,7 @@ export interface Shrinking extends Pick<Execution, "signal" | "guard"> {
   /** Which distinct failure, from 1. */
   readonly number: number;
   readonly budgetMs: number;
+  readonly load: (options: Options) => Promise<System>;
   /** Is called before any code of a test is. */
   readonly onSystem?: (system: System) => void;
   readonly onProgress?: (progress: Progress) => void;
@@ -180,7 +180,7 @@ class Shrinker {
   private async deliver(steps: Sequence, isFinished: boolean): Promise<Shrunk> {
     const [found, given] = this.write(steps, isFinished);
     const options = parseOptions(given);
-    const system = await loadSystem(options.system, options);
+    const system = await this.shrinking.load(options);
     const rate = { failed: 0, tried: 0 };
     await until(this.whole, async () => {
       while (rate.tried < (rate.failed === rate.tried ? TRIES_IF_CERTAIN : FINAL_TRIES)) {
@@ -212,8 +212,7 @@ export async function shrink(shrinking: Shrinking): Promise<Shrunk> {
   if (leadUp.length === 0)
     throw new UsageError(`failure ${number} came as the cluster booted, so it needs no test at all.`);
   const cluster = storedCluster(folder);
-  const options = parseOptions(cluster);
-  const system = await loadSystem(options.system, options);
+  const system = await shrinking.load(parseOptions(cluster));
   onSystem?.(system);
   onProgress?.({ type: "begin", number, signature, outOf: leadUp.length });
   return new Shrinker(shrinking, signature, leadUp, cluster, system).run();
