@@ -56,8 +56,17 @@ async function shrinkEach(
   { shrinkBudget }: Options,
   caller: Caller,
 ): Promise<void> {
+  // A try that has to end the process must not lend it its own verdict.
+  const guard: Caller["guard"] = (run) =>
+    caller.guard?.({
+      ...run,
+      abandon(message) {
+        run.abandon(message);
+        return tally.summary.verdict;
+      },
+    });
   for (let number = 1; number <= tally.problems.of("failure").length && !caller.signal?.aborted; number++)
-    await shrinkFailure(folder, number, shrinkBudget, caller).catch((error: unknown) => {
+    await shrinkFailure(folder, number, shrinkBudget, { ...caller, guard }).catch((error: unknown) => {
       if (!(error instanceof UsageError || error instanceof HarnessError)) throw error;
       caller.onUnshrunk?.(error);
     });

@@ -44,7 +44,7 @@ async function runUntilFailure(
 ): Promise<{ out: string; summary: Summary }> {
   const out = join(values.out, `${bug}-${strategy}-${seed}`);
   const limit = ["--skip", UNMODELLED, "--until-fail", "--iterations", `${MOST_TESTS}`];
-  await monkey(
+  await monkey([
     "run",
     "demo",
     "--set",
@@ -56,7 +56,7 @@ async function runUntilFailure(
     ...limit,
     "--out",
     out,
-  );
+  ]);
   const summary: Summary = JSON.parse(readFileSync(join(out, "summary.json"), "utf8"));
   console.log(`${out}: ${summary.iterations} tests, ${summary.distinct[0]?.signature ?? summary.verdict}`);
   return { out, summary };
@@ -98,11 +98,12 @@ async function studyShrink(): Promise<void> {
   for (const [bug, shortest] of Object.entries(SHORTEST).filter(([name]) => isAsked(name))) {
     const lengths = await inParallel(seeds, Number(values.jobs), async (seed) => {
       const { out } = await runUntilFailure(bug, seed, "guided");
-      const [startedAt, { status, output }] = [performance.now(), await monkey("shrink", out, "--json")];
-      console.log(
-        `${out}: status ${status} in ${Math.round((performance.now() - startedAt) / 1000)} s, ${output.trim()}`,
-      );
-      return status === 0 ? JSON.parse(output).sequence.length : undefined;
+      const startedAt = performance.now();
+      // What is left to do at that length cannot change it.
+      const output = await monkey(["shrink", out, "--json"], new RegExp(`fails with ${shortest} tests`));
+      const { sequence, failed } = JSON.parse(output || "{}");
+      console.log(`${out}: ${sequence} after ${Math.round((performance.now() - startedAt) / 1000)} s`);
+      return failed > 0 ? sequence.length : undefined;
     });
     console.log(
       `${bug}: ${lengths.filter((length) => length === shortest).length} of ${seeds.length} shrank to ${shortest} tests`,

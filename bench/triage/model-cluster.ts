@@ -35,6 +35,10 @@ export class ModelNode {
     readonly name: string,
     readonly progress: Progress,
   ) {}
+
+  get isAlone(): boolean {
+    return ![...this.table.values()].some(({ isUp }) => isUp);
+  }
 }
 
 export class ModelCluster {
@@ -97,11 +101,7 @@ export class ModelCluster {
       for (const [peer, entry] of node.table) {
         if (!entry.isUp || this.hears(node, peer)) continue;
         entry.isUp = false;
-        this.tell(
-          node,
-          [...node.table.values()].some(({ isUp }) => isUp) ? "lost a peer" : "lost all peers",
-          "peer * lost",
-        );
+        this.tell(node, node.isAlone ? "lost all peers" : "lost a peer", "peer * lost");
       }
     }
     const able = this.nodes.filter(hasMajority);
@@ -127,7 +127,7 @@ export class ModelCluster {
         const entry = node.table.get(peer);
         if (entry && entry.life !== peer.life)
           this.tell(node, "peer restarted", ...(entry.isUp ? ["peer * restarted"] : []));
-        else if (entry && !entry.isUp) this.tell(node, "peer came back");
+        else if (entry && node.isAlone) this.tell(node, "was reconnected");
         if (!entry?.isUp) this.tell(node, undefined, "peer * joined");
         node.table.set(peer, { life: peer.life, isUp: true });
       }

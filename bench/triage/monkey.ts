@@ -3,13 +3,15 @@ import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { packageFile } from "../../src/package-files.js";
 
-/** Runs the command line, and gives its status and its standard output. */
-export async function monkey(...args: readonly string[]): Promise<{ status: number; output: string }> {
-  const child = spawn(process.execPath, [packageFile("bin/fuzzy-monkey.js"), ...args], {
-    stdio: ["ignore", "pipe", "ignore"],
-  });
-  const [output, [status]] = await Promise.all([text(child.stdout), once(child, "exit")]);
-  return { status, output };
+/** Runs the command line, and gives its standard output. It is interrupted once its standard error matches `enough`. */
+export async function monkey(args: readonly string[], enough?: RegExp): Promise<string> {
+  const child = spawn(process.execPath, [packageFile("bin/fuzzy-monkey.js"), ...args]);
+  child.stderr.on(
+    "data",
+    (said: Buffer) => enough?.test(String(said)) && !child.killed && child.kill("SIGINT"),
+  );
+  const [output] = await Promise.all([text(child.stdout), once(child, "exit")]);
+  return output;
 }
 
 /** Works through the items in order, so many at a time. */

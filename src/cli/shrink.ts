@@ -31,6 +31,6 @@ export const shrinkCommand: Command = {
     const { sequence, failed, tried } = result;
     const command = commandOf(result.args, programName());
     if (args.json) process.stdout.write(`${JSON.stringify({ sequence, command, failed, tried })}\n`);
-    return interruption.status() ?? (result.test ? STATUS.pass : STATUS.error);
+    return interruption.status() ?? (result.test && failed > 0 ? STATUS.pass : STATUS.error);
   },
 };

@@ -51,6 +51,8 @@ export class ShrinkReporter {
       screen.show(() => `${this.elapsed}  try ${this.tries}  ${this.doing}`);
     } else if (event.type === "better")
       screen.print(`${this.elapsed.padStart(7)}  fails with ${describeSequence(event.sequence)}`);
+    else if (event.type === "trouble")
+      screen.print(`${this.elapsed.padStart(7)}  ${screen.colours.yellow(printable(event.message))}`);
     else {
       this.tries++;
       this.doing =

@@ -14,7 +14,7 @@ import type { System, Test } from "../system/model.js";
 import type { Step } from "./script.js";
 import { pinsOf } from "./script.js";
 import type { Trial } from "./trials.js";
-import { aimOf, Chronicle } from "./trials.js";
+import { aimOf, Chronicle, signaturesOf } from "./trials.js";
 
 const OUTCOMES = { pass: "passed", fail: "failed", error: "had no verdict", skip: "was skipped" } as const;
 
@@ -32,6 +32,8 @@ class Reenactment implements Scheduler, DrawSource {
   private readonly chronicle = new Chronicle();
   private cast = new Cast();
   private present: { readonly key: string; readonly draws: DrawSource } | undefined;
+  /** Those of the last test and of the phases since. */
+  private readonly signatures = new Set<string>();
   private readonly departures: string[] = [];
 
   constructor(
@@ -69,6 +71,8 @@ class Reenactment implements Scheduler, DrawSource {
     if (event.type !== "iteration" && event.type !== "phase") return [];
     const { iteration } = event;
     const [step, next] = [this.script.steps[iteration - 1], this.script.steps[iteration]];
+    if (trial) this.signatures.clear();
+    for (const signature of signaturesOf(event)) this.signatures.add(signature);
     if (trial && step) this.compare(step, trial);
     if (event.type === "phase" && ["boot", "rebuild"].includes(event.phase) && next) {
       this.cast = new Cast(
@@ -78,6 +82,11 @@ class Reenactment implements Scheduler, DrawSource {
         this.departures.push(
           `the cluster is new, which it was not before the record's test ${next.iteration}`,
         );
+    }
+    if (event.type === "phase" && event.phase === "shutdown" && step && !next) {
+      const gone = step.after.signatures.filter((one) => !this.signatures.has(one));
+      for (const one of gone)
+        this.departures.push(`what came after the record's last test did not come: ${one}`);
     }
     this.present = undefined;
     const texts = this.departures.splice(0);

@@ -109,3 +109,18 @@ test("--learn learns nothing from an invalid session", async () => {
   assert.deepEqual([stdout, /INVALID word/.test(stderr)], ["", true]);
   assert.match((await monkey(2, ["golden", "--learn", "--record"], { cwd })).stderr, /do not go together/);
 });
+
+test("a drop hides neither a steady line in another step nor a whole list", () => {
+  const passes = learnt([
+    ["ok\nNOTICE users 1\n", "NOTICE users 5\nend\n"],
+    ["ok\n", "NOTICE users 5\nend\n"],
+  ]);
+  assert.deepEqual([passes(["ok\n", "NOTICE users 5\nend\n"]), passes(["ok\n", "end\n"])], [true, false]);
+  assert.ok(!learnt(["member 1\nmember 2\nend\n", "member 1\nend\n"])("end\n"));
+});
+
+test("a line that is all varying numbers gets no mask, and a binary uptime gets one", () => {
+  const numbers = (from) => `${Array.from({ length: 500 }, (_, at) => from + at).join(" ")}\n`;
+  assert.ok(!learnt([numbers(0), numbers(1)])(numbers(2)));
+  assert.ok(learnt(["up\0\0", "up\0\0"], "up\0\x01")("up\0\x07"));
+});

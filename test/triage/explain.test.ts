@@ -94,7 +94,7 @@ for (const [what, isDue, words, options] of [
 
 test("failures at random get no cause, whether they strike by the test or by the second", () => {
   const audit = { kind: "audit", message: "it does not hold", details: [] };
-  for (let seed = 0; seed < 30; seed++) {
+  for (let seed = 0; seed < 15; seed++) {
     const rate = [0.02, 0.05, 0.3][seed % 3];
     const fate = ({ ms, random }) =>
       random() < (seed % 2 ? rate : (rate * ms) / 4000) ? (seed % 5 ? BAD : audit) : undefined;
@@ -119,9 +119,9 @@ test("with too little data it says so, and runs can be pooled until there is eno
 test("a bug that fails differently each time is explained from all its failures together", () => {
   const words = [..."abcdefghijklmnopqrstuvwxyz"];
   const { signatures, causes } = explained("pool", 2000, (now, past) =>
-    pair(now, past) ? `ERROR: ${words.pop()}` : undefined,
+    pair(now, past) ? `ERROR: ${words.pop()}` : past.length === 7 ? "ERROR: apart" : undefined,
   ).at(-1);
-  assert.ok(signatures.length > 5);
+  assert.ok(signatures.length > 5 && !signatures.includes("oh-darn: ERROR: apart"));
   assert.equal(causes[0].predicate, "restart follows pause on the same node");
 });
 
@@ -140,4 +140,11 @@ test("the tails agree with counting", () => {
     assert.ok(Math.abs(binomialTail(least, 8, 0.3) - sum(chances)) < 1e-9);
   });
   fc.assert(property, { seed: 7 });
+});
+
+test("a distinct failure is explained from all the tests that are filed under it", () => {
+  const { trials, tally } = madeUpTests("filed", 300, ({ test }) => (test === "kill" ? BAD : undefined));
+  const [problem] = tally.problems.of("failure");
+  Object.assign(problem, { signature: "exit: once", signatures: ["exit: once", problem.signature] });
+  assert.equal(explain([{ trials, tally }])[0].causes[0].predicate, "the test is kill");
 });

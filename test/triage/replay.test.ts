@@ -122,3 +122,14 @@ test("a guided run can be resumed, and replayed like any other", async () => {
   );
   assert.match((await monkey(2, words("run --strategy guide"), { cwd })).stderr, /Did you mean "guided"/);
 });
+
+test("a failure at shutdown that does not come again is a departure", async () => {
+  const start = "trap 'echo {last} words; exit' TERM; echo ready; sleep 1000 & wait";
+  const cwd = toy({ nodes: 1, start, settings: { last: "ERROR:" } }, testFile(""));
+  await monkey(1, words("run --sequence mine --iterations 1 --out r"), { cwd });
+  assert.deepEqual(departures(await monkey(1, words("replay r --out same"), { cwd })), []);
+  assert.match(
+    departures(await monkey(0, words("replay r --set last=kind --out fixed"), { cwd }))[0],
+    /did not come: oh-darn/,
+  );
+});

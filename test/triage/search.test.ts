@@ -54,7 +54,10 @@ async function shrunk(leadUp, failsAfter) {
   };
   const search = new Search(
     { attempt, onBetter() {} },
-    new Understudies(Object.keys(ACTIONS).map((name) => step(`${name} n3`))),
+    new Understudies(
+      ["cut", "pause-leader", "restart", "stop", "start"].map((name) => step(`${name} n3`)),
+      (name) => name === "pause",
+    ),
   );
   await search.reproduce(leadUp);
   await search.reduce();

@@ -2,10 +2,11 @@ import assert from "node:assert/strict";
 import { copyFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { poll } from "../../src/deadline.js";
 import { needsNamespaces } from "../support/available.js";
-import { endsWith, monkey, startMonkey, until } from "../support/monkey.js";
+import { allGone, endsWith, monkey, startMonkey, until } from "../support/monkey.js";
 import { scratch } from "../support/scratch.js";
-import { IDLE, obeying, TELL, testFile, toy } from "../support/toy.js";
+import { IDLE, OBEDIENT, obeying, TELL, testFile, toy } from "../support/toy.js";
 import { COMPLAINT, trapCluster } from "./trap.js";
 
 const words = (text) => text.split(" ");
@@ -55,15 +56,45 @@ test("a failure that comes only now and then is reported with its rate", async (
   assert.ok(failed === 6 || failed === 7, `${failed}`);
 });
 
-test("an interrupted shrink gives the best so far", async () => {
+test("an interrupted shrink gives the best so far, and a killed one has it on disk", async () => {
   const cwd = trapCluster();
   const record = await monkey(1, words(RANDOM_RUN), { cwd });
-  const shrinking = startMonkey(words("shrink r --json"), { cwd });
-  await until(() => shrinking.stderr.includes("fails with"), "a sequence that fails");
-  shrinking.child.kill("SIGINT");
-  const { sequence, failed } = lastLineOf(await endsWith(130, shrinking));
-  assert.ok(sequence.includes("arm") && sequence.at(-1) === "spring" && failed > 0, shrinking.output);
-  assert.deepEqual(JSON.parse(record.file("shrunk/1/result.json")).sequence, sequence);
+  const stored = () => JSON.parse(record.file("shrunk/1/result.json"));
+  const ended = async (signal) => {
+    const shrinking = startMonkey(words("shrink r --json"), { cwd });
+    await until(() => shrinking.stderr.includes("fails with"), "a sequence that fails");
+    shrinking.child.kill(signal);
+    return shrinking;
+  };
+  const killed = await ended("SIGKILL");
+  await allGone(killed);
+  assert.equal(stored().sequence.at(-1), "spring");
+  writeFileSync(
+    join(cwd, "r/shrunk/1/result.json"),
+    JSON.stringify({ ...stored(), sequence: Array(99).fill("idle") }),
+  );
+  const { sequence, failed } = lastLineOf(await endsWith(130, await ended("SIGINT")));
+  assert.ok(sequence.includes("arm") && sequence.at(-1) === "spring" && failed > 0);
+  assert.deepEqual(stored().sequence, sequence);
+  assert.deepEqual(
+    readdirSync(join(cwd, "r")).filter((name) => name.startsWith(".")),
+    [],
+  );
+  writeFileSync(join(cwd, "r/shrunk/1/result.json"), JSON.stringify({ ...stored(), sequence: ["better"] }));
+  assert.deepEqual(lastLineOf(await endsWith(130, await ended("SIGINT"))).sequence, ["better"]);
+});
+
+test("a candidate whose test throws is passed over", async () => {
+  const needy =
+    'if ((await n.exec(`test -e ${n.dir}/made`)).status !== 0) throw new Error("not made"); await tell(n, "echo ERROR: made");';
+  const files = {
+    ...testFile("await n.exec(`touch ${n.dir}/made`);", "", "make"),
+    ...testFile(`${TELL} ${needy}`),
+  };
+  const cwd = toy({ nodes: 1, start: OBEDIENT }, files);
+  await monkey(1, words("run --sequence make,mine --until-fail --out r"), { cwd });
+  const { stdout } = await monkey(0, words("shrink r"), { cwd });
+  assert.match(stdout, /3 tries in a row had no verdict: Error: not made[\s\S]*make,mine fails 5 of 5/);
 });
 
 test("a failure that does not come again gives status 3, and one that needs no test is refused", async () => {
@@ -153,7 +184,7 @@ test("the demo's pause-then-restart shrinks to its pair", await needsNamespaces(
   const flags = "--set bug=pause-then-restart --set beat=200 --sequence kill,pause,restart";
   const { cwd } = await monkey(1, words(`run demo ${flags} --iterations 100 --until-fail --seed 1 --out r`));
   const shrinking = startMonkey(words("shrink r --json"), { cwd });
-  await until(() => /: pause,restart$/m.test(shrinking.stderr) || shrinking.status !== undefined, "the pair");
+  await poll(() => /: pause,restart$/m.test(shrinking.stderr) || shrinking.status !== undefined, 20 * 60_000);
   shrinking.child.kill("SIGINT");
   assert.deepEqual(lastLineOf(await endsWith(130, shrinking)).sequence, ["pause", "restart"]);
 });

@@ -2,7 +2,7 @@
 import { HIDDEN } from "../bytes.js";
 import { literal, shapeOf, showsClock, TOKENIZERS } from "./tokens.js";
 
-const MAX_LINE_BYTES = 4096;
+const [MAX_LINE_BYTES, MAX_VARYING_TOKENS] = [4096, 32];
 const LEADING_WORDS = /^ *[!-~]+ +[!-~]+ |^[ -~]*/;
 const MAX_LEAD_BYTES = 40;
 
@@ -45,6 +45,7 @@ export function lineMasks(forms: readonly string[], now: number, isLength = fals
     (column, at) =>
       new Set(column).size > 1 || showsClock(column[0] ?? "", now) || (isLength && at === lastNumber),
   );
+  if (varies.filter(Boolean).length > MAX_VARYING_TOKENS) return undefined;
   const shapes = columns.map((column, at) => (varies[at] ? shapeOf(column, now) : literal(column[0] ?? "")));
   if (shapes.includes(undefined)) return undefined;
   const tokens = columns.map(([token = ""]) => token);
@@ -66,8 +67,8 @@ export function lineMasks(forms: readonly string[], now: number, isLength = fals
       [...first.matchAll(new RegExp(patternFrom(from), "g"))].some(({ index }) => index !== offsetOf(at));
     while (
       from > 0 &&
-      (isAmbiguous() ||
-        !tokens.slice(from, at).some((token, place) => !varies[from + place] && /\w/.test(token)))
+      (!tokens.slice(from, at).some((token, place) => !varies[from + place] && /\w/.test(token)) ||
+        isAmbiguous())
     )
       from--;
     const lines = lead && from > 0 ? `^${literal(lead)}` : undefined;

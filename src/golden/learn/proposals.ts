@@ -74,9 +74,7 @@ export function propose(samples: readonly Sample[]): Proposal[] {
       seen,
     });
     const { mask } = proposal(written);
-    // A line that comes and goes may turn up in any step.
-    const isSafe =
-      "drop" in written || (!isBare && places.every((place) => at.has(place) || !hidesAny(mask, place.read)));
+    const isSafe = !isBare && places.every((place) => at.has(place) || !hidesAny(mask, place.read));
     if (isSafe) return proposal(written);
     return [...new Set([...at].map(({ session }) => session))].map((session) => {
       const steps = new Set([...at].flatMap((place) => (place.session === session ? place.read.step : [])));

@@ -44,7 +44,7 @@ function outline(line: string): string {
   return literal(withoutLineEnd(line)).replace(/(\\x..)|\d+/g, (_, byte?: string) => byte ?? "\\d+");
 }
 
-/** The outlines of the lines that some runs have and others lack, or have at another place. */
+/** The outlines of the lines that some runs have and others lack. */
 function strayLines([first = [], ...others]: readonly (readonly string[])[]): Set<string> {
   const strays = others.flatMap((lines) =>
     lines.length === first.length
@@ -56,9 +56,11 @@ function strayLines([first = [], ...others]: readonly (readonly string[])[]): Se
           },
         ),
   );
-  return new Set(
-    strays.filter((source) => (source.replace(/\\./g, "").match(/[A-Za-z]/g)?.length ?? 0) >= LEAST_LETTERS),
-  );
+  const isTelling = (source: string): boolean =>
+    (source.replace(/\\./g, "").match(/[A-Za-z]/g)?.length ?? 0) >= LEAST_LETTERS;
+  // To drop what every run has some of, such as the items of a list, would let an empty list pass.
+  const outlines = [first, ...others].map((lines) => new Set(lines.map(outline)));
+  return new Set(strays.filter((source) => isTelling(source) && !outlines.every((all) => all.has(source))));
 }
 
 export function isShuffled(runs: readonly (readonly string[])[]): boolean {
@@ -86,7 +88,11 @@ export function readMasks(
   now: number,
 ): Finding[] {
   const texts = runs.map((lines) => lines.join(""));
-  if (texts.some(isBinary) && !texts.some((text) => text.includes(HIDDEN))) return byteMasks(texts);
+  if (texts.some(isBinary) && !texts.some((text) => text.includes(HIDDEN)))
+    return byteMasks([
+      ...texts,
+      ...[slow?.join("") ?? []].flat().filter(({ length }) => length === texts[0]?.length),
+    ]);
   const strays = strayLines(runs);
   const drops = [...strays].map((source) => ({ mask: { drop: `^${source}$` }, seen: [], isBare: false }));
   const steady = (lines: readonly string[]): string[] =>

@@ -8,7 +8,7 @@ import { Sequences } from "./sequences.js";
 
 /** With fewer failing tests than this, or fewer passing ones, finding no cause says nothing. */
 export const ENOUGH_TESTS = 10;
-const [MOST_EXPLAINED, MOST_TEMPLATES_SHOWN] = [30, 12];
+const [MOST_EXPLAINED, MOST_POOLED, MOST_TEMPLATES_SHOWN] = [30, 300, 12];
 
 export interface Cause extends Omit<Ranked, "predicate"> {
   /** Completes "when". */
@@ -81,25 +81,38 @@ export function explain(runs: readonly PastRun[]): Explanation[] {
   const passing = cases.filter(({ trial }) => trial.verdict === "pass");
   const ordinary = new Set<string>();
   for (const { trial } of passing) for (const { template } of trial.lines) ordinary.add(template);
+  const failingWith = (signatures: readonly string[]): Case[] => {
+    // A distinct failure has all the signatures that came with its first.
+    const all = problems.flatMap((problem) =>
+      signatures.includes(problem.signature) ? problem.signatures : [],
+    );
+    return cases.filter(({ trial }) => trial.signatures.some((one) => all.includes(one)));
+  };
   const explainAll = (signatures: readonly string[]): Explanation => {
-    const failing = cases.filter(({ trial }) => trial.signatures.some((one) => signatures.includes(one)));
+    const failing = failingWith(signatures);
     const observations = [...failing, ...passing].map((one) => ({
       ...one,
       failed: one.trial.verdict === "fail",
     }));
-    const causes = rank(observations, predicates.all).map((ranked) => ({
-      ...ranked,
-      predicate: predicates.all[ranked.predicate]?.words ?? "",
+    const ranked = rank(observations, predicates.all);
+    const causes = ranked.map((cause) => ({
+      ...cause,
+      predicate: predicates.all[cause.predicate]?.words ?? "",
     }));
-    const onlyInFailing = passing.length > 0 ? templatesOnlyIn(failing, ordinary) : [];
-    return { signatures, failing: failing.length, passing: passing.length, causes, onlyInFailing };
+    const isExplained = (signature: string): boolean =>
+      failingWith([signature]).some(({ held }) => ranked.some(({ predicate }) => held.includes(predicate)));
+    return {
+      signatures: signatures.length > 1 ? signatures.filter(isExplained) : signatures,
+      ...{ failing: failing.length, passing: passing.length, causes },
+      onlyInFailing: passing.length > 0 ? templatesOnlyIn(failing, ordinary) : [],
+    };
   };
   const each = signatures.slice(0, MOST_EXPLAINED).map((signature) => explainAll([signature]));
   // One bug can fail in several ways.
   const rare = each.filter(
     ({ causes, failing }) => causes.length === 0 && failing > 0 && failing < ENOUGH_TESTS,
   );
-  const pool = [...rare.flatMap((one) => one.signatures), ...signatures.slice(MOST_EXPLAINED)];
+  const pool = [...rare.flatMap((one) => one.signatures), ...signatures.slice(MOST_EXPLAINED, MOST_POOLED)];
   const pooled = pool.length > 1 ? explainAll(pool) : undefined;
-  return pooled && pooled.causes.length > 0 ? [...each, pooled] : each;
+  return pooled && pooled.signatures.length > 1 ? [...each, pooled] : each;
 }

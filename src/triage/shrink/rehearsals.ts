@@ -1,5 +1,7 @@
-import { renameSync, rmSync } from "node:fs";
+import { readdirSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { createBackend } from "../../cluster/backends.js";
+import { fateOf, identify } from "../../cluster/identity.js";
 import { HarnessError } from "../../errors.js";
 import type { JournalEvent } from "../../run/events.js";
 import type { Execution } from "../../run/execute.js";
@@ -15,6 +17,7 @@ import type { Attempt } from "./search.js";
 
 /** After so many tries in a row in which the harness had trouble, there is no point in going on. */
 const MOST_TROUBLES = 3;
+const TRY_PREFIX = ".try-";
 
 export interface Trying extends Pick<Execution, "system" | "options"> {
   readonly plan: (system: System, lacks: Execution["backend"]["lacks"], options: Options) => Plan;
@@ -25,14 +28,21 @@ export interface Trying extends Pick<Execution, "system" | "options"> {
 
 /** Plays a plan as a run of its own, and says whether one particular failure came. */
 export class Rehearsals {
-  tries = 0;
+  private tries = 0;
+  /** Where the present try has its folder. */
+  private readonly path: string;
 
   constructor(
     private readonly signature: string,
-    /** Where the present try has its folder. */
-    private readonly path: string,
+    within: string,
     private readonly guard: Execution["guard"],
-  ) {}
+  ) {
+    this.path = join(within, TRY_PREFIX + identify());
+    // A shrink that was killed has left its last try.
+    for (const name of readdirSync(within))
+      if (name.startsWith(TRY_PREFIX) && fateOf(name.slice(TRY_PREFIX.length)) === "dead")
+        rmSync(join(within, name), { recursive: true, force: true });
+  }
 
   /** A try that the harness spoils counts for nothing, and is made again. */
   async attempt(trying: Trying): Promise<Attempt> {

@@ -22,6 +22,8 @@ export interface Attempt {
   readonly failedAfter?: number;
   /** How many nodes had to be started or stopped for its tests to apply. */
   readonly prepared: number;
+  /** The harness cannot play it. */
+  readonly isSpoilt?: boolean;
 }
 
 export interface Rate {
@@ -30,7 +32,7 @@ export interface Rate {
 }
 
 interface Results extends Rate {
-  /** It needs a preparation, which does what was to be left out. */
+  /** It cannot be played, or needs a preparation that does what was to be left out. */
   isRefused?: boolean;
 }
 
@@ -83,7 +85,9 @@ export class Search {
       tails.push(leadUp.slice(-length));
     const costOf = (tail: Sequence): number => (1 + this.rateOf(tail).tried) ** 2 * (tail.length + BOOT_COST);
     while (!this.best && this.rateOf(leadUp).tried < MOST_IN_VAIN) {
-      const hopeful = tails.filter((tail) => this.rateOf(tail).tried < MOST_PATIENCE);
+      const hopeful = tails.filter(
+        (tail) => this.rateOf(tail).tried < MOST_PATIENCE && !this.rateOf(tail).isRefused,
+      );
       const tail = least([...hopeful, leadUp], costOf) ?? leadUp;
       const attempt = await this.play(tail);
       if (attempt.failedAfter !== undefined) this.accept(tail, attempt);
@@ -133,7 +137,7 @@ export class Search {
     const rate = this.rateOf(best);
     // A long sequence is dear to measure, and likely to get shorter, so that waits until nothing else is left to do.
     if (open.length > 0 && open.every(({ passes }) => passes >= LEAST_PATIENCE))
-      while (rate.failed < RATE_FAILURES && rate.tried < RATE_TRIES) await this.play(best);
+      while (rate.failed < RATE_FAILURES && rate.tried < RATE_TRIES && !rate.isRefused) await this.play(best);
     return least(
       open.filter(({ passes }) => passes < patienceAt(rate)),
       ({ doubt }) => doubt,
@@ -154,6 +158,7 @@ export class Search {
   private async play(sequence: Sequence): Promise<Attempt> {
     const [attempt, rate] = [await this.lab.attempt(sequence), this.rateOf(sequence)];
     rate.tried++;
+    rate.isRefused ||= attempt.isSpoilt;
     if (attempt.failedAfter === undefined) this.passed.push(sequence);
     else rate.failed++;
     return attempt;

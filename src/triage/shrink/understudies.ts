@@ -1,9 +1,31 @@
 // Plainer tests that do a part of what another did, as `restart` does of `restart-one-by-one`.
+import type { NodeAction } from "../../cluster/node.js";
 import { drawsNode } from "../../run/draws.js";
 import type { Draw } from "../../run/events.js";
 import type { Step } from "../script.js";
 import { aimOf } from "../trials.js";
 import type { Sequence } from "./moves.js";
+
+/** What the bank's first tests do to their victim. They can stand in even if the run never played them. */
+const FIRST_TESTS: Readonly<Record<string, readonly NodeAction[]>> = {
+  stop: ["stop"],
+  restart: ["stop", "start"],
+  crash: ["crash", "start"],
+  pause: ["pause"],
+  isolate: ["isolate"],
+};
+
+function supposed(test: string, like: Step): Step {
+  const deeds = (FIRST_TESTS[test] ?? []).map((action) => ({ action, node: "n1", time: 0, isLate: false }));
+  return {
+    ...like,
+    test,
+    deeds,
+    draws: [{ name: "victim", role: "up", value: "n1" }],
+    prepared: [],
+    verdict: "pass",
+  };
+}
 
 /** Lower is plainer: what it does, then whether it needs the leader, then how much it draws. */
 function intricacyOf({ deeds, draws }: Step): number {
@@ -39,9 +61,13 @@ export class Understudies {
   /** For each series of actions on one node, the plainest test that the run saw do just that. The longest come first. */
   private readonly samples: readonly Step[];
 
-  constructor(played: Sequence) {
+  constructor(played: Sequence, applies: (test: string) => boolean) {
+    const unplayed = Object.keys(FIRST_TESTS).filter(
+      (name) => applies(name) && !played.some(({ test }) => test === name),
+    );
+    const guesses = played.slice(0, 1).flatMap((like) => unplayed.map((test) => supposed(test, like)));
     const plainest = new Map<string, Step>();
-    for (const step of played) {
+    for (const step of [...played, ...guesses]) {
       const [node, ...others] = nodesOf([step]);
       if (
         !node ||

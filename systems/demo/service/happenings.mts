@@ -5,7 +5,8 @@ export type Happening =
   | "frozen"
   | "lost a peer"
   | "lost all peers"
-  | "peer came back"
+  /** After it had lost all its peers, it hears one that has run all the while. */
+  | "was reconnected"
   | "peer restarted"
   | "took office"
   | "was deposed"
@@ -25,12 +26,12 @@ interface Trap {
 export const TRAPS = {
   /** Needs three tests: a cut, a pause and a restart. */
   "three-steps": {
-    order: ["lost all peers", "peer came back", "frozen", "stopping", "booted"],
+    order: ["was reconnected", "frozen", "stopping", "booted"],
     complaint: "the saved routing table names no peer",
   },
   /** Needs a cut and a restart, and even then strikes only now and then. */
   "one-in-three": {
-    order: ["lost all peers", "peer came back", "stopping", "booted"],
+    order: ["was reconnected", "stopping", "booted"],
     oneIn: 3,
     complaint: "the outbox was saved twice",
   },

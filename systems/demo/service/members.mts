@@ -20,6 +20,10 @@ export class Members {
   private beats = 0;
   private lastBeatAt: number | undefined;
 
+  private get isAlone(): boolean {
+    return ![...this.table.values()].some(({ isUp }) => isUp);
+  }
+
   heard(name: string, life: string): void {
     const member = this.table.get(name) ?? { life, heardAt: 0, isUp: false };
     if (member.life !== life) {
@@ -28,7 +32,7 @@ export class Members {
       needTidyTable(`${name} restarted`);
       if (member.isUp) console.log(`peer ${name} restarted`);
       happened("peer restarted");
-    } else if (!member.isUp && member.heardAt > 0) happened("peer came back");
+    } else if (member.heardAt > 0 && this.isAlone) happened("was reconnected");
     if (!member.isUp) console.log(`peer ${name} joined`);
     this.table.set(name, { life, heardAt: performance.now(), isUp: true });
   }
@@ -51,7 +55,7 @@ export class Members {
       needTidyTable(`lost ${name}`);
       this.wasFrozen = false;
       if (isLeader || !planted("silent-peer")) console.log(`peer ${name} lost`);
-      happened([...this.table.values()].some(({ isUp }) => isUp) ? "lost a peer" : "lost all peers");
+      happened(this.isAlone ? "lost all peers" : "lost a peer");
     }
     if (++this.beats % BEATS_BETWEEN_REDIALS === 0) {
       for (const { name } of config.peers) if (!this.table.get(name)?.isUp) hangUp(name);

@@ -1,0 +1,100 @@
+import { mkdirSync, rmSync } from "node:fs";
+import { join, relative } from "node:path";
+import type { Backend } from "../../cluster/backend.js";
+import type { RunOptions } from "../../run/options.js";
+import { parseOptions, repeatArguments } from "../../run/options.js";
+import type { RunFolder } from "../../run/storage/run-folder.js";
+import { writeJson, writeWhole } from "../../run/storage/run-folder.js";
+import type { System } from "../../system/model.js";
+import type { Sequence } from "./moves.js";
+import { slowNodesOf } from "./moves.js";
+import type { Shrunk } from "./result.js";
+import { RESULT_FILE, RESULT_FORMAT, readShrunk } from "./result.js";
+import type { Rate } from "./search.js";
+import { testFileText, testNameFor } from "./test-file.js";
+
+/** What is being shrunk. */
+export interface Subject {
+  readonly signature: string;
+  readonly leadUp: Sequence;
+  readonly cluster: RunOptions;
+  readonly system: System;
+  readonly lacks: Backend["lacks"];
+}
+
+/** Keeps the best sequence so far in the run's folder, as a test and a result. */
+export class Delivery {
+  readonly path: string;
+  private earlier: Shrunk | undefined;
+
+  constructor(
+    private readonly folder: RunFolder,
+    number: number,
+    private readonly subject: Subject,
+    private readonly rateOf: (steps: Sequence) => Rate,
+  ) {
+    this.path = join(folder.shrunk, `${number}`);
+    this.earlier = readShrunk(folder).find(({ signature }) => signature === subject.signature);
+  }
+
+  resultFor(steps: Sequence, isFinished: boolean): Shrunk {
+    const { signature, leadUp } = this.subject;
+    const [sequence, slow, { failed, tried }] = [
+      steps.map(({ test }) => test),
+      slowNodesOf(steps),
+      this.rateOf(steps),
+    ];
+    const options = parseOptions({ ...this.optionsFor(steps, Object.keys(slow).length > 0), sequence });
+    const args = [...repeatArguments(options), "--until-fail"];
+    return {
+      format: RESULT_FORMAT,
+      signature,
+      outOf: leadUp.length,
+      sequence,
+      slow,
+      failed,
+      tried,
+      isFinished,
+      args,
+    };
+  }
+
+  /** Gives the result that stands now and, unless that is an earlier shrink's, the options that run its test once. */
+  offer(steps: Sequence, isFinished: boolean): { result: Shrunk; options?: RunOptions } {
+    const { path, earlier } = this;
+    if (earlier && !isFinished && earlier.sequence.length <= steps.length) return { result: earlier };
+    this.earlier = undefined;
+    const { system, signature, cluster } = this.subject;
+    const name = testNameFor(
+      steps,
+      system.tests.map((test) => test.name),
+    );
+    const file = join(path, `${name}.ts`);
+    rmSync(path, { recursive: true, force: true });
+    mkdirSync(path, { recursive: true });
+    writeWhole(file, testFileText(name, steps, signature));
+    const options = {
+      ...this.optionsFor(steps, false),
+      test: [...(cluster.test ?? []), file],
+      sequence: [name],
+    };
+    const args = [...repeatArguments({ ...parseOptions(options), test: options.test }), "--until-fail"];
+    const result = this.save({
+      ...this.resultFor(steps, isFinished),
+      test: { file: relative(this.folder.path, file), args },
+    });
+    return { result, options: { ...options, iterations: 1, seed: cluster.seed } };
+  }
+
+  save(result: Shrunk): Shrunk {
+    writeJson(join(this.path, RESULT_FILE), result);
+    return result;
+  }
+
+  /** The options under which a sequence is to be run: with the settings that its boot drew, and no seed. */
+  private optionsFor(steps: Sequence, isMixed: boolean): RunOptions {
+    const { cluster, system } = this.subject;
+    const speeds = isMixed ? "mixed" : system.speeds === "mixed" ? "equal" : undefined;
+    return { ...cluster, seed: undefined, speeds, set: { ...steps[0]?.boot.settings, ...cluster.set } };
+  }
+}
