@@ -125,9 +125,11 @@ export class Sequences {
         witness.holds("single", `the test has ${noun}`);
         for (const trait of traitsOf(node, trial)) witness.holds("refinement", `${noun} befalls ${trait}`);
         for (const [earlier, nodes] of nodesOf) {
-          if (nodes.has(node)) witness.holds("actionPair", `${noun} follows ${earlier} on the same node`);
+          // Where each of these is a part of a restart, that is the better word.
+          const sort = noun === "a stop" || noun === "a start" ? "triple" : "actionPair";
+          if (nodes.has(node)) witness.holds(sort, `${noun} follows ${earlier} on the same node`);
           if (nodes.size > Number(nodes.has(node)))
-            witness.holds("actionPair", `${noun} follows ${earlier} on another node`);
+            witness.holds(sort, `${noun} follows ${earlier} on another node`);
         }
         for (const [sort, words] of this.pastsOf(node))
           witness.holds(sort, `${noun} follows ${words} in the same life of a node`);
