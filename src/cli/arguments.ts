@@ -4,8 +4,26 @@ import { suggest } from "../spelling.js";
 import type { Arguments, Command } from "./command.js";
 import { reclaimFile, takeVerbatim } from "./verbatim-flags.js";
 
-/** Parses the words after a command's name, with yargs's parser alone: the rest of yargs is slow to load. */
-export function parseArguments(
+/** The words that are for this program, which are those before any `--`. */
+export function ownWords(words: readonly string[]): readonly string[] {
+  return words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
+}
+
+/** Parses the words after a command's name. */
+export function parseArguments(command: Command, given: readonly string[]): Arguments {
+  const { implied = {}, takesCommand } = command;
+  const own = ownWords(given).map((word) => {
+    const value = Object.entries(implied).find(([name]) => word === `--${name}`)?.[1];
+    return value === undefined ? word : `${word}=${value}`;
+  });
+  if (!takesCommand) return parseFlags(command, [...own, ...given.slice(own.length)]);
+  if (own.length === given.length && own.some((word, at) => !`${word} ${own[at - 1]}`.includes("--")))
+    throw new UsageError("put -- before the program and its arguments. See --help.");
+  return { ...parseFlags(command, own), command: given.slice(own.length + 1) };
+}
+
+/** With yargs's parser alone: the rest of yargs is slow to load. */
+function parseFlags(
   { usage, flags, positionals, verbatim = [] }: Command,
   words: readonly string[],
 ): Arguments {

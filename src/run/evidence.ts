@@ -11,6 +11,7 @@ import type { Recorder } from "./storage/recorder.js";
 
 const SHORT_REACH_BYTES = 8000;
 const NUMBER_DIGITS = 4;
+const MOST_PLAYBACKS = 3;
 
 function makeFolder(parent: string, event: Judged): string {
   const title = (event.type === "phase" ? event.phase : event.test).replace(/[^\w-]+/g, "-").slice(0, 80);
@@ -19,6 +20,20 @@ function makeFolder(parent: string, event: Judged): string {
   for (let copy = 2; existsSync(path); copy++) path = `${first}-${copy}`;
   mkdirSync(path, { recursive: true });
   return path;
+}
+
+/** What to play back first: the lives of the nodes that the failure names, or else all. Within the evidence. */
+function toPlayBack(
+  event: Judged,
+  nodes: readonly { name: string; captures?: readonly string[] }[],
+): string[] {
+  const words = event.findings[0]?.message.split(/[^\w-]+/) ?? [];
+  const captured = nodes.filter(({ captures = [] }) => captures.length > 0);
+  const named = captured
+    .filter(({ name }) => words.includes(name))
+    .flatMap(({ name, captures = [] }) => captures.map((file) => join(name, file)));
+  if (named.length > 0 && named.length <= MOST_PLAYBACKS) return named;
+  return captured.length > 0 ? ["."] : [];
 }
 
 /** Saves what there is to know about the test or phase that was judged last. Returns the folder. */
@@ -66,6 +81,13 @@ export async function saveEvidence(
   const failure = { format: FORMAT, ...event, settings: placeholders.settings, nodes };
   writeFileSync(join(path, "failure.json"), `${JSON.stringify(failure, undefined, 2)}\n`);
   logs.addEvidence(bytesBelow(path));
-  recorder.write({ type: "evidence", iteration: event.iteration, folder: relative(folder.path, path) });
+  const within = relative(folder.path, path);
+  const playback = toPlayBack(event, nodes).map((file) => join(within, file));
+  recorder.write({
+    type: "evidence",
+    iteration: event.iteration,
+    folder: within,
+    ...(playback.length > 0 && { playback }),
+  });
   return path;
 }

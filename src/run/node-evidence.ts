@@ -58,6 +58,7 @@ interface NodeEvidence {
   /** These are within the node's part of the evidence. */
   readonly files: string[];
   readonly cores: string[];
+  captures?: string[];
   /** What could not be had, and why. */
   readonly gaps: string[];
 }
@@ -118,7 +119,7 @@ class Collector {
     return path;
   }
 
-  private miss(what: string, why: string): void {
+  miss(what: string, why: string): void {
     if (this.found.gaps.length < MOST_GAPS) this.found.gaps.push(`${what}: ${why}`);
   }
 }
@@ -146,6 +147,12 @@ export async function examineNode(
     await collector.attempt("its processes", async () => {
       found.processes = await programsOf(node);
     });
+  const { wrapper, episode } = rig;
+  if (wrapper && episode) {
+    found.captures = [];
+    const keeping = { folder, allowance, kept: found.captures, miss: collector.miss.bind(collector) };
+    await collector.attempt("captures", () => wrapper.keep(node, episode, keeping));
+  }
   await Promise.all(
     Object.entries(evidence.commands).map(([name, command]) =>
       collector.attempt(name, () => collector.runCommand(name, fillCommand(command, lookup))),

@@ -15,6 +15,7 @@ import type { ObservedParts } from "./observations.js";
 import { Observations } from "./observations.js";
 import { OhDarnLedger } from "./oh-darn-ledger.js";
 import { OwedLines } from "./owed-lines.js";
+import type { LaunchWrapper, LaunchWrapperClass } from "./roster.js";
 import { Roster } from "./roster.js";
 import { SignalPatterns } from "./signal-patterns.js";
 import { Traffic } from "./workload/traffic.js";
@@ -24,6 +25,7 @@ export interface Rig extends ObservedParts {
   readonly seen: Observations;
   readonly owed: OwedLines;
   readonly roster: Roster;
+  readonly wrapper: LaunchWrapper | undefined;
   readonly traffic: Traffic | undefined;
   /** The one that is being played, or was last. */
   episode?: Episode;
@@ -36,7 +38,13 @@ export interface Rig extends ObservedParts {
   vet(patterns: readonly Pattern[]): void;
 }
 
-export function assembleRig(system: System, cluster: Cluster, logger: Logger): Rig {
+export function assembleRig(
+  system: System,
+  cluster: Cluster,
+  logger: Logger,
+  Wrapper?: LaunchWrapperClass,
+): Rig {
+  const wrapper = Wrapper && new Wrapper(system, cluster);
   const placeholders = new Placeholders(system, cluster);
   const topology = new Topology<Node>({
     roles: system.roles,
@@ -63,7 +71,8 @@ export function assembleRig(system: System, cluster: Cluster, logger: Logger): R
   };
   const rig: Rig = {
     ...parts,
-    roster: new Roster(parts, seen, episode),
+    roster: new Roster(parts, seen, episode, wrapper),
+    wrapper,
     vet(patterns) {
       for (const warning of warningsAbout(patterns)) {
         if (!warned.has(warning)) cluster.emit("note", warning);

@@ -1,0 +1,32 @@
+import { closeSync, fstatSync, rmSync, writeSync } from "node:fs";
+import { resolve } from "node:path";
+import { shellStatus } from "../cluster/exit-status.js";
+import { HarnessError } from "../errors.js";
+import { launch } from "./launch.js";
+import { formatEvent, KILLED } from "./line.js";
+import { createCaptureFile, trimTornLine } from "./private-file.js";
+
+/** Runs a command, captures its first Node.js process, and returns the command's exit status. */
+export async function capture(command: readonly string[], file: string): Promise<number> {
+  const fd = createCaptureFile(file);
+  const isEmpty = (): boolean => fstatSync(fd).size === 0;
+  try {
+    const { ended } = await launch(
+      command,
+      { mode: "capture", file: resolve(file) },
+      { env: process.env, stdio: "inherit" },
+    );
+    const { code, signal } = await ended;
+    if (isEmpty() && !signal)
+      throw new HarnessError(`nothing was captured: ${command[0]} ran no Node.js program that could be.`);
+    if (signal && !isEmpty()) {
+      trimTornLine(fd);
+      // The program could not write this itself.
+      writeSync(fd, `${formatEvent({ time: undefined, mark: "<", name: KILLED, args: [signal] })}\n`);
+    }
+    return shellStatus(code, signal);
+  } finally {
+    if (isEmpty()) rmSync(file, { force: true });
+    closeSync(fd);
+  }
+}

@@ -1,0 +1,152 @@
+import type { AsyncResource } from "node:async_hooks";
+import { messageOf } from "../../errors.js";
+import { formatSize } from "../../size.js";
+import { argumentText, GAP, HEADING, MOST_LINE_BYTES, START, TIME } from "../line.js";
+import type { Start } from "../orders.js";
+import { warn, writeAll } from "./output.js";
+import type { Source } from "./tape.js";
+import { Tape } from "./tape.js";
+import { finishTurn, holdLoop, inTurn, realNow, takeTurn } from "./turns.js";
+
+const STRAY = "a callback from something unknown, such as a native addon or a MessagePort";
+
+/** Lets the program meet the world, and writes each event to the file at once. */
+export class Recorder extends Tape {
+  readonly isLive = true;
+  time = 0;
+  /** How often timers have asked for the time since the last line. */
+  private askings = 0;
+  /** Lines that tell only of time passing wait for the next event. */
+  private unwritten = `${HEADING}\n`;
+  private isWriting = true;
+  private bytes = 0;
+  private posted: (() => void)[] = [];
+  private readonly gaps = new Set<string>();
+
+  constructor(
+    private readonly fd: number,
+    readonly start: Start,
+    private readonly limitBytes = Number.POSITIVE_INFINITY,
+  ) {
+    super();
+    this.write("<", START, [start]);
+  }
+
+  call<Result>(name: string, args: readonly unknown[], real: () => Result): Result {
+    this.mustBeInTurn();
+    // The call may change its arguments.
+    const text = this.textOf(name, args);
+    return this.answer(name, text, real, true);
+  }
+
+  announce(name: string, args: readonly unknown[]): void {
+    this.mustBeInTurn();
+    this.write(">", name, args);
+  }
+
+  remark<Result>(subject: string, verb: string, real: () => Result | undefined): Result | undefined {
+    return this.answer(`${subject}.${verb}`, "", real, false);
+  }
+
+  now(): number {
+    const now = realNow();
+    if (this.isOutside) return now;
+    if (now === this.time) this.askings++;
+    else {
+      if (this.isWriting) this.unwritten += `${now} < ${TIME}(${this.askings || ""})\n`;
+      this.time = now;
+      this.askings = 0;
+    }
+    return now;
+  }
+
+  gap(what: string): void {
+    if (this.gaps.has(what)) return;
+    this.gaps.add(what);
+    this.write(">", GAP, [what]);
+    warn(`cannot capture ${what}. Playback will stop ${this.gaps.size > 1 ? "before" : "at"} this point.`);
+  }
+
+  end(name: string, args: readonly unknown[]): void {
+    this.write(">", name, args);
+  }
+
+  open(source: Source): Source {
+    return source;
+  }
+
+  close(): void {}
+
+  arrive(source: Source, input: string, args: readonly unknown[], given = args, scope?: AsyncResource): void {
+    finishTurn();
+    this.write("<", `${source.name}.${input}`, args);
+    takeTurn(() => source.inputs[input]?.(...(given as never[])), scope);
+  }
+
+  post(source: Source, input: string, args: readonly unknown[]): void {
+    this.posted.push(() => this.arrive(source, input, args, args, source.scope));
+    holdLoop(true);
+  }
+
+  onLoop(): void {
+    for (let count = this.posted.length; count > 0; count--) this.posted.shift()?.();
+    holdLoop(this.posted.length > 0);
+  }
+
+  private answer<Result>(name: string, args: string | undefined, real: () => Result, isDue: boolean): Result {
+    const write = (sign: string, value: unknown): void => {
+      const text = this.textOf(name, [value]);
+      if (args !== undefined && text !== undefined)
+        this.writeLine(name, `> ${name}(${args})${text && ` ${sign} ${text}`}`);
+    };
+    let result: Result;
+    try {
+      result = this.outside(real);
+    } catch (error) {
+      write("!", error ?? null);
+      throw error;
+    }
+    if (isDue || result !== undefined) write("=", result);
+    return result;
+  }
+
+  /** After a gap, strays are no news: they come from what was named. */
+  private mustBeInTurn(): void {
+    if (!inTurn() && this.gaps.size === 0) this.gap(STRAY);
+  }
+
+  private textOf(name: string, values: readonly unknown[]): string | undefined {
+    try {
+      return argumentText(values);
+    } catch (error) {
+      this.gap(`${name}, where ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+
+  private write(mark: string, name: string, args: readonly unknown[]): void {
+    const text = this.textOf(name, args);
+    if (text !== undefined) this.writeLine(name, `${mark} ${name}(${text})`);
+  }
+
+  private writeLine(name: string, line: string): void {
+    if (line.length > MOST_LINE_BYTES / 4 && Buffer.byteLength(line) > MOST_LINE_BYTES - 20) {
+      this.gap(`${name}, whose line would be longer than ${formatSize(MOST_LINE_BYTES)}`);
+      return;
+    }
+    this.time = realNow();
+    this.askings = 0;
+    if (!this.isWriting) return;
+    try {
+      this.bytes += writeAll(this.fd, `${this.unwritten}${this.time} ${line}\n`);
+      this.unwritten = "";
+    } catch (error) {
+      this.isWriting = false;
+      warn(`cannot write the capture, so it ends here and the program goes on: ${messageOf(error)}`);
+    }
+    if (this.bytes > this.limitBytes && name !== GAP) {
+      this.gap(`more than ${formatSize(this.limitBytes)} of one life`);
+      this.isWriting = false;
+    }
+  }
+}
