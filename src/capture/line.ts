@@ -11,6 +11,8 @@ export const MOST_LINE_BYTES = 128e6;
 /** Events that the recorder and the player treat in a way of their own. */
 export const [START, GAP, TIME, KILLED] = ["process.start", "gap", "loop.time", "process.killed"];
 
+export const [VARIABLE, CRASH, EXIT, ABORT] = ["env", "process.crash", "process.exit", "process.abort"];
+
 export interface Event {
   /** Milliseconds since the process began. A line that was added by hand may lack it. */
   readonly time: number | undefined;

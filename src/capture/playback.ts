@@ -2,6 +2,7 @@ import { closeSync, fstatSync, mkdtempSync, openSync, readSync, rmSync, statSync
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describeExit, shellStatus } from "../cluster/exit-status.js";
+import { formatDuration } from "../duration.js";
 import { codeOf, HarnessError, messageOf, UsageError } from "../errors.js";
 import type { Launched } from "./launch.js";
 import { launch } from "./launch.js";
@@ -14,6 +15,7 @@ export interface PlaybackOptions extends Pick<PlaybackOrders, "isQuiet" | "inspe
   readonly out?: string;
   readonly program?: string;
   readonly node?: string;
+  readonly timeoutMs?: number;
 }
 
 export interface Played {
@@ -24,6 +26,7 @@ export interface Played {
 
 /** How long a program may go on after the last event. It may have been killed because it hung. */
 const BUSY_MS = 1000;
+const SPARE_MS = 60_000;
 const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 function openCapture(file: string): number {
@@ -59,13 +62,15 @@ async function outcomeOf(
   file: string,
   { child, ended }: Launched,
   fd: number,
-  mayLinger: boolean,
+  limitMs: number | undefined,
 ): Promise<Played["outcome"]> {
+  const startedAt = performance.now();
   let wasBusy = false;
   const watch = setInterval(() => {
     const outcome = readOutcome(fd);
     const isBusy = outcome?.kind === "end" && outcome.isBusy === true;
-    if (wasBusy && isBusy && !mayLinger) child.kill("SIGKILL");
+    const isOverdue = (wasBusy && isBusy) || performance.now() - startedAt > (limitMs ?? 0);
+    if (isOverdue && limitMs !== undefined) child.kill("SIGKILL");
     wasBusy = isBusy;
   }, BUSY_MS);
   const { code, signal } = await ended.finally(() => clearInterval(watch));
@@ -74,6 +79,10 @@ async function outcomeOf(
   const outcome = readOutcome(fd);
   if (outcome)
     return outcome.kind === "end" ? { ...outcome, isBusy: outcome.isBusy && child.killed } : outcome;
+  if (child.killed && signal === "SIGKILL")
+    throw new HarnessError(
+      `${file}: the program is still busy after ${formatDuration(limitMs ?? 0)}. If it does not hang, give a longer --timeout.`,
+    );
   throw new HarnessError(
     `${file}: the program's process ended with ${describeExit(status)} before the playback had a verdict.`,
   );
@@ -84,7 +93,7 @@ export async function playBack(file: string, options: PlaybackOptions): Promise<
   const capture = openCapture(file);
   const opened = [capture];
   try {
-    const { start, lastLine, tornLine } = survey(file, capture);
+    const { start, lastLine, ms, tornLine } = survey(file, capture);
     if ((inspect?.stopAt ?? 0) > lastLine)
       throw new UsageError(`--stop-at ${inspect?.stopAt}: the last event of ${file} is on line ${lastLine}.`);
     const { command, cwd, env, moved, caution } = programOf(file, start, options);
@@ -104,7 +113,8 @@ export async function playBack(file: string, options: PlaybackOptions): Promise<
       { mode: "playback", fds, moved, isQuiet, inspect },
       { cwd, env, stdio: ["ignore", shown, shown, ...opened] },
     );
-    return { outcome: await outcomeOf(file, launched, scratch, inspect !== undefined), tornLine, caution };
+    const limitMs = inspect ? undefined : (options.timeoutMs ?? SPARE_MS + 2 * ms);
+    return { outcome: await outcomeOf(file, launched, scratch, limitMs), tornLine, caution };
   } finally {
     for (const fd of opened) closeSync(fd);
   }

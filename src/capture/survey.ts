@@ -29,6 +29,8 @@ export interface Survey {
   readonly start: Start;
   /** The line of the last event. */
   readonly lastLine: number;
+  /** How long the recorded life lasted. */
+  readonly ms: number;
   readonly tornLine: number | undefined;
 }
 
@@ -48,13 +50,15 @@ export function survey(file: string, fd: number): Survey {
   try {
     const start = readStart(reader);
     let [lastLine, isDead] = [reader.line, false];
+    let ms = 0;
     for (let event = reader.next(); event; event = reader.next()) {
       if (isDead) throw new Damage(`no event can follow ${KILLED}`);
       if (event.name === START) throw new Damage(`${START} can only be the first event`);
       for (const value of [...event.args, event.answer?.[1] ?? null]) decode(value);
+      ms = Math.max(ms, event.time ?? 0);
       [lastLine, isDead] = [reader.line, event.name === KILLED];
     }
-    return { start, lastLine, tornLine: reader.tornLine };
+    return { start, lastLine, ms, tornLine: reader.tornLine };
   } catch (error) {
     if (!(error instanceof Damage)) throw error;
     throw new UsageError(`${file}:${Math.max(1, reader.line)}: ${error.message}.`);

@@ -1,7 +1,7 @@
 // What a playback says of its outcome.
 import { printable } from "../log/text.js";
 import { plural } from "../report/wording.js";
-import { KILLED } from "./line.js";
+import { ABORT, EXIT, KILLED } from "./line.js";
 import type { Outcome } from "./orders.js";
 import type { Played } from "./playback.js";
 
@@ -26,9 +26,9 @@ function describeEnd({
   crash,
   isBusy,
 }: Extract<Outcome, { kind: "end" }>): string {
-  if (name === "process.exit")
+  if (name === EXIT)
     return crash ? `the program crashed with ${crash}` : `the program exited with status ${detail}`;
-  if (name === "process.abort") return "the program aborted";
+  if (name === ABORT) return "the program aborted";
   const how =
     name === KILLED
       ? `the program was killed by ${detail}`

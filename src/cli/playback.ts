@@ -4,6 +4,7 @@ import type { PlaybackOptions } from "../capture/playback.js";
 import { playBack } from "../capture/playback.js";
 import { capturesIn } from "../capture/suite.js";
 import { describeOutcome } from "../capture/wording.js";
+import { DURATION_HINT, parseDuration } from "../duration.js";
 import { HarnessError, UsageError } from "../errors.js";
 import { printable } from "../log/text.js";
 import { plural } from "../report/wording.js";
@@ -36,12 +37,16 @@ function optionsOf(args: Arguments): PlaybackOptions {
     args.inspect === undefined
       ? undefined
       : numberOf("inspect", args.inspect, 0, MOST_PORT, "a port, or 0 for any that is free");
+  const timeoutMs = args.timeout === undefined ? undefined : parseDuration(String(args.timeout));
+  if (args.timeout !== undefined && !timeoutMs)
+    throw new UsageError(`--timeout ${args.timeout}: ${DURATION_HINT}.`);
   if (args.quiet && port !== undefined)
     throw new UsageError("--quiet and --inspect cannot be used together.");
   return {
     out,
     program,
     node,
+    timeoutMs,
     isQuiet: args.quiet === true,
     inspect: port === undefined ? undefined : { port, stopAt },
   };
@@ -89,6 +94,9 @@ export const playbackCommand: Command = {
     out: valueFlag("write what happened as a new capture, which equals the old if playback is stable"),
     program: valueFlag("the program's main file, if not the one that was captured"),
     node: valueFlag("the Node.js to play it on"),
+    timeout: valueFlag(
+      "give up on a program that hangs; by default after a minute and twice its recorded life",
+    ),
     quiet: { type: "boolean", describe: "do not show what the program prints" },
     inspect: valueFlag(
       "wait for a debugger, and stop at a mismatch; --inspect=PORT for another port than 9229",

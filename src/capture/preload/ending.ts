@@ -1,5 +1,6 @@
 // Signals, and each way in which a process can end.
 import { constants } from "node:os";
+import { ABORT, CRASH, EXIT } from "../line.js";
 import type { Fn, Native } from "./internals.js";
 import { binding } from "./internals.js";
 import { patch } from "./patch.js";
@@ -16,7 +17,7 @@ function describe(thrown: unknown): string {
 }
 
 export function tapEnding(tape: Tape): void {
-  const emit = process.emit.bind(process) as Fn;
+  let emit = process.emit as Fn;
   const reject = (input: string, args: string[], why: string): void => {
     if (tape instanceof Player) tape.script.reject(`process.${input}`, args, why);
   };
@@ -26,18 +27,18 @@ export function tapEnding(tape: Tape): void {
       signal(name: NodeJS.Signals) {
         if (process.listenerCount(name) === 0)
           reject("signal", [name], "the program does not handle that signal");
-        (process.emit as Fn)(name, name, constants.signals[name]);
+        emit.call(process, name, name, constants.signals[name]);
       },
       idle() {
         if (hasTimers()) reject("idle", [], "the program still has a timer running");
-        emit("beforeExit", status());
+        emit.call(process, "beforeExit", status());
       },
       end() {
         isEnding = true;
         Reflect.set(process, "_exiting", true);
-        emit("exit", status());
-        if (tape.isLive) tape.end("process.exit", [status()]);
-        else process.exit();
+        emit.call(process, "exit", status());
+        tape.end(EXIT, [status()]);
+        if (tape instanceof Player) tape.script.runOut();
       },
     }),
   );
@@ -58,19 +59,21 @@ export function tapEnding(tape: Tape): void {
       },
   );
 
-  // Node emits these two from outside any turn when the event loop has run dry.
-  patch(
-    process,
-    "emit",
-    (real) =>
-      function (...args) {
-        const [event] = args;
-        const isFromLoop = (event === "beforeExit" || event === "exit") && !isEnding && !inTurn();
-        if (!isFromLoop) return real.apply(this, args);
-        tape.arrive(source, event === "exit" ? "end" : "idle", []);
-        return true;
-      },
-  );
+  // Node emits these two from outside any turn, when the event loop has run dry. Libraries wrap `emit`
+  // to hear of the end, and what they do belongs within the turn too.
+  function fromLoop(this: unknown, ...args: unknown[]): unknown {
+    const [event] = args;
+    if (event !== "beforeExit" && event !== "exit") return emit.apply(this, args);
+    tape.arrive(source, event === "exit" ? "end" : "idle", []);
+    return true;
+  }
+  Object.defineProperty(process, "emit", {
+    get: () => (isEnding || inTurn() ? emit : fromLoop),
+    set(wrapped: Fn) {
+      emit = wrapped;
+    },
+    configurable: true,
+  });
 
   patch(
     process,
@@ -86,12 +89,12 @@ export function tapEnding(tape: Tape): void {
     "reallyExit",
     (real) =>
       function (code) {
-        tape.end("process.exit", [Number(code ?? 0)]);
+        tape.end(EXIT, [Number(code ?? 0)]);
         return real.call(this, code);
       },
   );
   patch(process, "abort", (real) => () => {
-    tape.end("process.abort", []);
+    tape.end(ABORT, []);
     return tape instanceof Player ? tape.script.runOut() : real();
   });
   patch(
@@ -100,11 +103,11 @@ export function tapEnding(tape: Tape): void {
     (real) =>
       function (...args) {
         if (!survivesExceptions()) {
-          tape.announce("process.crash", [describe(args[0])]);
+          tape.announce(CRASH, [describe(args[0])]);
           isEnding = true;
         }
         const isHandled = real.apply(this, args);
-        if (!isHandled) tape.end("process.exit", [status()]);
+        if (!isHandled) tape.end(EXIT, [status()]);
         return isHandled;
       },
   );

@@ -10,12 +10,12 @@ export const LOADER = /^node:internal\/(modules|source_map)\//;
 export function tapEnvironment(tape: Tape): void {
   const real = process.env;
   const known = new Map<string, string | undefined>();
-  const read = (name: string): string | undefined => {
+  const read = (name: string, isNodes = false): string | undefined => {
     if (tape.isOutside) return real[name];
     if (!known.has(name))
       known.set(
         name,
-        tape.call("env", [name], () => real[name]),
+        tape.variable(name, isNodes, () => real[name]),
       );
     return known.get(name);
   };
@@ -35,7 +35,8 @@ export function tapEnvironment(tape: Tape): void {
   const tapped: NodeJS.ProcessEnv = new Proxy(target, {
     get(_target, name) {
       if (!isVariable(name)) return Reflect.get(target, name);
-      return !known.has(name) && LOADER.test(getCallerLocation()?.[2] ?? "") ? real[name] : read(name);
+      const caller = known.has(name) ? "" : (getCallerLocation()?.[2] ?? "");
+      return LOADER.test(caller) ? real[name] : read(name, caller.startsWith("node:"));
     },
     set: (_target, name, value) => write(name as string, value),
     defineProperty: (_target, name, { value }) => write(name as string, value),

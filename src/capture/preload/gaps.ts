@@ -1,28 +1,31 @@
 // What cannot be captured. Each is named when the program first does it, and a playback stops before it would.
 import crypto from "node:crypto";
 import fs from "node:fs";
+import inspector from "node:inspector";
 import { basename } from "node:path";
 import perfHooks from "node:perf_hooks";
 import type { Native } from "./internals.js";
-import { binding, getCallerLocation } from "./internals.js";
+import { binding, builtin, getCallerLocation } from "./internals.js";
 import { warn } from "./output.js";
 import { define, patch, words } from "./patch.js";
 import type { Tape } from "./tape.js";
+
+/** `fs.cp` and its like are on record as a whole, and a worker is named for itself, not for its ports. */
+const WHOLES = /^node:internal\/fs\//;
+const WORKERS = /^node:internal\/(worker$|worker\/messaging|modules\/)/;
 
 const methodsOfClass = (module: string, name: string): object =>
   (Reflect.get(binding(module), name) as Native).prototype;
 
 export function tapGaps(tape: Tape): void {
-  const name = (owner: object, keys: string, what: (key: string) => string): void => {
+  const name = (owner: object, keys: string, what: (key: string) => string, exempt = WHOLES): void => {
     for (const key of words(keys))
       patch(
         owner,
         key,
         (real) =>
           function (...args) {
-            // `fs.cp` and its like may use one of these, and are on record as a whole.
-            if (!tape.isOutside && !getCallerLocation()?.[2]?.startsWith("node:internal/fs/"))
-              tape.gap(what(key));
+            if (!tape.isOutside && !exempt.test(getCallerLocation()?.[2] ?? "")) tape.gap(what(key));
             return real.apply(this, args);
           },
       );
@@ -49,6 +52,14 @@ export function tapGaps(tape: Tape): void {
   name(Object.getPrototypeOf(crypto.webcrypto.subtle), "generateKey", making);
   for (const Class of [crypto.ECDH, crypto.DiffieHellman, crypto.DiffieHellmanGroup])
     name(Class.prototype, "generateKeys", making);
+  name(methodsOfClass("messaging", "MessagePort"), "postMessage", () => "a MessagePort", WORKERS);
+  name(Atomics, "waitAsync", () => "Atomics.waitAsync");
+  name(inspector, "open", () => "inspector.open");
+  name(
+    builtin<{ FileHandle: Native }>("internal/fs/promises").FileHandle.prototype,
+    "pull pullSync writer",
+    (key) => `FileHandle.${key}`,
+  );
   name(perfHooks, "monitorEventLoopDelay", () => "monitorEventLoopDelay");
   nameClass("wasi", "WASI", "node:wasi");
   if (process.versions.sqlite)

@@ -1,6 +1,6 @@
 import { Damage } from "../damage.js";
 import type { Event } from "../line.js";
-import { argumentText, GAP, TIME, writtenArguments } from "../line.js";
+import { argumentText, formatEvent, GAP, TIME, VARIABLE, writtenArguments } from "../line.js";
 import type { PlaybackOrders, Start } from "../orders.js";
 import { decode } from "../values.js";
 import { Script } from "./script.js";
@@ -59,8 +59,20 @@ export class Player extends Tape {
     return this.script.refuse(this.upcoming(), { actual: `> ${GAP}(${argumentText([what])})` });
   }
 
-  end(name: string, args: readonly unknown[]): void {
-    this.match(name, args);
+  /** Where a variable is first read has no bearing on its value, so its line may stand anywhere. */
+  variable(name: string, isNodes: boolean): string | undefined {
+    const { script } = this;
+    const isWanted = ({ name: its, args }: Event): boolean => its === VARIABLE && args[0] === name;
+    if (isWanted(this.upcoming(isWanted))) return this.call(VARIABLE, [name]);
+    const event = script.variables.get(name);
+    // Node asks about colours at the first line that is printed, which an edit may have added.
+    if (!event) return isNodes ? undefined : this.call(VARIABLE, [name]);
+    script.addToCopy(formatEvent({ ...event, time: script.time }));
+    return event.answer && String(event.answer[1]);
+  }
+
+  override end(name: string, args: readonly unknown[]): void {
+    super.end(name, args);
     this.script.conclude();
   }
 
@@ -105,14 +117,19 @@ export class Player extends Tape {
     takeTurn(() => handle(...(args as never[])), scope);
   }
 
-  private upcoming(): Event {
+  /** The next event that the program must meet, or that is wanted. */
+  private upcoming(isWanted?: (event: Event) => boolean): Event {
     const { script } = this;
-    while (script.next?.name === TIME) script.take();
-    return script.next ?? script.runOut();
+    for (let event = script.next; event; event = script.next) {
+      if (event.name === TIME) script.take();
+      else if (event.name === VARIABLE && !isWanted?.(event)) script.pass();
+      else return event;
+    }
+    return script.runOut();
   }
 
   private match(name: string, args: readonly unknown[]): Event {
-    const event = this.upcoming();
+    const event = this.upcoming(name === VARIABLE ? () => true : undefined);
     let text: string;
     try {
       text = argumentText(args);

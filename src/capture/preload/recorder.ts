@@ -1,14 +1,14 @@
 import type { AsyncResource } from "node:async_hooks";
 import { messageOf } from "../../errors.js";
 import { formatSize } from "../../size.js";
-import { argumentText, GAP, HEADING, MOST_LINE_BYTES, START, TIME } from "../line.js";
+import { argumentText, GAP, HEADING, MOST_LINE_BYTES, START, TIME, VARIABLE } from "../line.js";
 import type { Start } from "../orders.js";
 import { warn, writeAll } from "./output.js";
 import type { Source } from "./tape.js";
 import { Tape } from "./tape.js";
 import { finishTurn, holdLoop, inTurn, realNow, takeTurn } from "./turns.js";
 
-const STRAY = "a callback from something unknown, such as a native addon or a MessagePort";
+const STRAY = "a callback from something unknown, such as a native addon";
 
 /** Lets the program meet the world, and writes each event to the file at once. */
 export class Recorder extends Tape {
@@ -36,7 +36,9 @@ export class Recorder extends Tape {
     this.mustBeInTurn();
     // The call may change its arguments.
     const text = this.textOf(name, args);
-    return this.answer(name, text, real, true);
+    const result = this.askWorld(name, text, real);
+    this.writeAnswer(name, text, "=", result);
+    return result;
   }
 
   announce(name: string, args: readonly unknown[]): void {
@@ -45,12 +47,16 @@ export class Recorder extends Tape {
   }
 
   remark<Result>(subject: string, verb: string, real: () => Result | undefined): Result | undefined {
-    return this.answer(`${subject}.${verb}`, "", real, false);
+    const name = `${subject}.${verb}`;
+    const result = this.askWorld(name, "", real);
+    if (result !== undefined) this.writeAnswer(name, "", "=", result);
+    return result;
   }
 
   now(): number {
+    if (this.isOutside) return realNow();
+    this.mustBeInTurn();
     const now = realNow();
-    if (this.isOutside) return now;
     if (now === this.time) this.askings++;
     else {
       if (this.isWriting) this.unwritten += `${now} < ${TIME}(${this.askings || ""})\n`;
@@ -67,8 +73,8 @@ export class Recorder extends Tape {
     warn(`cannot capture ${what}. Playback will stop ${this.gaps.size > 1 ? "before" : "at"} this point.`);
   }
 
-  end(name: string, args: readonly unknown[]): void {
-    this.write(">", name, args);
+  variable(name: string, _isNodes: boolean, real: () => string | undefined): string | undefined {
+    return this.call(VARIABLE, [name], real);
   }
 
   open(source: Source): Source {
@@ -93,21 +99,19 @@ export class Recorder extends Tape {
     holdLoop(this.posted.length > 0);
   }
 
-  private answer<Result>(name: string, args: string | undefined, real: () => Result, isDue: boolean): Result {
-    const write = (sign: string, value: unknown): void => {
-      const text = this.textOf(name, [value]);
-      if (args !== undefined && text !== undefined)
-        this.writeLine(name, `> ${name}(${args})${text && ` ${sign} ${text}`}`);
-    };
-    let result: Result;
+  private askWorld<Result>(name: string, args: string | undefined, real: () => Result): Result {
     try {
-      result = this.outside(real);
+      return this.outside(real);
     } catch (error) {
-      write("!", error ?? null);
+      this.writeAnswer(name, args, "!", error ?? null);
       throw error;
     }
-    if (isDue || result !== undefined) write("=", result);
-    return result;
+  }
+
+  private writeAnswer(name: string, args: string | undefined, sign: string, value: unknown): void {
+    const text = this.textOf(name, [value]);
+    if (args !== undefined && text !== undefined)
+      this.writeLine(name, `> ${name}(${args})${text && ` ${sign} ${text}`}`);
   }
 
   /** After a gap, strays are no news: they come from what was named. */

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { open } from "node:inspector";
 import { messageOf } from "../../errors.js";
 import type { Event } from "../line.js";
-import { formatEvent, GAP, KILLED } from "../line.js";
+import { CRASH, formatEvent, GAP, KILLED, VARIABLE } from "../line.js";
 import type { Outcome, PlaybackOrders, Start } from "../orders.js";
 import { CaptureReader } from "../reader.js";
 import { warn, writeAll } from "./output.js";
@@ -28,6 +28,7 @@ export class Script {
   private copy = "";
   private ending: Extract<Outcome, { kind: "end" }> = { kind: "end", events: 0 };
   private events = 0;
+  private readings: ReadonlyMap<unknown, Event> | undefined;
   private stopAt: number | undefined;
 
   constructor(
@@ -40,6 +41,16 @@ export class Script {
     this.stopAt = orders.inspect?.stopAt;
   }
 
+  /** All the readings of variables in the capture. Only a changed program or an edited capture needs them. */
+  get variables(): ReadonlyMap<unknown, Event> {
+    if (this.readings) return this.readings;
+    const [reader, readings] = [new CaptureReader(this.orders.fds.capture), new Map<unknown, Event>()];
+    for (let event = reader.next(); event; event = reader.next())
+      if (event.name === VARIABLE) readings.set(event.args[0], event);
+    this.readings = readings;
+    return readings;
+  }
+
   /** Takes the first event, once a debugger has come if one is to. */
   begin(): void {
     if (this.orders.inspect) open(this.orders.inspect.port, "127.0.0.1", true);
@@ -48,13 +59,18 @@ export class Script {
 
   /** Moves past the next event. For a call, the copy gets the arguments that the program really gave. */
   take(args?: string): void {
+    if (this.orders.fds.copy !== undefined) this.addToCopy(formatEvent(this.next as Event, args));
+    this.pass();
+  }
+
+  /** Moves past the next event, and leaves it out of the copy. */
+  pass(): void {
     const event = this.next as Event;
     this.takenLine = this.reader.line;
     this.time = Math.max(this.time, event.time ?? 0);
     this.events++;
     this.onTake();
-    if (this.orders.fds.copy !== undefined) this.addToCopy(formatEvent(event, args));
-    if (event.name === "process.crash") this.ending = { ...this.ending, crash: String(event.args[0]) };
+    if (event.name === CRASH) this.ending = { ...this.ending, crash: String(event.args[0]) };
     if (this.stopAt !== undefined && this.takenLine >= this.stopAt) {
       this.stopAt = undefined;
       pause();
@@ -117,7 +133,7 @@ export class Script {
     writeSync(this.orders.fds.outcome, JSON.stringify(outcome), 0);
   }
 
-  private addToCopy(line: string): void {
+  addToCopy(line: string): void {
     if (this.orders.fds.copy === undefined) return;
     this.copy += `${line}\n`;
     if (this.copy.length > COPY_BLOCK_CHARS) this.flushCopy();

@@ -48,8 +48,7 @@ function dataOf(name: string, [, data, allBuffers]: unknown[]): string | Buffer 
   const chunks = data as unknown[];
   const pieces: (string | Buffer)[] = [];
   for (let at = 0; at < chunks.length; at += allBuffers ? 1 : 2) {
-    const piece = pieceOf(chunks[at], chunks[at + 1]);
-    if (piece.length > 0) pieces.push(piece);
+    if ((chunks[at] as string | Uint8Array).length > 0) pieces.push(pieceOf(chunks[at], chunks[at + 1]));
   }
   if (pieces.every((piece) => typeof piece === "string")) return pieces.join("");
   return textOrBytes(

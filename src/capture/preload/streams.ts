@@ -2,7 +2,7 @@
 import { bytesOf, textOrBytes, viewOf } from "../bytes.js";
 import { HandleClass } from "./handle-class.js";
 import type { Link } from "./handles.js";
-import { linkOf, nameHandle, nextName } from "./handles.js";
+import { knownLink, linkOf, nameHandle, nextName } from "./handles.js";
 import type { Fn, Native } from "./internals.js";
 import { binding } from "./internals.js";
 import { methodsOf } from "./patch.js";
@@ -21,6 +21,17 @@ const {
   kArrayBufferOffset: number;
 }>("stream_wrap");
 const { UV_EOF } = binding<{ UV_EOF: number }>("uv");
+
+/** What an HTTP server's connections read into. Node would allocate this much for each read. */
+const SHARED = Buffer.allocUnsafeSlow(65_536);
+
+function bytesRead({ userBuffer }: Link, memory: unknown, count: number): Buffer {
+  if (userBuffer) return viewOf(userBuffer).subarray(0, count);
+  if (memory) return Buffer.from(memory as ArrayBuffer, state[kArrayBufferOffset], count);
+  const bytes = Buffer.allocUnsafe(count);
+  SHARED.copy(bytes, 0, 0, count);
+  return bytes;
+}
 
 /** Gives a link the inputs of reading, and returns what the native handle is to call. */
 function reader(tape: Tape, link: Link, handle: object, onread: Fn): Fn {
@@ -46,9 +57,7 @@ function reader(tape: Tape, link: Link, handle: object, onread: Fn): Fn {
     if (count === UV_EOF) tape.arrive(link.source, "end", []);
     else if (count < 0) tape.arrive(link.source, "error", [statusName(count)]);
     else if (count > 0) {
-      const bytes = link.userBuffer
-        ? viewOf(link.userBuffer).subarray(0, count)
-        : Buffer.from(memory as ArrayBuffer, state[kArrayBufferOffset], count);
+      const bytes = bytesRead(link, memory, count);
       tape.arrive(link.source, "data", [textOrBytes(bytes)], [bytes]);
     }
     return link.userBuffer;
@@ -58,6 +67,7 @@ function reader(tape: Tape, link: Link, handle: object, onread: Fn): Fn {
 function tapReads(handles: HandleClass): void {
   const { tape, methods, kind } = handles;
   const above = Object.getPrototypeOf(methods);
+  const useUserBuffer = Reflect.get(methods, "useUserBuffer") as Fn;
   const given = new WeakMap<object, Fn>();
   Object.defineProperty(methods, "onread", {
     get() {
@@ -78,8 +88,13 @@ function tapReads(handles: HandleClass): void {
     return real.call(handle, buffer);
   });
   if (!tape.isLive) handles.tapGetter("bytesRead", (link) => link.bytesRead);
-  // Else `node:http` would have its parser read from the handle, past all JavaScript.
-  Reflect.set(methods, "_consumed", true);
+  // Told that nothing else reads a handle, an HTTP server has its parser do so, past all JavaScript.
+  Object.defineProperty(methods, "_consumed", {
+    get() {
+      if (tape.isLive && knownLink(this)) useUserBuffer.call(this, SHARED);
+      return true;
+    },
+  });
 }
 
 function tapListening(handles: HandleClass, Class: Native): void {

@@ -49,12 +49,18 @@ export abstract class Tape {
   abstract announce(name: string, args: readonly unknown[]): void;
   /** A call that is on record only if it returns something or throws. */
   abstract remark<Result>(subject: string, verb: string, real: () => Result | undefined): Result | undefined;
+  /** The first reading of an environment variable, by the program or by Node on its behalf. */
+  abstract variable(name: string, isNodes: boolean, real: () => string | undefined): string | undefined;
   /** The time that timers go by. */
   abstract now(): number;
   /** The program is about to do something that cannot be captured. */
   abstract gap(what: string): void;
-  /** The process is about to end. */
-  abstract end(name: string, args: readonly unknown[]): void;
+
+  /** The last event. What Node does after it, such as printing a crash, is not the program's. */
+  end(name: string, args: readonly unknown[]): void {
+    this.announce(name, args);
+    this.depth++;
+  }
 
   /** Lets a source's inputs in, until it is closed. */
   abstract open(source: Source): Source;
