@@ -6,6 +6,8 @@ import { capturesIn } from "../src/capture/suite.js";
 import { captureAllLives, MONKEY, runToEnd, SUBJECTS } from "./capture-subjects.js";
 
 export const COMPLAINT = "ERROR: the outbox was saved twice";
+export const DEMO_HUNT =
+  "run demo --set bug=one-in-three --sequence isolate,restart --until-fail --capture --out run".split(" ");
 
 async function isStable(file: string, node: string): Promise<boolean> {
   const out = `${file}.copy`;
@@ -54,17 +56,7 @@ export async function demoStable(folder: string, node: string, tries: number): P
 
 export async function failureRepeats(folder: string, node: string, tries: number): Promise<string[][]> {
   const cwd = mkdtempSync(join(folder, "failure-"));
-  const flags = [
-    "--set",
-    "bug=one-in-three",
-    "--sequence",
-    "isolate,restart",
-    "--until-fail",
-    "--capture",
-    "--out",
-    "run",
-  ];
-  await runToEnd([...MONKEY, "run", "demo", ...flags], cwd, {
+  await runToEnd([...MONKEY, ...DEMO_HUNT], cwd, {
     PATH: `${join(node, "..")}:${process.env.PATH}`,
   });
   const file = capturesIn(cwd).find((path) => readFileSync(path, "utf8").includes(COMPLAINT));

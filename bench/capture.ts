@@ -45,10 +45,10 @@ const parts: Readonly<Record<string, () => Promise<string[][]>>> = {
       ],
     ];
   },
-  cost: async () => [...(await costRows("node:http", 20_000)), ...(await costRows("express", 6000))],
+  cost: async () => [...(await costRows("node:http", 10_000)), ...(await costRows("express", 3000))],
   async memory() {
     const rows: string[][] = [];
-    for (const requests of [100_000, 1_000_000]) {
+    for (const requests of [40_000, 400_000]) {
       const { fileMb, captureMb, playbackMb } = await footprint(folder, requests);
       rows.push([
         `${whole(requests)} requests, ${whole(fileMb)} MB`,

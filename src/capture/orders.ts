@@ -64,6 +64,8 @@ export type Outcome =
       readonly events: number;
       readonly last?: readonly [name: string, firstArgument: string];
       readonly crash?: string;
+      /** The call that the program went on to, past the last event. */
+      readonly beyond?: string;
       /** The last event has been given, and the program has not come back from it yet. */
       readonly isBusy?: boolean;
     }

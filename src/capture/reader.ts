@@ -47,6 +47,7 @@ export class CaptureReader {
   private checkHeading(text: string): void {
     const [, format] = /^fuzzy-monkey\s+capture\s+(\d+)$/.exec(text) ?? [];
     if (text.includes("\0")) throw new Damage("this is not UTF-8 text. Save a capture as UTF-8");
+    if (text.includes("\r")) throw new Damage("its lines end in CR alone. Save it with LF or CRLF");
     if (!format) throw new Damage(`this is not a capture, which begins with "${HEADING}"`);
     if (Number(format) !== FORMAT)
       throw new Damage(`its format is ${format}, and this version of fuzzy-monkey reads format ${FORMAT}`);

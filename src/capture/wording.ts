@@ -1,5 +1,5 @@
 // What a playback says of its outcome.
-import { printable } from "../log/text.js";
+import { excerpt, printable } from "../log/text.js";
 import { plural } from "../report/wording.js";
 import { ABORT, EXIT, KILLED } from "./line.js";
 import type { Outcome } from "./orders.js";
@@ -39,9 +39,12 @@ function describeEnd({
 export function describeOutcome(file: string, outcome: Outcome, { tornLine, caution }: Played): string[] {
   if (outcome.kind === "end") {
     const torn = tornLine ? [`${file}:${tornLine}: this last line is cut short, and was left out.`] : [];
-    return [...torn, `${file}: ${plural(outcome.events, "event")} matched; ${describeEnd(outcome)}.`].map(
-      printable,
-    );
+    const beyond = outcome.beyond ? [`  Past the end, it goes on to: ${excerpt(outcome.beyond)}`] : [];
+    return [
+      ...torn,
+      `${file}: ${plural(outcome.events, "event")} matched; ${describeEnd(outcome)}.`,
+      ...beyond,
+    ].map(printable);
   }
   const place = `${file}:${outcome.line}`;
   if (outcome.kind !== "mismatch") {

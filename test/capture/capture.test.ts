@@ -5,6 +5,8 @@ import { join } from "node:path";
 import { describe, it } from "node:test";
 import { capturing, converse, fixture, runToEnd, startServer } from "../../bench/capture-subjects.js";
 import { intercept } from "../../src/capture/index.js";
+import { PRELOAD } from "../../src/capture/launch.js";
+import { ORDERS_VARIABLE, requireOption } from "../../src/capture/orders.js";
 import { packageFile } from "../../src/package-files.js";
 import { until } from "../support/monkey.js";
 import { scratch } from "../support/scratch.js";
@@ -99,6 +101,28 @@ describe("capture", { concurrency: 2 }, () => {
       assert.ok(!existsSync(join(elsewhere, "made")));
     });
   }
+
+  it("names a native addon, and plays on past it", async () => {
+    const life = await captured('try { require("./clock.node"); } catch ({ code }) { console.log(code); }', {
+      files: { "clock.node": "" },
+    });
+    assert.match(life.ran.stderr, /cannot capture what the native addon clock.node does/);
+    assert.equal((await life.isStable()).stdout, "ERR_DLOPEN_FAILED\n");
+  });
+
+  it("ends a life's capture with a gap at its limit", async () => {
+    const cwd = scratch();
+    const orders = { mode: "life", stem: join(cwd, "app"), limitBytes: 5000, here: ["", ""] };
+    const program = [process.execPath, "-e", "for (let i = 0; i < 1e4; i++) Math.random()"];
+    const { stderr } = await runToEnd(program, cwd, {
+      [ORDERS_VARIABLE]: JSON.stringify(orders),
+      NODE_OPTIONS: requireOption(PRELOAD),
+    });
+    assert.match(stderr, /cannot capture more than 5kB of one life/);
+    const life = captureIn(cwd);
+    assert.ok(life.text.length < 5200);
+    await life.play(3);
+  });
 
   it("says so when the file cannot grow, and lets the program go on", async () => {
     const cwd = scratch();

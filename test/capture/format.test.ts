@@ -149,6 +149,7 @@ describe("a file", () => {
   });
 
   it("is refused in another format or encoding, or with a line past the limit", () => {
+    assert.match(readAll(`${HEADING}\r1 > f()\r`).damage, /^1: its lines end in CR alone/);
     assert.match(readAll("fuzzy-monkey capture 2\n").damage, /^1: its format is 2/);
     assert.match(readAll(Buffer.from(`${HEADING}\n`, "utf16le")).damage, /^1: this is not UTF-8/);
     assert.match(readAll(`${HEADING}\n`, MOST_LINE_BYTES * 8).damage, /^2: it is longer than 128MB/);

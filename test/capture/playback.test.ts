@@ -39,6 +39,12 @@ describe("playback of a daemon", { concurrency: 2 }, () => {
     );
   });
 
+  it("says what the program goes on to where a capture stops", async () => {
+    const life = copy();
+    life.edit(/share 4[\s\S]*/, 'share 0\\n")\n');
+    assert.match((await life.isStable()).stderr, /Past the end, it goes on to: > process.crash\("RangeError/);
+  });
+
   it("takes a connection that was written by hand", async () => {
     const life = copy();
     const visit = [

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { copyFileSync, cpSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { describe, it } from "node:test";
-import { COMPLAINT } from "../../bench/capture-stability.js";
+import { COMPLAINT, DEMO_HUNT } from "../../bench/capture-stability.js";
 import { capturesIn } from "../../src/capture/suite.js";
 import { packageFile } from "../../src/package-files.js";
 import { needsDocker, needsNamespaces } from "../support/available.js";
@@ -109,17 +109,7 @@ describe("run --capture", async () => {
     await needsNamespaces(),
     async () => {
       // The node's own chance is all that varies, so the hunt has no limit.
-      const flags = [
-        "--set",
-        "bug=one-in-three",
-        "--sequence",
-        "isolate,restart",
-        "--until-fail",
-        "--capture",
-        "--out",
-        "run",
-      ];
-      const { cwd, stdout } = await monkey(1, ["run", "demo", ...flags]);
+      const { cwd, stdout } = await monkey(1, DEMO_HUNT);
       await command(0, ["playback", "run", "--out", "copies"], cwd);
       for (const path of capturesIn(join(cwd, "run")))
         assert.ok(readFileSync(path).equals(readFileSync(path.replace("/run/", "/copies/"))), path);

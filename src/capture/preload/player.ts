@@ -56,14 +56,16 @@ export class Player extends Tape {
   }
 
   gap(what: string): never {
-    return this.script.refuse(this.upcoming(), { actual: `> ${GAP}(${argumentText([what])})` });
+    const actual = `> ${GAP}(${argumentText([what])})`;
+    return this.script.refuse(this.upcoming() ?? this.script.runOut(actual), { actual });
   }
 
   /** Where a variable is first read has no bearing on its value, so its line may stand anywhere. */
   variable(name: string, isNodes: boolean): string | undefined {
     const { script } = this;
     const isWanted = ({ name: its, args }: Event): boolean => its === VARIABLE && args[0] === name;
-    if (isWanted(this.upcoming(isWanted))) return this.call(VARIABLE, [name]);
+    const next = this.upcoming(isWanted);
+    if (next && isWanted(next)) return this.call(VARIABLE, [name]);
     const event = script.variables.get(name);
     // Node asks about colours at the first line that is printed, which an edit may have added.
     if (!event) return isNodes ? undefined : this.call(VARIABLE, [name]);
@@ -95,7 +97,7 @@ export class Player extends Tape {
 
   onLoop(): void {
     for (let turns = 0; turns < TURNS_AT_ONCE; turns++) {
-      const event = this.upcoming();
+      const event = this.upcoming() ?? this.script.runOut();
       if (event.mark === ">") this.script.refuse(event, { instead: "the program waits for its next input" });
       const dot = event.name.lastIndexOf(".");
       const [subject, input] = [event.name.slice(0, Math.max(0, dot)), event.name.slice(dot + 1)];
@@ -118,14 +120,14 @@ export class Player extends Tape {
   }
 
   /** The next event that the program must meet, or that is wanted. */
-  private upcoming(isWanted?: (event: Event) => boolean): Event {
+  private upcoming(isWanted?: (event: Event) => boolean): Event | undefined {
     const { script } = this;
     for (let event = script.next; event; event = script.next) {
       if (event.name === TIME) script.take();
       else if (event.name === VARIABLE && !isWanted?.(event)) script.pass();
       else return event;
     }
-    return script.runOut();
+    return undefined;
   }
 
   private match(name: string, args: readonly unknown[]): Event {
@@ -137,6 +139,7 @@ export class Player extends Tape {
       if (!(error instanceof Damage)) throw error;
       return this.gap(`${name}, where ${error.message}`);
     }
+    if (!event) return this.script.runOut(`> ${name}(${text})`);
     const expected = event.mark === ">" && event.name === name ? writtenArguments(event) : undefined;
     const { moved } = this.orders;
     if (text !== expected && moved) text = text.replaceAll(moved[0], () => moved[1]);

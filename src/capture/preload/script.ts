@@ -84,8 +84,8 @@ export class Script {
   }
 
   /** The program goes on, but the capture has no more. */
-  runOut(): never {
-    this.tell(this.ending);
+  runOut(beyond?: string): never {
+    this.tell({ ...this.ending, beyond });
     return exit(0);
   }
 
