@@ -48,7 +48,7 @@ const parts: Readonly<Record<string, () => Promise<string[][]>>> = {
   cost: async () => [...(await costRows("node:http", 10_000)), ...(await costRows("express", 3000))],
   async memory() {
     const rows: string[][] = [];
-    for (const requests of [40_000, 400_000]) {
+    for (const requests of [20_000, 200_000]) {
       const { fileMb, captureMb, playbackMb } = await footprint(folder, requests);
       rows.push([
         `${whole(requests)} requests, ${whole(fileMb)} MB`,
