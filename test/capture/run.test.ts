@@ -19,7 +19,8 @@ const COUNTER = `const fs = require("node:fs"), file = process.argv[2] + "/lives
   process.on("SIGTERM", () => process.exit(0));
   if (fs.statSync(file).size === 4) console.log("ERROR: fourth life");
   console.log("ready");
-  setInterval(() => {}, 1000);`;
+  // Its capture grows while it is being taken.
+  setInterval(Math.random, 1);`;
 
 const BOUNCE = `import { defineTest } from "fuzzy-monkey";
   export default defineTest({ name: "bounce", summary: "Restart the one node.", async run({ pick, log, signals }) {

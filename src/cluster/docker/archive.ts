@@ -16,13 +16,17 @@ export async function readArchive(
   const path = posix.resolve("/", Config.WorkingDir, given);
   const archive = await callUnless([NOT_FOUND], `copy ${path}`, container.getArchive({ path }));
   if (!archive) return;
+  // A file's content ends before whoever takes it has finished with it.
+  const takings: Promise<unknown>[] = [];
   const entries = extract().on("entry", ({ name, type, size = 0 }, content, next) => {
     const file = { path: posix.resolve(posix.dirname(path), name), size, open: () => content };
     content.on("end", next).on("error", () => {});
-    (type === "file" ? take(file) : Promise.resolve()).then(
+    const taking = (type === "file" ? take(file) : Promise.resolve()).then(
       () => content.resume(),
       (error: Error) => entries.destroy(error),
     );
+    takings.push(taking);
   });
   await pipeline(archive, entries, { signal });
+  await Promise.all(takings);
 }
