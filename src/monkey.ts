@@ -1,3 +1,4 @@
+import { LifeCaptures } from "./capture/lives.js";
 import { createBackend } from "./cluster/backends.js";
 import { HarnessError, UsageError } from "./errors.js";
 import { loadSystemOf } from "./loading.js";
@@ -84,6 +85,7 @@ async function carryOut(
     ...prepared,
     signal,
     guard,
+    wrapper: prepared.options.capture ? LifeCaptures : undefined,
     recorder: new Recorder(folder, tally, prepared.options.logBudget, listeners),
     async writeReports() {
       writeReports(await readRun(folder));

@@ -11,6 +11,10 @@ export interface Command {
   readonly flags: Readonly<Record<string, Options>>;
   /** The flags whose values are patterns, and must come through as they were written. */
   readonly verbatim?: readonly string[];
+  /** The flags whose value is optional, and so must follow a `=`, each with the value that it has without one. */
+  readonly implied?: Readonly<Record<string, string>>;
+  /** Whether a command line of the user's follows the flags. It arrives as the argument `command`. */
+  readonly takesCommand?: boolean;
   readonly examples: readonly (readonly [command: string, meaning: string])[];
   /** Resolves with the exit status. */
   run(args: Arguments): Promise<number>;

@@ -1,7 +1,7 @@
 import { messageOf, UsageError } from "../errors.js";
 import { printable } from "../log/text.js";
 import { suggest } from "../spelling.js";
-import { parseArguments } from "./arguments.js";
+import { ownWords, parseArguments } from "./arguments.js";
 import type { Command } from "./command.js";
 import { STATUS } from "./status.js";
 
@@ -18,12 +18,15 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["list", async () => (await import("./list.js")).listCommand],
   ["listen", async () => (await import("./listen.js")).listenCommand],
   ["watch", async () => (await import("./watch.js")).watchCommand],
+  ["capture", async () => (await import("./capture.js")).captureCommand],
+  ["playback", async () => (await import("./playback.js")).playbackCommand],
 ]);
 
 async function main(words: readonly string[]): Promise<number> {
   const [name = "", ...rest] = words;
   const load = COMMANDS.get(name);
-  const wantsHelp = name === "help" || words.some((word) => ["--help", "-h", "--version"].includes(word));
+  const wantsHelp =
+    name === "help" || ownWords(words).some((word) => ["--help", "-h", "--version"].includes(word));
   if (load && !wantsHelp) {
     const command = await load();
     return command.run(parseArguments(command, rest));

@@ -15,7 +15,7 @@ export const shrinkCommand: Command = {
   examples: [["shrink logs/latest --failure 2 --budget 5m", "shrink the second distinct failure"]],
   async run(args) {
     const interruption = catchInterruption();
-    const { commandOf } = await import("../report/causes.js");
+    const { commandOf } = await import("../report/wording.js");
     const { openRunFolder } = await import("../run/storage/run-folder.js");
     const { shrinkFailure } = await import("../shrinking.js");
     const { timeLimit } = await import("../system/schema-parts.js");

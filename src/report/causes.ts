@@ -1,5 +1,4 @@
 // What `explain` and `shrink` have found, in words.
-import { commandLine } from "../shell-words.js";
 import type { Cause, Explanation } from "../triage/explain/explain.js";
 import { ENOUGH_TESTS } from "../triage/explain/explain.js";
 import type { Shrunk } from "../triage/shrink/result.js";
@@ -37,8 +36,4 @@ export function describeShrunk({ sequence, slow, failed, tried, outOf, isFinishe
   const speeds = Object.entries(slow).map(([node, share]) => `${node} at ${Math.round(share * 100)}%`);
   const cut = `${sequence.length} of ${plural(outOf, "test")}${isFinished ? "" : ", and the search was not finished"}`;
   return `${sequence.join()}${speeds.length > 0 ? ` with ${speeds.join(" and ")}` : ""} fails ${failed} of ${tried} (${cut})`;
-}
-
-export function commandOf(args: readonly string[], program = "fuzzy-monkey"): string {
-  return `${program} ${commandLine(args)}`;
 }

@@ -1,18 +1,21 @@
 // `summary.md`, for a CI job's page. Text that is not ours stands only in code, where nothing is rendered or linked.
+
 import { formatDuration } from "../duration.js";
 import { excerpt, printable } from "../log/text.js";
 import type { Problem } from "../run/problems.js";
-import { commandOf, describeCause, describeShrunk, explanationOf } from "./causes.js";
+import { describeCause, describeShrunk, explanationOf } from "./causes.js";
 import type { Comparison } from "./comparison.js";
 import { comparisonLists } from "./comparison.js";
 import type { RecordedRun } from "./recorded-run.js";
 import { describeSlowdown, driftsOf } from "./slowdown.js";
 import { alignColumns, testRows } from "./table.js";
 import {
+  commandOf,
   describeCalls,
   describeCounts,
   describeRun,
   describeSpread,
+  playbackCommands,
   problemLines,
   reasonKnown,
   repeatCommand,
@@ -63,6 +66,7 @@ function problemParts(run: RecordedRun, problem: Problem, number: number): strin
         ? `Shrunk to ${code(describeShrunk(one))}: ${code(commandOf(one.args))}`
         : [],
     ),
+    ...playbackCommands(run.folder.path, problem).map((command) => `Play back with ${code(command)}`),
     ...evidence.slice(0, 1).map((folder) => `Evidence: ${code(folder)}`),
   ];
 }

@@ -6,10 +6,10 @@ import type { Sequence } from "../triage/shrink/moves.js";
 import { slowNodesOf } from "../triage/shrink/moves.js";
 import type { Shrunk } from "../triage/shrink/result.js";
 import type { Progress } from "../triage/shrink/shrink.js";
-import { commandOf, describeShrunk } from "./causes.js";
+import { describeShrunk } from "./causes.js";
 import type { Output } from "./screen.js";
 import { Screen } from "./screen.js";
-import { plural } from "./wording.js";
+import { commandOf, plural } from "./wording.js";
 
 function describeSequence(steps: Sequence): string {
   const slow = Object.keys(slowNodesOf(steps)).length;

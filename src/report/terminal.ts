@@ -5,16 +5,17 @@ import type { Judged, RunEvent, StartEvent } from "../run/events.js";
 import { nameOf } from "../run/problems.js";
 import type { Result, Tally } from "../run/summary.js";
 import { hasRoomFor, resultOf } from "../run/summary.js";
-import { commandOf } from "./causes.js";
 import { problemDigest, verdictLine } from "./digest.js";
 import type { Output } from "./screen.js";
 import { Screen } from "./screen.js";
 import { alignColumns, testRows } from "./table.js";
 import {
+  commandOf,
   describeCalls,
   describeChurn,
   describeConditions,
   describeRun,
+  playbackCommands,
   plural,
   remarkLines,
   repeatCommand,
@@ -199,6 +200,7 @@ export class TerminalReporter {
       `logs and report: ${printable(folder)}`,
       ...(tally.summary.failed > 0 ? [printable(`find the cause with: ${triage.join(", or ")}`)] : []),
       ...(worst ? [`repeat with: ${this.repeat(worst.iterations[0] ?? 0)}`] : []),
+      ...playbackCommands(folder, worst, program).map((command) => `play back with: ${printable(command)}`),
       ...(isCutShort ? [printable(resumeAdvice(folder, program))] : []),
     );
   }

@@ -1,4 +1,5 @@
 // What every reporter says the same way.
+import { join } from "node:path";
 import { formatDuration } from "../duration.js";
 import type { ChurnEvent, ConditionsEvent, Finding, Judged, Remark, StartEvent } from "../run/events.js";
 import type { Problem } from "../run/problems.js";
@@ -114,15 +115,23 @@ export function describeConditions({ speeds, settings }: ConditionsEvent): strin
   ];
 }
 
+export function commandOf(args: readonly string[], program = "fuzzy-monkey"): string {
+  return `${program} ${commandLine(args)}`;
+}
+
 /** The command that makes the same draws again, up to the iteration given. */
 export function repeatCommand(
   { args, mode, folder }: StartEvent,
   iteration: number,
   program = "fuzzy-monkey",
 ): string {
-  if (folder && iteration > 0) return `${program} ${commandLine(["replay", folder, "--to", `${iteration}`])}`;
+  if (folder && iteration > 0) return commandOf(["replay", folder, "--to", `${iteration}`], program);
   const limit = mode === "once" ? [] : ["--iterations", String(Math.max(1, iteration))];
-  return `${program} ${commandLine([...args, ...limit])}`;
+  return commandOf([...args, ...limit], program);
+}
+
+export function playbackCommands(folder: string, problem?: Problem, program = "fuzzy-monkey"): string[] {
+  return (problem?.playback ?? []).map((path) => commandOf(["playback", join(folder, path)], program));
 }
 
 /** Nothing, for a run without a workload. */
@@ -138,7 +147,7 @@ export function describeCalls({ start, calls: { ok, failed, unknown }, outages }
 }
 
 export function resumeAdvice(folder: string, program: string): string {
-  return `carry on with: ${program} ${commandLine(["run", "--resume", folder])}`;
+  return `carry on with: ${commandOf(["run", "--resume", folder], program)}`;
 }
 
 export function describeDeparture({ iteration, text }: { iteration: number; text: string }): string {

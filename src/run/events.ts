@@ -148,6 +148,8 @@ export interface EvidenceEvent {
   readonly iteration: number;
   /** Within the run's folder. */
   readonly folder: string;
+  /** With `--capture`: the captures, or the folder of them, to play back first. Within the run's folder too. */
+  readonly playback?: readonly string[];
 }
 
 /** The longest that no write succeeded, from an action until the next one that found the clients served. */

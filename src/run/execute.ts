@@ -15,6 +15,7 @@ import { Hooks } from "./hooks.js";
 import type { Options } from "./options.js";
 import type { Plan } from "./plan.js";
 import type { Rig } from "./rig.js";
+import type { LaunchWrapperClass } from "./roster.js";
 import { Stage } from "./stage.js";
 import type { Recorder } from "./storage/recorder.js";
 import { writeJson } from "./storage/run-folder.js";
@@ -41,6 +42,7 @@ export interface Execution {
   /** For a run that is resumed. */
   readonly cutOff?: CutOff;
   readonly signal?: AbortSignal;
+  readonly wrapper?: LaunchWrapperClass;
   /** Is handed the run once its controller exists. */
   readonly guard?: (run: Guarded) => void;
   /** All that comes between the verdict and the hook for the end. */
@@ -94,7 +96,7 @@ function end(recorder: Recorder, interrupted: boolean): Summary {
 }
 
 async function control(
-  { system, backend, plan, recorder, signal, guard }: Execution,
+  { system, backend, plan, recorder, signal, guard, wrapper }: Execution,
   run: string,
   hooks: Hooks,
 ): Promise<void> {
@@ -107,7 +109,7 @@ async function control(
       await hooks.afterFailure(event, evidence, interrupt);
   };
   const { iterations, testingMs } = recorder.tally;
-  const stage = new Stage(system, backend, run, recorder, interrupt);
+  const stage = new Stage(system, backend, run, recorder, interrupt, wrapper);
   const controller = new Controller({
     ...{ stage, plan, interrupt, afterTrouble },
     past: { iterations, testingMs },

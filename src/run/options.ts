@@ -44,6 +44,7 @@ export interface RunOptions {
   readonly set?: Readonly<Record<string, string>>;
   readonly out?: string;
   readonly keep?: boolean;
+  readonly capture?: boolean;
   /** The folder of a run to carry on. */
   readonly resume?: string;
   readonly logBudget?: Size;
@@ -76,6 +77,7 @@ const schema = keys("an option", {
   set: z.record(z.string(), text).default({}),
   out: words.optional(),
   keep: flag.default(false),
+  capture: flag.default(false),
   resume: words.optional(),
   logBudget: size.refine((bytes) => bytes >= LEAST_LOG_BUDGET_BYTES, "must be at least 1MB.").default(1e9),
   onFailure: words.optional(),

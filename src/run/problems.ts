@@ -15,6 +15,8 @@ export interface Problem {
   readonly tests: Map<string, number>;
   /** Where the evidence of its first few times is, within the run's folder. */
   readonly evidence: string[];
+  /** The captures to play back, of the first time that has any. */
+  playback?: readonly string[];
 }
 
 const EVIDENCE_LISTED = 3;
@@ -57,7 +59,8 @@ export class Problems {
     this.file({ sort: "harness", signature, signatures: [signature], first: message }, iteration, "(run)");
   }
 
-  addEvidence(folder: string): void {
+  addEvidence(folder: string, playback?: readonly string[]): void {
+    if (this.latest && playback) this.latest.playback ??= playback;
     if (this.latest && this.latest.evidence.length < EVIDENCE_LISTED) this.latest.evidence.push(folder);
   }
 

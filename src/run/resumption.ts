@@ -15,6 +15,7 @@ const CHANGEABLE = [
   "iterations",
   "duration",
   "keep",
+  "capture",
   "logBudget",
   "onFailure",
   "onEnd",

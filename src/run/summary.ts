@@ -103,7 +103,7 @@ export class Tally {
     else if (event.type === "end") this.ending = event.interrupted ? "interrupted" : "finished";
     else if (event.type === "churn") this.addChurn(event);
     else if (event.type === "clients") this.addClients(event);
-    else if (event.type === "evidence") this.problems.addEvidence(event.folder);
+    else if (event.type === "evidence") this.problems.addEvidence(event.folder, event.playback);
     else if (event.type === "iteration" || event.type === "phase") this.addOutcome(event);
     else if (event.type === "error") {
       this.counts.errors++;

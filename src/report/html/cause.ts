@@ -1,10 +1,12 @@
 // A failure's cause: what sets its tests apart, and the shortest way to it.
+
 import type { Cause, Explanation } from "../../triage/explain/explain.js";
 import type { Shrunk } from "../../triage/shrink/result.js";
-import { causeLines, commandOf, describeOnlyInFailing, describeShrunk, explanationOf } from "../causes.js";
+import { causeLines, describeOnlyInFailing, describeShrunk, explanationOf } from "../causes.js";
 import type { Markup } from "../markup.js";
 import { markup } from "../markup.js";
 import type { RecordedRun } from "../recorded-run.js";
+import { commandOf } from "../wording.js";
 import { fileLink, list, NOTHING } from "./parts.js";
 
 function meters({ failing, passing, otherwise }: Cause): Markup {

@@ -4,7 +4,14 @@ import type { Comparison } from "../comparison.js";
 import type { Markup } from "../markup.js";
 import { markup, markupLines } from "../markup.js";
 import type { RecordedRun } from "../recorded-run.js";
-import { describeAfterChurn, describeSpread, plural, reasonKnown, repeatCommand } from "../wording.js";
+import {
+  describeAfterChurn,
+  describeSpread,
+  playbackCommands,
+  plural,
+  reasonKnown,
+  repeatCommand,
+} from "../wording.js";
 import { causeRows } from "./cause.js";
 import { contrastHtml, errorsHtml } from "./contrast.js";
 import { logViewHtml } from "./log-view.js";
@@ -58,7 +65,7 @@ function knownEntry({ findings }: Judged): string[] {
 }
 
 function factsOf(run: RecordedRun, problem: Problem, event: Judged): Markup {
-  const { start, played, tally } = run;
+  const { start, played, tally, folder } = run;
   const { evidence, iterations } = problem;
   const links = played
     .flatMap((one, place) => (one.problem === problem ? { one, place } : []))
@@ -70,6 +77,7 @@ function factsOf(run: RecordedRun, problem: Problem, event: Judged): Markup {
   return markup`<dl>
 <dt>Seen in</dt><dd class="links">${links}${more}</dd>
 <dt>Repeat with</dt><dd><code class="command">${repeatCommand(start, event.iteration)}</code></dd>
+${playbackCommands(folder.path, problem).map((command) => markup`<dt>Play back with</dt><dd><code class="command">${command}</code></dd>`)}
 ${folders.length > 0 ? markup`<dt>Evidence</dt><dd class="links">${folders}</dd>` : NOTHING}
 ${number > 0 ? causeRows(run, problem.signature, number) : NOTHING}
 </dl>`;
