@@ -1,4 +1,4 @@
-// `npm run study -- guided|shrink [--real] [--seeds 20] [--bug NAME]... [--jobs 4] [--out DIR]`
+// `npm run study -- guided|shrink [--real] [--seeds 20] [--bug NAME]... [--only GLOB]... [--jobs 4] [--out DIR]`
 // guided: the tests to the first failure under each strategy, on a model of the demo or, with --real, on the demo.
 // shrink: what random runs of the demo shrink to.
 import { readFileSync } from "node:fs";
@@ -30,6 +30,7 @@ const { values, positionals } = parseArgs({
     real: { type: "boolean" },
     seeds: { type: "string", default: "20" },
     bug: { type: "string", multiple: true },
+    only: { type: "string", multiple: true, default: [] },
     jobs: { type: "string", default: "4" },
     out: { type: "string", default: `logs/study-${Date.now()}` },
   },
@@ -43,7 +44,8 @@ async function runUntilFailure(
   strategy: string,
 ): Promise<{ out: string; summary: Summary }> {
   const out = join(values.out, `${bug}-${strategy}-${seed}`);
-  const limit = ["--skip", UNMODELLED, "--until-fail", "--iterations", `${MOST_TESTS}`];
+  const only = values.only.flatMap((glob) => ["--only", glob]);
+  const limit = [...only, "--skip", UNMODELLED, "--until-fail", "--iterations", `${MOST_TESTS}`];
   await monkey([
     "run",
     "demo",
@@ -67,7 +69,7 @@ async function studyGuided(): Promise<void> {
   const { tests } = planRun(
     system,
     (await createBackend("local")).lacks,
-    parseOptions({ skip: [UNMODELLED] }),
+    parseOptions({ only: values.only, skip: [UNMODELLED] }),
   );
   const counts = (bug: string, strategy: string): Promise<number[]> =>
     inParallel(seeds, Number(values.jobs), async (seed) =>
@@ -97,7 +99,7 @@ async function studyGuided(): Promise<void> {
 async function studyShrink(): Promise<void> {
   for (const [bug, shortest] of Object.entries(SHORTEST).filter(([name]) => isAsked(name))) {
     const lengths = await inParallel(seeds, Number(values.jobs), async (seed) => {
-      const { out } = await runUntilFailure(bug, seed, "guided");
+      const { out } = await runUntilFailure(bug, seed, "uniform");
       const startedAt = performance.now();
       // What is left to do at that length cannot change it.
       const output = await monkey(["shrink", out, "--json"], new RegExp(`fails with ${shortest} tests`));
