@@ -7,7 +7,9 @@ import { captureAllLives, MONKEY, runToEnd, SUBJECTS } from "./capture-subjects.
 
 export const COMPLAINT = "ERROR: the outbox was saved twice";
 export const DEMO_HUNT =
-  "run demo --set bug=one-in-three --sequence isolate,restart --until-fail --capture --out run".split(" ");
+  "run demo --set bug=one-in-three --set beat=100 --sequence isolate,restart --until-fail --capture --out run".split(
+    " ",
+  );
 
 async function isStable(file: string, node: string): Promise<boolean> {
   const out = `${file}.copy`;

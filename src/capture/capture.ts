@@ -1,13 +1,17 @@
-import { closeSync, fstatSync, rmSync, writeSync } from "node:fs";
+import { closeSync, createReadStream, createWriteStream, fstatSync, rmSync, writeSync } from "node:fs";
 import { resolve } from "node:path";
+import { pipeline } from "node:stream/promises";
 import { shellStatus } from "../cluster/exit-status.js";
 import { HarnessError } from "../errors.js";
 import { launch } from "./launch.js";
 import { formatEvent, KILLED } from "./line.js";
-import { createCaptureFile, trimTornLine } from "./private-file.js";
+import { createCaptureFile, openCaptureFile, trimTornLine } from "./private-file.js";
 
 /** Runs a command, captures its first Node.js process, and returns the command's exit status. */
 export async function capture(command: readonly string[], file: string): Promise<number> {
+  // An earlier capture loses only its name, until there is a new one to take its place.
+  const earlier = openCaptureFile(file);
+  rmSync(file);
   const fd = createCaptureFile(file);
   const isEmpty = (): boolean => fstatSync(fd).size === 0;
   try {
@@ -26,6 +30,8 @@ export async function capture(command: readonly string[], file: string): Promise
     }
     return shellStatus(code, signal);
   } finally {
+    if (isEmpty()) await pipeline(createReadStream("", { fd: earlier, start: 0 }), createWriteStream(file));
+    else closeSync(earlier);
     if (isEmpty()) rmSync(file, { force: true });
     closeSync(fd);
   }

@@ -92,7 +92,7 @@ export class LifeCaptures implements LaunchWrapper {
     let isCaptured = false;
     const take = async (file: NodeFile): Promise<void> => {
       const [name, life] = /^life-(\d+)(?:\.\d+)?\.capture$/.exec(posix.basename(file.path)) ?? [];
-      if (!name || (lives.get(Number(life)) ?? episode) !== episode) return;
+      if (!name || file.size === 0 || (lives.get(Number(life)) ?? episode) !== episode) return;
       isCaptured = true;
       if (!allowance.take(file.size)) return miss(name, `there is no room for its ${formatSize(file.size)}`);
       mkdirSync(folder, { recursive: true });

@@ -14,8 +14,8 @@ import { HEADING } from "./line.js";
 
 const OWNER_ONLY = 0o600;
 
-/** Opens an empty file that only its owner can read. It replaces an earlier capture, and nothing else. */
-export function createCaptureFile(path: string): number {
+/** Opens a file that only its owner can read, and that is new or an earlier capture. */
+export function openCaptureFile(path: string): number {
   let fd: number | undefined;
   try {
     mkdirSync(dirname(path), { recursive: true });
@@ -25,12 +25,17 @@ export function createCaptureFile(path: string): number {
     if (readSync(fd, opening, 0, opening.length, 0) > 0 && !opening.includes(HEADING.replace(/\d+$/, "")))
       throw new Error("it exists, and is not a capture");
     fchmodSync(fd, OWNER_ONLY);
-    ftruncateSync(fd);
     return fd;
   } catch (error) {
     if (fd !== undefined) closeSync(fd);
     throw new UsageError(`cannot write ${path}: ${messageOf(error)}`);
   }
+}
+
+export function createCaptureFile(path: string): number {
+  const fd = openCaptureFile(path);
+  ftruncateSync(fd);
+  return fd;
 }
 
 const BLOCK_BYTES = 65_536;

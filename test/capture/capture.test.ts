@@ -75,7 +75,36 @@ describe("capture", { concurrency: 2 }, () => {
     assert.match((await life.isStable()).stderr, /does not come back from its last event/);
   });
 
+  it("takes a crash where the program was killed for a mismatch", async () => {
+    const life = await captured('console.log("up");');
+    life.edit(/\d+ < process.idle[\s\S]*/, '< process.killed("SIGTERM")\n');
+    await life.play(0);
+    life.rewrite('console.log("up"); throw new Error("new");');
+    assert.match((await life.play(1)).stderr, /expected +< process.killed[\s\S]*actual +> process.crash/);
+  });
+
+  it("keeps an earlier capture if nothing is captured in its place", async () => {
+    const life = await captured("process.stdout.unref(); process.stdout._handle.setBlocking(true);");
+    const { text } = life;
+    assert.equal(life.ran.status, 0);
+    assert.equal((await runToEnd([...capturing(life.file), "./no-such-node"], life.cwd)).status, 2);
+    assert.equal(life.text, text);
+  });
+
+  it("ends in a gap when it can be written no further, and the program goes on", async () => {
+    const life = captureIn(
+      scratch({ "app.cjs": 'for (let i = 0; i < 5000; i++) Math.random(); console.log("done");' }),
+    );
+    const limited = ["sh", "-c", 'ulimit -f 32; exec "$0" app.cjs', process.execPath];
+    const ran = await runToEnd([...capturing(life.file), ...limited], life.cwd);
+    assert.deepEqual([ran.status, ran.stdout], [0, "done\n"], ran.stderr);
+    assert.match((await life.play(3)).stderr, /once the disk was full/);
+  });
+
   const GAPS = {
+    "node:trace_events":
+      'require("node:trace_events").createTracing({ categories: ["x"] }).enable(); fs.writeFileSync("made", "")',
+    "the making of a key": 'require("node:crypto").createDiffieHellman(512); fs.writeFileSync("made", "")',
     "a child process": 'require("node:child_process").execSync("touch made")',
     "a worker thread":
       'new (require("node:worker_threads").Worker)(`require("fs").writeFileSync("made", "")`, { eval: true })',

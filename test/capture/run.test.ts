@@ -109,8 +109,9 @@ describe("run --capture", async () => {
     "brings back demo's one-in-three failure, until its cause is taken out",
     await needsNamespaces(),
     async () => {
-      // The node's own chance is all that varies, so the hunt has no limit.
+      // The bug strikes by the node's own chance, so the hunt has no limit.
       const { cwd, stdout } = await monkey(1, DEMO_HUNT);
+      assert.ok(stdout.includes(COMPLAINT), stdout);
       await command(0, ["playback", "run", "--out", "copies"], cwd);
       for (const path of capturesIn(join(cwd, "run")))
         assert.ok(readFileSync(path).equals(readFileSync(path.replace("/run/", "/copies/"))), path);

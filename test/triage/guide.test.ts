@@ -56,3 +56,12 @@ test("on the model of the demo, the guide needs fewer tests to a rare pair than 
       totals[side] += await testsToFailure(tests, "pause-then-restart", `${seed}`, side === 1, 1000);
   assert.ok(totals[1] < totals[0] / 2, `${totals}`);
 });
+
+test("a test is worth no more for logging many lines that always come together", () => {
+  const logs = (name) => (name === "wordy" ? [..."uvwxyz"] : name === "terse" ? ["rare"] : ["usual"]);
+  const chosen = choices([...COMMON, "wordy", "terse"], 1000, logs);
+  assert.ok(
+    timesOf("wordy", chosen) < 1.5 * timesOf("terse", chosen),
+    `${timesOf("wordy", chosen)} against ${timesOf("terse", chosen)}`,
+  );
+});

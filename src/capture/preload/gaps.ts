@@ -53,6 +53,17 @@ export function tapGaps(tape: Tape): void {
   for (const Class of [crypto.ECDH, crypto.DiffieHellman, crypto.DiffieHellmanGroup])
     name(Class.prototype, "generateKeys", making);
   name(methodsOfClass("messaging", "MessagePort"), "postMessage", () => "a MessagePort", WORKERS);
+  name(crypto, "generatePrime generatePrimeSync", making);
+  patch(
+    crypto,
+    "createDiffieHellman",
+    (real) =>
+      function (...args) {
+        if (typeof args[0] === "number" && !tape.isOutside) tape.gap(making());
+        return real.apply(this, args);
+      },
+  );
+  name(methodsOfClass("trace_events", "CategorySet"), "enable", () => "node:trace_events");
   name(Atomics, "waitAsync", () => "Atomics.waitAsync");
   name(inspector, "open", () => "inspector.open");
   name(

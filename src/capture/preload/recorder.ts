@@ -1,4 +1,5 @@
 import type { AsyncResource } from "node:async_hooks";
+import fs from "node:fs";
 import { messageOf } from "../../errors.js";
 import { formatSize } from "../../size.js";
 import { argumentText, GAP, HEADING, MOST_LINE_BYTES, START, TIME, VARIABLE } from "../line.js";
@@ -8,6 +9,8 @@ import type { Source } from "./tape.js";
 import { Tape } from "./tape.js";
 import { finishTurn, holdLoop, inTurn, realNow, takeTurn } from "./turns.js";
 
+const { ftruncateSync } = fs;
+const GAP_ROOM_BYTES = 100;
 const STRAY = "a callback from something unknown, such as a native addon";
 
 /** Lets the program meet the world, and writes each event to the file at once. */
@@ -20,6 +23,8 @@ export class Recorder extends Tape {
   private unwritten = `${HEADING}\n`;
   private isWriting = true;
   private bytes = 0;
+  /** Two of the latest places where a line ended, far enough apart for a gap. */
+  private lineEnds: [number, number] = [0, 0];
   private posted: (() => void)[] = [];
   private readonly gaps = new Set<string>();
 
@@ -133,6 +138,16 @@ export class Recorder extends Tape {
     if (text !== undefined) this.writeLine(name, `${mark} ${name}(${text})`);
   }
 
+  /** Gives up the last lines for the room, so that a playback does not take the capture for a whole one. */
+  private endWithGap(): void {
+    try {
+      ftruncateSync(this.fd, this.lineEnds[0]);
+      if (this.lineEnds[0] > 0) writeAll(this.fd, `> ${GAP}("what came once the disk was full")\n`);
+    } catch {
+      // The warning is all that is left.
+    }
+  }
+
   private writeLine(name: string, line: string): void {
     if (line.length > MOST_LINE_BYTES / 4 && Buffer.byteLength(line) > MOST_LINE_BYTES - 20) {
       this.gap(`${name}, whose line would be longer than ${formatSize(MOST_LINE_BYTES)}`);
@@ -144,8 +159,11 @@ export class Recorder extends Tape {
     try {
       this.bytes += writeAll(this.fd, `${this.unwritten}${this.time} ${line}\n`);
       this.unwritten = "";
+      if (this.bytes - this.lineEnds[1] > GAP_ROOM_BYTES)
+        this.lineEnds = [this.lineEnds[1] || this.bytes, this.bytes];
     } catch (error) {
       this.isWriting = false;
+      this.endWithGap();
       warn(`cannot write the capture, so it ends here and the program goes on: ${messageOf(error)}`);
     }
     if (this.bytes > this.limitBytes && name !== GAP) {

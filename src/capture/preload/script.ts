@@ -85,6 +85,14 @@ export class Script {
 
   /** The program goes on, but the capture has no more. */
   runOut(beyond?: string): never {
+    const [last, signal] = this.ending.last ?? [];
+    // A program that was killed may have been about to do anything else, but a crash is news.
+    if (last === KILLED && beyond?.startsWith(`> ${CRASH}(`))
+      this.refuse(
+        { time: undefined, mark: "<", name: KILLED, args: [String(signal)] },
+        { actual: beyond },
+        this.takenLine,
+      );
     this.tell({ ...this.ending, beyond });
     return exit(0);
   }

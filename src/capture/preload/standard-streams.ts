@@ -50,7 +50,11 @@ function output(tape: Tape, name: string, fd: number): Writable {
   const methods = OF_TERMINALS.map((method) => [method, Reflect.get(tty.WriteStream.prototype, method)]);
   const terminal =
     columns === undefined ? {} : { isTTY: true, columns, rows, ...Object.fromEntries(methods) };
-  return Object.assign(stream, { fd, _isStdio: true }, terminal);
+  return Object.assign(
+    stream,
+    { fd, _isStdio: true, _handle: { setBlocking: () => 0 }, ref: () => stream, unref: () => stream },
+    terminal,
+  );
 }
 
 interface InputHandle {

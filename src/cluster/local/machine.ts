@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { lstat, readdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { Duplex } from "node:stream";
+import { Readable } from "node:stream";
 import type { Deferred } from "../../deadline.js";
 import { deferred } from "../../deadline.js";
 import { HarnessError, messageOf, Unavailable } from "../../errors.js";
@@ -116,7 +117,10 @@ export class LocalMachine implements Machine {
     const path = resolve(this.dir, given);
     const here = this.hub.root + path;
     const stats = await lstat(here).catch(() => undefined);
-    if (stats?.isFile()) await take({ path, size: stats.size, open: () => createReadStream(here) });
+    // A file that grows is read no further than it went now.
+    const open = (size: number): Readable =>
+      size > 0 ? createReadStream(here, { end: size - 1 }) : Readable.from([]);
+    if (stats?.isFile()) await take({ path, size: stats.size, open: () => open(stats.size) });
     for (const name of stats?.isDirectory() ? await readdir(here).catch(() => []) : [])
       await this.readFiles(join(path, name), take, signal);
   }

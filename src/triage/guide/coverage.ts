@@ -84,9 +84,10 @@ export class Coverage {
   /** How much that is new a node is likely to go through in a test. */
   promise(test: string, node: string, isTarget: boolean, targetLeads: boolean): number {
     const [habit] = habitKeys(test, isTarget, targetLeads).flatMap((key) => this.habits.get(key) ?? []);
-    let sum = 0;
-    for (const [id, times] of habit?.logged ?? []) sum += times * this.gainOf(node, id);
-    return sum / (habit?.times ?? 1);
+    // Only its best template counts, or a test that ends in a stack trace would count for each line of that.
+    let best = 0;
+    for (const [id, times] of habit?.logged ?? []) best = Math.max(best, times * this.gainOf(node, id));
+    return best / (habit?.times ?? 1);
   }
 
   /** A rare template is worth seeking even if it has followed these before, as little has been tried after it. */
