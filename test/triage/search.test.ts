@@ -139,3 +139,12 @@ test("only the slow node and the delay that are needed stay", async () => {
 test("a failure that never comes again is given up", async () => {
   assert.equal((await shrunk(noise(20), () => undefined)).best, undefined);
 });
+
+test("a test of the leader gives way at once to one of the same node, which needs no luck", async () => {
+  const leadUp = [...noise(5), step("cut"), step("noise n2"), step("pause-leader"), step("restart")];
+  const bug = needs("isolate", "pause", "stop", "start");
+  const { names } = await shrunk(leadUp, (steps) =>
+    steps.some((one) => one.test === "pause-leader") ? undefined : bug(steps),
+  );
+  assert.equal(names, "cut,pause,restart");
+});

@@ -81,8 +81,10 @@ export class Search {
   /** Tries the last few tests, and ever more: always those most likely to fail for what they cost. */
   async reproduce(leadUp: Sequence): Promise<void> {
     const tails: Sequence[] = [];
+    const unbound = this.understudies.unbound(leadUp);
     for (let length = 1; length < leadUp.length; length = Math.ceil(length * 1.5))
-      tails.push(leadUp.slice(-length));
+      tails.push(unbound.slice(-length), leadUp.slice(-length));
+    tails.push(unbound);
     const costOf = (tail: Sequence): number => (1 + this.rateOf(tail).tried) ** 2 * (tail.length + BOOT_COST);
     while (!this.best && this.rateOf(leadUp).tried < MOST_IN_VAIN) {
       const hopeful = tails.filter(
@@ -102,6 +104,10 @@ export class Search {
         ...withoutSome(best),
         ...(best.length > MOST_MERGED ? [] : understudies.merging(best)),
       ].filter(({ length }) => length < best.length);
+    await this.improve(
+      (best) => [understudies.unbound(best)].filter((steps) => !isWithin(steps, best)),
+      false,
+    );
     do await this.improve(shorter, false);
     while (await this.improve((best) => understudies.simplifying(best), true));
     await this.improve(withFewerSlowNodes, true);

@@ -84,6 +84,19 @@ export class Understudies {
     this.samples = [...plainest.values()].sort((a, b) => b.deeds.length - a.deeds.length);
   }
 
+  /** With tests of any node in the place of the leader's, so that meeting the same node again takes no luck in elections. */
+  unbound(steps: Sequence): Sequence {
+    return steps.map((step) => {
+      const [aim, nodes] = [aimOf(step), nodesOf([step])];
+      if (aim?.role !== "leader" || nodes.length !== 1) return step;
+      const actions = actionsOf([step], String(aim.value)).join();
+      const sample = this.samples.find(
+        (one) => aimOf(one)?.role !== "leader" && one.deeds.map(({ action }) => action).join() === actions,
+      );
+      return sample ? recast(sample, String(aim.value), step) : step;
+    });
+  }
+
   /** With one test in the place of two in a row that did to a node what it does. */
   merging(steps: Sequence): Sequence[] {
     return this.replacing(steps, 2, (sample, window, node) =>
