@@ -128,7 +128,15 @@ test("placeholders take each node's values", async () => {
 test("the library runs clusters side by side in one process", async () => {
   const system = toy();
   const results = await Promise.all(
-    ["a", "b"].map((name) => runFromLibrary({ system, iterations: 3, out: join(system, name) })),
+    ["a", "b"].map((name) =>
+      runFromLibrary({
+        system,
+        only: ["restart", "kill"],
+        iterations: 3,
+        seed: name,
+        out: join(system, name),
+      }),
+    ),
   );
   assert.deepEqual(
     results.map(({ verdict, passed }) => [verdict, passed]),

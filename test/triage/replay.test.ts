@@ -108,7 +108,9 @@ test("a guided run can be resumed, and replayed like any other", async () => {
   const cwd = trapCluster();
   await monkey(
     0,
-    words("run --strategy guided --set bug=off --only tag:own --only restart --iterations 8 --out r"),
+    words(
+      "run --strategy guided --seed g --set bug=off --only tag:own --only restart --iterations 8 --out r",
+    ),
     { cwd },
   );
   const resumed = await monkey(0, words("run --resume r --iterations 16"), { cwd });
