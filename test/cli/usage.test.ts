@@ -68,7 +68,7 @@ test("an engine that is not running gives status 3", async () => {
 
 test("a folder that holds a run is never overwritten", async () => {
   const cwd = toy();
-  const first = await monkey(0, ["run", "--iterations", "1", "--out", "out"], { cwd });
+  const first = await monkey(0, ["run", "--only", "restart", "--iterations", "1", "--out", "out"], { cwd });
   writeFileSync(join(cwd, "out", "cluster.log"), "precious");
   assert.match((await monkey(2, ["run", "--out", "out"], { cwd })).stderr, /already holds a run/);
   assert.equal(first.file("cluster.log"), "precious");
