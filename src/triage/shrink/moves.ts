@@ -3,6 +3,8 @@ import type { Draw } from "../../run/events.js";
 import type { Step } from "../script.js";
 import { targetsOf } from "../trials.js";
 
+const MOST_PAIRS = 6;
+
 export type Sequence = readonly Step[];
 
 /** Only the tests that touch one of the nodes that the last one does. */
@@ -11,6 +13,16 @@ export function aboutOneNode(steps: Sequence): Sequence[] {
     .slice(-1)
     .flatMap(targetsOf)
     .map((node) => steps.filter((step) => targetsOf(step).includes(node)));
+}
+
+/** The last test, after just one of the others that touch its nodes. The latest comes first. */
+export function inPairs(steps: Sequence): Sequence[] {
+  const nodes = steps.slice(-1).flatMap(targetsOf);
+  const related = steps.slice(0, -1).filter((step) => targetsOf(step).some((node) => nodes.includes(node)));
+  return related
+    .slice(-MOST_PAIRS)
+    .reverse()
+    .map((step) => [step, ...steps.slice(-1)]);
 }
 
 /** Without a half, a quarter and so on down to a single test. */

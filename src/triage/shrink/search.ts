@@ -1,7 +1,7 @@
 // Looks for the plainest sequence that still fails, where a sequence that can fail need not every time.
 import type { Step } from "../script.js";
 import type { Sequence } from "./moves.js";
-import { aboutOneNode, withFewerDelays, withFewerSlowNodes, withoutSome } from "./moves.js";
+import { aboutOneNode, inPairs, withFewerDelays, withFewerSlowNodes, withoutSome } from "./moves.js";
 import type { Understudies } from "./understudies.js";
 
 /** A candidate is given up when one that failed as often as the best would have passed so long only by this chance. */
@@ -13,6 +13,8 @@ const MOST_MERGED = 6;
 const [RATE_FAILURES, RATE_TRIES] = [4, 15];
 /** The failure does not come again if all that led up to it passes so many times. */
 const MOST_IN_VAIN = 15;
+/** How much less likely a sequence is to fail without the test in which the failure came. */
+const LONG_SHOT = 4;
 const REMEMBERED_PASSES = 30;
 /** A boot costs about as much as so many tests. */
 const BOOT_COST = 1.5;
@@ -101,6 +103,7 @@ export class Search {
     const shorter = (best: Sequence): Sequence[] =>
       [
         ...aboutOneNode(best),
+        ...inPairs(best),
         ...withoutSome(best),
         ...(best.length > MOST_MERGED ? [] : understudies.merging(best)),
       ].filter(({ length }) => length < best.length);
@@ -131,22 +134,28 @@ export class Search {
     return this.best !== before;
   }
 
-  /** Each gets one try before any gets more, and a part of a sequence that has passed is no likelier to fail. */
+  /** The one that is likeliest to fail for what it costs. A part of a sequence that has passed is less likely to. */
   private async nextOf(candidates: readonly Sequence[], best: Sequence): Promise<Sequence | undefined> {
     const open = candidates.flatMap((candidate) => {
       const { tried, failed, isRefused } = this.rateOf(candidate);
       const wider = this.passed
         .slice(-REMEMBERED_PASSES)
         .filter((other) => other.length > candidate.length && isWithin(candidate, other));
-      return isRefused ? [] : { candidate, passes: tried - failed, doubt: tried - failed + wider.length / 2 };
+      const [passes, lacksEnd] = [tried - failed, isWithin(candidate, best.slice(0, -1))];
+      const cost =
+        (1 + passes + wider.length / 4) * (candidate.length + BOOT_COST) * (lacksEnd ? LONG_SHOT : 1);
+      return isRefused ? [] : { candidate, passes, cost };
     });
     const rate = this.rateOf(best);
-    // A long sequence is dear to measure, and likely to get shorter, so that waits until nothing else is left to do.
-    if (open.length > 0 && open.every(({ passes }) => passes >= LEAST_PATIENCE))
+    // A long sequence is dear to measure, and likely to get shorter, so that waits until a candidate might be given up.
+    if (
+      (least(open, ({ cost }) => cost)?.passes ?? 0) >= LEAST_PATIENCE &&
+      open.every(({ passes }) => passes > 0)
+    )
       while (rate.failed < RATE_FAILURES && rate.tried < RATE_TRIES && !rate.isRefused) await this.play(best);
     return least(
       open.filter(({ passes }) => passes < patienceAt(rate)),
-      ({ doubt }) => doubt,
+      ({ cost }) => cost,
     )?.candidate;
   }
 
