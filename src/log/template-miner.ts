@@ -1,4 +1,5 @@
 import { gistOf } from "./message-template.js";
+import { printable } from "./text.js";
 
 const READ_CHARS = 600;
 const MOST_TEMPLATES = 5000;
@@ -14,7 +15,7 @@ export class TemplateMiner {
 
   /** Nothing, for a new kind of line once there are too many kinds. */
   idOf(message: string): number | undefined {
-    const gist = gistOf(message.slice(0, READ_CHARS));
+    const gist = gistOf(printable(message.slice(0, READ_CHARS)));
     const known = this.ids.get(gist);
     if (known !== undefined) return known;
     const words = gist.split(" ");
