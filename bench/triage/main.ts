@@ -15,7 +15,7 @@ import { testsToFailure } from "./model-run.js";
 import { inParallel, monkey } from "./monkey.js";
 
 const MOST_TESTS = 3000;
-/** The strategy was tuned on the first half, and fixed before the second was written. */
+/** The strategy was tuned on the first half, and never on the second. */
 const HALVES = {
   tuned: ["pause-then-restart", "three-steps", "one-in-three", "frozen-twice"],
   "held out": ["comeback", "empty-then-frozen", "frozen-witness", "deposed-then-cut"],
