@@ -51,7 +51,7 @@ export function movedFolders(now: string, then: string): PlaybackOrders["moved"]
   return [ours.join("/"), theirs.join("/")];
 }
 
-export function majorOf(version: string): string | undefined {
+function majorOf(version: string): string | undefined {
   return /\d+/.exec(version)?.[0];
 }
 

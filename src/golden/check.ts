@@ -18,7 +18,7 @@ export interface Listener {
   readonly onProgress?: (text: string) => void;
 }
 
-export function hasSide({ sessions }: Suite, side: SideName): boolean {
+function hasSide({ sessions }: Suite, side: SideName): boolean {
   return sessions.every(({ boots }) => boots[side]);
 }
 

@@ -25,7 +25,7 @@ export function comparable(session: Pick<Session, "name" | "masks">, read: Read,
   return [...maskRead(session, read, used).map(({ text }) => text), ...(read.closed ? [CLOSED] : [])];
 }
 
-export function diffOf(old: readonly string[], now: readonly string[]): string[] {
+function diffOf(old: readonly string[], now: readonly string[]): string[] {
   return showDiff(old, now).map((row) => row.replace(visible(CLOSED), "«connection closed»"));
 }
 

@@ -13,7 +13,7 @@ export interface Line {
   readonly offset: number;
 }
 
-export function masksFor(masks: readonly Mask[], session: string, step: number): Mask[] {
+function masksFor(masks: readonly Mask[], session: string, step: number): Mask[] {
   return masks.filter(
     ({ sessions, steps }) => (sessions?.includes(session) ?? true) && (steps?.includes(step) ?? true),
   );

@@ -48,7 +48,7 @@ export function awaitJob(tape: Tape, name: string, inputs: Readonly<Record<strin
 }
 
 /** Makes a call that begins a job. `begin` gets the means to report its end, which it may do at any time. */
-export function startJob(
+function startJob(
   tape: Tape,
   name: string,
   args: readonly unknown[],

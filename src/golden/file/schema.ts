@@ -36,7 +36,7 @@ function perSide(value: z.ZodType<string>): z.ZodType<Partial<Record<SideName, s
 
 const placing = { port: wholeNumber(1, 65_535).optional(), configPath: words.optional() };
 
-export const sideSchema = shorthand(
+const sideSchema = shorthand(
   "start",
   keys("a key of a side", {
     start: command.optional(),

@@ -28,7 +28,7 @@ function isBinary(text: string): boolean {
 }
 
 /** For binary answers of one length: the places that vary. Neighbours that agree by chance are taken in. */
-export function byteMasks(texts: readonly string[]): Finding[] {
+function byteMasks(texts: readonly string[]): Finding[] {
   const [first = ""] = texts;
   if (texts.some(({ length }) => length !== first.length)) return [];
   const flags = [...first].map((char, at) => (texts.every((text) => text[at] === char) ? "=" : "x")).join("");
