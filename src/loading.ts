@@ -1,4 +1,7 @@
+import { LifeCaptures } from "./capture/lives.js";
 import { goldenAudit } from "./golden/audit.js";
+import type { Execution } from "./run/execute.js";
+import type { LaunchWrapperClass } from "./run/launch-wrapper.js";
 import type { Options } from "./run/options.js";
 import { loadSystem } from "./system/load.js";
 import type { System } from "./system/model.js";
@@ -6,4 +9,8 @@ import type { System } from "./system/model.js";
 /** The system that the options name, with the audits that the tools around the monkey make. */
 export function loadSystemOf(options: Options): Promise<System> {
   return loadSystem(options.system, options, { golden: goldenAudit });
+}
+
+export function wrappersFor({ options }: Pick<Execution, "options" | "system">): LaunchWrapperClass[] {
+  return options.capture ? [LifeCaptures] : [];
 }

@@ -1,7 +1,6 @@
-import { LifeCaptures } from "./capture/lives.js";
 import { createBackend } from "./cluster/backends.js";
 import { HarnessError, UsageError } from "./errors.js";
-import { loadSystemOf } from "./loading.js";
+import { loadSystemOf, wrappersFor } from "./loading.js";
 import { writeReports } from "./report/files.js";
 import { readRun } from "./report/recorded-run.js";
 import type { Execution } from "./run/execute.js";
@@ -85,7 +84,7 @@ async function carryOut(
     ...prepared,
     signal,
     guard,
-    wrapper: prepared.options.capture ? LifeCaptures : undefined,
+    wrappersFor,
     recorder: new Recorder(folder, tally, prepared.options.logBudget, listeners),
     async writeReports() {
       writeReports(await readRun(folder));

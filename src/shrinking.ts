@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { loadSystemOf } from "./loading.js";
+import { loadSystemOf, wrappersFor } from "./loading.js";
 import { writeReports } from "./report/files.js";
 import { readRun } from "./report/recorded-run.js";
 import type { RunFolder } from "./run/storage/run-folder.js";
@@ -30,6 +30,7 @@ export async function shrinkFailure(
     past,
     number,
     load: loadSystemOf,
+    wrappersFor,
     budgetMs: budgetMs ?? DEFAULT_BUDGET_MS,
   });
   caller.onShrunk?.(result, folder);

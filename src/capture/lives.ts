@@ -5,7 +5,8 @@ import { pipeline } from "node:stream/promises";
 import type { Machine, NodeFile } from "../cluster/backend.js";
 import type { Cluster } from "../cluster/cluster.js";
 import type { Node } from "../cluster/node.js";
-import type { Keeping, LaunchWrapper } from "../run/roster.js";
+import { putText } from "../cluster/put-text.js";
+import type { Keeping, LaunchWrapper } from "../run/launch-wrapper.js";
 import { quote } from "../shell-words.js";
 import { formatSize } from "../size.js";
 import type { System } from "../system/model.js";
@@ -15,23 +16,16 @@ import { ORDERS_VARIABLE, requireOption, WARNING } from "./orders.js";
 import { trimTornLine } from "./private-file.js";
 
 const LIFE_LIMIT_BYTES = 250e6;
-/** A script is one argument, which Linux holds to 128 KiB. */
-const PIECE = /[\s\S]{1,60000}/g;
 const MOST_NOTES = 20;
 
 const folderOf = ({ spare }: Machine): string => `${spare}/captures`;
 const preloadOf = ({ spare }: Machine): string => `${spare}/preload.cjs`;
 
 async function equip(machine: Machine): Promise<void> {
-  const [folder, preload] = [quote(folderOf(machine)), quote(preloadOf(machine))];
-  const scripts = [
-    // The node may run as any user.
-    `mkdir -p ${folder} && chmod 1777 ${folder} && : >${preload} && chmod 644 ${preload}`,
-    ...(readFileSync(PRELOAD, "utf8").match(PIECE) ?? []).map(
-      (piece) => `printf %s ${quote(piece)} >>${preload}`,
-    ),
-  ];
-  for (const script of scripts) await machine.tend("prepare the captures", script);
+  const folder = quote(folderOf(machine));
+  // The node may run as any user.
+  await machine.tend("prepare the captures", `mkdir -p ${folder} && chmod 1777 ${folder}`);
+  await putText(machine, "prepare the captures", preloadOf(machine), readFileSync(PRELOAD, "utf8"));
 }
 
 async function copyCapture(file: NodeFile, path: string, signal: AbortSignal): Promise<void> {

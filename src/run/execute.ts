@@ -12,10 +12,10 @@ import type { Judged } from "./events.js";
 import { FORMAT } from "./events.js";
 import { saveEvidence } from "./evidence.js";
 import { Hooks } from "./hooks.js";
+import type { LaunchWrapperClass } from "./launch-wrapper.js";
 import type { Options } from "./options.js";
 import type { Plan } from "./plan.js";
 import type { Rig } from "./rig.js";
-import type { LaunchWrapperClass } from "./roster.js";
 import { Stage } from "./stage.js";
 import type { Recorder } from "./storage/recorder.js";
 import { writeJson } from "./storage/run-folder.js";
@@ -42,7 +42,8 @@ export interface Execution {
   /** For a run that is resumed. */
   readonly cutOff?: CutOff;
   readonly signal?: AbortSignal;
-  readonly wrapper?: LaunchWrapperClass;
+  /** The tools that go into each life of each node. */
+  readonly wrappersFor: (run: Pick<Execution, "options" | "system">) => readonly LaunchWrapperClass[];
   /** Is handed the run once its controller exists. */
   readonly guard?: (run: Guarded) => void;
   /** All that comes between the verdict and the hook for the end. */
@@ -96,7 +97,7 @@ function end(recorder: Recorder, interrupted: boolean): Summary {
 }
 
 async function control(
-  { system, backend, plan, recorder, signal, guard, wrapper }: Execution,
+  { system, backend, options, plan, recorder, signal, guard, wrappersFor }: Execution,
   run: string,
   hooks: Hooks,
 ): Promise<void> {
@@ -109,7 +110,7 @@ async function control(
       await hooks.afterFailure(event, evidence, interrupt);
   };
   const { iterations, testingMs } = recorder.tally;
-  const stage = new Stage(system, backend, run, recorder, interrupt, wrapper);
+  const stage = new Stage(system, backend, run, recorder, interrupt, wrappersFor({ options, system }));
   const controller = new Controller({
     ...{ stage, plan, interrupt, afterTrouble },
     past: { iterations, testingMs },

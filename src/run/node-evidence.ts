@@ -147,11 +147,12 @@ export async function examineNode(
     await collector.attempt("its processes", async () => {
       found.processes = await programsOf(node);
     });
-  const { wrapper, episode } = rig;
-  if (wrapper && episode) {
-    found.captures = [];
+  const { wrappers, episode } = rig;
+  for (const wrapper of wrappers) {
+    if (!wrapper.keep || !episode) continue;
+    found.captures ??= [];
     const keeping = { folder, allowance, kept: found.captures, miss: collector.miss.bind(collector) };
-    await collector.attempt("captures", () => wrapper.keep(node, episode, keeping));
+    await collector.attempt("captures", async () => wrapper.keep?.(node, episode, keeping));
   }
   await Promise.all(
     Object.entries(evidence.commands).map(([name, command]) =>

@@ -11,11 +11,11 @@ import { Placeholders } from "../system/placeholders.js";
 import type { Episode } from "./episode.js";
 import type { Finding } from "./events.js";
 import { serveFenceRequest } from "./fencing.js";
+import type { LaunchWrapper, LaunchWrapperClass } from "./launch-wrapper.js";
 import type { ObservedParts } from "./observations.js";
 import { Observations } from "./observations.js";
 import { OhDarnLedger } from "./oh-darn-ledger.js";
 import { OwedLines } from "./owed-lines.js";
-import type { LaunchWrapper, LaunchWrapperClass } from "./roster.js";
 import { Roster } from "./roster.js";
 import { SignalPatterns } from "./signal-patterns.js";
 import { Traffic } from "./workload/traffic.js";
@@ -25,7 +25,7 @@ export interface Rig extends ObservedParts {
   readonly seen: Observations;
   readonly owed: OwedLines;
   readonly roster: Roster;
-  readonly wrapper: LaunchWrapper | undefined;
+  readonly wrappers: readonly LaunchWrapper[];
   readonly traffic: Traffic | undefined;
   /** The one that is being played, or was last. */
   episode?: Episode;
@@ -42,9 +42,9 @@ export function assembleRig(
   system: System,
   cluster: Cluster,
   logger: Logger,
-  Wrapper?: LaunchWrapperClass,
+  classes: readonly LaunchWrapperClass[] = [],
 ): Rig {
-  const wrapper = Wrapper && new Wrapper(system, cluster);
+  const wrappers = classes.map((Wrapper) => new Wrapper(system, cluster));
   const placeholders = new Placeholders(system, cluster);
   const topology = new Topology<Node>({
     roles: system.roles,
@@ -71,8 +71,8 @@ export function assembleRig(
   };
   const rig: Rig = {
     ...parts,
-    roster: new Roster(parts, seen, episode, wrapper),
-    wrapper,
+    roster: new Roster(parts, seen, episode, wrappers),
+    wrappers,
     vet(patterns) {
       for (const warning of warningsAbout(patterns)) {
         if (!warned.has(warning)) cluster.emit("note", warning);

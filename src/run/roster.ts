@@ -1,13 +1,12 @@
 import { posix } from "node:path";
 import type { Placement } from "../cluster/backend.js";
-import type { Cluster } from "../cluster/cluster.js";
 import { INIT_MARK } from "../cluster/disk.js";
 import type { Node, NodeLaunch } from "../cluster/node.js";
 import { allFinished, poll } from "../deadline.js";
 import { formatDuration } from "../duration.js";
 import { HarnessError } from "../errors.js";
 import { quote } from "../shell-words.js";
-import type { Member, Role, System } from "../system/model.js";
+import type { Member, Role } from "../system/model.js";
 import { roleOf } from "../system/model.js";
 import { nodeName } from "../system/roles.js";
 import { fillCommand, fillText } from "../system/template.js";
@@ -15,31 +14,12 @@ import type { Answer } from "./answers.js";
 import { ask, describeAnswer } from "./answers.js";
 import type { Episode } from "./episode.js";
 import { drawSettings } from "./fuzzing.js";
-import type { Allowance } from "./node-evidence.js";
+import type { LaunchWrapper } from "./launch-wrapper.js";
 import type { Observations, ObservedParts } from "./observations.js";
 
 /** Python holds back what it prints to a pipe, so that a node would never seem ready. */
 const UNBUFFERED = { PYTHONUNBUFFERED: "1" };
 const STATUS_GAP_SECONDS = 0.5;
-
-/** Where a wrapper puts what it has of one node after a failure. */
-export interface Keeping {
-  readonly folder: string;
-  readonly allowance: Allowance;
-  /** The files in `folder` that can be played back. */
-  readonly kept: string[];
-  miss(what: string, why: string): void;
-}
-
-/** A tool that goes into each life of each node. It lasts as long as one cluster. */
-export interface LaunchWrapper {
-  /** Shell lines that come just before the node's `start`, and before none of its other commands. */
-  prelude(node: Node, episode: object): Promise<string>;
-  /** Saves what it has of the lives that had a part in this episode. */
-  keep(node: Node, episode: object, keeping: Keeping): Promise<void>;
-}
-
-export type LaunchWrapperClass = new (system: System, cluster: Cluster) => LaunchWrapper;
 
 /** What the run has done to a member that bears on how it starts. */
 interface Standing {
@@ -76,7 +56,7 @@ export class Roster {
     private readonly parts: ObservedParts,
     private readonly seen: Observations,
     private readonly episode: () => Episode,
-    private readonly wrapper?: LaunchWrapper,
+    private readonly wrappers: readonly LaunchWrapper[],
   ) {
     const { system, cluster } = parts;
     for (const { role } of system.members) this.nextMember(role);
@@ -177,7 +157,8 @@ export class Roster {
     const lookup = placeholders.for(node);
     const fill = (template: string): string => fillCommand(template, lookup);
     const filled = Object.entries(env).map(([key, value]) => [key, fillText(value, lookup)]);
-    const prelude = (await this.wrapper?.prelude(node, this.episode())) ?? "";
+    let prelude = "";
+    for (const wrapper of this.wrappers) prelude += await wrapper.prelude(node, this.episode());
     return {
       image,
       command: scriptOf(role, prelude + fill(start), node.machine.dir, fill),

@@ -7,9 +7,9 @@ import { HarnessError, messageOf } from "../errors.js";
 import { historyText } from "../history/formats/own.js";
 import type { System } from "../system/model.js";
 import { ChurnWatch } from "./churn.js";
+import type { LaunchWrapperClass } from "./launch-wrapper.js";
 import type { Rig } from "./rig.js";
 import { assembleRig } from "./rig.js";
-import type { LaunchWrapperClass } from "./roster.js";
 import { traceStates } from "./states.js";
 import type { Recorder } from "./storage/recorder.js";
 
@@ -28,7 +28,7 @@ export class Stage {
     private readonly runId: string,
     private readonly recorder: Recorder,
     private readonly interrupt: AbortSignal,
-    private readonly wrapper?: LaunchWrapperClass,
+    private readonly wrappers: readonly LaunchWrapperClass[],
   ) {
     this.rig = this.assemble(backend, recorder.tally.logPosition);
     this.churn = new ChurnWatch(this.rig);
@@ -94,7 +94,7 @@ export class Stage {
     cluster.on("action", ({ name, life }, action, detail) =>
       recorder.write({ type: "action", action, node: name, life, detail }),
     );
-    const rig = assembleRig(this.system, cluster, recorder.logger, this.wrapper);
+    const rig = assembleRig(this.system, cluster, recorder.logger, this.wrappers);
     rig.ohDarns.onHit = (finding) => {
       if (this.isWiping || this.interrupt.aborted || cluster.closing.aborted || cluster.health.breakdown)
         return;

@@ -35,7 +35,7 @@ export class Rehearsals {
   constructor(
     private readonly signature: string,
     within: string,
-    private readonly guard: Execution["guard"],
+    private readonly tools: Pick<Execution, "guard" | "wrappersFor">,
   ) {
     this.path = join(within, TRY_PREFIX + identify());
     // A shrink that was killed has left its last try.
@@ -74,7 +74,7 @@ export class Rehearsals {
     };
     try {
       await execute({
-        ...{ system, backend, options, guard: this.guard },
+        ...{ system, backend, options, ...this.tools },
         plan: plan(system, backend.lacks, options),
         recorder: new Recorder(createRunFolder(this.path, system.name), tally, options.logBudget, [listen]),
         signal: AbortSignal.any([signal, found.signal]),

@@ -34,7 +34,7 @@ export type Progress =
   | { readonly type: "trouble"; readonly message: string }
   | { readonly type: "measure"; readonly rate: Rate };
 
-export interface Shrinking extends Pick<Execution, "signal" | "guard"> {
+export interface Shrinking extends Pick<Execution, "signal" | "guard" | "wrappersFor"> {
   readonly folder: RunFolder;
   readonly past: PastRun;
   /** Which distinct failure, from 1. */
@@ -81,8 +81,8 @@ class Shrinker {
     private readonly shrinking: Shrinking,
     private readonly subject: Subject,
   ) {
-    const { folder, number, guard, past, budgetMs, onProgress } = shrinking;
-    this.rehearsals = new Rehearsals(subject.signature, folder.path, guard);
+    const { folder, number, guard, wrappersFor, past, budgetMs, onProgress } = shrinking;
+    this.rehearsals = new Rehearsals(subject.signature, folder.path, { guard, wrappersFor });
     [this.whole, this.searching] = [this.after(budgetMs), this.after(SEARCH_SHARE * budgetMs)];
     const { system, lacks } = subject;
     const applies = (name: string): boolean =>
