@@ -5,6 +5,7 @@ import { writeReports } from "./report/files.js";
 import { readRun } from "./report/recorded-run.js";
 import type { Execution } from "./run/execute.js";
 import { execute } from "./run/execute.js";
+import { ownLogBudget } from "./run/jobs/crew.js";
 import type { Options, RunOptions } from "./run/options.js";
 import { parseOptions } from "./run/options.js";
 import { planRun } from "./run/plan.js";
@@ -22,14 +23,14 @@ import { shrinkFailure } from "./shrinking.js";
 import { guided } from "./triage/guide/guide.js";
 import { planScript } from "./triage/reenactment.js";
 import { stretchOf } from "./triage/script.js";
-import { readTrials } from "./triage/trials.js";
+import { homeOf, readTrials } from "./triage/trials.js";
 
 export interface RunResult extends Summary {
   /** The run's folder. */
   readonly folder: string;
 }
 
-export interface Caller extends ShrinkCaller {
+export interface Caller extends ShrinkCaller, Pick<Execution, "onFailure"> {
   /** The tally has counted each event by the time that the reporter hears of it. */
   readonly reporterFor?: (folder: string, tally: Tally) => JournalListener;
   /** Hears why a failure could not be shrunk at the end of a run, which changes no verdict. */
@@ -40,7 +41,9 @@ type Prepared = Pick<Execution, "options" | "system" | "backend" | "plan" | "cut
 
 const planByStrategy: typeof planRun = (system, lacks, options) => {
   const plan = planRun(system, lacks, options);
-  return options.strategy === "guided" ? guided(plan) : plan;
+  if (options.strategy !== "guided") return plan;
+  // Each job has a guide of its own.
+  return options.jobs > 1 ? { ...plan, mode: "guided" } : guided(plan);
 };
 
 async function prepare(options: Options, { onSystem }: Caller, plan = planByStrategy): Promise<Prepared> {
@@ -53,7 +56,7 @@ async function prepare(options: Options, { onSystem }: Caller, plan = planByStra
 async function shrinkEach(
   folder: RunFolder,
   tally: Tally,
-  { shrinkBudget }: Options,
+  { shrinkBudget: budgetMs }: Options,
   caller: Caller,
 ): Promise<void> {
   // A try that has to end the process must not lend it its own verdict.
@@ -66,7 +69,7 @@ async function shrinkEach(
       },
     });
   for (let number = 1; number <= tally.problems.of("failure").length && !caller.signal?.aborted; number++)
-    await shrinkFailure(folder, number, shrinkBudget, { ...caller, guard }).catch((error: unknown) => {
+    await shrinkFailure(folder, number, { budgetMs }, { ...caller, guard }).catch((error: unknown) => {
       if (!(error instanceof UsageError || error instanceof HarnessError)) throw error;
       caller.onUnshrunk?.(error);
     });
@@ -78,14 +81,15 @@ async function carryOut(
   tally: Tally,
   caller: Caller,
 ): Promise<RunResult> {
-  const { reporterFor, signal, guard } = caller;
+  const { reporterFor, signal, guard, onFailure } = caller;
   const listeners = reporterFor ? [reporterFor(folder.path, tally)] : [];
   const summary = await execute({
     ...prepared,
     signal,
     guard,
+    onFailure,
     wrappersFor,
-    recorder: new Recorder(folder, tally, prepared.options.logBudget, listeners),
+    recorder: new Recorder(folder, tally, ownLogBudget(prepared.options), listeners),
     async writeReports() {
       writeReports(await readRun(folder));
       if (prepared.options.shrink) await shrinkEach(folder, tally, prepared.options, caller);
@@ -124,8 +128,9 @@ export async function replayMonkey(
   changes: RunOptions,
   caller: Caller,
 ): Promise<RunResult> {
-  const steps = stretchOf((await readTrials(record)).trials, record.path, from, to);
-  const stored = storedCluster(record);
+  const past = await readTrials(record);
+  const steps = stretchOf(past.trials, record.path, from, to);
+  const stored = storedCluster(homeOf(record, past, steps));
   const backend = changes.backend ?? stored.backend;
   const options = parseOptions({ ...stored, ...changes, backend, set: { ...stored.set, ...changes.set } });
   return runAfresh(

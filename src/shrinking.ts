@@ -20,7 +20,7 @@ export interface ShrinkCaller extends Pick<Shrinking, "signal" | "guard" | "onSy
 export async function shrinkFailure(
   folder: RunFolder,
   number: number,
-  budgetMs: number | undefined,
+  { budgetMs = DEFAULT_BUDGET_MS, jobs }: { readonly budgetMs?: number; readonly jobs?: number },
   caller: ShrinkCaller,
 ): Promise<Shrunk> {
   const past = await readTrials(folder);
@@ -31,7 +31,9 @@ export async function shrinkFailure(
     number,
     load: loadSystemOf,
     wrappersFor,
-    budgetMs: budgetMs ?? DEFAULT_BUDGET_MS,
+    budgetMs,
+    // A merged run's jobs were on many machines.
+    jobs: jobs ?? (past.tally.start?.merged ? 1 : (past.tally.start?.jobs ?? 1)),
   });
   caller.onShrunk?.(result, folder);
   if (!result.test) return result;

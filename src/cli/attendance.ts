@@ -9,6 +9,18 @@ import type { Interruption } from "./interruption.js";
 import { STATUS } from "./status.js";
 import { Watchdog } from "./watchdog.js";
 
+/** Guards the process against the code of tests. */
+export function guarding(watchdog: Watchdog): Pick<Caller, "onSystem" | "guard"> {
+  return {
+    onSystem: ({ limits, tests }) =>
+      watchdog.start(Math.max(limits.test, ...tests.map((test) => test.limits.test ?? 0))),
+    guard(run) {
+      process.removeAllListeners("uncaughtException").on("uncaughtException", run.trouble);
+      watchdog.serve(run);
+    },
+  };
+}
+
 /** What the command line does for whatever plays tests: it shows them, and guards against their code. */
 export function attend(
   { signal }: Interruption,
@@ -26,12 +38,7 @@ export function attend(
   const shrinks = new ShrinkReporter(output, program);
   return {
     signal,
-    onSystem: ({ limits, tests }) =>
-      watchdog.start(Math.max(limits.test, ...tests.map((test) => test.limits.test ?? 0))),
-    guard(run) {
-      process.removeAllListeners("uncaughtException").on("uncaughtException", run.trouble);
-      watchdog.serve(run);
-    },
+    ...guarding(watchdog),
     reporterFor(folder, tally) {
       const reporter = new TerminalReporter({ output, errorOutput, folder, tally, program });
       return (event) => reporter.report(event);

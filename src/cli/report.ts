@@ -1,16 +1,21 @@
 import { printable } from "../log/text.js";
 import type { Command } from "./command.js";
-import { programName, RUN_POSITIONAL, valueFlag } from "./command.js";
+import { programName, valueFlag } from "./command.js";
 import { STATUS } from "./status.js";
 
 export const reportCommand: Command = {
-  usage: "report [run]",
-  summary: "Write a run's reports again, also while it is going or after it was killed",
-  positionals: RUN_POSITIONAL,
-  flags: { against: valueFlag("an older run's folder: show new failures and slower recoveries") },
+  usage: "report <runs..>",
+  summary:
+    "Write a run's reports again, also while it is going or after it was killed; or merge several runs",
+  positionals: { runs: "the folders of runs of one system; by default logs/latest" },
+  flags: {
+    against: valueFlag("an older run's folder: show new failures and slower recoveries"),
+    out: valueFlag("the folder for several runs as one; by default a new one under logs/"),
+  },
   examples: [
     ["report", "see how the latest run stands"],
     ["report logs/latest --against logs/release-1.4", "see what has changed since a release"],
+    ["report shards/* --out merged", "make one report of a CI matrix"],
   ],
   async run(args) {
     const { openRunFolder, writeJson } = await import("../run/storage/run-folder.js");
@@ -20,8 +25,13 @@ export const reportCommand: Command = {
     const { problemDigest, verdictLine } = await import("../report/digest.js");
     const { Screen } = await import("../report/screen.js");
     const { describeRun, resumeAdvice } = await import("../report/wording.js");
-    const run = await readRun(openRunFolder(args.run as string | undefined));
+    const { mergeRuns } = await import("../run/jobs/merge.js");
+    const [given, out] = [args.runs as string[], args.out as string | undefined];
+    const [first = openRunFolder(), ...others] = given.map((path) => openRunFolder(path));
+    // Merging may move logs/latest, which this may name.
     const old = args.against === undefined ? undefined : await readRun(openRunFolder(args.against as string));
+    const isAlone = others.length === 0 && out === undefined;
+    const run = await readRun(isAlone ? first : await mergeRuns([first, ...others], out));
     const comparison = old && compareRuns(run, old);
     const { folder, tally, verdict } = run;
     if (verdict !== "running") writeJson(folder.summary, tally.summary);
@@ -40,7 +50,7 @@ export const reportCommand: Command = {
       verdictLine(tally, verdict, screen.colours),
       ...[
         `report: ${folder.report}`,
-        ...(verdict === "interrupted" && run.start.mode !== "replay" ? [resume] : []),
+        ...(verdict === "interrupted" && run.start.mode !== "replay" && !run.start.merged ? [resume] : []),
       ].map(printable),
     );
     return STATUS.pass;

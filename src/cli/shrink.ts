@@ -10,6 +10,7 @@ export const shrinkCommand: Command = {
   flags: {
     failure: valueFlag("which distinct failure, as explain numbers them; by default 1"),
     budget: valueFlag("how long to take at most; by default 20m"),
+    jobs: valueFlag("how many clusters to try at the same time; by default as many as the run had"),
     json: { type: "boolean", describe: "end with one line of JSON: {sequence, command, failed, tried}" },
   },
   examples: [["shrink logs/latest --failure 2 --budget 5m", "shrink the second distinct failure"]],
@@ -17,17 +18,19 @@ export const shrinkCommand: Command = {
     const interruption = catchInterruption();
     const { commandOf } = await import("../report/wording.js");
     const { openRunFolder } = await import("../run/storage/run-folder.js");
+    const { jobCount } = await import("../run/options.js");
     const { shrinkFailure } = await import("../shrinking.js");
     const { timeLimit } = await import("../system/schema-parts.js");
     const { attend } = await import("./attendance.js");
     const { ordinal, valueOfFlag } = await import("./flag-values.js");
-    const [number = 1, budgetMs] = [
+    const [number = 1, budgetMs, jobs] = [
       valueOfFlag(args, "failure", ordinal),
       valueOfFlag(args, "budget", timeLimit),
+      valueOfFlag(args, "jobs", jobCount),
     ];
     const folder = openRunFolder(args.run as string | undefined);
     const caller = attend(interruption, args.json ? process.stderr : process.stdout);
-    const result = await shrinkFailure(folder, number, budgetMs, caller).finally(caller.stop);
+    const result = await shrinkFailure(folder, number, { budgetMs, jobs }, caller).finally(caller.stop);
     const { sequence, failed, tried } = result;
     const command = commandOf(result.args, programName());
     if (args.json) process.stdout.write(`${JSON.stringify({ sequence, command, failed, tried })}\n`);

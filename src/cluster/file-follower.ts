@@ -91,7 +91,7 @@ class OpenFile {
 }
 
 /** A log file's path, through rotation: the file that has it now, after the one that had it before. */
-class FollowedPath {
+export class FollowedPath {
   /** A header's field cannot hold a space. */
   readonly name: string;
   files: OpenFile[] = [];
@@ -109,6 +109,10 @@ class FollowedPath {
       closeSync(old.fd);
       yield old.splitter.end();
     }
+  }
+
+  close(): void {
+    for (const { fd } of this.files.splice(0)) closeSync(fd);
   }
 
   private open(fromEnd: boolean): void {
@@ -156,7 +160,7 @@ export class FileFollower {
   async close(): Promise<void> {
     this.closed = true;
     await this.queue.catch(() => {});
-    for (const { fd } of this.paths.flatMap(({ files }) => files)) closeSync(fd);
+    for (const path of this.paths) path.close();
     this.socket.end();
   }
 

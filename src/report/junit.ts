@@ -53,8 +53,8 @@ ${rows}  </testsuite>
 }
 
 function outcomeOf(
-  { start }: RecordedRun,
-  { result, label = "", message = "", details, problem, iteration }: Played,
+  { tally }: RecordedRun,
+  { result, label = "", message = "", details, problem, iteration, job }: Played,
 ): JunitCase["outcome"] {
   if (result === "skip") return { tag: "skipped", message };
   if (!problem) return undefined;
@@ -62,14 +62,16 @@ function outcomeOf(
     return { tag: "skipped", message: `known failure (${reasonKnown(problem) ?? ""}): ${message}` };
   const lines = [
     ...(details ?? [`${label}: ${message}`, `the same as in test ${problem.iterations[0]}`]),
-    `repeat with: ${repeatCommand(start, iteration)}`,
+    `repeat with: ${repeatCommand(tally, { job, iteration })}`,
   ];
   return { tag: result === "fail" ? "failure" : "error", type: label, message, lines };
 }
 
 export function junitXml(run: RecordedRun): string {
   const { start, tally, verdict } = run;
-  const played = run.played.filter(({ isTest, problem }) => isTest || problem);
+  const played = run.played
+    .filter(({ isTest, problem }) => isTest || problem)
+    .sort((a, b) => a.iteration - b.iteration);
   // A run that has not ended must not look green to a CI server.
   const outside = [...run.errors, UNFINISHED[verdict] ?? []].flat();
   const cases: JunitCase[] = [

@@ -15,6 +15,7 @@ import {
   describeCounts,
   describeRun,
   describeSpread,
+  firstComing,
   playbackCommands,
   problemLines,
   reasonKnown,
@@ -47,8 +48,8 @@ function block(lines: readonly string[], most = MOST_LISTED): string {
 }
 
 function problemParts(run: RecordedRun, problem: Problem, number: number): string[] {
-  const { start, shrunk } = run;
-  const { signature, iterations, evidence, first } = problem;
+  const { tally, shrunk } = run;
+  const { signature, evidence, first } = problem;
   const [reason, explanation] = [reasonKnown(problem), explanationOf(run, signature)];
   const lines = [
     describeSpread(problem),
@@ -59,7 +60,7 @@ function problemParts(run: RecordedRun, problem: Problem, number: number): strin
     block(lines, MOST_LINES),
     ...(reason || typeof first === "string"
       ? []
-      : [`Repeat with ${code(repeatCommand(start, iterations[0] ?? 0))}`]),
+      : [`Repeat with ${code(repeatCommand(tally, firstComing(problem)))}`]),
     ...(explanation?.causes ?? []).map((cause, at) => `Cause: ${code(describeCause(cause, at))}`),
     ...shrunk.flatMap((one) =>
       one.signature === signature

@@ -22,6 +22,7 @@ export const CLOSE_SHARE = 0.5;
 
 /** Milliseconds into the run, leaving out the time that it had no controller. */
 interface Placed {
+  readonly job: number;
   readonly at: number;
 }
 
@@ -56,10 +57,12 @@ export interface RecordedRun {
   readonly start: NonNullable<Tally["start"]>;
   readonly tally: Tally;
   readonly verdict: Summary["verdict"] | "running";
+  /** One job's after another's. */
   readonly played: readonly Played[];
   readonly states: readonly (Placed & Omit<StateEvent, "type">)[];
   readonly actions: readonly (Placed & Pick<ActionEvent, "action" | "node" | "detail">)[];
-  readonly traffic: readonly TimelineTraffic[];
+  /** For each job. */
+  readonly traffic: ReadonlyMap<number, readonly TimelineTraffic[]>;
   readonly resumedAt: readonly number[];
   readonly waits: ReadonlyMap<string, WaitTotals>;
   /** The harness's troubles outside any test. */
@@ -69,7 +72,7 @@ export interface RecordedRun {
   readonly explanations: readonly Explanation[];
   readonly shrunk: readonly Shrunk[];
   /** What each boot drew. */
-  readonly conditions: readonly (ConditionsEvent & { readonly iteration: number })[];
+  readonly conditions: readonly (ConditionsEvent & { readonly nextTest: number })[];
 }
 
 export function shareOf({ ms, limitMs }: Wait): number {
@@ -77,13 +80,13 @@ export function shareOf({ ms, limitMs }: Wait): number {
 }
 
 function playedOf(event: Judged & JournalEvent, tally: Tally): Played {
-  const { iteration, ms, recoveryMs, reason } = event;
-  const problem = tally.problems.latest;
+  const { job, iteration, ms, recoveryMs, reason } = event;
+  const problem = tally.problems.latestOf(job);
   const remarks = remarksOf(event);
   const lead = event.findings.findIndex(({ signature }) => signature === problem?.signature);
   const remark = remarks[problem?.sort === "harness" ? event.findings.length : Math.max(0, lead)];
   return {
-    ...{ iteration, ms, recoveryMs, problem },
+    ...{ job, iteration, ms, recoveryMs, problem },
     name: nameOf(event),
     isTest: event.type === "iteration",
     result: resultOf(event),
@@ -105,7 +108,9 @@ function addWait(waits: Map<string, WaitTotals>, wait: Wait, played: Played): vo
 }
 
 /** A stretch that a verdict has cut in two is one again. */
-function addTraffic(all: TimelineTraffic[], next: TimelineTraffic): void {
+function addTraffic(traffic: Map<number, TimelineTraffic[]>, job: number, next: TimelineTraffic): void {
+  const all = traffic.get(job) ?? [];
+  traffic.set(job, all);
   const last = all.at(-1);
   if (!last || next[0] - last[0] >= last[1] / 2) all.push(next);
   else
@@ -126,24 +131,26 @@ export async function readRun(folder: RunFolder): Promise<RecordedRun> {
   // Asked first, so that a run that ends meanwhile is not taken for one that was killed.
   const hadController = isRunning(folder);
   const [tally, waits, notes] = [new Tally(), new Map<string, WaitTotals>(), new Map<string, number>()];
+  const traffic = new Map<number, TimelineTraffic[]>();
   const lists: Writable<
-    Pick<RecordedRun, "played" | "states" | "actions" | "traffic" | "resumedAt" | "errors" | "conditions">
+    Pick<RecordedRun, "played" | "states" | "actions" | "resumedAt" | "errors" | "conditions">
   > = {
-    ...{ played: [], states: [], actions: [], traffic: [] },
+    ...{ played: [], states: [], actions: [] },
     ...{ resumedAt: [], errors: [], conditions: [] },
   };
   for await (const event of readJournal(folder.journal)) {
     tally.add(event);
-    const at = tally.elapsedMs;
+    const [at, job] = [tally.elapsedMs, event.job];
     if (event.type === "state")
-      lists.states.push({ at, node: event.node, state: event.state, leads: event.leads });
+      lists.states.push({ at, job, node: event.node, state: event.state, leads: event.leads });
     else if (event.type === "action")
-      lists.actions.push({ at, node: event.node, action: event.action, detail: event.detail });
+      lists.actions.push({ at, job, node: event.node, action: event.action, detail: event.detail });
     else if (event.type === "clients")
       for (const [agoMs, ...figures] of event.buckets)
-        addTraffic(lists.traffic, [at - agoMs, event.bucketMs, ...figures]);
+        addTraffic(traffic, job, [at - agoMs, event.bucketMs, ...figures]);
     else if (event.type === "resume") lists.resumedAt.push(at);
-    else if (event.type === "conditions") lists.conditions.push({ ...event, iteration: tally.iterations });
+    else if (event.type === "conditions")
+      lists.conditions.push({ ...event, nextTest: tally.jobs.nextTestOf(job) });
     else if (event.type === "error") lists.errors.push(event.message);
     else if (event.type === "note") notes.set(event.text, (notes.get(event.text) ?? 0) + 1);
     else if (event.type === "departure") notes.set(describeDeparture(event), 1);
@@ -153,10 +160,22 @@ export async function readRun(folder: RunFolder): Promise<RecordedRun> {
       for (const wait of event.waits ?? []) addWait(waits, wait, played);
     }
   }
+  lists.played.sort((a, b) => a.job - b.job);
   const { start } = tally;
   if (!start) throw new UsageError(`${folder.journal} is empty: the run has not begun.`);
   const verdict = hadController && !tally.ending ? "running" : tally.summary.verdict;
   const explanations =
     tally.problems.of("failure", "known").length > 0 ? explain([await readTrials(folder)]) : [];
-  return { ...lists, folder, start, tally, verdict, waits, notes, explanations, shrunk: readShrunk(folder) };
+  return {
+    ...lists,
+    folder,
+    start,
+    tally,
+    verdict,
+    traffic,
+    waits,
+    notes,
+    explanations,
+    shrunk: readShrunk(folder),
+  };
 }

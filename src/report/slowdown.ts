@@ -43,7 +43,7 @@ export function slowdownOf(before: readonly number[], after: readonly number[]):
 /** For each test, the recovery times of its passes, in order. */
 export function recoveriesOf(played: readonly Played[]): Map<string, number[]> {
   const times = new Map<string, number[]>();
-  for (const { name, isTest, result, recoveryMs } of played) {
+  for (const { name, isTest, result, recoveryMs } of played.toSorted((a, b) => a.at - b.at)) {
     if (!isTest || result !== "pass" || recoveryMs === undefined) continue;
     if (!times.get(name)?.push(recoveryMs)) times.set(name, [recoveryMs]);
   }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { formatDuration } from "../duration.js";
 import { printable } from "../log/text.js";
-import type { Judged, RunEvent, StartEvent } from "../run/events.js";
+import type { JournalEvent, Judged, StartEvent } from "../run/events.js";
 import { nameOf } from "../run/problems.js";
 import type { Result, Tally } from "../run/summary.js";
 import { hasRoomFor, resultOf } from "../run/summary.js";
@@ -15,6 +15,7 @@ import {
   describeChurn,
   describeConditions,
   describeRun,
+  firstComing,
   playbackCommands,
   plural,
   remarkLines,
@@ -51,16 +52,18 @@ export class TerminalReporter {
   private readonly screen: Screen;
   private doing = "booting";
   private departures = 0;
+  private readonly notes = new Set<string>();
   private lastEventAt = performance.now();
 
   constructor(private readonly options: TerminalOptions) {
     this.screen = new Screen(options.output);
   }
 
-  report(event: RunEvent): void {
+  report(event: JournalEvent): void {
     const { screen } = this;
     const { tally, folder, errorOutput } = this.options;
     const { dim, cyan } = screen.colours;
+    const job = event.job > 0 ? `job ${event.job}: ` : "";
     this.lastEventAt = performance.now();
     switch (event.type) {
       case "start":
@@ -74,10 +77,13 @@ export class TerminalReporter {
         this.doing = `${this.doing.split(":")[0]}: ${event.action} ${event.node}`;
         break;
       case "note":
-        screen.print(`${cyan("note:")} ${printable(event.text)}`);
+        // Every job has the same to say of the machine as the run had.
+        if (event.job === 0) this.notes.add(event.text);
+        else if (this.notes.has(event.text)) break;
+        screen.print(`${cyan("note:")} ${job}${printable(event.text)}`);
         break;
       case "conditions":
-        screen.print(...describeConditions(event).map(printable));
+        screen.print(...describeConditions(event).map((line) => job + printable(line)));
         break;
       case "departure":
         this.departures++;
@@ -91,12 +97,12 @@ export class TerminalReporter {
         this.judged(event);
         break;
       case "evidence":
-        if (tally.problems.latest?.iterations.length === 1)
+        if (tally.problems.latestOf(event.job)?.evidence[0] === event.folder)
           screen.print(`${INDENT}evidence: ${printable(join(folder, event.folder))}`);
         break;
       case "error":
         screen.show(undefined);
-        errorOutput.write(`fuzzy-monkey: ${event.message.split("\n").map(printable).join("\n  ")}\n`);
+        errorOutput.write(`fuzzy-monkey: ${job}${event.message.split("\n").map(printable).join("\n  ")}\n`);
         screen.show(() => this.progress());
         break;
       case "end":
@@ -137,13 +143,14 @@ export class TerminalReporter {
     return `${bar}${count}  ${summary.failed} failed  ${elapsed}  ${this.doing}`;
   }
 
-  private judged(event: Judged): void {
+  private judged(event: Judged & JournalEvent): void {
     const { colours } = this.screen;
-    const problem = this.options.tally.problems.latest;
+    const problem = this.options.tally.problems.latestOf(event.job);
     const [label, colour] = LABELS[resultOf(event)];
     const isTest = event.type === "iteration";
     const isNew = problem?.iterations.length === 1 && problem.sort !== "known";
     const asides = [
+      event.job > 0 && `job ${event.job}`,
       isTest && event.prepared.length > 0 && `first: ${event.prepared.join(", ")}`,
       event.reason,
       problem?.sort === "known"
@@ -163,7 +170,7 @@ export class TerminalReporter {
       (line) => INDENT + (line.startsWith(" ") ? printable(line) : colours[colour](printable(line))),
     );
     this.doing = problem ? "recovering" : "";
-    if (isNew) remarks.push(`${INDENT}repeat with: ${this.repeat(event.iteration)}`);
+    if (isNew) remarks.push(`${INDENT}repeat with: ${this.repeat(event)}`);
     this.screen.print(cells.join("  "), ...remarks);
   }
 
@@ -199,14 +206,14 @@ export class TerminalReporter {
       verdictLine(tally, tally.summary.verdict, screen.colours),
       `logs and report: ${printable(folder)}`,
       ...(tally.summary.failed > 0 ? [printable(`find the cause with: ${triage.join(", or ")}`)] : []),
-      ...(worst ? [`repeat with: ${this.repeat(worst.iterations[0] ?? 0)}`] : []),
+      ...(worst ? [`repeat with: ${this.repeat(firstComing(worst))}`] : []),
       ...playbackCommands(folder, worst, program).map((command) => `play back with: ${printable(command)}`),
       ...(isCutShort ? [printable(resumeAdvice(folder, program))] : []),
     );
   }
 
-  private repeat(iteration: number): string {
+  private repeat(place: ReturnType<typeof firstComing>): string {
     const { tally, program } = this.options;
-    return tally.start ? printable(repeatCommand(tally.start, iteration, program)) : "";
+    return printable(repeatCommand(tally, place, program));
   }
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { formatDuration } from "../duration.js";
 import type { ChurnEvent, ConditionsEvent, Finding, Judged, Remark, StartEvent } from "../run/events.js";
 import type { Problem } from "../run/problems.js";
+import { shardText, WHOLE } from "../run/shard.js";
 import type { Summary, Tally } from "../run/summary.js";
 import { commandLine } from "../shell-words.js";
 
@@ -21,9 +22,17 @@ export function plural(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function describeRun({ system, nodes, backend, seed, workload, mode }: StartEvent): string {
+export function describeRun(start: StartEvent): string {
+  const { system, nodes, backend, seed, workload, mode, shard, jobs, merged } = start;
   const manner = mode === "guided" ? ", guided" : mode === "replay" ? ", replayed" : "";
-  return `${system}${manner}: ${plural(nodes, "node")} on ${backend}, ${workload ? `workload ${workload}, ` : ""}seed ${seed}`;
+  const facts = [
+    `${plural(nodes, "node")} on ${backend}`,
+    workload && `workload ${workload}`,
+    merged ? `merged from ${plural(merged, "run")}` : jobs && plural(jobs, "job"),
+    shard && `shard ${shardText(shard)}`,
+    `seed ${seed}`,
+  ];
+  return `${system}${manner}: ${facts.filter(Boolean).join(", ")}`;
 }
 
 export function describeCounts({ passed, failed, known, errors, skipped }: Summary): string {
@@ -119,15 +128,24 @@ export function commandOf(args: readonly string[], program = "fuzzy-monkey"): st
   return `${program} ${commandLine(args)}`;
 }
 
-/** The command that makes the same draws again, up to the iteration given. */
+/** The command that makes a job's draws again, up to the iteration given. */
 export function repeatCommand(
-  { args, mode, folder }: StartEvent,
-  iteration: number,
+  { jobs }: Tally,
+  { job, iteration }: { readonly job: number; readonly iteration: number },
   program = "fuzzy-monkey",
 ): string {
-  if (folder && iteration > 0) return commandOf(["replay", folder, "--to", `${iteration}`], program);
-  const limit = mode === "once" ? [] : ["--iterations", String(Math.max(1, iteration))];
+  const { args, mode, folder, shard = WHOLE, offset = 0 } = jobs.originOf(job);
+  const own = iteration - offset;
+  if (folder && own > 0) return commandOf(["replay", folder, "--to", `${own}`], program);
+  const limit = mode === "once" ? [] : ["--iterations", String(Math.max(shard.index, own))];
   return commandOf([...args, ...limit], program);
+}
+
+export function firstComing({ job, iterations: [iteration = 0] }: Problem): {
+  job: number;
+  iteration: number;
+} {
+  return { job, iteration };
 }
 
 export function playbackCommands(folder: string, problem?: Problem, program = "fuzzy-monkey"): string[] {

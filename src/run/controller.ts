@@ -10,12 +10,15 @@ import type { ControllerParts } from "./phases.js";
 import { Phases } from "./phases.js";
 import { isEligible } from "./preparation.js";
 import type { Rig } from "./rig.js";
+import { numberOf, WHOLE } from "./shard.js";
 import { classify } from "./signature.js";
 import { hasRoomFor } from "./summary.js";
 import { wentWrong } from "./verdict.js";
 
 /** So many skips in a row mean that nothing is going to run. */
 const MAX_SKIPS_IN_A_ROW = 100;
+/** The reason to interrupt a run with, if its cluster is of no interest even with `--keep`. */
+export const DISMISSED = new Error("the run is no longer needed");
 
 /** Runs a plan, from creating the cluster to removing it, and says what happens. */
 export class Controller {
@@ -51,7 +54,8 @@ export class Controller {
       if (!interrupt.aborted) emit({ type: "error", message: messageOf(error) });
     }
     try {
-      for (const text of await stage.close(plan.keep)) emit({ type: "note", text });
+      for (const text of await stage.close(plan.keep && interrupt.reason !== DISMISSED))
+        emit({ type: "note", text });
     } catch (error) {
       emit({
         type: "error",
@@ -86,10 +90,11 @@ export class Controller {
   private async playNext(): Promise<{ test: Test; outcome: Judged } | undefined> {
     const { plan, stage, interrupt, emit } = this.parts;
     const { rig, churn } = stage;
-    const number = this.phases.done + 1;
-    const draws = new IterationDraws(plan.draws, number);
+    const place = this.phases.done + 1;
+    const number = numberOf(plan.shard ?? WHOLE, place);
+    const draws = new IterationDraws(plan.draws, place);
     const test = plan.scheduler.next({
-      iteration: number,
+      iteration: place,
       draws,
       isEligible: (any) => isEligible(any, rig.topology),
     });
@@ -105,7 +110,7 @@ export class Controller {
     });
     emit(endCensus());
     if (!played) return undefined;
-    this.phases.done = number;
+    this.phases.done = place;
     const outcome = classify(played, test.name, rig.system.known);
     const { events, after: afterChurn } = churn.conclude(!wentWrong(outcome));
     const event: Judged = {

@@ -18,7 +18,7 @@ export class CutOff {
   }
 
   /** A test that had already failed may not fail again, and one that ended the run may end it again. */
-  verdict({ iterations, logPosition }: Tally, known: readonly Known[]): Judged | undefined {
+  verdict({ logPosition, jobs }: Tally, known: readonly Known[]): Judged | undefined {
     const { test, findings } = this;
     if (findings.length === 0 && !(test && this.hadError)) return undefined;
     const unfinished: Outcome = {
@@ -29,7 +29,7 @@ export class CutOff {
     };
     const outcome = classify(unfinished, test ?? "(recovery)", known);
     return test
-      ? { type: "iteration", iteration: iterations + 1, test, targets: [], prepared: [], ...outcome }
-      : { type: "phase", phase: "recovery", iteration: iterations, ...outcome };
+      ? { type: "iteration", iteration: jobs.nextTestOf(0), test, targets: [], prepared: [], ...outcome }
+      : { type: "phase", phase: "recovery", iteration: jobs.lastTestOf(0), ...outcome };
   }
 }

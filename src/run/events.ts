@@ -1,7 +1,10 @@
 // The journal's format. docs/run-folder.md describes it; what a release has stored must stay readable.
 import type { NodeAction } from "../cluster/node.js";
+import type { Shard } from "./shard.js";
 
 export const FORMAT = 1;
+/** The errors of a run that has shown nothing. They say nothing of a run that has other parts too. */
+export const NOTHING_SHOWN: readonly [ran: string, passed: string] = ["no test ran", "no test passed"];
 
 /** In order of precedence: a failure's kind is the first of these among its findings. */
 export const FAILURE_KINDS = [
@@ -84,6 +87,8 @@ export type Phase = "boot" | "recovery" | "rebuild" | "shutdown";
 
 export interface Limit {
   readonly iterations?: number;
+  /** For a shard: the iterations of all shards together. */
+  readonly total?: number;
   readonly durationMs?: number;
 }
 
@@ -105,6 +110,20 @@ export interface StartEvent {
   readonly args: readonly string[];
   /** The run's folder, if its seed does not repeat it, so that only a replay can. */
   readonly folder?: string;
+  readonly shard?: Shard;
+  /** If several clusters run its tests: how many. Their events have their numbers as `job`. */
+  readonly jobs?: number;
+  /** If it was made from finished runs: how many. */
+  readonly merged?: number;
+}
+
+/** A job begins, or is carried on. It is a run of its own, whose events this journal repeats. */
+export interface JobEvent extends Pick<StartEvent, "run" | "seed" | "mode" | "args" | "folder" | "shard"> {
+  readonly type: "job";
+  /** Its own folder, within the run's. */
+  readonly within: string;
+  /** By how much its tests' numbers here exceed its own. */
+  readonly offset: number;
 }
 
 /** A new controller carries the run on, with a cluster of its own. */
@@ -225,6 +244,7 @@ export type RunEvent =
   | ConditionsEvent
   | StartEvent
   | ResumeEvent
+  | JobEvent
   | ClientsEvent
   | StateEvent
   | EvidenceEvent
@@ -240,6 +260,6 @@ export type RunEvent =
   | { readonly type: "note"; readonly text: string }
   /** Trouble that belongs to no test, such as a failure to clean up. */
   | { readonly type: "error"; readonly message: string }
-  | { readonly type: "end"; readonly interrupted: boolean; readonly ms: number };
+  | { readonly type: "end" | "job-end"; readonly interrupted: boolean; readonly ms: number };
 
 export type JournalEvent = RunEvent & { readonly job: number; readonly time: string };

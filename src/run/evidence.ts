@@ -45,7 +45,7 @@ export async function saveEvidence(
 ): Promise<string> {
   const { cluster, seen, placeholders, traffic } = rig;
   const { logs, folder, tally } = recorder;
-  const isBrief = logs.isCrowded && (tally.problems.latest?.iterations.length ?? 0) > 1;
+  const isBrief = logs.isCrowded && (tally.problems.latestOf(0)?.iterations.length ?? 0) > 1;
   const log = await logs.cluster.excerpt(isBrief ? SHORT_REACH_BYTES : logs.reachBytes);
   const path = makeFolder(folder.evidence, event);
   writeFileSync(join(path, "cluster.log"), log);

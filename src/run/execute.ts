@@ -12,6 +12,7 @@ import type { Judged } from "./events.js";
 import { FORMAT } from "./events.js";
 import { saveEvidence } from "./evidence.js";
 import { Hooks } from "./hooks.js";
+import { Crew } from "./jobs/crew.js";
 import type { LaunchWrapperClass } from "./launch-wrapper.js";
 import type { Options } from "./options.js";
 import type { Plan } from "./plan.js";
@@ -46,6 +47,8 @@ export interface Execution {
   readonly wrappersFor: (run: Pick<Execution, "options" | "system">) => readonly LaunchWrapperClass[];
   /** Is handed the run once its controller exists. */
   readonly guard?: (run: Guarded) => void;
+  /** Is called, and waited for, when the hook for a failure is. */
+  readonly onFailure?: (evidence: string, signal: AbortSignal) => Promise<void>;
   /** All that comes between the verdict and the hook for the end. */
   writeReports(): Promise<unknown>;
 }
@@ -60,7 +63,7 @@ function resolved(system: System): unknown {
 
 function begin({ system, backend, options, plan, recorder, cutOff }: Execution, run: string): void {
   const { folder, tally } = recorder;
-  const { seed, mode, limit, inapplicable, args } = plan;
+  const { seed, mode, limit, inapplicable, args, shard } = plan;
   writeJson(folder.setup, { format: FORMAT, options: { ...options, seed }, system: resolved(system) });
   if (tally.start) {
     // These would tell of an end that no longer holds.
@@ -77,8 +80,9 @@ function begin({ system, backend, options, plan, recorder, cutOff }: Execution, 
     nodes: system.members.length,
     workload: system.workload?.name,
   };
-  const how = { mode, limit, inapplicable, args, folder: plan.hear && folder.path };
-  recorder.write({ type: "start", run, format: FORMAT, seed, ...what, ...how });
+  const how = { mode, limit, inapplicable, args, shard, folder: plan.hear && folder.path };
+  const jobs = options.jobs > 1 ? options.jobs : undefined;
+  recorder.write({ type: "start", run, format: FORMAT, seed, ...what, ...how, jobs });
   for (const why of new Set(Object.values(backend.lacks))) {
     const faults = Object.entries(backend.lacks).flatMap(([fault, reason]) => (reason === why ? fault : []));
     recorder.write({ type: "note", text: `no ${faults.join(", ")} faults: ${why}` });
@@ -88,26 +92,25 @@ function begin({ system, backend, options, plan, recorder, cutOff }: Execution, 
 function end(recorder: Recorder, interrupted: boolean): Summary {
   const { tally, failed, folder } = recorder;
   if (failed.aborted) recorder.write({ type: "error", message: failed.reason });
-  const { passed, failed: failures, errors, known } = tally.summary;
-  if (passed + failures + errors === 0 && !interrupted)
-    recorder.write({ type: "error", message: known > 0 ? "no test passed" : "no test ran" });
-  recorder.write({ type: "end", interrupted, ms: tally.elapsedMs });
+  for (const event of tally.lastWords(interrupted)) recorder.write(event);
   writeJson(folder.summary, tally.summary);
   return tally.summary;
 }
 
 async function control(
-  { system, backend, options, plan, recorder, signal, guard, wrappersFor }: Execution,
+  { system, backend, options, plan, recorder, guard, wrappersFor, onFailure }: Execution,
   run: string,
   hooks: Hooks,
+  interrupt: AbortSignal,
 ): Promise<void> {
-  const interrupt = AbortSignal.any([recorder.failed, ...(signal ? [signal] : [])]);
   const afterTrouble = async (event: Judged, rig: Rig): Promise<void> => {
     const evidence = await saveEvidence(event, rig, recorder, interrupt).catch((error: unknown) =>
       recorder.cannotWrite(error),
     );
-    if (evidence && resultOf(event) === "fail" && !interrupt.aborted)
-      await hooks.afterFailure(event, evidence, interrupt);
+    if (!evidence || resultOf(event) !== "fail" || interrupt.aborted) return;
+    const { signature, iterations } = recorder.tally.problems.latestOf(0) ?? {};
+    await hooks.afterFailure({ event, evidence, signature, count: iterations?.length }, interrupt);
+    await onFailure?.(evidence, interrupt);
   };
   const { iterations, testingMs } = recorder.tally;
   const stage = new Stage(system, backend, run, recorder, interrupt, wrappersFor({ options, system }));
@@ -148,13 +151,17 @@ export async function execute(execution: Execution): Promise<Summary> {
   recorder.listen((event) => {
     for (const answer of plan.hear?.(event) ?? []) recorder.write(answer);
   });
+  const interrupt = AbortSignal.any([recorder.failed, ...(signal ? [signal] : [])]);
+  const crew = options.jobs > 1 ? new Crew(options, plan, recorder) : undefined;
   try {
+    if (crew) await crew.catchUp(signal);
     begin(execution, run);
     recorder.reserveRoom();
     if (plan.tests.length === 0)
       recorder.write({ type: "error", message: "no test applies, so there is nothing to run" });
+    else if (crew) await crew.run(hooks, interrupt);
     else if (!recorder.failed.aborted && hasRoomFor(plan.limit, tally.iterations, tally.testingMs))
-      await control(execution, run, hooks);
+      await control(execution, run, hooks, interrupt);
   } finally {
     await recorder.closeLogs();
   }

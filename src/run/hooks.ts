@@ -17,6 +17,15 @@ const HOOK_LIMIT_MS = 5 * 60_000;
 
 type Values = Readonly<Record<string, string | number | undefined>>;
 
+/** A failure whose evidence has been saved. */
+export interface Mishap {
+  readonly event: Judged;
+  readonly evidence: string;
+  readonly signature?: string;
+  /** How often that has come, with this time. */
+  readonly count?: number;
+}
+
 /** The commands that a user has the run call. They run on this machine, and cannot change a verdict. */
 export class Hooks {
   private hasOverrun = false;
@@ -27,15 +36,14 @@ export class Hooks {
   ) {}
 
   /** One that has overrun is not called again, or its waits could take the whole night. */
-  async afterFailure(event: Judged, evidence: string, signal: AbortSignal): Promise<void> {
+  async afterFailure({ event, evidence, signature, count }: Mishap, signal: AbortSignal): Promise<void> {
     const { onFailure } = this.commands;
     if (!onFailure || this.hasOverrun) return;
-    const { signature, iterations } = this.recorder.tally.problems.latest ?? {};
     const { kind, message } =
       event.findings.find((finding) => finding.signature === signature) ?? event.findings[0] ?? {};
     const values = {
       ...{ ITERATION: event.iteration, TEST: nameOf(event), KIND: kind, MESSAGE: message },
-      ...{ SIGNATURE: signature, COUNT: iterations?.length, EVIDENCE: resolve(evidence) },
+      ...{ SIGNATURE: signature, COUNT: count, EVIDENCE: resolve(evidence) },
     };
     await this.call("--on-failure", onFailure, values, signal);
   }
@@ -83,7 +91,7 @@ export class Hooks {
       this.recorder.write({ type: "note", text: `the command of ${flag} ${what}` });
     try {
       const end = await race(once(child, "exit"), HOOK_LIMIT_MS, signal);
-      this.hasOverrun = end === TIMED_OUT;
+      this.hasOverrun ||= end === TIMED_OUT;
       if (end === TIMED_OUT)
         return complain(`was stopped after ${formatDuration(HOOK_LIMIT_MS)}, and is not called again`);
       const status = shellStatus(end[0], end[1]);

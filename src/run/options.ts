@@ -18,6 +18,7 @@ import {
 import { plainMessage } from "../system/source.js";
 import type { Duration, Size } from "../system/spec.js";
 import { backendName, speedsName } from "../system/system-schema.js";
+import { shardName } from "./shard.js";
 
 /** The options of `fuzzy-monkey run`, one for each flag. */
 export interface RunOptions {
@@ -29,6 +30,10 @@ export interface RunOptions {
   readonly sequence?: readonly string[];
   readonly untilFail?: boolean;
   readonly seed?: string;
+  /** How many clusters share the tests, at the same time. */
+  readonly jobs?: number;
+  /** As `2/4`: only that part of the tests. */
+  readonly shard?: string;
   readonly nodes?: number;
   readonly backend?: BackendName;
   readonly only?: readonly string[];
@@ -54,7 +59,8 @@ export interface RunOptions {
 }
 
 const MAX_ITERATIONS = 1_000_000_000;
-const LEAST_LOG_BUDGET_BYTES = 1e6;
+export const LEAST_LOG_BUDGET_BYTES = 1e6;
+export const jobCount: z.ZodType<number> = wholeNumber(1, 256);
 
 const schema = keys("an option", {
   system: words.optional(),
@@ -64,6 +70,8 @@ const schema = keys("an option", {
   sequence: z.array(words).min(1, "must name at least one test.").optional(),
   untilFail: flag.default(false),
   seed: words.optional(),
+  jobs: jobCount.default(1),
+  shard: shardName.optional(),
   nodes: nodeCount.optional(),
   backend: backendName.optional(),
   only: listOf(words).default([]),
@@ -122,6 +130,8 @@ export function repeatArguments({
   once,
   sequence,
   seed,
+  jobs,
+  shard,
   nodes,
   backend,
   only,
@@ -154,6 +164,8 @@ export function repeatArguments({
     ...flagged("speeds", [speeds]),
     ...flagged("sequence", [sequence?.join()]),
     ...(once ? ["--once"] : []),
+    ...flagged("jobs", jobs > 1 ? [jobs] : []),
+    ...flagged("shard", [shard]),
     ...flagged("seed", [seed]),
   ];
 }

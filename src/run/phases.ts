@@ -9,10 +9,11 @@ import { canBeMended, excuseUnmended, mend } from "./mending.js";
 import type { Plan } from "./plan.js";
 import type { Rig } from "./rig.js";
 import type { Scene } from "./scheduler.js";
+import { numberOf, WHOLE } from "./shard.js";
 import { classify } from "./signature.js";
 import type { Stage } from "./stage.js";
 import type { Tally } from "./summary.js";
-import { wentWrong } from "./verdict.js";
+import { isNews, wentWrong } from "./verdict.js";
 
 /** A system that does not boot so many times in a row is not going to. */
 const MAX_REBUILDS = 3;
@@ -57,9 +58,10 @@ export class Phases {
     await this.playPhase("shutdown", shutDown);
   }
 
-  endsTheRun({ findings, errors, known }: Outcome): boolean {
-    const isNews = errors.length > 0 || (findings.length > 0 && known === undefined);
-    return (this.parts.plan.untilFail && isNews) || this.rig.cluster.health.breakdown instanceof DiskFull;
+  endsTheRun(outcome: Outcome): boolean {
+    return (
+      (this.parts.plan.untilFail && isNews(outcome)) || this.rig.cluster.health.breakdown instanceof DiskFull
+    );
   }
 
   /** Readies the cluster for the next test, by the mildest means that will do. Returns whether it is ready. */
@@ -144,7 +146,8 @@ export class Phases {
     );
     if (!played) return undefined;
     const outcome = classify(played, `(${phase})`, rig.system.known);
-    const event: Judged = { type: "phase", phase, iteration: this.done, ...outcome };
+    const iteration = numberOf(this.parts.plan.shard ?? WHOLE, this.done);
+    const event: Judged = { type: "phase", phase, iteration, ...outcome };
     if (isWorthTelling(outcome)) this.tell(event);
     if (wentWrong(outcome)) await this.parts.afterTrouble(event, rig);
     return event;

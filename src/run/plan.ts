@@ -12,11 +12,13 @@ import type { Options } from "./options.js";
 import { repeatArguments } from "./options.js";
 import type { Scheduler } from "./scheduler.js";
 import { ListScheduler, RandomScheduler } from "./scheduler.js";
+import { shardOf, shardText, shareOf } from "./shard.js";
 
 const DEFAULT_ITERATIONS = 100;
 
 /** What a run is going to do. The controller takes its draws and its scheduler from here alone. */
-export interface Plan extends Pick<StartEvent, "seed" | "mode" | "limit" | "inapplicable" | "args"> {
+export interface Plan
+  extends Pick<StartEvent, "seed" | "mode" | "limit" | "inapplicable" | "args" | "shard"> {
   readonly tests: readonly Test[];
   readonly scheduler: Scheduler;
   readonly draws: DrawSource;
@@ -72,18 +74,24 @@ export function planRun(system: System, lacks: Backend["lacks"], options: Option
   }));
   const tests = judged.flatMap(({ test, reason }) => (reason ? [] : test));
   const unbounded = untilFail || durationMs !== undefined;
+  const total = once ? tests.length : (iterations ?? (unbounded ? undefined : DEFAULT_ITERATIONS));
+  const shard = shardOf(options.shard);
+  const [isPart, share] = [shard.count > 1, total && shareOf(shard, total)];
+  if (total && share === 0)
+    throw new UsageError(`--shard ${options.shard} has no test to run: the whole run has only ${total}.`);
+  const ownTests = tests.filter((_, at) => at % shard.count === shard.index - 1);
   return {
     seed,
     tests,
     untilFail,
     keep,
+    shard: isPart ? shard : undefined,
     mode: sequence ? "sequence" : once ? "once" : "random",
-    limit: once
-      ? { iterations: tests.length }
-      : { iterations: iterations ?? (unbounded ? undefined : DEFAULT_ITERATIONS), durationMs },
+    limit: { iterations: share, ...(!once && { durationMs }), ...(isPart && { total }) },
     inapplicable: judged.flatMap(({ test, reason }) => (reason ? { name: test.name, reason } : [])),
     args: repeatArguments({ ...options, seed }),
-    scheduler: sequence || once ? new ListScheduler(tests, !once) : new RandomScheduler(tests),
-    draws: new SeededDraws(seed),
+    scheduler:
+      sequence || once ? new ListScheduler(once ? ownTests : tests, !once) : new RandomScheduler(tests),
+    draws: new SeededDraws(isPart ? `${seed} ${shardText(shard)}` : seed),
   };
 }

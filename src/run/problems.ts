@@ -9,6 +9,8 @@ export interface Problem {
   readonly sort: "failure" | "known" | "harness";
   /** The first test or phase that had it. A trouble outside any has only its message. */
   readonly first: Judged | string;
+  /** The job that had it first. */
+  readonly job: number;
   /** One for each time that it came. */
   readonly iterations: number[];
   /** How often it came in each test. */
@@ -27,8 +29,7 @@ export function nameOf(event: Judged): string {
 
 /** A run's distinct problems, in the order of their first coming. */
 export class Problems {
-  /** The one that the last verdict was filed under, if it had any. */
-  latest: Problem | undefined;
+  private readonly latest = new Map<number, Problem>();
   private readonly all: Problem[] = [];
   /** For each sort and signature, the problem that it was first shown with. */
   private readonly shownWith = new Map<string, Problem>();
@@ -37,12 +38,20 @@ export class Problems {
     return sorts.flatMap((sort) => this.all.filter((problem) => problem.sort === sort));
   }
 
-  addVerdict(event: Judged): void {
+  /** The one that a job's last verdict was filed under, if it had any. */
+  latestOf(job: number): Problem | undefined {
+    return this.latest.get(job);
+  }
+
+  addVerdict(event: Judged, job = 0): void {
     const { errors, known, iteration } = event;
     const file = (sort: Problem["sort"], signature: string, signatures = [signature]): void => {
-      this.latest = this.file({ sort, signature, signatures, first: event }, iteration, nameOf(event));
+      this.latest.set(
+        job,
+        this.file({ sort, signature, signatures, first: event, job }, iteration, nameOf(event)),
+      );
     };
-    this.latest = undefined;
+    this.latest.delete(job);
     const counted = event.findings.filter((finding) => finding.known === undefined || known !== undefined);
     const signatures = [
       ...new Set(counted.map((finding) => finding.signature ?? signatureOf(finding, counted))),
@@ -54,14 +63,19 @@ export class Problems {
     if (errors[0] && (!lead || known !== undefined)) file("harness", signatureOfError(errors[0].message));
   }
 
-  addError(message: string, iteration: number): void {
+  addError(job: number, message: string, iteration: number): void {
     const signature = signatureOfError(message);
-    this.file({ sort: "harness", signature, signatures: [signature], first: message }, iteration, "(run)");
+    this.file(
+      { sort: "harness", signature, signatures: [signature], first: message, job },
+      iteration,
+      "(run)",
+    );
   }
 
-  addEvidence(folder: string, playback?: readonly string[]): void {
-    if (this.latest && playback) this.latest.playback ??= playback;
-    if (this.latest && this.latest.evidence.length < EVIDENCE_LISTED) this.latest.evidence.push(folder);
+  addEvidence(job: number, folder: string, playback?: readonly string[]): void {
+    const problem = this.latest.get(job);
+    if (problem && playback) problem.playback ??= playback;
+    if (problem && problem.evidence.length < EVIDENCE_LISTED) problem.evidence.push(folder);
   }
 
   /** A rare failure must not vanish among the copies of a frequent one that came in the same test. */
@@ -73,7 +87,7 @@ export class Problems {
   }
 
   private file(
-    found: Pick<Problem, "sort" | "signature" | "signatures" | "first">,
+    found: Pick<Problem, "sort" | "signature" | "signatures" | "first" | "job">,
     iteration: number,
     test: string,
   ): Problem {

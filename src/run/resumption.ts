@@ -10,7 +10,7 @@ import { storedOptions } from "./storage/setup.js";
 import { hasRoomFor, Tally } from "./summary.js";
 
 /** These change no draw, so they can be given anew. */
-const CHANGEABLE = [
+export const CHANGEABLE: readonly string[] = [
   "resume",
   "iterations",
   "duration",
@@ -44,18 +44,21 @@ export async function readPast(
   const cutOff = new CutOff();
   for await (const event of readJournal(folder.journal)) {
     tally.add(event);
-    cutOff.add(event);
+    // Each job answers for what it left unjudged.
+    if (event.job === 0) cutOff.add(event);
   }
   if (!tally.start) throw new UsageError(`the run in ${folder.path} never began, so it cannot be resumed.`);
   if (tally.start.mode === "replay")
     throw new UsageError(
       `the run in ${folder.path} is a replay, which cannot be resumed. Replay its record with --from.`,
     );
-  const { iterations, durationMs } = tally.limit;
+  if (tally.start.merged)
+    throw new UsageError(`${folder.path} was merged from other runs. Resume those, and merge them again.`);
+  const { total, iterations, durationMs } = tally.limit;
   const keepsLimit = tally.start.mode !== "once" && !changes.iterations && !changes.duration;
   const stored = {
     ...storedOptions(folder),
-    iterations: keepsLimit ? iterations : undefined,
+    iterations: keepsLimit ? (total ?? iterations) : undefined,
     duration: keepsLimit && durationMs ? `${durationMs}ms` : undefined,
   };
   return { tally, cutOff, options: parseOptions({ ...stored, ...changes }) };

@@ -5,10 +5,12 @@ import type {
   JournalEvent,
   Judged,
   Limit,
+  RunEvent,
   StartEvent,
   Verdict,
 } from "./events.js";
-import { FORMAT } from "./events.js";
+import { FORMAT, NOTHING_SHOWN } from "./events.js";
+import { JobLedger } from "./job-ledger.js";
 import { nameOf, Problems } from "./problems.js";
 
 export interface Failure {
@@ -70,6 +72,7 @@ export function hasRoomFor({ iterations, durationMs }: Limit, done: number, test
 export class Tally {
   readonly tests = new Map<string, TestTotals>();
   readonly problems = new Problems();
+  readonly jobs = new JobLedger();
   readonly excused = new Map<string, number>();
   /** For each test that left late churn: how often, and the latest of it. */
   readonly churn = new Map<string, { readonly times: number; readonly worst: ChurnEvent }>();
@@ -97,17 +100,18 @@ export class Tally {
 
   add(event: JournalEvent): void {
     this.keepTime(event);
+    this.jobs.add(event);
     if (event.type === "start") [this.start, this.limit] = [event, event.limit];
     else if (event.type === "resume")
       [this.limit, this.ending, this.resumes] = [event.limit, undefined, this.resumes + 1];
     else if (event.type === "end") this.ending = event.interrupted ? "interrupted" : "finished";
     else if (event.type === "churn") this.addChurn(event);
     else if (event.type === "clients") this.addClients(event);
-    else if (event.type === "evidence") this.problems.addEvidence(event.folder, event.playback);
+    else if (event.type === "evidence") this.problems.addEvidence(event.job, event.folder, event.playback);
     else if (event.type === "iteration" || event.type === "phase") this.addOutcome(event);
     else if (event.type === "error") {
       this.counts.errors++;
-      this.problems.addError(event.message, this.iterations);
+      this.problems.addError(event.job, event.message, this.jobs.lastTestOf(event.job));
     }
   }
 
@@ -140,17 +144,28 @@ export class Tally {
     };
   }
 
-  private keepTime({ type, time }: JournalEvent): void {
-    const now = Date.parse(time);
+  /** The events that end the run as it stands. */
+  lastWords(interrupted: boolean): RunEvent[] {
+    const { passed, errors, known } = this.counts;
+    const hasShownNothing = passed + errors + this.failures.length === 0 && !interrupted;
+    const end: RunEvent = { type: "end", interrupted, ms: this.elapsedMs };
+    return hasShownNothing ? [{ type: "error", message: NOTHING_SHOWN[known > 0 ? 1 : 0] }, end] : [end];
+  }
+
+  private keepTime(event: JournalEvent): void {
+    const { type, time, job } = event;
+    // The events of several jobs may come slightly out of order.
+    const now = Math.max(Date.parse(time), job > 0 ? this.lastTime : 0);
     const isFirst = type === "start" || type === "resume";
-    const gapMs = isFirst || this.ending ? 0 : Math.max(0, now - this.lastTime);
+    const isLull = this.start?.merged !== undefined && this.jobs.followsLull(event);
+    const gapMs = isFirst || isLull || this.ending ? 0 : Math.max(0, now - this.lastTime);
     this.elapsedMs += gapMs;
     if (this.hasBooted) this.testingMs += gapMs;
     this.hasBooted = !isFirst && (this.hasBooted || type === "phase");
     this.lastTime = now;
   }
 
-  private addClients({ buckets, outages }: ClientsEvent): void {
+  private addClients({ buckets, outages, job }: ClientsEvent & JournalEvent): void {
     for (const [, ok, failed, unknown] of buckets) {
       this.calls.ok += ok;
       this.calls.failed += failed;
@@ -161,7 +176,7 @@ export class Tally {
       this.outages.set(action, totals);
       totals.times++;
       totals.totalMs += ms;
-      if (ms > totals.longestMs) [totals.longestMs, totals.longestIn] = [ms, this.iterations + 1];
+      if (ms > totals.longestMs) [totals.longestMs, totals.longestIn] = [ms, this.jobs.nextTestOf(job)];
     }
   }
 
@@ -170,10 +185,10 @@ export class Tally {
     this.churn.set(event.test, { times: times + 1, worst: event.lateMs > worst.lateMs ? event : worst });
   }
 
-  private addOutcome(event: Judged): void {
+  private addOutcome(event: Judged & JournalEvent): void {
     const { iteration, findings, ms } = event;
     const [[first], result] = [findings, resultOf(event)];
-    this.problems.addVerdict(event);
+    this.problems.addVerdict(event, event.job);
     this.logPosition = event.log.to;
     if (first && result === "fail")
       this.failures.push({ iteration, test: nameOf(event), kind: first.kind, message: first.message });

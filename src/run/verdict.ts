@@ -52,3 +52,8 @@ export function judge(testimony: Testimony): Pick<Outcome, "verdict" | "findings
 export function wentWrong({ verdict }: Outcome): boolean {
   return verdict === "fail" || verdict === "error";
 }
+
+/** Whether `--until-fail` stops at it. */
+export function isNews({ findings, errors, known }: Outcome): boolean {
+  return errors.length > 0 || (findings.length > 0 && known === undefined);
+}

@@ -12,17 +12,28 @@ export function pinsOf(draws: readonly Draw[], leader?: string): Pins {
   return { draws: Object.fromEntries(byName), leader };
 }
 
-/** The tests from one number to another, both included. */
-export function stretchOf(trials: readonly Trial[], path: string, from = 1, to?: number): Step[] {
-  const last = trials.at(-1)?.iteration;
-  if (last === undefined) throw new UsageError(`the run in ${path} has no test to replay.`);
-  for (const [flag, number] of [
-    ["--from", from],
-    ["--to", to ?? last],
-  ] as const)
+/** The tests from one number to another, both included. Of several jobs, only the one that ran those. */
+export function stretchOf(trials: readonly Trial[], path: string, from?: number, to?: number): Step[] {
+  const last = trials.reduce((most, { iteration }) => Math.max(most, iteration), 0);
+  if (last === 0) throw new UsageError(`the run in ${path} has no test to replay.`);
+  const [first, final] = Object.entries({ "--from": from, "--to": to }).map(([flag, number]) => {
+    if (number === undefined) return undefined;
     if (number > last) throw new UsageError(`${flag} ${number}: the run in ${path} ends with test ${last}.`);
-  if (from > (to ?? last)) throw new UsageError(`--from ${from} comes after --to ${to}.`);
-  return trials.filter(({ iteration }) => iteration >= from && iteration <= (to ?? last));
+    const trial = trials.find(({ iteration }) => iteration === number);
+    if (!trial) throw new UsageError(`${flag} ${number}: the run in ${path} has no test of that number.`);
+    return trial;
+  });
+  if (first && final && first.iteration > final.iteration)
+    throw new UsageError(`--from ${from} comes after --to ${to}.`);
+  if (first && final && first.job !== final.job)
+    throw new UsageError(
+      `--from ${from} is a test of job ${first.job}, and --to ${to} of job ${final.job}. Name two of one job.`,
+    );
+  const named = first ?? final;
+  return trials.filter(
+    ({ job, iteration }) =>
+      (!named || job === named.job) && iteration >= (from ?? 1) && iteration <= (to ?? last),
+  );
 }
 
 /** The tests that led up to a failure, from their cluster's boot on. Of its comings, the one with the fewest. */

@@ -1,10 +1,12 @@
 // A run's tests as its journal tells them: how the cluster stood, what was drawn and done, and what was logged.
+import { join } from "node:path";
 import type { NodeAction } from "../cluster/node.js";
 import { drawsNode } from "../run/draws.js";
 import type { Draw, IterationEvent, JournalEvent, Judged, LinesEvent, StateEvent } from "../run/events.js";
 import { signatureOf } from "../run/signature.js";
 import { readJournal } from "../run/storage/journal.js";
 import type { RunFolder } from "../run/storage/run-folder.js";
+import { folderAt } from "../run/storage/run-folder.js";
 import { Tally } from "../run/summary.js";
 
 /** These only end or accompany another action. */
@@ -36,6 +38,7 @@ export interface Boot {
 
 export interface Trial
   extends Pick<IterationEvent, "iteration" | "test" | "verdict" | "ms" | "draws" | "prepared"> {
+  readonly job?: number;
   readonly signatures: readonly string[];
   readonly boot: Boot;
   /** Whether it is the first on its cluster. */
@@ -90,7 +93,7 @@ export class Chronicle {
   add(event: JournalEvent): Trial | undefined {
     const time = Date.parse(event.time);
     if (event.type === "iteration") return this.conclude(event);
-    if (event.type === "resume") this.states.clear();
+    if (event.type === "resume" || event.type === "job") this.states.clear();
     else if (event.type === "state" && event.state === "gone") this.states.delete(event.node);
     else if (event.type === "state") this.states.set(event.node, event);
     else if (event.type === "conditions")
@@ -130,12 +133,12 @@ export class Chronicle {
     );
   }
 
-  private conclude(event: IterationEvent): Trial {
-    const { iteration, test, verdict, ms, draws, prepared } = event;
+  private conclude(event: IterationEvent & JournalEvent): Trial {
+    const { job, iteration, test, verdict, ms, draws, prepared } = event;
     const [onset, signatures] = [this.onsetOf(event), signaturesOf(event)];
     const isOwn = (template: string): boolean => signatures.some((one) => one.endsWith(` ${template}`));
     this.last = {
-      ...{ iteration, test, verdict, ms, prepared, signatures, ...this.standing },
+      ...{ job, iteration, test, verdict, ms, prepared, signatures, ...this.standing },
       draws: draws.filter(({ role }) => role !== "test"),
       boot: this.boot,
       isFresh: !this.last,
@@ -149,17 +152,29 @@ export class Chronicle {
 }
 
 export interface PastRun {
+  /** In order, and one job's after another's. */
   readonly trials: readonly Trial[];
   readonly tally: Tally;
 }
 
 export async function readTrials({ journal }: RunFolder): Promise<PastRun> {
-  const [chronicle, tally] = [new Chronicle(), new Tally()];
+  const [chronicles, tally] = [new Map<number, Chronicle>(), new Tally()];
   const trials: Trial[] = [];
   for await (const event of readJournal(journal)) {
     tally.add(event);
+    const chronicle = chronicles.get(event.job) ?? new Chronicle();
+    chronicles.set(event.job, chronicle);
     const trial = chronicle.add(event);
     if (trial) trials.push(trial);
   }
-  return { trials, tally };
+  return { trials: trials.sort((a, b) => (a.job ?? 0) - (b.job ?? 0)), tally };
+}
+
+/** The folder of the job that ran these tests, which says what its cluster was. */
+export function homeOf(
+  folder: RunFolder,
+  { tally }: PastRun,
+  [first]: readonly Pick<Trial, "job">[],
+): RunFolder {
+  return folderAt(join(folder.path, tally.jobs.originOf(first?.job ?? 0).within ?? "."));
 }

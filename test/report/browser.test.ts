@@ -1,7 +1,7 @@
 // The report in real Chromium.
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
-import { copyFileSync } from "node:fs";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { chromium } from "playwright-core";
@@ -80,6 +80,21 @@ describe("report.html", needsProgram("chromium"), async () => {
       [undefined, 0, 2],
     );
     assert.match(await page.title(), /<a>`: 3 nodes on local, seed <\/title>$/);
+    assert.deepEqual(complaints, []);
+  });
+
+  it("has a timeline for each job, and a failure's link opens its own", async () => {
+    const night = (count) =>
+      madeUpRun(count, ({ iteration }) => (iteration === count ? failing("two owners") : {}));
+    const later = night(7);
+    const journal = join(later, "journal.jsonl");
+    writeFileSync(journal, readFileSync(journal, "utf8").replace("monkey-0", "monkey-1"));
+    const { cwd } = await monkey(0, ["report", night(5), later]);
+    const { page, complaints } = await open(join(cwd, "logs/latest"));
+    const shown = () => page.locator(".job[open] .chosen b:first-child").allTextContents();
+    assert.match((await shown()).join(), /^Test 5: [^,]*$/);
+    await page.locator("#failure-1 a[data-show]", { hasText: "12" }).click();
+    assert.match((await shown()).join(), /^Test 5: .*,Test 12: /);
     assert.deepEqual(complaints, []);
   });
 

@@ -46,14 +46,19 @@ function needs(...actions) {
   };
 }
 
-async function shrunk(leadUp, failsAfter) {
+async function shrunk(leadUp, failsAfter, jobs = 1) {
   const tried = [];
+  let [underWay, rounds] = [0, 0];
   const attempt = async (steps) => {
     tried.push(steps.length);
+    rounds += Number(underWay++ === 0);
+    assert.ok(underWay <= jobs);
+    await Promise.resolve();
+    underWay--;
     return { failedAfter: failsAfter(steps), prepared: 0 };
   };
   const search = new Search(
-    { attempt, onBetter() {} },
+    { attempt, onBetter() {}, jobs },
     new Understudies(
       ["cut", "pause-leader", "restart", "stop", "start"].map((name) => step(`${name} n3`)),
       (name) => name === "pause",
@@ -61,7 +66,7 @@ async function shrunk(leadUp, failsAfter) {
   );
   await search.reproduce(leadUp);
   await search.reduce();
-  return { best: search.best, names: search.best?.map((one) => one.test).join(), tried };
+  return { best: search.best, names: search.best?.map((one) => one.test).join(), tried, rounds };
 }
 
 const noise = (count) =>
@@ -98,6 +103,14 @@ test("steps that lie far apart are found, also where they fail one time in three
       minimal++;
   }
   assert.ok(minimal >= 18, `${minimal} of 20`);
+});
+
+test("with four jobs, the same is found in under half as many rounds", async () => {
+  const leadUp = [...noise(20), step("cut"), ...noise(10), step("pause"), ...noise(9), step("restart")];
+  const bug = needs("isolate", "pause", "stop", "start");
+  const [one, four] = [await shrunk(leadUp, bug), await shrunk(leadUp, bug, 4)];
+  assert.equal(four.names, "cut,pause,restart");
+  assert.ok(four.rounds < one.rounds / 2, `${four.rounds} against ${one.rounds}`);
 });
 
 test("a candidate is repeated more where the failure is rarer", async () => {

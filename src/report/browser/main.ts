@@ -4,14 +4,16 @@ import { filterLog } from "./log-filter.js";
 import { Timeline } from "./timeline.js";
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-const card = document.querySelector<HTMLElement>(".timeline");
-const timeline = card && new Timeline(card, JSON.parse(find(card, "#timeline-data").textContent ?? ""));
+const timelines = [...document.querySelectorAll<HTMLElement>(".timeline")].map((card) => ({
+  first: Number(card.dataset.first),
+  timeline: new Timeline(card, JSON.parse(find(card, "script").textContent ?? "")),
+}));
 
 for (const log of document.querySelectorAll<HTMLDetailsElement>("details.log")) filterLog(log);
 
 function useTheme(isDark: boolean): void {
   document.documentElement.dataset.theme = isDark ? "dark" : "light";
-  timeline?.draw();
+  for (const { timeline } of timelines) timeline.draw();
 }
 
 useTheme(prefersDark.matches);
@@ -23,6 +25,8 @@ find(document, "#theme").addEventListener("click", () =>
 for (const link of document.querySelectorAll<HTMLElement>("a[data-show]")) {
   link.addEventListener("click", (event) => {
     event.preventDefault();
-    timeline?.reveal(Number(link.dataset.show));
+    const place = Number(link.dataset.show);
+    const found = timelines.findLast(({ first }) => first <= place);
+    found?.timeline.reveal(place - found.first);
   });
 }

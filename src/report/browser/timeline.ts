@@ -56,6 +56,7 @@ export class Timeline {
 
   /** For a link from elsewhere on the page. */
   reveal(place: number): void {
+    this.card.closest("details")?.setAttribute("open", "");
     this.zoomTo(place);
     this.card.scrollIntoView({ block: "center" });
     this.lanes.focus({ preventScroll: true });

@@ -19,12 +19,20 @@ export function particularsSection({ start, tally, conditions, notes }: Recorded
       markup`<b>${test}</b>, ${plural(times, "time")}. In test ${worst.iteration}, ${describeChurn(worst)}<pre>${markupLines(worst.lines)}</pre>`,
   );
   const drawn = conditions.map(
-    (event) => `Before test ${event.iteration + 1}: ${describeConditions(event).join("; ")}`,
+    (event) => `Before test ${event.nextTest}: ${describeConditions(event).join("; ")}`,
   );
+  const jobs = start.merged ? Array.from({ length: start.jobs ?? 0 }, (_, at) => at + 1) : [0];
+  const repeats = jobs
+    .filter((job) => tally.jobs.heard.has(job))
+    .slice(0, MOST_LISTED)
+    .map((job) => {
+      const iteration = job > 0 ? tally.jobs.lastTestOf(job) : tally.jobs.highestTest;
+      return markup`<dt>Repeat ${job > 0 ? `job ${job} ` : ""}with</dt><dd><code class="command">${repeatCommand(tally, { job, iteration })}</code></dd>`;
+    });
   return {
     id: "particulars",
     title: "Particulars",
-    body: markup`<div class="card"><dl><dt>Repeat with</dt><dd><code class="command">${repeatCommand(start, tally.iterations)}</code></dd></dl>
+    body: markup`<div class="card"><dl>${repeats}</dl>
 ${fold("Late churn", churn)}${fold("Drawn at boot", drawn)}
 ${fold(
   "Ignored lines",

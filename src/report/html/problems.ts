@@ -7,6 +7,7 @@ import type { RecordedRun } from "../recorded-run.js";
 import {
   describeAfterChurn,
   describeSpread,
+  firstComing,
   playbackCommands,
   plural,
   reasonKnown,
@@ -64,8 +65,8 @@ function knownEntry({ findings }: Judged): string[] {
   ];
 }
 
-function factsOf(run: RecordedRun, problem: Problem, event: Judged): Markup {
-  const { start, played, tally, folder } = run;
+function factsOf(run: RecordedRun, problem: Problem): Markup {
+  const { played, tally, folder } = run;
   const { evidence, iterations } = problem;
   const links = played
     .flatMap((one, place) => (one.problem === problem ? { one, place } : []))
@@ -76,7 +77,7 @@ function factsOf(run: RecordedRun, problem: Problem, event: Judged): Markup {
   const number = tally.problems.of("failure", "known").indexOf(problem) + 1;
   return markup`<dl>
 <dt>Seen in</dt><dd class="links">${links}${more}</dd>
-<dt>Repeat with</dt><dd><code class="command">${repeatCommand(start, event.iteration)}</code></dd>
+<dt>Repeat with</dt><dd><code class="command">${repeatCommand(tally, firstComing(problem))}</code></dd>
 ${playbackCommands(folder.path, problem).map((command) => markup`<dt>Play back with</dt><dd><code class="command">${command}</code></dd>`)}
 ${folders.length > 0 ? markup`<dt>Evidence</dt><dd class="links">${folders}</dd>` : NOTHING}
 ${number > 0 ? causeRows(run, problem.signature, number) : NOTHING}
@@ -92,7 +93,7 @@ function bodyOf(run: RecordedRun, problem: Problem, logLines: number, isFirst: b
   if (typeof first === "string") return markup`<pre>${markupLines(first.split("\n"))}</pre>`;
   const churn = describeAfterChurn(first);
   return markup`${sort === "harness" ? NOTHING : contrastHtml(first.findings)}${errorsHtml(first.errors)}
-${churn ? markup`<p class="quiet">Note: ${churn}.</p>` : NOTHING}${factsOf(run, problem, first)}
+${churn ? markup`<p class="quiet">Note: ${churn}.</p>` : NOTHING}${factsOf(run, problem)}
 ${evidence ? logViewHtml(run.folder, evidence, first, logLines, isFirst) : NOTHING}
 ${sort === "failure" ? markup`<details><summary>List it as known</summary><pre>${markupLines(knownEntry(first))}</pre></details>` : NOTHING}`;
 }

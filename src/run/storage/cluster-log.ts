@@ -44,6 +44,11 @@ export class ClusterLog {
     this.writer.flush();
   }
 
+  /** Whole lines, as another run's log has them. */
+  copy(lines: Buffer): void {
+    this.file.write(lines);
+  }
+
   /** An Oh Darn has just come. */
   pin(): void {
     this.writer.flush();

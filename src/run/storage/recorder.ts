@@ -71,13 +71,23 @@ export class Recorder {
   }
 
   write(event: RunEvent): void {
+    const heading = headingOf(event);
     const stamped: JournalEvent = { ...event, job: 0, time: new Date().toISOString() };
     this.append(stamped);
-    this.tally.add(stamped);
-    const heading = headingOf(event);
     if (heading) this.logs.cluster.heading(heading);
     if (event.type === "iteration" || event.type === "phase") this.logs.cluster.endStretch();
     if (event.type !== "state" && event.type !== "lines") this.logger.info(heading ?? event.type);
+    this.tell(stamped);
+  }
+
+  /** For an event of one of the run's jobs, which has marked its own logs. */
+  relay(event: JournalEvent): void {
+    this.append(event);
+    this.tell(event);
+  }
+
+  private tell(stamped: JournalEvent): void {
+    this.tally.add(stamped);
     for (const listener of this.listeners) {
       try {
         listener(stamped);

@@ -27,12 +27,13 @@ const FILES = {
   evidence: "evidence",
   earlier: "earlier",
   shrunk: "shrunk",
+  jobs: "jobs",
 } as const;
 
 /** The paths in a run's folder. */
 export type RunFolder = Readonly<Record<keyof typeof FILES | "path", string>>;
 
-function folderAt(path: string): RunFolder {
+export function folderAt(path: string): RunFolder {
   const files = Object.entries(FILES).map(([key, name]) => [key, join(path, name)]);
   return { path, ...Object.fromEntries(files) } as RunFolder;
 }

@@ -4,7 +4,8 @@ import { createBackend } from "../../cluster/backends.js";
 import { fateOf, identify } from "../../cluster/identity.js";
 import { HarnessError } from "../../errors.js";
 import type { JournalEvent } from "../../run/events.js";
-import type { Execution } from "../../run/execute.js";
+import { NOTHING_SHOWN } from "../../run/events.js";
+import type { Execution, Guarded } from "../../run/execute.js";
 import { execute } from "../../run/execute.js";
 import type { Options } from "../../run/options.js";
 import type { Plan } from "../../run/plan.js";
@@ -17,7 +18,8 @@ import type { Attempt } from "./search.js";
 
 /** After so many tries in a row in which the harness had trouble, there is no point in going on. */
 const MOST_TROUBLES = 3;
-const TRY_PREFIX = ".try-";
+/** It is followed by the identity of its process. */
+const TRY = /^\.try\d*-/;
 
 export interface Trying extends Pick<Execution, "system" | "options"> {
   readonly plan: (system: System, lacks: Execution["backend"]["lacks"], options: Options) => Plan;
@@ -29,18 +31,16 @@ export interface Trying extends Pick<Execution, "system" | "options"> {
 /** Plays a plan as a run of its own, and says whether one particular failure came. */
 export class Rehearsals {
   private tries = 0;
-  /** Where the present try has its folder. */
-  private readonly path: string;
+  private readonly underWay = new Set<Guarded>();
 
   constructor(
     private readonly signature: string,
-    within: string,
+    private readonly within: string,
     private readonly tools: Pick<Execution, "guard" | "wrappersFor">,
   ) {
-    this.path = join(within, TRY_PREFIX + identify());
-    // A shrink that was killed has left its last try.
+    // A shrink that was killed has left its last tries.
     for (const name of readdirSync(within))
-      if (name.startsWith(TRY_PREFIX) && fateOf(name.slice(TRY_PREFIX.length)) === "dead")
+      if (TRY.test(name) && fateOf(name.replace(TRY, "")) === "dead")
         rmSync(join(within, name), { recursive: true, force: true });
   }
 
@@ -52,7 +52,7 @@ export class Rehearsals {
       trying.signal.throwIfAborted();
       const [trouble] = tally.problems
         .of("harness")
-        .filter(({ first }) => first !== "no test passed" && first !== "no test ran");
+        .filter(({ first }) => typeof first !== "string" || !NOTHING_SHOWN.includes(first));
       if (!trouble) return attempt;
       const why = typeof trouble.first === "string" ? trouble.first : trouble.first.errors[0]?.message;
       if (troubles === MOST_TROUBLES)
@@ -60,9 +60,28 @@ export class Rehearsals {
     }
   }
 
+  /** Stray code cannot be traced to its try, so it spoils all that are under way. */
+  private allAsOne(latest: Guarded): Guarded {
+    const all = (): Guarded[] => (this.underWay.size > 0 ? [...this.underWay] : [latest]);
+    return {
+      journal: latest.journal,
+      trouble(error) {
+        for (const run of all()) run.trouble(error);
+      },
+      breakDown(message) {
+        const afterwards = all().map((run) => run.breakDown(message));
+        return () => {
+          for (const one of afterwards) one();
+        };
+      },
+      abandon: (message) => (all()[0] ?? latest).abandon(message),
+    };
+  }
+
   private async play({ system, plan, signal, keepAs, ...trying }: Trying): Promise<[Attempt, Tally]> {
     signal.throwIfAborted();
     const options = { ...trying.options, seed: `${trying.options.seed}-${++this.tries}` };
+    const path = join(this.within, `.try${this.tries}-${identify()}`);
     const [backend, tally, found] = [await createBackend(system.backend), new Tally(), new AbortController()];
     let [failedAfter, prepared]: [number | undefined, number] = [undefined, 0];
     const listen = (event: JournalEvent): void => {
@@ -72,20 +91,27 @@ export class Rehearsals {
       failedAfter = event.iteration;
       if (!keepAs) found.abort();
     };
+    let guarded: Guarded | undefined;
+    const guard = (run: Guarded): void => {
+      guarded = run;
+      this.underWay.add(run);
+      this.tools.guard?.(this.allAsOne(run));
+    };
     try {
       await execute({
-        ...{ system, backend, options, ...this.tools },
+        ...{ system, backend, options, ...this.tools, guard },
         plan: plan(system, backend.lacks, options),
-        recorder: new Recorder(createRunFolder(this.path, system.name), tally, options.logBudget, [listen]),
+        recorder: new Recorder(createRunFolder(path, system.name), tally, options.logBudget, [listen]),
         signal: AbortSignal.any([signal, found.signal]),
         writeReports: async () => {},
       });
       if (keepAs && failedAfter !== undefined) {
         rmSync(keepAs, { recursive: true, force: true });
-        renameSync(this.path, keepAs);
+        renameSync(path, keepAs);
       }
     } finally {
-      rmSync(this.path, { recursive: true, force: true });
+      if (guarded) this.underWay.delete(guarded);
+      rmSync(path, { recursive: true, force: true });
     }
     return [{ failedAfter, prepared }, tally];
   }

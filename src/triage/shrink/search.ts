@@ -1,4 +1,5 @@
 // Looks for the plainest sequence that still fails, where a sequence that can fail need not every time.
+import { allFinished } from "../../deadline.js";
 import type { Step } from "../script.js";
 import type { Sequence } from "./moves.js";
 import { aboutOneNode, inPairs, withFewerDelays, withFewerSlowNodes, withoutSome } from "./moves.js";
@@ -28,6 +29,10 @@ export interface Attempt {
   readonly isSpoilt?: boolean;
 }
 
+interface Played extends Attempt {
+  readonly sequence: Sequence;
+}
+
 export interface Rate {
   failed: number;
   tried: number;
@@ -42,10 +47,16 @@ export interface Lab {
   /** Plays a sequence on a new cluster. It rejects once the search is to end. */
   attempt(sequence: Sequence): Promise<Attempt>;
   onBetter(sequence: Sequence): void;
+  /** How many attempts it can make at once. */
+  readonly jobs?: number;
 }
 
 function isWithin(part: Sequence, whole: Sequence): boolean {
   return whole.reduce((at, step) => at + Number(part[at] === step), 0) === part.length;
+}
+
+function timesIn(batch: readonly Sequence[], sequence: Sequence): number {
+  return batch.filter((one) => one === sequence).length;
 }
 
 function least<T>(items: readonly T[], measure: (item: T) => number): T | undefined {
@@ -87,14 +98,15 @@ export class Search {
     for (let length = 1; length < leadUp.length; length = Math.ceil(length * 1.5))
       tails.push(unbound.slice(-length), leadUp.slice(-length));
     tails.push(unbound);
-    const costOf = (tail: Sequence): number => (1 + this.rateOf(tail).tried) ** 2 * (tail.length + BOOT_COST);
+    const triesOf = (tail: Sequence, batch: readonly Sequence[]): number =>
+      this.rateOf(tail).tried + timesIn(batch, tail);
     while (!this.best && this.rateOf(leadUp).tried < MOST_IN_VAIN) {
       const hopeful = tails.filter(
         (tail) => this.rateOf(tail).tried < MOST_PATIENCE && !this.rateOf(tail).isRefused,
       );
-      const tail = least([...hopeful, leadUp], costOf) ?? leadUp;
-      const attempt = await this.play(tail);
-      if (attempt.failedAfter !== undefined) this.accept(tail, attempt);
+      const cheapest = (batch: readonly Sequence[]): Sequence | undefined =>
+        least([...hopeful, leadUp], (tail) => (1 + triesOf(tail, batch)) ** 2 * (tail.length + BOOT_COST));
+      this.acceptShortest(await this.play(this.batchOf(cheapest)));
     }
   }
 
@@ -124,39 +136,59 @@ export class Search {
   ): Promise<boolean> {
     const before = this.best;
     for (let best = before; best; best = this.best) {
-      const candidate = await this.nextOf(candidatesFor(best), best);
-      if (!candidate) break;
-      const [attempt, rate] = [await this.play(candidate), this.rateOf(candidate)];
-      if (isCosmetic && attempt.prepared > this.prepared) rate.isRefused = true;
-      else if (attempt.failedAfter !== undefined && (!isCosmetic || rate.failed > 1))
-        this.accept(candidate, attempt);
+      const batch = await this.nextOf(candidatesFor(best), best);
+      if (batch.length === 0) break;
+      const played = await this.play(batch);
+      for (const { sequence, prepared } of played)
+        if (isCosmetic && prepared > this.prepared) this.rateOf(sequence).isRefused = true;
+      const isConvincing = ({ failed, isRefused }: Results): boolean => failed > 1 && !isRefused;
+      this.acceptShortest(
+        played.filter(({ sequence }) => !isCosmetic || isConvincing(this.rateOf(sequence))),
+      );
     }
     return this.best !== before;
   }
 
-  /** The one that is likeliest to fail for what it costs. A part of a sequence that has passed is less likely to. */
-  private async nextOf(candidates: readonly Sequence[], best: Sequence): Promise<Sequence | undefined> {
+  /** Those that are likeliest to fail for what they cost. A part of a sequence that has passed is less likely to. */
+  private async nextOf(candidates: readonly Sequence[], best: Sequence): Promise<Sequence[]> {
     const open = candidates.flatMap((candidate) => {
       const { tried, failed, isRefused } = this.rateOf(candidate);
       const wider = this.passed
         .slice(-REMEMBERED_PASSES)
         .filter((other) => other.length > candidate.length && isWithin(candidate, other));
-      const [passes, lacksEnd] = [tried - failed, isWithin(candidate, best.slice(0, -1))];
-      const cost =
-        (1 + passes + wider.length / 4) * (candidate.length + BOOT_COST) * (lacksEnd ? LONG_SHOT : 1);
-      return isRefused ? [] : { candidate, passes, cost };
+      const effort =
+        (candidate.length + BOOT_COST) * (isWithin(candidate, best.slice(0, -1)) ? LONG_SHOT : 1);
+      // Each place that it has in the batch counts as one more pass.
+      const passesWith = (batch: readonly Sequence[]): number => tried - failed + timesIn(batch, candidate);
+      const costWith = (batch: readonly Sequence[]): number =>
+        (1 + passesWith(batch) + wider.length / 4) * effort;
+      return isRefused ? [] : { candidate, passesWith, costWith };
     });
     const rate = this.rateOf(best);
     // A long sequence is dear to measure, and likely to get shorter, so that waits until a candidate might be given up.
     if (
-      (least(open, ({ cost }) => cost)?.passes ?? 0) >= LEAST_PATIENCE &&
-      open.every(({ passes }) => passes > 0)
+      (least(open, (one) => one.costWith([]))?.passesWith([]) ?? 0) >= LEAST_PATIENCE &&
+      open.every((one) => one.passesWith([]) > 0)
     )
-      while (rate.failed < RATE_FAILURES && rate.tried < RATE_TRIES && !rate.isRefused) await this.play(best);
-    return least(
-      open.filter(({ passes }) => passes < patienceAt(rate)),
-      ({ cost }) => cost,
-    )?.candidate;
+      while (rate.failed < RATE_FAILURES && rate.tried < RATE_TRIES && !rate.isRefused)
+        await this.play(this.batchOf(() => best));
+    return this.batchOf(
+      (batch) =>
+        least(
+          open.filter((one) => one.passesWith(batch) < patienceAt(rate)),
+          (one) => one.costWith(batch),
+        )?.candidate,
+    );
+  }
+
+  private batchOf(next: (batch: readonly Sequence[]) => Sequence | undefined): Sequence[] {
+    const batch: Sequence[] = [];
+    while (batch.length < (this.lab.jobs ?? 1)) {
+      const sequence = next(batch);
+      if (!sequence) break;
+      batch.push(sequence);
+    }
+    return batch;
   }
 
   /** Steps that play alike share it. */
@@ -170,16 +202,25 @@ export class Search {
     return key;
   }
 
-  private async play(sequence: Sequence): Promise<Attempt> {
-    const [attempt, rate] = [await this.lab.attempt(sequence), this.rateOf(sequence)];
-    rate.tried++;
-    rate.isRefused ||= attempt.isSpoilt;
-    if (attempt.failedAfter === undefined) this.passed.push(sequence);
-    else rate.failed++;
-    return attempt;
+  private async play(batch: readonly Sequence[]): Promise<Played[]> {
+    const played = await allFinished(
+      batch.map(async (sequence) => ({ ...(await this.lab.attempt(sequence)), sequence })),
+    );
+    for (const { sequence, isSpoilt, failedAfter } of played) {
+      const rate = this.rateOf(sequence);
+      rate.tried++;
+      rate.isRefused ||= isSpoilt;
+      if (failedAfter === undefined) this.passed.push(sequence);
+      else rate.failed++;
+    }
+    return played;
   }
 
-  private accept(sequence: Sequence, { failedAfter = 0, prepared }: Attempt): void {
+  private acceptShortest(played: readonly Played[]): void {
+    const failed = played.filter(({ failedAfter }) => failedAfter !== undefined);
+    const shortest = least(failed, ({ failedAfter = 0 }) => failedAfter);
+    if (!shortest) return;
+    const { sequence, failedAfter = 0, prepared } = shortest;
     this.best = sequence.slice(0, Math.max(1, failedAfter));
     if (this.best.length < sequence.length) {
       this.rateOf(this.best).failed++;

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { createBackend } from "../../cluster/backends.js";
+import { allFinished } from "../../deadline.js";
 import { HarnessError, UsageError } from "../../errors.js";
 import { whyLeftOut } from "../../run/applicability.js";
 import type { Execution } from "../../run/execute.js";
@@ -12,6 +13,7 @@ import type { System } from "../../system/model.js";
 import { planScript } from "../reenactment.js";
 import { leadUpTo } from "../script.js";
 import type { PastRun } from "../trials.js";
+import { homeOf } from "../trials.js";
 import type { Subject } from "./delivery.js";
 import { Delivery } from "./delivery.js";
 import type { Sequence } from "./moves.js";
@@ -40,6 +42,8 @@ export interface Shrinking extends Pick<Execution, "signal" | "guard" | "wrapper
   /** Which distinct failure, from 1. */
   readonly number: number;
   readonly budgetMs: number;
+  /** How many tries may be under way at once. */
+  readonly jobs: number;
   readonly load: (options: Options) => Promise<System>;
   /** Is called before any code of a test is. */
   readonly onSystem?: (system: System) => void;
@@ -92,7 +96,7 @@ class Shrinker {
       onProgress?.({ type: "better", sequence });
     };
     this.search = new Search(
-      { attempt: (steps) => this.attempt(steps), onBetter },
+      { attempt: (steps) => this.attempt(steps), onBetter, jobs: shrinking.jobs },
       new Understudies(past.trials, applies),
     );
     this.delivery = new Delivery(folder, number, subject, (steps) => this.search.rateOf(steps));
@@ -146,18 +150,18 @@ class Shrinker {
     const system = await shrinking.load(options);
     const rate = { failed: 0, tried: 0 };
     await until(signal, async () => {
-      while (rate.tried < (rate.failed === rate.tried ? TRIES_IF_CERTAIN : FINAL_TRIES)) {
+      const left = (): number => (rate.failed === rate.tried ? TRIES_IF_CERTAIN : FINAL_TRIES) - rate.tried;
+      while (left() > 0) {
         shrinking.onProgress?.({ type: "measure", rate });
         const keepAs = rate.failed === 0 ? join(delivery.path, EXAMPLE_RUN) : undefined;
-        const { failedAfter } = await this.rehearsals.attempt({
-          system,
-          options,
-          plan: planRun,
-          signal,
-          keepAs,
-        });
-        rate.tried++;
-        if (failedAfter !== undefined) rate.failed++;
+        const tries = Array.from({ length: Math.min(shrinking.jobs, left()) }, () =>
+          this.rehearsals.attempt({ system, options, plan: planRun, signal, keepAs }),
+        );
+        // A try that fails ends sooner, so a batch that is cut short must not count at all.
+        for (const { failedAfter } of await allFinished(tries)) {
+          rate.tried++;
+          if (failedAfter !== undefined) rate.failed++;
+        }
       }
     }).catch((error: unknown) => this.tellOf(error));
     // A few tries that were cut short say less than the search's own.
@@ -174,7 +178,7 @@ export async function shrink(shrinking: Shrinking): Promise<Shrunk> {
   const leadUp = leadUpTo(past.trials, signature);
   if (leadUp.length === 0)
     throw new UsageError(`failure ${number} came as the cluster booted, so it needs no test at all.`);
-  const cluster = storedCluster(folder);
+  const cluster = storedCluster(homeOf(folder, past, leadUp));
   const system = await shrinking.load(parseOptions(cluster));
   const { lacks } = await createBackend(system.backend);
   onSystem?.(system);

@@ -1,0 +1,120 @@
+import type { ChildProcess } from "node:child_process";
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { describeExit, shellStatus } from "../../cluster/exit-status.js";
+import { poll } from "../../deadline.js";
+import { packageFile } from "../../package-files.js";
+import type { JournalEvent } from "../events.js";
+import type { Mishap } from "../hooks.js";
+import type { RunOptions } from "../options.js";
+import { CHANGEABLE } from "../resumption.js";
+import { readJournal } from "../storage/journal.js";
+import { isRunning } from "../storage/lock.js";
+import type { Recorder } from "../storage/recorder.js";
+import type { RunFolder } from "../storage/run-folder.js";
+import { folderAt } from "../storage/run-folder.js";
+import { hasRoomFor, Tally } from "../summary.js";
+import type { Order, Word } from "./protocol.js";
+import { jobFolderName, Relay } from "./relay.js";
+
+/** The job of a run that was killed takes a moment to remove its cluster. */
+const LEAVING_LIMIT_MS = 60_000;
+
+/** One of a run's clusters. It is a run of its own in a process of its own, so no test's code can harm another. */
+export class Job {
+  readonly folder: RunFolder;
+  private readonly relay: Relay;
+  /** What its own journal holds, as far as that has been heard. */
+  private readonly own = new Tally();
+  private child: ChildProcess | undefined;
+  private failure: Omit<Mishap, "evidence"> | undefined;
+  private isStopped = false;
+
+  constructor(
+    readonly number: number,
+    private readonly recorder: Recorder,
+  ) {
+    this.folder = folderAt(join(recorder.folder.path, jobFolderName(number)));
+    this.relay = new Relay(number, jobFolderName(number));
+  }
+
+  /** Puts on the run's record what the job's journal has beyond it. */
+  async catchUp(signal?: AbortSignal): Promise<void> {
+    if (!existsSync(this.folder.journal)) return;
+    await poll(() => !isRunning(this.folder) || signal?.aborted === true, LEAVING_LIMIT_MS);
+    let heard = this.own.jobs.heard.get(0) ?? 0;
+    for await (const event of readJournal(this.folder.journal)) if (heard-- <= 0) this.hear(event);
+  }
+
+  isDone(iterations: number | undefined, durationMs: number | undefined): boolean {
+    const { own } = this;
+    const isFull = !hasRoomFor({ iterations, durationMs }, own.iterations, own.testingMs);
+    return iterations === 0 || (own.ending === "finished" && isFull);
+  }
+
+  /** Resolves once its process has ended. If that was not as it should be, the run has an error. */
+  async run(options: RunOptions, afterFailure: (mishap: Mishap) => Promise<void>): Promise<void> {
+    let trouble: string | undefined;
+    // Detached, so that Ctrl-C reaches the run alone.
+    const child = fork(packageFile("dist/src/cli/job-main.js"), {
+      detached: true,
+      execArgv: [],
+      stdio: ["ignore", "inherit", "inherit", "ipc"],
+    });
+    this.child = child;
+    child.on("message", (word: Word) => {
+      if (word.type === "event") this.hear(word.event);
+      else if (word.type === "trouble") trouble = word.message;
+      else if (word.type === "failure" && this.failure)
+        void afterFailure({ ...this.failure, evidence: word.evidence }).finally(() =>
+          this.tell({ type: "go on" }),
+        );
+    });
+    this.tell({ type: "run", options: this.ownOptions(options) });
+    const [code, signal] = await once(child, "close");
+    await this.catchUp();
+    const { ending } = this.own;
+    if (!trouble && (ending === "finished" || (ending && this.isStopped))) return;
+    const how = ending ? "was interrupted" : `ended with ${describeExit(shellStatus(code, signal))}`;
+    this.recorder.write({
+      type: "error",
+      message: `job ${this.number} ${trouble ? `could not run: ${trouble}` : how}`,
+    });
+  }
+
+  stop(type: "interrupt" | "dismiss"): void {
+    this.isStopped = true;
+    this.tell({ type });
+  }
+
+  private ownOptions(options: RunOptions): RunOptions {
+    const { path } = this.folder;
+    if (this.own.start)
+      return {
+        ...Object.fromEntries(Object.entries(options).filter(([key]) => CHANGEABLE.includes(key))),
+        resume: path,
+      };
+    // A job that was killed before it began has left only empty files.
+    rmSync(path, { recursive: true, force: true });
+    return { ...options, out: path };
+  }
+
+  private tell(order: Order): void {
+    // If it has gone, its end tells of that.
+    if (this.child?.connected) this.child.send(order, () => {});
+  }
+
+  private hear(event: JournalEvent): void {
+    const { recorder, own, number } = this;
+    const relayed = this.relay.of(event);
+    const isNews = (own.jobs.heard.get(0) ?? 0) >= (recorder.tally.jobs.heard.get(number) ?? 0);
+    own.add(event);
+    if (!relayed || !isNews) return;
+    recorder.relay(relayed);
+    if (relayed.type !== "iteration" && relayed.type !== "phase") return;
+    const { signature, iterations } = recorder.tally.problems.latestOf(number) ?? {};
+    this.failure = { event: relayed, signature, count: iterations?.length };
+  }
+}

@@ -1,0 +1,37 @@
+import { FollowedPath } from "../../cluster/file-follower.js";
+import type { Recorder } from "../storage/recorder.js";
+import type { Job } from "./job.js";
+
+const POLL_MS = 100;
+/** A line begins with its time and a space. */
+const TIME_CHARS = 25;
+const HEADING = "=== ";
+
+/** Copies the lines of each job's `cluster.log` into the run's, with the job's number. Returns the means to finish. */
+export function keepJointLog(jobs: readonly Job[], recorder: Recorder): () => void {
+  const logs = jobs.map(({ number, folder }) => ({ number, path: new FollowedPath(folder.clusterLog) }));
+  const marked = (line: string, job: number): string => {
+    const isHeading = line.startsWith(HEADING, TIME_CHARS);
+    const at = TIME_CHARS + (isHeading ? HEADING.length : 0);
+    return `${line.slice(0, at)}${isHeading ? `job ${job}: ` : `${job}/`}${line.slice(at)}\n`;
+  };
+  const copy = (): void => {
+    try {
+      // Latin-1 leaves every byte as it is.
+      const lines = logs.flatMap(({ number, path }) =>
+        [...path.newLines()].flat().map((line) => marked(line.toString("latin1"), number)),
+      );
+      const timeOf = (line: string): string => line.slice(0, TIME_CHARS);
+      lines.sort((a, b) => Number(timeOf(a) > timeOf(b)) - Number(timeOf(a) < timeOf(b)));
+      if (lines.length > 0) recorder.logs.cluster.copy(Buffer.from(lines.join(""), "latin1"));
+    } catch (error) {
+      recorder.cannotWrite(error);
+    }
+  };
+  const timer = setInterval(copy, POLL_MS);
+  return () => {
+    clearInterval(timer);
+    copy();
+    for (const { path } of logs) path.close();
+  };
+}
