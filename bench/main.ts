@@ -1,6 +1,6 @@
 // Measures the log path beside its peers, and the cost of a test.
 // Usage: npm run bench -- [--capture FILE] [tcp] [file] [latency] [scale] [overhead] [overhead-docker]
-//   [--porcupine BINARY] [--histories FOLDER] [history] [golden]
+//   [--porcupine BINARY] [--histories FOLDER] [history] [golden] [jobs] [nodes]
 
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -10,6 +10,7 @@ import { parseArgs } from "node:util";
 import type { BackendName } from "../src/cluster/backend.js";
 import { packageFile } from "../src/package-files.js";
 import { alignColumns } from "../src/report/table.js";
+import { ownTimeMs, testsPerMinute } from "./breadth.js";
 import { besidePeer, tenfold } from "./checking.js";
 import { patterns, writeCorpus } from "./corpus.js";
 import { goldenBesidePlain, SCRIPTS } from "./golden.js";
@@ -182,6 +183,18 @@ const parts: Record<string, () => Promise<void>> = {
         0.2,
       );
     }
+  },
+
+  async jobs() {
+    const [one, four] = [await testsPerMinute(folder, 1), await testsPerMinute(folder, 4)];
+    const shown = [four, one].map((rate) => `${rate.toFixed(1)} a minute`);
+    row("tests with --jobs 4, against one job", shown, four / one, "at least", 3);
+  },
+
+  async nodes() {
+    const [few, many] = [await ownTimeMs(folder, 10), await ownTimeMs(folder, 100)];
+    const shown = [many, few].map((ms) => `${Math.round(ms)} ms`);
+    row("the harness's time for a test of 100 nodes, against 10", shown, many / few, "at most", 12);
   },
 
   overhead: () => overheadOn("local"),

@@ -32,8 +32,10 @@ export interface ClusterView<N extends NodeStatus = NodeStatus> {
 }
 
 function nodeList<N extends NodeStatus>(nodes: readonly N[]): NodeList<N> {
-  const except = (...others: readonly (NodeStatus | undefined)[]): NodeList<N> =>
-    nodeList(nodes.filter((node) => !others.some((other) => other?.name === node.name)));
+  const except = (...others: readonly (NodeStatus | undefined)[]): NodeList<N> => {
+    const names = new Set(others.map((other) => other?.name));
+    return nodeList(nodes.filter((node) => !names.has(node.name)));
+  };
   return Object.defineProperty([...nodes], "except", { value: except }) as unknown as NodeList<N>;
 }
 

@@ -5,12 +5,14 @@ import { HarnessError, Unavailable } from "../errors.js";
 import { LogStore } from "../log/store.js";
 import type { UdpSender } from "../log/udp-listener.js";
 import { udpWarning } from "../log/udp-listener.js";
+import { Gate } from "../pending.js";
 import type { Backend, FaultKind, MachineSpec } from "./backend.js";
 import { whyNoFault } from "./backend.js";
 import { pardonCores } from "./cores.js";
 import type { ActiveFault, Fault } from "./faults.js";
 import { Faults } from "./faults.js";
 import { requireRoom } from "./free-space.js";
+import { MOST_AT_ONCE } from "./harness-limits.js";
 import { Health } from "./health.js";
 import { LogIntake } from "./log-intake.js";
 import type { NodeAction, NodeHome, NodeSpec } from "./node.js";
@@ -50,6 +52,13 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   readonly faults: Faults;
   /** Where a node's own forwarder can send syslog, as `ip:port`. */
   syslogAddress = "";
+  /** Each sort of work has its own, so that none can wait for ever behind another. */
+  readonly gates = {
+    launch: new Gate(MOST_AT_ONCE),
+    stop: new Gate(MOST_AT_ONCE),
+    ask: new Gate(MOST_AT_ONCE),
+  };
+  private inOrder: readonly Node[] | undefined;
   private readonly members = new Map<string, Node>();
   private readonly udpSenders = new Set<string>();
   private readonly closer = new AbortController();
@@ -76,7 +85,8 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   }
 
   get nodes(): readonly Node[] {
-    return [...this.members.values()].sort((a, b) => a.index - b.index);
+    this.inOrder ??= [...this.members.values()].sort((a, b) => a.index - b.index);
+    return this.inOrder;
   }
 
   named(name: string | undefined): Node | undefined {
@@ -95,6 +105,8 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     void this.health.feelPulse(() => this.backend.ping(), this.closing);
     this.syslogAddress = `${ip}:${port}`;
     this.home = {
+      gates: this.gates,
+      closing: this.closing,
       faults: this.faults,
       store: this.store,
       intake: new LogIntake(server, this.runId, this.store, this, trouble),
@@ -111,9 +123,15 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   /** Adds a member, which is down until it is started. */
   async add(spec: NodeSpec & MachineSpec): Promise<Node> {
     if (!this.home) throw new HarnessError("the cluster is not open");
-    const node = new Node(spec, await this.backend.add(spec), this.home);
-    await pardonCores(node.machine);
+    const machine = await this.gates.launch.pass(async () => {
+      this.closing.throwIfAborted();
+      const made = await this.backend.add(spec);
+      await pardonCores(made);
+      return made;
+    });
+    const node = new Node(spec, machine, this.home);
     this.members.set(node.name, node);
+    this.inOrder = undefined;
     this.emit("membership");
     await this.faults.apply();
     return node;
@@ -122,6 +140,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   async remove(node: Node): Promise<void> {
     await node.destroy();
     this.members.delete(node.name);
+    this.inOrder = undefined;
     this.home?.intake.forget(node.name);
     this.emit("membership");
     await this.faults.remove((fault) => fault.nodes.every((name) => name === node.name));

@@ -1,7 +1,9 @@
 import { allFinished } from "../deadline.js";
+import { Gate } from "../pending.js";
 import type { Backend, Machine } from "./backend.js";
 import { setClock } from "./clock.js";
 import { setBallast } from "./disk.js";
+import { MOST_AT_ONCE } from "./harness-limits.js";
 import type { Impairment, WirePlan } from "./wire/link.js";
 import { combine } from "./wire/link.js";
 
@@ -38,6 +40,7 @@ function linksOf(hosts: readonly Host[], effects: readonly Effects[]): WirePlan[
 /** Adds up the effects of all faults, and changes on each machine only what differs from before. */
 export class Conditions {
   private readonly applied = new WeakMap<object, Map<string, string>>();
+  private readonly gate = new Gate(MOST_AT_ONCE);
   private usesWire = false;
 
   constructor(private readonly backend: Pick<Backend, "planWire">) {}
@@ -100,7 +103,7 @@ export class Conditions {
     const wanted = JSON.stringify([to]);
     if ((known.get(aspect) ?? JSON.stringify([atFirst])) === wanted) return;
     known.set(aspect, "unknown");
-    await make();
+    await this.gate.pass(make);
     known.set(aspect, wanted);
   }
 }

@@ -33,6 +33,8 @@ export class Faults {
   private readonly entries = new Set<ActiveFault>();
   private readonly recent = new Set<FaultKind>();
   private readonly turns = new Turns();
+  private nextPass: Promise<void> | undefined;
+  private sides: Map<string, string> | undefined;
   private readonly conditions: Conditions;
 
   constructor(
@@ -87,13 +89,19 @@ export class Faults {
 
   /** Nodes on the same side reach each other once they run. The side that no partition cuts off is "". */
   sideOf(node: string): string {
-    const groups = this.active.flatMap((fault) => fault.groups ?? []);
-    return groups.flatMap((group, at) => (group.includes(node) ? at : [])).join();
+    if (!this.sides) {
+      this.sides = new Map();
+      for (const [at, group] of this.active.flatMap((fault) => fault.groups ?? []).entries())
+        for (const name of new Set(group))
+          this.sides.set(name, [this.sides.get(name) ?? [], at].flat().join());
+    }
+    return this.sides.get(node) ?? "";
   }
 
   /** Puts a fault in force, with `inject` as its last step. If any part fails, all of it is taken back. */
   async add(fault: ActiveFault, inject?: () => Promise<void>): Promise<void> {
     this.entries.add(fault);
+    this.sides = undefined;
     this.wasTurbulent ||= this.isTurbulent;
     this.recent.add(fault.kind);
     this.onChange();
@@ -109,6 +117,7 @@ export class Faults {
   async remove(which: (fault: ActiveFault) => boolean): Promise<void> {
     const removed = this.active.filter(which);
     for (const fault of removed) this.entries.delete(fault);
+    this.sides = undefined;
     if (removed.length > 0) this.onChange();
     if (removed.some((fault) => fault.effects)) await this.apply();
   }
@@ -125,13 +134,13 @@ export class Faults {
     return this.apply();
   }
 
-  /** Brings every machine in line with the registry, one change at a time. */
+  /** Brings every machine in line with the registry. One pass serves all changes that came before it began. */
   apply(): Promise<void> {
-    return this.turns.take(() =>
-      this.conditions.impose(this.hosts(), [
-        ...this.standing,
-        ...this.active.flatMap(({ effects }) => effects ?? []),
-      ]),
-    );
+    this.nextPass ??= this.turns.take(() => {
+      this.nextPass = undefined;
+      const effects = [...this.standing, ...this.active.flatMap((fault) => fault.effects ?? [])];
+      return this.conditions.impose(this.hosts(), effects);
+    });
+    return this.nextPass;
   }
 }

@@ -2,6 +2,7 @@ import type { Duplex } from "node:stream";
 import { race, TIMED_OUT, within } from "../deadline.js";
 import { HarnessError, messageOf } from "../errors.js";
 import type { LogStore } from "../log/store.js";
+import type { Gate } from "../pending.js";
 import type { ExecResult, FaultKind, Launch, Life, Machine, MachineSpec } from "./backend.js";
 import { clockPrelude } from "./clock.js";
 import type { NodeState } from "./cluster-view.js";
@@ -42,6 +43,8 @@ export interface NodeSpec extends Pick<MachineSpec, "name" | "index" | "diskByte
 
 /** What a node needs of its cluster. */
 export interface NodeHome {
+  readonly gates: Readonly<Record<"launch" | "stop", Gate>>;
+  readonly closing: AbortSignal;
   readonly faults: Faults;
   readonly store: LogStore;
   readonly intake: LogIntake;
@@ -141,14 +144,13 @@ export class Node {
     const { life, stop, ended } = this.begin("stop");
     this.leaving = true;
     const now = (): number => performance.now();
-    const askedAt = now();
+    let askedAt = now();
     this.stopped = ended.then(now, now);
     return this.inject("stop", false, async () => {
-      const complaint = await stopGracefully(life, {
-        command: stop,
-        limitMs,
-        wasReady: this.isReady,
-        hasLogged: () => this.lastLine() !== undefined,
+      const complaint = await this.home.gates.stop.pass(() => {
+        askedAt = now();
+        const hasLogged = (): boolean => this.lastLine() !== undefined;
+        return stopGracefully(life, { command: stop, limitMs, wasReady: this.isReady, hasLogged });
       });
       await within(ended, HARNESS_LIMIT_MS, `the end of ${this.name}`);
       if (!complaint) this.home.stopped(now() - askedAt, limitMs);
@@ -265,7 +267,10 @@ export class Node {
     const prelude = this.hasShiftableClock ? await clockPrelude(this.machine) : "";
     const { stop, ...launch } = await this.spec.launch(this);
     const hello = this.home.intake.markers.issue();
-    const life = await this.machine.start({ ...launch, command: prelude + launch.command }, hello.text);
+    const life = await this.home.gates.launch.pass(() => {
+      this.home.closing.throwIfAborted();
+      return this.machine.start({ ...launch, command: prelude + launch.command }, hello.text);
+    });
     const ended = life.exited.then((status) => this.end(status, hello.arrived));
     ended.catch((error: Error) => this.home.trouble(error));
     this.current = { life, stop, ended };

@@ -16,14 +16,33 @@ export const VOID_SETUP: readonly string[] = [
   "link set dev void1 arp off up",
 ];
 
-/** For `ip -batch`: takes the node at `ownIp` from one set of cuts to another. */
+/** The fewest prefixes that hold just these addresses, so that a run of neighbours takes few routes. */
+export function prefixesOf(ips: readonly string[]): string[] {
+  const blocks: { first: number; size: number }[] = [];
+  const numbers = ips.map((ip) => ip.split(".").reduce((sum, part) => sum * 256 + Number(part), 0));
+  for (const first of [...new Set(numbers)].sort((a, b) => a - b)) {
+    let block = { first, size: 1 };
+    const isOtherHalf = (last?: typeof block): boolean =>
+      last?.size === block.size &&
+      last.first + last.size === block.first &&
+      last.first % (2 * last.size) === 0;
+    while (isOtherHalf(blocks.at(-1))) block = { first: blocks.pop()?.first ?? 0, size: 2 * block.size };
+    blocks.push(block);
+  }
+  return blocks.map(
+    ({ first, size }) =>
+      `${[24, 16, 8, 0].map((bits) => (first >>> bits) & 255).join(".")}/${32 - Math.log2(size)}`,
+  );
+}
+
+/** For `ip -batch`: takes the node at `ownIp` from one set of cuts to another. Each is an address or a prefix. */
 export function cutCommands(ownIp: string, before: readonly string[], after: readonly string[]): string[] {
   const kept = new Set(after);
   return [
-    ...after.map((ip) => `route replace ${ip}/32 dev void0 src ${ownIp}`),
+    ...after.map((cut) => `route replace ${cut} dev void0 src ${ownIp}`),
     // Replacing first lets the deletion succeed even where an earlier change failed half-way.
     ...before
-      .filter((ip) => !kept.has(ip))
-      .flatMap((ip) => [`route replace ${ip}/32 dev void0`, `route del ${ip}/32 dev void0`]),
+      .filter((cut) => !kept.has(cut))
+      .flatMap((cut) => [`route replace ${cut} dev void0`, `route del ${cut} dev void0`]),
   ];
 }

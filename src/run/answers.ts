@@ -67,7 +67,10 @@ export async function ask(
 ): Promise<Answer> {
   episode.signal.throwIfAborted();
   try {
-    return await askRunning(episode, question, node, timeoutMs, about);
+    return await episode.rig.cluster.gates.ask.pass(() => {
+      episode.signal.throwIfAborted();
+      return askRunning(episode, question, node, timeoutMs, about);
+    });
   } catch (error) {
     // On a node that is short of memory, the command itself may be what was killed.
     if (!node.isCasualty && !episode.rig.cluster.faults.afflicts(node.name, "memory")) throw error;

@@ -1,6 +1,8 @@
 import seedrandom from "seedrandom";
 import type { Draw, Phase } from "./events.js";
 
+const MOST_RUNS = 16;
+
 export interface DrawRequest extends Pick<Draw, "name" | "role"> {
   readonly iteration: number;
   /** Set for a draw of a phase, which follows that iteration. */
@@ -71,13 +73,19 @@ export class IterationDraws {
     return this.record(name, role, (request) => this.source.between(request, least, most));
   }
 
-  /** Draws each place in turn among the names that are left. */
+  /**
+   * Draws each place in turn among the names that are left. In a long list, runs of neighbours move together,
+   * as racks fail together. So a stretch of the order is a few ranges of addresses, and few rules cut it off.
+   */
   shuffle(name: string, names: readonly string[]): string[] {
-    const left = [...names];
-    const order: string[] = [];
+    const size = Math.ceil(names.length / MOST_RUNS);
+    const first = size > 1 && hasItems(names) ? names.indexOf(this.choose(name, "given", names)) : 0;
+    const turned = [...names.slice(first), ...names.slice(0, first)];
+    const left = turned.filter((_, at) => at % size === 0);
+    const heads = size > 1 ? left.splice(0, 1) : [];
     for (let among: readonly string[] = left; hasItems(among); among = left)
-      order.push(...left.splice(left.indexOf(this.choose(name, "given", among)), 1));
-    return order;
+      heads.push(...left.splice(left.indexOf(this.choose(name, "given", among)), 1));
+    return heads.flatMap((head) => turned.slice(turned.indexOf(head), turned.indexOf(head) + size));
   }
 
   private record<T extends Draw["value"]>(name: string, role: string, draw: (request: DrawRequest) => T): T {

@@ -88,7 +88,8 @@ export class OwedLines {
 
   gone(...nodes: readonly Node[]): Owed[] {
     const { leader } = this.parts.topology;
-    const staying = (node: Node): Node[] => this.neighboursOf(node).filter((other) => !nodes.includes(other));
+    const going = new Set(nodes);
+    const staying = (node: Node): Node[] => this.neighboursOf(node).filter((other) => !going.has(other));
     const heirs = leader && nodes.includes(leader) ? staying(leader) : [];
     return [...nodes.flatMap((node) => this.peerLost(node, undefined, staying(node))), ...this.leader(heirs)];
   }
@@ -109,13 +110,13 @@ export class OwedLines {
     const announcesItself = system.roles.every(({ signals }) => !signals.leader?.by);
     const needsLeader = !topology.hasQuorum && this.seen.leadership.isVacant && announcesItself;
     const arriving = new Set(arrivals);
-    const meets = (a: Node, b: Node): boolean => arriving.has(a) || arriving.has(b);
+    const newcomers = together.filter((node) => arriving.has(node));
     return [
       ...arrivals.flatMap((node) => (node.state === "down" ? this.ready(node, together) : [])),
       ...together.flatMap((peer) =>
         this.peerUp(
           peer,
-          together.filter((node) => meets(node, peer) && this.hasLost(node, peer)),
+          (arriving.has(peer) ? together : newcomers).filter((node) => this.hasLost(node, peer)),
           together,
         ),
       ),
@@ -149,7 +150,7 @@ export class OwedLines {
     const signal = roleOf(system, peer).signals[name];
     // A leader takes a quorum.
     const needsQuorum = signal?.needsQuorum || signal?.by?.who === "leader";
-    if (!signal || (needsQuorum && !topology.isQuorum(together))) return [];
+    if (!signal || observers.length === 0 || (needsQuorum && !topology.isQuorum(together))) return [];
     const lines = observers.flatMap((node) => patterns.of(name, node, peer) ?? []);
     // The leader may change before it logs the line, and only a leader logs it, so any one will do.
     const choices = signal.by?.who === "each" ? lines.map((line) => [line]) : lines.length > 0 ? [lines] : [];

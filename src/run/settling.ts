@@ -66,6 +66,7 @@ function pendingPairs({ system, topology, seen }: Rig): Pair[] {
     if (pair && !peerUp && seen.acquaintance.isPending(pair)) seen.acquaintance.hear(pair, "assumed");
     return pair && seen.acquaintance.isPending(pair, peerUp?.onlyAfterLoss) ? [pair] : [];
   };
+  if (!hasSignal(system, "peerUp") && !hasSignal(system, "peerLost")) return [];
   return topology.sides
     .filter((side) => topology.isQuorum(side))
     .flatMap((side) => side.flatMap((observer) => side.flatMap((peer) => awaited(observer, peer))));

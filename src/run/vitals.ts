@@ -33,7 +33,7 @@ interface Chart {
 const charts = new WeakMap<Node, Chart>();
 
 async function takeVitals(episode: Episode, node: Node): Promise<Vitals | undefined> {
-  const { system, placeholders } = episode.rig;
+  const { system, cluster, placeholders } = episode.rig;
   const { dir } = node.machine;
   const own = roleOf(system, node).coreFolders.map((path) => fillText(path, placeholders.for(node)));
   // A crash that a test allowed may leave a core too.
@@ -41,9 +41,11 @@ async function takeVitals(episode: Episode, node: Node): Promise<Vitals | undefi
   const script = `${listingScript(node.session)}
 ${spaceScript(dir)}
 ${coresScript(node.machine, own)}`;
-  const output = await mustExec(node, "take the vital signs", script).catch((error: unknown) => {
-    if (!node.isCasualty) throw error;
-  });
+  const output = await cluster.gates.ask
+    .pass(() => mustExec(node, "take the vital signs", script))
+    .catch((error: unknown) => {
+      if (!node.isCasualty) throw error;
+    });
   if (output === undefined) return undefined;
   return {
     programs: parseListing(output),

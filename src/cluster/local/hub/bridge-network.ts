@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { Turns } from "../../../pending.js";
 import type { MachineSpec } from "../../backend.js";
 import { ownPorts } from "../../own-ports.js";
-import { cutCommands, VOID_SETUP, VOID_SYSCTLS } from "../../void-routes.js";
+import { cutCommands, prefixesOf, VOID_SETUP, VOID_SYSCTLS } from "../../void-routes.js";
 import { WirePlug } from "../../wire/plumbing.js";
 import type { HubSettings } from "../hub-protocol.js";
 import { runTool } from "../tools.js";
@@ -19,6 +19,14 @@ const HUB_IP = "10.77.0.1";
 const HOSTS_PER_OCTET = 250;
 const NOBODY = { uid: 65_534, gid: 65_534 };
 const SYSCTLS = { ...VOID_SYSCTLS, "net.ipv4.ip_unprivileged_port_start": "0" };
+
+/** All namespaces share one table of learnt neighbours, which holds 1,024 by default and is the machine's own too. */
+const MOST_LEARNING = 16;
+
+/** The same hardware address every time, or peers would go on sending to the last one. */
+function macOf(ip: string): string {
+  return ["02:00", ...ip.split(".").map((part) => Number(part).toString(16).padStart(2, "0"))].join(":");
+}
 
 async function ipBatch(commands: readonly string[], networkFile?: string): Promise<void> {
   const enter = networkFile ? ["nsenter", `--net=${networkFile}`] : [];
@@ -38,6 +46,7 @@ function posingAs({ uid, gid }: Pick<HubSettings, "uid" | "gid">): Promise<reado
 export class BridgeNetwork implements Network {
   readonly ip = HUB_IP;
   private readonly hostsFile: string;
+  private readonly ips = new Set<string>();
   private asUser: readonly string[] = [];
   private asNobody: Promise<readonly string[]> | undefined;
 
@@ -52,7 +61,7 @@ export class BridgeNetwork implements Network {
     await ipBatch([
       "link set dev lo up",
       // With an address of its own, the bridge does not take another when a port comes or goes.
-      `link add name ${BRIDGE} address 02:00:0a:4d:00:01 type bridge mcast_snooping 0`,
+      `link add name ${BRIDGE} address ${macOf(HUB_IP)} type bridge mcast_snooping 0`,
       `address add ${HUB_IP}/16 dev ${BRIDGE}`,
       `link set dev ${BRIDGE} up`,
     ]);
@@ -66,7 +75,7 @@ export class BridgeNetwork implements Network {
   async add(spec: MachineSpec): Promise<Site> {
     // There is only one user in here, so a server that drops its privileges, as a rule to nobody, would give up.
     if (spec.standalone) this.asNobody ??= posingAs(NOBODY);
-    const site = new BridgeSite(spec, (spec.standalone && (await this.asNobody)) || this.asUser);
+    const site = new BridgeSite(spec, (spec.standalone && (await this.asNobody)) || this.asUser, this.ips);
     await site.plugIn();
     appendFileSync(this.hostsFile, `${site.ip} ${spec.name}\n`);
     return site;
@@ -81,6 +90,8 @@ class BridgeSite implements Site {
   readonly ports: readonly number[];
   /** A process whose only job is to keep the node's network namespace between lives. */
   private holder: ChildProcess | undefined;
+  /** The neighbours that its namespace has for good, and so outside the shared table. */
+  private readonly pinned = new Set<string>();
   private cuts: readonly string[] = [];
   private wire = new WirePlug(HUB_IP, HUB_IP);
   /** Unset until it has joined the wire. */
@@ -90,10 +101,13 @@ class BridgeSite implements Site {
   constructor(
     private readonly spec: MachineSpec,
     private readonly asUser: readonly string[],
+    /** Of all that are on the bridge. */
+    private readonly ips: Set<string>,
   ) {
     const at = spec.index - 1;
     this.ip = `10.77.${1 + Math.floor(at / HOSTS_PER_OCTET)}.${1 + (at % HOSTS_PER_OCTET)}`;
     this.ports = ownPorts(spec);
+    ips.add(this.ip);
   }
 
   get networkFile(): string {
@@ -109,14 +123,11 @@ class BridgeSite implements Site {
       stdio: ["pipe", "pipe", "ignore"],
     });
     this.holder = holder;
+    this.pinned.clear();
     await once(holder.stdout, "readable");
-    // The same hardware address every time, or peers would go on sending to the last one.
-    const mac = `02:00:${Buffer.from(this.ip.split(".").map(Number))
-      .toString("hex")
-      .replace(/..(?!$)/g, "$&:")}`;
     const port = `v${holder.pid}`;
     await ipBatch([
-      `link add name ${port} type veth peer name eth0 address ${mac} netns ${holder.pid}`,
+      `link add name ${port} type veth peer name eth0 address ${macOf(this.ip)} netns ${holder.pid}`,
       `link set dev ${port} master ${BRIDGE} up`,
     ]);
     await ipBatch(
@@ -138,17 +149,19 @@ class BridgeSite implements Site {
   spawn(launch: TreeLaunch): Promise<ProcessTree> {
     const { spec, asUser } = this;
     const hostname = spec.standalone ? "localhost" : spec.name;
-    return this.turns.take(() =>
-      spawnInNamespace(launch, { hostname, networkFile: this.networkFile, asUser }),
-    );
+    return this.turns.take(async () => {
+      await this.pinNeighbours();
+      return spawnInNamespace(launch, { hostname, networkFile: this.networkFile, asUser });
+    });
   }
 
   cut(ips: readonly string[]): Promise<void> {
     return this.turns.take(async () => {
-      const commands = cutCommands(this.ip, this.cuts, ips);
-      this.cuts = [...new Set([...this.cuts, ...ips])];
+      const cuts = prefixesOf(ips);
+      const commands = cutCommands(this.ip, this.cuts, cuts);
+      this.cuts = [...new Set([...this.cuts, ...cuts])];
       await ipBatch(commands, this.networkFile);
-      this.cuts = ips;
+      this.cuts = cuts;
     });
   }
 
@@ -172,7 +185,16 @@ class BridgeSite implements Site {
   }
 
   remove(): Promise<void> {
+    this.ips.delete(this.ip);
     return this.turns.take(() => this.unplug());
+  }
+
+  private async pinNeighbours(): Promise<void> {
+    const unknown = [...this.ips].filter((ip) => ip !== this.ip && !this.pinned.has(ip));
+    if (this.ips.size <= MOST_LEARNING || unknown.length === 0) return;
+    const commands = unknown.map((ip) => `neigh replace ${ip} lladdr ${macOf(ip)} dev eth0 nud permanent`);
+    await ipBatch(commands, this.networkFile);
+    for (const ip of unknown) this.pinned.add(ip);
   }
 
   private runNow(script: string): Promise<string> {
