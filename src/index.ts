@@ -1,4 +1,5 @@
 // The public entry. All that is exported here is promised for good, so export little.
+/// <reference types="node" preserve="true" />
 export type { Fault } from "./cluster/faults.js";
 export type { Model } from "./history/operation.js";
 export { pattern } from "./log/generated-pattern.js";

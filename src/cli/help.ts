@@ -15,6 +15,10 @@ export async function helpFor(commands: readonly Command[], words: readonly stri
     .epilogue(
       "Exit status: 0 passed, 1 the system failed, 2 bad usage, 3 no verdict, 130 or 143 interrupted.",
     )
+    .example("$0 run demo --duration 20s", "watch it break the built-in cluster")
+    .example("$0 init --learn -- ./server --port {port}", "describe your own cluster")
+    .example("$0 run --once", "run each test on it once")
+    .example("$0 run --help", "see the flags of a command")
     .locale("en")
     .wrap(Math.min(MAX_COLUMNS, process.stdout.columns || MAX_COLUMNS))
     .version(version)

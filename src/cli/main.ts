@@ -2,25 +2,8 @@ import { messageOf, UsageError } from "../errors.js";
 import { printable } from "../log/text.js";
 import { suggest } from "../spelling.js";
 import { ownWords, parseArguments } from "./arguments.js";
-import type { Command } from "./command.js";
+import { allCommands, COMMANDS } from "./commands.js";
 import { STATUS } from "./status.js";
-
-/** Each is loaded only when it is called, to keep start-up short. */
-const COMMANDS = new Map<string, () => Promise<Command>>([
-  ["run", async () => (await import("./run.js")).runCommand],
-  ["report", async () => (await import("./report.js")).reportCommand],
-  ["explain", async () => (await import("./explain.js")).explainCommand],
-  ["shrink", async () => (await import("./shrink.js")).shrinkCommand],
-  ["replay", async () => (await import("./replay.js")).replayCommand],
-  ["clean", async () => (await import("./clean.js")).cleanCommand],
-  ["check-history", async () => (await import("./check-history.js")).checkHistoryCommand],
-  ["golden", async () => (await import("./golden.js")).goldenCommand],
-  ["list", async () => (await import("./list.js")).listCommand],
-  ["listen", async () => (await import("./listen.js")).listenCommand],
-  ["watch", async () => (await import("./watch.js")).watchCommand],
-  ["capture", async () => (await import("./capture.js")).captureCommand],
-  ["playback", async () => (await import("./playback.js")).playbackCommand],
-]);
 
 async function main(words: readonly string[]): Promise<number> {
   const [name = "", ...rest] = words;
@@ -34,8 +17,7 @@ async function main(words: readonly string[]): Promise<number> {
   if (name && !wantsHelp)
     throw new UsageError(`"${name}" is not a command. ${suggest(name, [...COMMANDS.keys()])}`);
   const { helpFor } = await import("./help.js");
-  const commands = await Promise.all([...COMMANDS.values()].map((one) => one()));
-  const text = await helpFor(commands, name === "help" ? rest : words);
+  const text = await helpFor(await allCommands(), name === "help" ? rest : words);
   (wantsHelp ? process.stdout : process.stderr).write(`${text}\n`);
   return wantsHelp ? STATUS.pass : STATUS.usage;
 }

@@ -35,7 +35,8 @@ export interface NodeLaunch extends Launch {
   readonly stop?: string;
 }
 
-export interface NodeSpec extends Pick<MachineSpec, "name" | "index" | "diskBytes" | "ownSyslog"> {
+export interface NodeSpec
+  extends Pick<MachineSpec, "name" | "index" | "diskBytes" | "ownSyslog" | "logFiles"> {
   readonly role: string;
   /** Asked at every start, so a command can change from one life to the next. */
   launch(node: Node): NodeLaunch | Promise<NodeLaunch>;
@@ -113,6 +114,10 @@ export class Node {
 
   get ownSyslog(): boolean {
     return this.spec.ownSyslog === true;
+  }
+
+  get logFiles(): readonly string[] {
+    return this.spec.logFiles?.(this.machine) ?? [];
   }
 
   get diskBytes(): number | undefined {

@@ -5,6 +5,9 @@ import { commandLine } from "../shell-words.js";
 import { parseSize, SIZE_HINT } from "../size.js";
 import { suggest } from "../spelling.js";
 import { plainMessage } from "./source.js";
+import { writtenAs } from "./written-form.js";
+
+const SCALAR = { type: ["string", "number", "boolean"] };
 
 export function complain(context: z.RefinementCtx, message: string, path: PropertyKey[] = []): never {
   context.addIssue({ code: "custom", message, path });
@@ -38,41 +41,63 @@ export function isMap(value: unknown): value is object {
 
 /** Lets a bare value stand for the object that has it under `key`. */
 export function shorthand<T>(key: string, schema: z.ZodType<T>): z.ZodType<T> {
-  return z.preprocess((value) => (value === undefined || isMap(value) ? value : { [key]: value }), schema);
+  const both = z.preprocess(
+    (value) => (value === undefined || isMap(value) ? value : { [key]: value }),
+    schema,
+  );
+  return writtenAs(both, (of) => {
+    const whole = of(schema);
+    return { anyOf: [Reflect.get(whole.properties ?? {}, key) ?? SCALAR, whole] };
+  });
 }
 
 /** A list, for which a single item may stand. */
 export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
-  return z.preprocess(
-    (value) => (value === undefined || Array.isArray(value) ? value : [value]),
-    z.array(item),
+  const list = z.array(item);
+  return writtenAs(
+    z.preprocess((value) => (value === undefined || Array.isArray(value) ? value : [value]), list),
+    (of) => ({ anyOf: [of(list), of(item)] }),
   );
 }
 
-export const text: z.ZodType<string> = z.preprocess(
-  (value) => (typeof value === "number" || typeof value === "boolean" ? String(value) : value),
-  z.string().refine((value) => !value.includes("\0"), "must not hold a NUL character."),
+export const text: z.ZodType<string> = writtenAs(
+  z.preprocess(
+    (value) => (typeof value === "number" || typeof value === "boolean" ? String(value) : value),
+    z.string().refine((value) => !value.includes("\0"), "must not hold a NUL character."),
+  ),
+  () => SCALAR,
 );
 
 export const words: z.ZodType<string> = text.refine((value) => value.trim() !== "", "must not be empty.");
 
 export function oneOf<const T extends string>(noun: string, values: readonly T[]): z.ZodType<T> {
-  return text.transform(
+  const choice = text.transform(
     (value, context) =>
       values.find((known) => known === value) ??
       complain(context, `is "${value}", which is not ${noun}. ${suggest(value, values)}`),
   );
+  // The values may be a system's own, which no editor knows.
+  return writtenAs(choice, () => (values.length > 0 ? { enum: values } : SCALAR));
 }
 
 export function wholeNumber(least: number, most: number): z.ZodType<number> {
-  return text.transform((value, context) =>
+  const number = text.transform((value, context) =>
     /^\d+$/.test(value.trim()) && Number(value) >= least && Number(value) <= most
       ? Number(value)
       : complain(context, `must be a whole number from ${least} to ${most}, not "${value}".`),
   );
+  return writtenAs(number, () => ({
+    type: ["integer", "string"],
+    minimum: least,
+    maximum: most,
+    pattern: "^ *\\d+ *$",
+  }));
 }
 
-export const flag: z.ZodType<boolean> = text.pipe(z.stringbool({ error: "must be true or false." }));
+export const flag: z.ZodType<boolean> = writtenAs(
+  text.pipe(z.stringbool({ error: "must be true or false." })),
+  () => ({ type: ["boolean", "string"] }),
+);
 
 /** In milliseconds. */
 export const duration: z.ZodType<number> = text.transform((value, context) => {
@@ -80,6 +105,8 @@ export const duration: z.ZodType<number> = text.transform((value, context) => {
     parseDuration(value) ?? complain(context, `is "${value}", which is not a duration: ${DURATION_HINT}.`);
   return ms > MAX_DURATION_MS ? complain(context, "must be at most 24d.") : ms;
 });
+
+writtenAs(duration, () => ({ type: "string", pattern: "\\d *[A-Za-z]", examples: ["500ms", "10s", "2m"] }));
 
 export const timeLimit: z.ZodType<number> = duration.refine((ms) => ms > 0, "must be more than 0.");
 
@@ -94,10 +121,13 @@ export const identifier: z.ZodType<string> = z
   .regex(/^[A-Za-z][\w-]*$/, "must be a letter, then letters, digits, - or _.");
 
 /** A shell line. A list of words becomes the line that runs exactly those. */
-export const command: z.ZodType<string> = z.preprocess((value) => {
-  const list = z.array(text).safeParse(value);
-  return list.success ? commandLine(list.data) : value;
-}, words);
+export const command: z.ZodType<string> = writtenAs(
+  z.preprocess((value) => {
+    const list = z.array(text).safeParse(value);
+    return list.success ? commandLine(list.data) : value;
+  }, words),
+  () => ({ anyOf: [SCALAR, { type: "array", items: SCALAR }] }),
+);
 
 export function callback<T>(): z.ZodType<T> {
   return z.custom<T>(
@@ -112,11 +142,12 @@ export function either<A, B>(
   first: z.ZodType<A>,
   second: z.ZodType<B>,
 ): z.ZodType<A | B> {
-  return z.unknown().transform((value, context) => {
+  const chosen = z.unknown().transform((value, context) => {
     const result = (isFirst(value) ? first : second).safeParse(value, { error: plainMessage });
     if (result.success) return result.data;
     for (const issue of result.error.issues)
       context.issues.push({ ...issue, input: value } as z.core.$ZodRawIssue);
     return z.NEVER;
   });
+  return writtenAs(chosen, (of) => ({ anyOf: [of(first), of(second)] }));
 }

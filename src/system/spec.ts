@@ -114,8 +114,11 @@ export type TestSpec = TestBasics &
 type Scalar = string | number | boolean;
 
 interface EditionSpec {
+  /** The Docker image, by its name or its Dockerfile. */
   readonly image?: string | { readonly dockerfile: string; readonly context?: string };
+  /** Runs a node, for as long as the node lives. */
   readonly start?: Command;
+  /** Variables for the node's commands. */
   readonly env?: Readonly<Record<string, Scalar>>;
 }
 
@@ -127,9 +130,11 @@ interface NodeSpec extends EditionSpec {
   readonly stop?: Command;
   /** Says whether a daemon that forks still runs. With it, `start` may return. */
   readonly status?: Command;
-  /** These run on a running node, about `{peer}`: to admit it, drop it, or take it back after data loss. */
+  /** Run on a running node, to admit the new `{peer}`. */
   readonly join?: Command;
+  /** Run on a running node, to drop `{peer}`. */
   readonly leave?: Command;
+  /** Run on a running node, to take `{peer}` back after it has lost its data. */
   readonly rejoin?: Command;
   /** Tells the node that logged `fence` that `{peer}` is off. */
   readonly fenced?: Command;
@@ -152,8 +157,11 @@ interface NodeSpec extends EditionSpec {
     /** The output of each is saved under its name. */
     readonly commands?: Readonly<Record<string, Command>>;
   };
+  /** How many nodes must be up and together: `majority`, a number, or `none`. */
   readonly quorum?: Quorum;
+  /** The log lines that say what a node has done or noticed. `ready` is required. */
   readonly signals?: Readonly<Partial<Record<SignalName, SignalSpec>>>;
+  /** Commands that ask a node how it stands. Status 0 is yes, and 1 is no. */
   readonly probes?: Readonly<Partial<Record<ProbeName, Command>>>;
 }
 
@@ -165,11 +173,15 @@ interface SettingSpec {
 }
 
 export interface SystemSpec extends NodeSpec {
+  /** For the reports. By default, the name of the description's folder. */
   readonly name?: string;
+  /** How many nodes there are, where all are alike. */
   readonly nodes?: number;
+  /** In place of `nodes`: sorts of node, each with its `count` and its own keys. */
   readonly roles?: Readonly<
     Record<string, NodeSpec & { readonly count: number; readonly passive?: boolean }>
   >;
+  /** Where the nodes run. By default `docker` if there is an image, and else `local`. */
   readonly backend?: BackendName;
   /** Run once on the first node, when the cluster has booted. */
   readonly setup?: Command;
@@ -188,14 +200,18 @@ export interface SystemSpec extends NodeSpec {
       ({ readonly pattern: string | RegExp } | { readonly run: Command }) & { readonly role?: string }
     >
   >;
+  /** Lines that fail a test, in place of `ERROR:`, `crit:`, `fatal:` and `panic:`. */
   readonly ohDarn?: readonly PatternSpec<OnNodes>[];
+  /** Oh Darn lines that are excused. */
   readonly ignore?: readonly IgnoreSpec[];
   /** Failures that are counted and shown, and do not turn the run red. */
   readonly known?: readonly ({ readonly reason: string; readonly test?: string | readonly string[] } & (
     | { readonly signature: string }
     | { readonly pattern: string | RegExp }
   ))[];
+  /** Lines that a cluster at rest goes on logging. */
   readonly chatter?: readonly PatternSpec<OnNodes>[];
+  /** How long the log must be silent for the cluster to count as settled. */
   readonly quiet?: Duration;
   /** How long to listen for late churn after a test. */
   readonly aftermath?: Duration;
@@ -203,14 +219,19 @@ export interface SystemSpec extends NodeSpec {
   readonly hold?: Duration;
   /** The longest gap that is drawn after an action. */
   readonly gaps?: Duration;
+  /** With `mixed`, some nodes are slowed, as the seed draws. */
   readonly speeds?: Speeds;
+  /** One time limit for everything, or each by name. */
   readonly timeout?: TimeoutSpec;
   /** Adjusts tests and audits, by a glob on their names or by `tag:NAME`. `skip` gives the reason. */
   readonly bank?: Readonly<
     Record<string, { readonly weight?: number; readonly include?: boolean; readonly skip?: string }>
   >;
+  /** Questions for the nodes after every test. */
   readonly audits?: readonly AuditSpec[];
+  /** Tests beside those of the bank. */
   readonly tests?: readonly TestSpec[];
+  /** Clients whose calls are recorded and checked. */
   readonly workloads?: readonly WorkloadSpec[];
   /** The workload that runs, unless `--set workload=NAME` chooses another. */
   readonly workload?: string;
