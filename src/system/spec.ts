@@ -165,6 +165,14 @@ interface NodeSpec extends EditionSpec {
   readonly probes?: Readonly<Partial<Record<ProbeName, Command>>>;
 }
 
+interface ListSpec {
+  /** The template for one node. */
+  readonly each: string;
+  readonly of?: string;
+  /** What stands between two nodes. By default, a comma. */
+  readonly join?: string;
+}
+
 interface SettingSpec {
   readonly default?: Scalar;
   readonly values?: readonly Scalar[];
@@ -188,9 +196,7 @@ export interface SystemSpec extends NodeSpec {
   /** Names for each node's ports, used as `{port.NAME}`. The first is also `{port}`. */
   readonly ports?: readonly string[];
   /** Placeholders that stand for a template filled in for `all` nodes, the `others`, or those of a role. */
-  readonly lists?: Readonly<
-    Record<string, string | { readonly each: string; readonly of?: string; readonly join?: string }>
-  >;
+  readonly lists?: Readonly<Record<string, string | ListSpec>>;
   /** Placeholders that `--set` can change. */
   readonly settings?: Readonly<Record<string, Scalar | SettingSpec>>;
   /** Placeholders learnt from each node: a pattern's first group, or a command's output. */
