@@ -10,6 +10,8 @@ import { readJournal } from "../src/run/storage/journal.js";
 const LIGHT = packageFile("bench/light");
 const TESTS_PER_JOB = 20;
 const SEQUENCE = ["restart", "crash", "pause", "isolate", "halves"];
+/** These need no signal but `ready`. */
+const IDLE_SEQUENCE = ["restart", "crash", "hiccup", "restart-in-partition", "halves"];
 const ROUNDS = 4;
 
 async function mustPass(options: RunOptions): Promise<void> {
@@ -34,8 +36,8 @@ export async function ownTimeMs(folder: string, nodes: number): Promise<number> 
   };
   mkdirSync(system);
   writeFileSync(join(system, "monkey.yaml"), stringify(description));
-  const [out, iterations] = [join(system, "run"), ROUNDS * SEQUENCE.length];
-  await mustPass({ system, sequence: SEQUENCE, iterations, out });
+  const [out, iterations] = [join(system, "run"), ROUNDS * IDLE_SEQUENCE.length];
+  await mustPass({ system, sequence: IDLE_SEQUENCE, iterations, out });
   const times: number[] = [];
   for await (const { type, time } of readJournal(join(out, "journal.jsonl")))
     if (type === "iteration" || (times.length === 0 && type === "begin")) times.push(Date.parse(time));

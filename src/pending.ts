@@ -32,13 +32,18 @@ export class Turns {
 
 /** Runs so many pieces of work at a time, and the others in the order given as places come free. */
 export class Gate {
+  /** How often work has had to wait. */
+  delays = 0;
   private readonly waiting: (() => void)[] = [];
 
   constructor(private free: number) {}
 
   async pass<T>(work: () => Promise<T>): Promise<T> {
     if (this.free > 0) this.free--;
-    else await new Promise<void>((resolve) => this.waiting.push(resolve));
+    else {
+      this.delays++;
+      await new Promise<void>((resolve) => this.waiting.push(resolve));
+    }
     try {
       return await work();
     } finally {

@@ -1,7 +1,5 @@
-import { createReadStream, fstatSync, statSync } from "node:fs";
-import { deferred, race, TIMED_OUT } from "../deadline.js";
-import { DURATION_HINT, formatDuration, MAX_DURATION_MS, parseDuration } from "../duration.js";
-import { codeOf, messageOf, UsageError } from "../errors.js";
+import { DURATION_HINT, MAX_DURATION_MS, parseDuration } from "../duration.js";
+import { messageOf, UsageError } from "../errors.js";
 import { explain } from "../log/explanation.js";
 import type { Expectation } from "../log/matching.js";
 import { describeExpectation } from "../log/matching.js";
@@ -9,36 +7,15 @@ import { DEFAULT_OH_DARN } from "../log/oh-darn.js";
 import { OhDarnTally } from "../log/oh-darn-tally.js";
 import type { Pattern } from "../log/pattern.js";
 import { invalidRegex, warningsAbout } from "../log/pattern.js";
-import { PatternSet } from "../log/pattern-set.js";
-import type { LogRecord } from "../log/record.js";
-import { LogStore } from "../log/store.js";
-import { excerpt, printable, quoteRecord } from "../log/text.js";
-import { fileChunks, plainText } from "../log/text-input.js";
-import { TextScanner } from "../log/text-scanner.js";
-import type { WatchOutcome } from "../log/watch.js";
+import { printable, quoteRecord } from "../log/text.js";
 import { Watch } from "../log/watch.js";
 import { plural } from "../report/wording.js";
 import type { Arguments, Command } from "./command.js";
 import { repeatedFlag, valueFlag } from "./command.js";
-import { listenOn, note, PORT_FLAGS } from "./port.js";
+import { note, PORT_FLAGS } from "./port.js";
 import { STATUS } from "./status.js";
-
-const DEFAULT_TIMEOUT_MS = 30_000;
-
-interface Job {
-  readonly watch: Watch;
-  readonly ohDarn: readonly Pattern[];
-  readonly tally: OhDarnTally;
-  readonly timeoutMs: number | undefined;
-}
-
-interface Result {
-  readonly outcome: WatchOutcome;
-  readonly lines: number;
-  /** Completes "did not come". */
-  readonly when: string;
-  quote(record: LogRecord): string;
-}
+import type { Result } from "./watch-input.js";
+import { quoteLine, watchPort, watchText } from "./watch-input.js";
 
 function patternsOf(args: Arguments, flag: string): Pattern[] | undefined {
   return (args[flag] as readonly string[] | undefined)?.map((source) => {
@@ -57,72 +34,6 @@ function timeoutOf({ timeout }: Arguments): number | undefined {
   throw new UsageError(
     `--timeout is "${timeout}", which is not a duration from 1ms to 24d: ${DURATION_HINT}.`,
   );
-}
-
-function quoteLine({ seq, message, cut }: LogRecord): string {
-  return `line ${seq}${cut ? " (cut at 1 MiB)" : ""}: ${excerpt(message)}`;
-}
-
-async function watchText(file: string, { watch, ohDarn, tally, timeoutMs }: Job): Promise<Result> {
-  const firstOhDarn = watch.patterns.length;
-  const set = new PatternSet([...watch.patterns, ...ohDarn]);
-  const scanner = new TextScanner(set, (record, numbers) => {
-    const expected = numbers.filter((number) => number < firstOhDarn);
-    watch.offer(record, expected, set);
-    if (expected.length < numbers.length) tally.add(record);
-  });
-  const name = file === "-" ? "standard input" : file;
-  let endedEarly = false;
-  try {
-    const found = file === "-" ? fstatSync(0) : statSync(file);
-    if (found.isDirectory()) throw new UsageError(`cannot read ${name}: it is a folder.`);
-    const isRegular = file !== "-" && found.isFile();
-    const chunks = isRegular ? fileChunks(file) : file === "-" ? process.stdin : createReadStream(file);
-    const reading = (async () => {
-      for await (const chunk of plainText(chunks)) scanner.push(chunk);
-    })();
-    // Only a pipe can go on for ever.
-    endedEarly =
-      (await (isRegular || timeoutMs === undefined ? reading : race(reading, timeoutMs))) === TIMED_OUT;
-  } catch (error) {
-    const code = codeOf(error);
-    if (!code) throw error;
-
-    const cause = code.startsWith("Z_")
-      ? `its gzip data is damaged after line ${scanner.lines} (${messageOf(error)})`
-      : code === "ENOENT"
-        ? "it does not exist"
-        : messageOf(error);
-    throw new UsageError(`cannot read ${name}: ${cause}.`);
-  }
-  scanner.end();
-  if (endedEarly) note(`${name} had not ended when the time was up, so it was not read to its end`);
-  if (scanner.lines === 0 && firstOhDarn === 0)
-    throw new UsageError(`${name} is empty, so there is nothing to judge.`);
-  return {
-    outcome: watch.outcome(() => scanner.sample()),
-    lines: scanner.lines,
-    when: endedEarly ? `within ${formatDuration(timeoutMs ?? 0)}` : `before the end of ${name}`,
-    quote: quoteLine,
-  };
-}
-
-async function watchPort(
-  args: Arguments,
-  { watch, tally, timeoutMs = DEFAULT_TIMEOUT_MS }: Job,
-): Promise<Result> {
-  const decided = deferred();
-  const store = new LogStore(decided.reject);
-  const set = new PatternSet(watch.patterns);
-  store.subscribe((record) => {
-    tally.read(record);
-    watch.offer(record, set.matching(record), set);
-    if (watch.isMet) decided.resolve();
-  });
-  const listener = await listenOn(store, args);
-  await race(decided.promise, timeoutMs).finally(() => listener.close());
-  const when = `within ${formatDuration(timeoutMs)}`;
-  return { outcome: watch.outcome(() => store.since(0)), lines: store.position, when, quote: quoteRecord };
 }
 
 function report(
@@ -179,7 +90,7 @@ export const watchCommand: Command = {
     const ohDarn = ownOhDarn ?? DEFAULT_OH_DARN;
     const expectations = expected.map((pattern) => ({ patterns: [pattern] }));
     const tally = new OhDarnTally(isPort ? ohDarn : [], ignore);
-    const job = {
+    const search = {
       watch: new Watch(expectations, args.strict === true),
       ohDarn,
       tally,
@@ -187,7 +98,11 @@ export const watchCommand: Command = {
     };
     for (const warning of warningsAbout([...expected, ...ohDarn, ...ignore])) note(printable(warning));
     try {
-      return report(await (isPort ? watchPort(args, job) : watchText(file ?? "-", job)), expectations, tally);
+      return report(
+        await (isPort ? watchPort(args, search) : watchText(file ?? "-", search)),
+        expectations,
+        tally,
+      );
     } catch (error) {
       // A failure outranks an error.
       if (tally.count === 0) throw error;

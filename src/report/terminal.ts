@@ -28,6 +28,13 @@ const NAME_CHARS = 22;
 const TARGET_CHARS = 8;
 const INDENT = " ".repeat(7);
 
+const MOST_NAMED = 5;
+
+function someOf(items: readonly string[], separator: string): string {
+  const rest = items.length - MOST_NAMED;
+  return items.slice(0, MOST_NAMED).join(separator) + (rest > 0 ? ` and ${rest} more` : "");
+}
+
 type Colour = "green" | "red" | "yellow" | "dim";
 const LABELS: Readonly<Record<Result, [string, Colour]>> = {
   pass: ["pass ", "green"],
@@ -151,7 +158,7 @@ export class TerminalReporter {
     const isNew = problem?.iterations.length === 1 && problem.sort !== "known";
     const asides = [
       event.job > 0 && `job ${event.job}`,
-      isTest && event.prepared.length > 0 && `first: ${event.prepared.join(", ")}`,
+      isTest && event.prepared.length > 0 && `first: ${someOf(event.prepared, ", ")}`,
       event.reason,
       problem?.sort === "known"
         ? event.known
@@ -162,7 +169,7 @@ export class TerminalReporter {
       String(isTest ? event.iteration : "").padStart(5),
       colours[colour](label),
       nameOf(event).padEnd(NAME_CHARS),
-      (isTest ? event.targets.join() : "").padEnd(TARGET_CHARS),
+      (isTest ? someOf(event.targets, ",") : "").padEnd(TARGET_CHARS),
       formatDuration(event.ms).padStart(6),
       ...(aside ? [colours.dim(aside)] : []),
     ];

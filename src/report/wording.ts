@@ -135,9 +135,9 @@ export function repeatCommand(
   program = "fuzzy-monkey",
 ): string {
   const { args, mode, folder, shard = WHOLE, offset = 0 } = jobs.originOf(job);
-  const own = iteration - offset;
-  if (folder && own > 0) return commandOf(["replay", folder, "--to", `${own}`], program);
-  const limit = mode === "once" ? [] : ["--iterations", String(Math.max(shard.index, own))];
+  const record = folder && jobs.originOf(0).folder;
+  if (record && iteration > 0) return commandOf(["replay", record, "--to", `${iteration}`], program);
+  const limit = mode === "once" ? [] : ["--iterations", String(Math.max(shard.index, iteration - offset))];
   return commandOf([...args, ...limit], program);
 }
 

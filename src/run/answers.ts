@@ -1,6 +1,6 @@
 import type { ExecResult } from "../cluster/backend.js";
 import type { Node } from "../cluster/node.js";
-import { race, TIMED_OUT } from "../deadline.js";
+import { poll, race, TIMED_OUT } from "../deadline.js";
 import { HarnessError, messageOf } from "../errors.js";
 import { excerpt } from "../log/text.js";
 import type { ExplainedAnswer } from "../system/audit-schema.js";
@@ -57,6 +57,17 @@ export function requireRunnable(
     );
 }
 
+/** Like `poll`, for a round of questions. If some had to wait their turn, one more round begins after the deadline. */
+export async function pollNodes(
+  episode: Episode,
+  round: () => Promise<boolean>,
+  limitMs: number,
+): Promise<boolean> {
+  const gate = episode.rig.cluster.gates.ask;
+  const { delays } = gate;
+  return (await poll(round, limitMs, episode.signal)) || (gate.delays > delays && round());
+}
+
 /** Puts a question to one node. */
 export async function ask(
   episode: Episode,
@@ -67,10 +78,12 @@ export async function ask(
 ): Promise<Answer> {
   episode.signal.throwIfAborted();
   try {
-    return await episode.rig.cluster.gates.ask.pass(() => {
+    const put = (): Promise<Answer> => {
       episode.signal.throwIfAborted();
       return askRunning(episode, question, node, timeoutMs, about);
-    });
+    };
+    // A command about a peer, such as the word that it is fenced, may be what the others are waiting for.
+    return await (about ? put() : episode.rig.cluster.gates.ask.pass(put));
   } catch (error) {
     // On a node that is short of memory, the command itself may be what was killed.
     if (!node.isCasualty && !episode.rig.cluster.faults.afflicts(node.name, "memory")) throw error;

@@ -1,10 +1,10 @@
 import type { Node } from "../cluster/node.js";
-import { poll, sleep } from "../deadline.js";
+import { sleep } from "../deadline.js";
 import { formatDuration } from "../duration.js";
 import type { Audit } from "../system/model.js";
 import { questionFor } from "../system/model.js";
 import type { Answer } from "./answers.js";
-import { ask, describeAnswer } from "./answers.js";
+import { ask, describeAnswer, pollNodes } from "./answers.js";
 import { whyAuditDoesNotApply } from "./applicability.js";
 import type { Ruling } from "./audit-rules.js";
 import { ruleOnAnswers, safetyOf, sidesToAsk } from "./audit-rules.js";
@@ -107,7 +107,7 @@ export async function runAudits(episode: Episode, audits: readonly Audit[]): Pro
       return last.ruling.kind === "holds";
     };
     const startedAt = performance.now();
-    const held = await poll(holds, limitOf(episode, audit), episode.signal);
+    const held = await pollNodes(episode, holds, limitOf(episode, audit));
     if (held)
       episode.waits.note(`audit ${audit.name}`, performance.now() - startedAt, limitOf(episode, audit));
     logger.debug({ audit: audit.name, held, answers: last?.answers.map(describeAnswer) }, "audit");

@@ -3,7 +3,7 @@ import type { NodeAction } from "../cluster/node.js";
 import type { Shard } from "./shard.js";
 
 export const FORMAT = 1;
-/** The errors of a run that has shown nothing. They say nothing of a run that has other parts too. */
+/** The errors of a run that has shown nothing. Where its tests were only skipped or known, other jobs may make up for that. */
 export const NOTHING_SHOWN: readonly [ran: string, passed: string] = ["no test ran", "no test passed"];
 
 /** In order of precedence: a failure's kind is the first of these among its findings. */
@@ -124,6 +124,8 @@ export interface JobEvent extends Pick<StartEvent, "run" | "seed" | "mode" | "ar
   readonly within: string;
   /** By how much its tests' numbers here exceed its own. */
   readonly offset: number;
+  /** Which event of its own journal this is, from 1. */
+  readonly place: number;
 }
 
 /** A new controller carries the run on, with a cluster of its own. */

@@ -80,7 +80,14 @@ function begin({ system, backend, options, plan, recorder, cutOff }: Execution, 
     nodes: system.members.length,
     workload: system.workload?.name,
   };
-  const how = { mode, limit, inapplicable, args, shard, folder: plan.hear && folder.path };
+  const how = {
+    mode,
+    limit,
+    inapplicable,
+    args,
+    shard,
+    folder: plan.hear || mode === "guided" ? folder.path : undefined,
+  };
   const jobs = options.jobs > 1 ? options.jobs : undefined;
   recorder.write({ type: "start", run, format: FORMAT, seed, ...what, ...how, jobs });
   for (const why of new Set(Object.values(backend.lacks))) {

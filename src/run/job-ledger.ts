@@ -7,7 +7,7 @@ export type Origin = Pick<StartEvent, "seed" | "mode" | "args" | "folder" | "sha
 
 /** Where each job of a run came from and how far it has got. Job 0 is the run itself, and most have no other. */
 export class JobLedger {
-  /** How many events each has on record. */
+  /** How far each one's own journal is on record. */
   readonly heard = new Map<number, number>();
   private readonly origins = new Map<number, Origin>();
   private readonly lastTests = new Map<number, number>();
@@ -20,7 +20,7 @@ export class JobLedger {
 
   add(event: JournalEvent): void {
     const { job } = event;
-    this.heard.set(job, (this.heard.get(job) ?? 0) + 1);
+    this.heard.set(job, event.type === "job" ? event.place : (this.heard.get(job) ?? 0) + 1);
     if (event.type === "start" || event.type === "job") this.origins.set(job, event);
     if (event.type === "job") this.going.add(job);
     else if (event.type === "job-end") this.going.delete(job);

@@ -8,7 +8,7 @@ import { hasProbe, hasSignal, roleOf } from "../system/model.js";
 import type { Pair } from "./acquaintance.js";
 import { pairOf } from "./acquaintance.js";
 import type { Answer } from "./answers.js";
-import { ask, describeAnswer } from "./answers.js";
+import { ask, describeAnswer, pollNodes } from "./answers.js";
 import type { Episode } from "./episode.js";
 import { expectLines } from "./expecting.js";
 import type { Rig } from "./rig.js";
@@ -156,7 +156,7 @@ async function awaitWord(episode: Episode): Promise<string[] | undefined> {
     ];
     return answers.every(({ reply }) => reply === "yes");
   };
-  return (await poll(isSettled, limitMs, episode.signal)) ? undefined : unrest;
+  return (await pollNodes(episode, isSettled, limitMs)) ? undefined : unrest;
 }
 
 async function awaitQuiet(episode: Episode): Promise<string[] | undefined> {

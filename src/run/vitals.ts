@@ -5,12 +5,11 @@ import { isShortOfRoom, parseSpace, spaceScript } from "../cluster/free-space.js
 import type { Node } from "../cluster/node.js";
 import type { ProcessInfo } from "../cluster/processes.js";
 import { listingScript, mustExec, parseListing } from "../cluster/processes.js";
-import { poll } from "../deadline.js";
 import { formatSize } from "../size.js";
 import type { VitalAudit } from "../system/model.js";
 import { roleOf } from "../system/model.js";
 import { fillText } from "../system/template.js";
-import { ask, describeAnswer } from "./answers.js";
+import { ask, describeAnswer, pollNodes } from "./answers.js";
 import type { Episode } from "./episode.js";
 import type { Finding } from "./events.js";
 import { Growth } from "./growth.js";
@@ -108,7 +107,7 @@ async function disagreement(episode: Episode, node: Node, { programs }: Vitals):
     }
     return !why;
   };
-  await poll(agrees, episode.limits.audit, episode.signal);
+  await pollNodes(episode, agrees, episode.limits.audit);
   return why;
 }
 

@@ -35,7 +35,7 @@ test("a system that needs a missing engine cannot be tested", async () => {
 });
 
 test("a node that logs nothing is named", async () => {
-  const cwd = toy({ nodes: 2, start: `test {node} = n2 || echo ready; ${IDLE}`, timeout: { boot: "3s" } });
+  const cwd = toy({ nodes: 2, start: `test {node} = n2 || echo ready; ${IDLE}`, timeout: { boot: "5s" } });
   const { stdout } = await monkey(3, ["doctor"], { cwd });
   assert.match(
     stdout,

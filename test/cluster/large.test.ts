@@ -83,9 +83,15 @@ test(
   "twenty nodes that watch each other are split in halves and meet again",
   await needsNamespaces(),
   async () => {
-    const flags = "--nodes 20 --set beat=400 --sequence halves --iterations 1 --seed 1".split(" ");
+    const flags = "--nodes 20 --set beat=1000 --sequence halves --iterations 1 --seed 1".split(" ");
     const run = await monkey(0, ["run", packageFile("bench/light"), ...flags]);
     const lost = new Set(run.file("cluster.log").match(/n\d+ peer n\d+ lost/g));
     assert.ok(lost.size >= 2 * 10 * 10, `${lost.size}`);
   },
 );
+
+test("an audit whose questions had to wait is asked once more after its limit", async () => {
+  const body = `const asked = new Set();
+    audit({ name: "second time", expect: "all", timeout: "1ms", run: ({ node }) => asked.has(node.name) || !asked.add(node.name) });`;
+  await runOwnTest(0, body, { keys: { nodes: MOST_AT_ONCE + 1, timeout: "60s" } });
+});

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { allGone, endsWith, monkey, startMonkey, until } from "../support/monkey.js";
@@ -83,7 +83,7 @@ test("a failure of several jobs is one, with its evidence, hook, replay and shri
 test("--until-fail stops the other jobs, and --keep keeps only the cluster that failed", async () => {
   const firstFails = testFile(`const { mkdirSync } = await import("node:fs");
     try { mkdirSync("first"); } catch { await new Promise(() => {}); }
-    await log.expect([pattern\`never\`], async () => {}, { timeout: "50ms" });`);
+    audit({ name: "never", run: "false", expect: "all", when: "always" });`);
   const run = startMonkey(words("run --only mine --jobs 3 --until-fail --keep"), {
     cwd: toy({ nodes: 1 }, firstFails),
   });
@@ -122,6 +122,38 @@ for (const signal of ["SIGINT", "SIGKILL"])
     await monkey(0, words("run --resume r --iterations 8"), { cwd });
     assert.deepEqual([numbersOf(run), run.summary.passed], [upTo(8), 8]);
   });
+
+test("a resumed job that dies before it has begun is no pass, and one that has lost tests is not resumed", async () => {
+  const dying =
+    'if (process.send && (await import("node:fs")).existsSync("die")) process.kill(process.pid, "SIGKILL");';
+  const cwd = toy(
+    { nodes: 1 },
+    { "tests-bank/mine.ts": `${dying}\nexport default { name: "mine", async run() {} };` },
+  );
+  await monkey(0, words("run --only mine --jobs 2 --iterations 2 --out r"), { cwd });
+  writeFileSync(join(cwd, "die"), "");
+  assert.match((await monkey(3, words("run --resume r --iterations 4"), { cwd })).stderr, /job 2 ended with/);
+  rmSync(join(cwd, "r/jobs/2"), { recursive: true });
+  const refused = await monkey(2, words("run --resume r --iterations 4"), { cwd });
+  assert.match(refused.stderr, /jobs\/2\/journal.jsonl has lost its test 2/);
+});
+
+test("a job that never got to its tests is no pass, even if the reason is known", async () => {
+  const onlyFirst = {
+    name: "first",
+    run: "mkdir {here}/first && touch {dir}/won; test -e {dir}/won",
+    expect: "all",
+  };
+  const keys = {
+    nodes: 1,
+    audits: [{ ...onlyFirst, when: "always" }],
+    known: [{ pattern: "first", reason: "a race" }],
+  };
+  const run = await monkey(3, words("run --only mine --jobs 2 --iterations 2"), {
+    cwd: toy(keys, testFile("")),
+  });
+  assert.deepEqual([run.summary.passed, run.summary.errors], [1, 1]);
+});
 
 test("jobs and shards that cannot be are refused", async () => {
   const cwd = toy();

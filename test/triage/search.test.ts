@@ -161,3 +161,11 @@ test("a test of the leader gives way at once to one of the same node, which need
   );
   assert.equal(names, "cut,pause,restart");
 });
+
+test("a try that failed counts, although the search ends during another of its batch", async () => {
+  const attempt = async (steps) =>
+    steps.length === 1 ? { failedAfter: 1, prepared: 0 } : Promise.reject(new Error("late"));
+  const search = new Search({ attempt, onBetter() {}, jobs: 4 }, new Understudies([], () => false));
+  await assert.rejects(search.reproduce(noise(9)), /late/);
+  assert.equal(search.best.length, 1);
+});

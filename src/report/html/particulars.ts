@@ -21,7 +21,7 @@ export function particularsSection({ start, tally, conditions, notes }: Recorded
   const drawn = conditions.map(
     (event) => `Before test ${event.nextTest}: ${describeConditions(event).join("; ")}`,
   );
-  const jobs = start.merged ? Array.from({ length: start.jobs ?? 0 }, (_, at) => at + 1) : [0];
+  const jobs = start.jobs && start.folder ? Array.from({ length: start.jobs }, (_, at) => at + 1) : [0];
   const repeats = jobs
     .filter((job) => tally.jobs.heard.has(job))
     .slice(0, MOST_LISTED)

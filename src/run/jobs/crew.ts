@@ -30,6 +30,7 @@ export class Crew {
   /** The jobs of a run that was killed have outlived it by a few events. */
   async catchUp(signal: AbortSignal | undefined): Promise<void> {
     for (const job of this.jobs) await job.catchUp(signal);
+    for (const job of this.jobs) job.requireWhole();
   }
 
   async run(hooks: Hooks, interrupt: AbortSignal): Promise<void> {

@@ -5,6 +5,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describeExit, shellStatus } from "../../cluster/exit-status.js";
 import { poll } from "../../deadline.js";
+import { UsageError } from "../../errors.js";
 import { packageFile } from "../../package-files.js";
 import type { JournalEvent } from "../events.js";
 import type { Mishap } from "../hooks.js";
@@ -42,10 +43,22 @@ export class Job {
 
   /** Puts on the run's record what the job's journal has beyond it. */
   async catchUp(signal?: AbortSignal): Promise<void> {
-    if (!existsSync(this.folder.journal)) return;
-    await poll(() => !isRunning(this.folder) || signal?.aborted === true, LEAVING_LIMIT_MS);
-    let heard = this.own.jobs.heard.get(0) ?? 0;
-    for await (const event of readJournal(this.folder.journal)) if (heard-- <= 0) this.hear(event);
+    const { folder, number, relay } = this;
+    const { jobs } = this.recorder.tally;
+    if (existsSync(folder.journal)) {
+      await poll(() => !isRunning(folder) || signal?.aborted === true, LEAVING_LIMIT_MS);
+      const recorded = jobs.heard.get(number) ?? 0;
+      let heard = relay.count;
+      for await (const event of readJournal(folder.journal))
+        if (heard-- <= 0) this.hear(event, relay.count >= recorded);
+    }
+  }
+
+  /** A job that had lost tests would run them again under the same numbers. */
+  requireWhole(): void {
+    const last = this.recorder.tally.jobs.lastTestOf(this.number);
+    if (this.own.jobs.lastTestOf(0) < last)
+      throw new UsageError(`the run cannot be resumed: ${this.folder.journal} has lost its test ${last}.`);
   }
 
   isDone(iterations: number | undefined, durationMs: number | undefined): boolean {
@@ -57,6 +70,7 @@ export class Job {
   /** Resolves once its process has ended. If that was not as it should be, the run has an error. */
   async run(options: RunOptions, afterFailure: (mishap: Mishap) => Promise<void>): Promise<void> {
     let trouble: string | undefined;
+    const heardBefore = this.relay.count;
     // Detached, so that Ctrl-C reaches the run alone.
     const child = fork(packageFile("dist/src/cli/job-main.js"), {
       detached: true,
@@ -65,17 +79,18 @@ export class Job {
     });
     this.child = child;
     child.on("message", (word: Word) => {
-      if (word.type === "event") this.hear(word.event);
+      if (word.type === "event") this.hear(word.event, true);
       else if (word.type === "trouble") trouble = word.message;
-      else if (word.type === "failure" && this.failure)
-        void afterFailure({ ...this.failure, evidence: word.evidence }).finally(() =>
-          this.tell({ type: "go on" }),
-        );
+      else
+        void Promise.resolve(
+          this.failure && afterFailure({ ...this.failure, evidence: word.evidence }),
+        ).finally(() => this.tell({ type: "go on" }));
     });
     this.tell({ type: "run", options: this.ownOptions(options) });
     const [code, signal] = await once(child, "close");
     await this.catchUp();
-    const { ending } = this.own;
+    // An end from before it was resumed says nothing of this process.
+    const ending = this.relay.count > heardBefore ? this.own.ending : undefined;
     if (!trouble && (ending === "finished" || (ending && this.isStopped))) return;
     const how = ending ? "was interrupted" : `ended with ${describeExit(shellStatus(code, signal))}`;
     this.recorder.write({
@@ -106,10 +121,9 @@ export class Job {
     if (this.child?.connected) this.child.send(order, () => {});
   }
 
-  private hear(event: JournalEvent): void {
+  private hear(event: JournalEvent, isNews: boolean): void {
     const { recorder, own, number } = this;
     const relayed = this.relay.of(event);
-    const isNews = (own.jobs.heard.get(0) ?? 0) >= (recorder.tally.jobs.heard.get(number) ?? 0);
     own.add(event);
     if (!relayed || !isNews) return;
     recorder.relay(relayed);

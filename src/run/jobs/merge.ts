@@ -3,9 +3,10 @@ import { appendFileSync, copyFileSync, cpSync, existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { newRunId } from "../../cluster/cluster.js";
 import { HarnessError, messageOf, UsageError } from "../../errors.js";
+import { groupBy } from "../../history/operation.js";
 import type { JournalEvent, RunEvent, StartEvent } from "../events.js";
 import { FORMAT } from "../events.js";
-import { shardText } from "../shard.js";
+import { shardText, split, WHOLE } from "../shard.js";
 import { readJournal } from "../storage/journal.js";
 import type { RunFolder } from "../storage/run-folder.js";
 import { createRunFolder, folderAt } from "../storage/run-folder.js";
@@ -44,13 +45,14 @@ async function readParts(folders: readonly RunFolder[]): Promise<Part[]> {
 
 /** A matrix that has lost a shard has not shown what it set out to. */
 function missingShards(parts: readonly Part[]): string[] {
-  const shards = parts.flatMap(({ start }) => start.shard ?? []);
-  const present = new Set(shards.map(shardText));
-  return [...new Set(shards.map(({ count }) => count))].flatMap((count) =>
-    Array.from({ length: count }, (_, at) => shardText({ index: at + 1, count })).filter(
-      (one) => !present.has(one),
-    ),
-  );
+  const starts = parts.flatMap(({ start }) => (start.shard ? { ...start, shard: start.shard } : []));
+  const matrices = groupBy(starts, ({ shard, mode, limit }) => `${shard.count} ${mode} ${limit.total}`);
+  return [...matrices.values()].flatMap((matrix) => {
+    const present = new Set(matrix.map(({ shard }) => shard.index));
+    return split(WHOLE, matrix[0]?.shard.count ?? 0).flatMap((one) =>
+      present.has(one.index) ? [] : shardText(one),
+    );
+  });
 }
 
 /** The shards of one run have numbered their tests apart already. */
@@ -105,12 +107,12 @@ async function* byTime(sources: readonly AsyncGenerator<JournalEvent, void>[]): 
   }
 }
 
-function startOf(parts: readonly Part[], first: Part): JournalEvent {
+function startOf(parts: readonly Part[], first: Part, folder: string): JournalEvent {
   const starts = parts.map(({ start }) => start);
-  const { shard, folder, ...start } = first.start;
+  const { shard, ...start } = first.start;
   return {
     ...start,
-    ...{ format: FORMAT, run: newRunId(), limit: {}, merged: parts.length },
+    ...{ format: FORMAT, run: newRunId(), limit: {}, folder, merged: parts.length },
     seed: [...new Set(starts.map(({ seed }) => seed))].join(", "),
     jobs: starts.reduce((sum, { jobs = 1 }) => sum + jobs, 0),
     time: starts.map(({ time }) => time).sort()[0] ?? start.time,
@@ -145,7 +147,7 @@ export async function mergeRuns(folders: readonly RunFolder[], out: string | und
       appendFileSync(merged.journal, lines.splice(0).join(""));
   };
   const conclude = (event: RunEvent): void => write({ ...event, job: 0, time });
-  write(startOf(parts, first));
+  write(startOf(parts, first, merged.path));
   for await (const event of byTime(sources)) write(event);
   const missing = missingShards(parts);
   const more = missing.length > MOST_NAMED ? ` and ${missing.length - MOST_NAMED} more` : "";

@@ -9,6 +9,9 @@ export function jobFolderName(number: number): string {
 
 /** Turns the events of a run into those of a job in a greater one, each into exactly one. */
 export class Relay {
+  /** How many events it has been given. */
+  count = 0;
+  private hasTested = false;
   private start: StartEvent | undefined;
 
   constructor(
@@ -20,6 +23,8 @@ export class Relay {
 
   /** Nothing, for the beginning and end of a run that has jobs, as those have their own. */
   of(event: JournalEvent): JournalEvent | undefined {
+    this.count++;
+    this.hasTested ||= event.type === "iteration";
     if (event.type === "start") this.start = event;
     if (!this.start?.jobs) return this.moved(event, this.job);
     if (event.job > 0) return this.moved(event, this.job + event.job - 1);
@@ -39,7 +44,7 @@ export class Relay {
       case "end":
         return { ...event, type: "job-end", job };
       case "error":
-        return NOTHING_SHOWN.includes(event.message)
+        return this.hasTested && NOTHING_SHOWN.includes(event.message)
           ? { type: "note", text: event.message, job, time }
           : { ...event, job };
       case "evidence": {
@@ -62,6 +67,7 @@ export class Relay {
 
   private heading(run: string): JobEvent {
     const { seed = "", mode = "random", args = [], folder, shard } = this.start ?? {};
-    return { type: "job", run, seed, mode, args, folder, shard, within: this.within, offset: this.offset };
+    const { within, offset, count: place } = this;
+    return { type: "job", run, seed, mode, args, folder, shard, within, offset, place };
   }
 }

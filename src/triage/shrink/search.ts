@@ -1,5 +1,4 @@
 // Looks for the plainest sequence that still fails, where a sequence that can fail need not every time.
-import { allFinished } from "../../deadline.js";
 import type { Step } from "../script.js";
 import type { Sequence } from "./moves.js";
 import { aboutOneNode, inPairs, withFewerDelays, withFewerSlowNodes, withoutSome } from "./moves.js";
@@ -106,7 +105,7 @@ export class Search {
       );
       const cheapest = (batch: readonly Sequence[]): Sequence | undefined =>
         least([...hopeful, leadUp], (tail) => (1 + triesOf(tail, batch)) ** 2 * (tail.length + BOOT_COST));
-      this.acceptShortest(await this.play(this.batchOf(cheapest)));
+      await this.play(this.batchOf(cheapest), (played) => this.acceptShortest(played));
     }
   }
 
@@ -138,15 +137,17 @@ export class Search {
     for (let best = before; best; best = this.best) {
       const batch = await this.nextOf(candidatesFor(best), best);
       if (batch.length === 0) break;
-      const played = await this.play(batch);
-      for (const { sequence, prepared } of played)
-        if (isCosmetic && prepared > this.prepared) this.rateOf(sequence).isRefused = true;
-      const isConvincing = ({ failed, isRefused }: Results): boolean => failed > 1 && !isRefused;
-      this.acceptShortest(
-        played.filter(({ sequence }) => !isCosmetic || isConvincing(this.rateOf(sequence))),
-      );
+      await this.play(batch, (played) => this.acceptShortest(isCosmetic ? this.convincing(played) : played));
     }
     return this.best !== before;
+  }
+
+  private convincing(played: readonly Played[]): Played[] {
+    return played.filter(({ sequence, prepared }) => {
+      const rate = this.rateOf(sequence);
+      if (prepared > this.prepared) rate.isRefused = true;
+      return rate.failed > 1 && !rate.isRefused;
+    });
   }
 
   /** Those that are likeliest to fail for what they cost. A part of a sequence that has passed is less likely to. */
@@ -202,9 +203,14 @@ export class Search {
     return key;
   }
 
-  private async play(batch: readonly Sequence[]): Promise<Played[]> {
-    const played = await allFinished(
-      batch.map(async (sequence) => ({ ...(await this.lab.attempt(sequence)), sequence })),
+  /** `review` gets the tries that ended, even if the search is ended during the others. */
+  private async play(
+    batch: readonly Sequence[],
+    review?: (played: readonly Played[]) => void,
+  ): Promise<void> {
+    const tries = batch.map(async (sequence) => ({ ...(await this.lab.attempt(sequence)), sequence }));
+    const played = (await Promise.allSettled(tries)).flatMap((one) =>
+      one.status === "fulfilled" ? one.value : [],
     );
     for (const { sequence, isSpoilt, failedAfter } of played) {
       const rate = this.rateOf(sequence);
@@ -213,7 +219,8 @@ export class Search {
       if (failedAfter === undefined) this.passed.push(sequence);
       else rate.failed++;
     }
-    return played;
+    review?.(played);
+    await Promise.all(tries);
   }
 
   private acceptShortest(played: readonly Played[]): void {
