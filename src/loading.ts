@@ -1,5 +1,6 @@
 import { LifeCaptures } from "./capture/lives.js";
 import { goldenAudit } from "./golden/audit.js";
+import { countingLives } from "./isolation/lives.js";
 import type { Execution } from "./run/execute.js";
 import type { LaunchWrapperClass } from "./run/launch-wrapper.js";
 import type { Options } from "./run/options.js";
@@ -11,6 +12,11 @@ export function loadSystemOf(options: Options): Promise<System> {
   return loadSystem(options.system, options, { golden: goldenAudit });
 }
 
-export function wrappersFor({ options }: Pick<Execution, "options" | "system">): LaunchWrapperClass[] {
+/** Asked once for a run, as its clusters share what `--instrument` has seen. */
+export function wrappersFor({
+  options,
+  recorder,
+}: Parameters<Execution["wrappersFor"]>[0]): LaunchWrapperClass[] {
+  if (options.instrument) return [countingLives(recorder.folder.feedback, options.logBudget)];
   return options.capture ? [LifeCaptures] : [];
 }

@@ -30,21 +30,39 @@ interface Setting {
   readonly cwd?: string;
 }
 
+/** A file that loads first in each Node.js process, and finds its orders in a variable, as JSON. */
+export interface Preload {
+  readonly file: string;
+  readonly variable: string;
+  readonly orders: unknown;
+  /** A folder to remove if this process is killed. */
+  readonly scratch?: string;
+  /** A signal is passed on once the promise for it, if there is one, has resolved. */
+  beforeSignal?(name: NodeJS.Signals): Promise<void> | undefined;
+}
+
+export function launch(command: readonly string[], orders: Orders, setting: Setting): Promise<Launched> {
+  return launchWith(command, { file: PRELOAD, variable: ORDERS_VARIABLE, orders }, setting);
+}
+
 /** The program has a process group of its own, so that it gets each signal once: from this process. */
-export async function launch(
+export async function launchWith(
   [program = "", ...args]: readonly string[],
-  orders: Orders,
+  { file, variable, orders, scratch = "", beforeSignal }: Preload,
   setting: Setting,
 ): Promise<Launched> {
-  const NODE_OPTIONS = `${requireOption(PRELOAD)} ${setting.env.NODE_OPTIONS ?? ""}`;
-  const env = { ...setting.env, NODE_OPTIONS, [ORDERS_VARIABLE]: JSON.stringify(orders) };
+  const NODE_OPTIONS = `${requireOption(file)} ${setting.env.NODE_OPTIONS ?? ""}`;
+  const env = { ...setting.env, NODE_OPTIONS, [variable]: JSON.stringify(orders) };
   let child: ChildProcess | undefined;
   const suspend = (): void => {
     child?.kill("SIGSTOP");
     process.kill(process.pid, "SIGSTOP");
   };
+  const passOn = (name: NodeJS.Signals): void => {
+    void Promise.resolve(beforeSignal?.(name)).then(() => child?.kill(name));
+  };
   const relays = [
-    ...PASSED_ON.map((name) => [name, () => void child?.kill(name)] as const),
+    ...PASSED_ON.map((name) => [name, () => passOn(name)] as const),
     ["SIGTSTP", suspend] as const,
   ];
   const stopRelaying = (): void => {
@@ -61,7 +79,8 @@ export async function launch(
     );
   }
   // If this process is killed, its end of the pipe closes with nothing written.
-  const supervisor = spawn("/bin/sh", ["-c", 'read -r _ || kill -s KILL -- "-$0"', `${child.pid}`], {
+  const script = 'read -r _ || { kill -s KILL -- "-$0"; rm -rf -- "$1"; }';
+  const supervisor = spawn("/bin/sh", ["-c", script, `${child.pid}`, scratch], {
     stdio: ["pipe", "ignore", "ignore"],
     detached: true,
   });

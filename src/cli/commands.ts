@@ -15,6 +15,8 @@ export const COMMANDS = new Map<string, () => Promise<Command>>([
   ["watch", async () => (await import("./watch.js")).watchCommand],
   ["capture", async () => (await import("./capture.js")).captureCommand],
   ["playback", async () => (await import("./playback.js")).playbackCommand],
+  ["instrument", async () => (await import("./instrument.js")).instrumentCommand],
+  ["collect", async () => (await import("./collect.js")).collectCommand],
   ["doctor", async () => (await import("./doctor.js")).doctorCommand],
   ["completion", async () => (await import("./completion.js")).completionCommand],
 ]);

@@ -6,7 +6,7 @@ import type { LogStore } from "../log/store.js";
 import type { Arguments } from "./command.js";
 import { valueFlag } from "./command.js";
 
-const MAX_PORT = 65_535;
+export const MAX_PORT = 65_535;
 
 export const PORT_FLAGS: Readonly<Record<string, Options>> = {
   port: valueFlag("the TCP port to receive syslog on; 0 takes a free one"),

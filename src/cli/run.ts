@@ -29,6 +29,10 @@ export const runCommand: Command = {
     out: valueFlag("the run's folder; by default a new one under logs/"),
     keep: { type: "boolean", describe: "leave the cluster standing at the end" },
     capture: { type: "boolean", describe: "capture each Node.js node, so that a failure can be played back" },
+    instrument: {
+      type: "boolean",
+      describe: "count inside each Node.js node, so that explain can name lines of code",
+    },
     resume: valueFlag("carry on the run in this folder, with its count and its seed"),
     shrink: { type: "boolean", describe: "shrink each distinct failure at the end" },
     "shrink-budget": valueFlag("how long to shrink each; by default 20m"),
@@ -72,6 +76,7 @@ export const runCommand: Command = {
       shrink: args.shrink,
       shrinkBudget: args["shrink-budget"],
       capture: args.capture,
+      instrument: args.instrument,
       untilFail: args["until-fail"],
       logBudget: args["log-budget"],
       onFailure: args["on-failure"],

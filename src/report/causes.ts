@@ -1,23 +1,36 @@
 // What `explain` and `shrink` have found, in words.
 import type { Cause, Explanation } from "../triage/explain/explain.js";
 import { ENOUGH_TESTS } from "../triage/explain/explain.js";
+import type { CodePlace } from "../triage/explain/feedback/code-predicates.js";
 import type { Shrunk } from "../triage/shrink/result.js";
 import type { RecordedRun } from "./recorded-run.js";
 import { plural } from "./wording.js";
 
-export function describeCause({ failing, passing, otherwise, predicate }: Cause, at = 0): string {
+export function placeOf({ file, line }: CodePlace): string {
+  return `${file}:${line}`;
+}
+
+export function describeCause(
+  { failing, passing, otherwise, predicate }: Cause,
+  at = 0,
+  noun = "test",
+): string {
   const rest = `${otherwise.failing} of ${otherwise.failing + otherwise.passing} otherwise`;
-  return `${at > 0 ? "of the other tests, " : ""}fails ${failing} of ${failing + passing} times when ${predicate}; ${rest}`;
+  return `${at > 0 ? `of the other ${noun}s, ` : ""}fails ${failing} of ${failing + passing} times when ${predicate}; ${rest}`;
 }
 
 /** Its causes or, if it has none, why not. */
-export function causeLines({ causes, failing, passing }: Explanation): string[] {
-  if (causes.length > 0) return causes.map(describeCause);
+export function causeLines({ causes, code, failing, passing }: Explanation): string[] {
+  if (causes.length > 0) return causes.map((cause, at) => describeCause(cause, at));
   if (failing === 0) return ["it came outside any test, so there are no tests to compare"];
-  const counts = `${plural(failing, "failing test")} and ${passing} passing`;
+  return code.length > 0 ? ["no cause stands out but in the code"] : [whyNoCause(failing, passing, "test")];
+}
+
+export function whyNoCause(failing: number, passing: number, noun: string): string {
+  const counts = `${plural(failing, `failing ${noun}`)} and ${passing} passing`;
   return Math.min(failing, passing) < ENOUGH_TESTS
-    ? [`too little data to name a cause: ${counts}, where it takes about ${ENOUGH_TESTS} of each`]
-    : [`no cause stands out among ${counts}: nothing that is recorded makes it likelier than chance would`];
+    ? `too little data to name a cause: ${counts}, where it takes about ${ENOUGH_TESTS} of each`
+    : `no cause stands out among ${counts}: nothing that is recorded makes it likelier than chance would`;
 }
 
 export function describeOnlyInFailing(

@@ -3,7 +3,7 @@
 import { formatDuration } from "../duration.js";
 import { excerpt, printable } from "../log/text.js";
 import type { Problem } from "../run/problems.js";
-import { describeCause, describeShrunk, explanationOf } from "./causes.js";
+import { describeCause, describeShrunk, explanationOf, placeOf } from "./causes.js";
 import type { Comparison } from "./comparison.js";
 import { comparisonLists } from "./comparison.js";
 import type { RecordedRun } from "./recorded-run.js";
@@ -62,6 +62,9 @@ function problemParts(run: RecordedRun, problem: Problem, number: number): strin
       ? []
       : [`Repeat with ${code(repeatCommand(tally, firstComing(problem)))}`]),
     ...(explanation?.causes ?? []).map((cause, at) => `Cause: ${code(describeCause(cause, at))}`),
+    ...(explanation?.code ?? []).map(
+      (cause, at) => `At ${code(placeOf(cause))}: ${code(describeCause(cause, at))}`,
+    ),
     ...shrunk.flatMap((one) =>
       one.signature === signature
         ? `Shrunk to ${code(describeShrunk(one))}: ${code(commandOf(one.args))}`

@@ -98,6 +98,7 @@ export class Controller {
       draws,
       isEligible: (any) => isEligible(any, rig.topology),
     });
+    for (const wrapper of test ? rig.wrappers : []) await wrapper.beforeTest?.();
     if (!test || interrupt.aborted) return undefined;
     emit({ type: "begin", iteration: number, test: test.name });
     const episode = this.phases.newEpisode(draws);
@@ -110,6 +111,8 @@ export class Controller {
     });
     emit(endCensus());
     if (!played) return undefined;
+    for (const wrapper of rig.wrappers)
+      for (const one of (await wrapper.afterTest?.(number, played.verdict)) ?? []) emit(one);
     this.phases.done = place;
     const outcome = classify(played, test.name, rig.system.known);
     const { events, after: afterChurn } = churn.conclude(!wentWrong(outcome));

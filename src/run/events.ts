@@ -255,6 +255,8 @@ export type RunEvent =
   | { readonly type: "begin"; readonly iteration: number; readonly test: string }
   | ActionEvent
   | LinesEvent
+  /** With `--instrument`: how many branches the test that is judged next was the first of the run to take. */
+  | { readonly type: "reached"; readonly iteration: number; readonly branches: number }
   /** How a replay differed from its record in the test or phase that was judged last. */
   | { readonly type: "departure"; readonly iteration: number; readonly text: string }
   /** An Oh Darn that awaits its verdict. It is on record in case the controller does not live to give one. */

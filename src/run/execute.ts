@@ -44,7 +44,9 @@ export interface Execution {
   readonly cutOff?: CutOff;
   readonly signal?: AbortSignal;
   /** The tools that go into each life of each node. */
-  readonly wrappersFor: (run: Pick<Execution, "options" | "system">) => readonly LaunchWrapperClass[];
+  readonly wrappersFor: (
+    run: Pick<Execution, "options" | "system" | "recorder">,
+  ) => readonly LaunchWrapperClass[];
   /** Is handed the run once its controller exists. */
   readonly guard?: (run: Guarded) => void;
   /** Is called, and waited for, when the hook for a failure is. */
@@ -120,7 +122,8 @@ async function control(
     await onFailure?.(evidence, interrupt);
   };
   const { iterations, testingMs } = recorder.tally;
-  const stage = new Stage(system, backend, run, recorder, interrupt, wrappersFor({ options, system }));
+  const wrappers = wrappersFor({ options, system, recorder });
+  const stage = new Stage(system, backend, run, recorder, interrupt, wrappers);
   const controller = new Controller({
     ...{ stage, plan, interrupt, afterTrouble },
     past: { iterations, testingMs },

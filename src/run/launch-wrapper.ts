@@ -1,6 +1,7 @@
 import type { Cluster } from "../cluster/cluster.js";
 import type { Node } from "../cluster/node.js";
 import type { System } from "../system/model.js";
+import type { RunEvent, Verdict } from "./events.js";
 import type { Allowance } from "./node-evidence.js";
 
 /** Where a wrapper puts what it has of one node after a failure. */
@@ -18,6 +19,9 @@ export interface LaunchWrapper {
   prelude(node: Node, episode: object): Promise<string>;
   /** Saves what it has of the lives that had a part in this episode. */
   keep?(node: Node, episode: object, keeping: Keeping): Promise<void>;
+  /** Neither of these may reject. What the second returns goes on record before the test's verdict. */
+  beforeTest?(): Promise<void>;
+  afterTest?(iteration: number, verdict: Verdict): Promise<readonly RunEvent[]>;
 }
 
 export type LaunchWrapperClass = new (system: System, cluster: Cluster) => LaunchWrapper;

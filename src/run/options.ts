@@ -50,6 +50,7 @@ export interface RunOptions {
   readonly out?: string;
   readonly keep?: boolean;
   readonly capture?: boolean;
+  readonly instrument?: boolean;
   /** The folder of a run to carry on. */
   readonly resume?: string;
   readonly logBudget?: Size;
@@ -86,6 +87,7 @@ const schema = keys("an option", {
   out: words.optional(),
   keep: flag.default(false),
   capture: flag.default(false),
+  instrument: flag.default(false),
   resume: words.optional(),
   logBudget: size.refine((bytes) => bytes >= LEAST_LOG_BUDGET_BYTES, "must be at least 1MB.").default(1e9),
   onFailure: words.optional(),
@@ -102,6 +104,7 @@ const CONFLICTS = [
   ["sequence", "strategy"],
   ["sequence", "only"],
   ["sequence", "skip"],
+  ["capture", "instrument"],
 ] as const;
 
 export function flagOf(option: string): string {

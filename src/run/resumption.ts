@@ -16,6 +16,7 @@ export const CHANGEABLE: readonly string[] = [
   "duration",
   "keep",
   "capture",
+  "instrument",
   "logBudget",
   "onFailure",
   "onEnd",

@@ -155,9 +155,11 @@ export interface PastRun {
   /** In order, and one job's after another's. */
   readonly trials: readonly Trial[];
   readonly tally: Tally;
+  /** Where a test's report is, if it ran with `--instrument`. */
+  feedbackOf?(trial: Trial): { readonly folder: string; readonly name: number };
 }
 
-export async function readTrials({ journal }: RunFolder): Promise<PastRun> {
+export async function readTrials({ journal, path }: RunFolder): Promise<PastRun> {
   const [chronicles, tally] = [new Map<number, Chronicle>(), new Tally()];
   const trials: Trial[] = [];
   for await (const event of readJournal(journal)) {
@@ -167,7 +169,14 @@ export async function readTrials({ journal }: RunFolder): Promise<PastRun> {
     const trial = chronicle.add(event);
     if (trial) trials.push(trial);
   }
-  return { trials: trials.sort((a, b) => (a.job ?? 0) - (b.job ?? 0)), tally };
+  return {
+    trials: trials.sort((a, b) => (a.job ?? 0) - (b.job ?? 0)),
+    tally,
+    feedbackOf({ job = 0, iteration }) {
+      const { within = ".", offset = 0 } = tally.jobs.originOf(job);
+      return { folder: folderAt(join(path, within)).feedback, name: iteration - offset };
+    },
+  };
 }
 
 /** The folder of the job that ran these tests, which says what its cluster was. */

@@ -7,6 +7,7 @@ import type { Markup } from "../markup.js";
 import { markup } from "../markup.js";
 import type { RecordedRun } from "../recorded-run.js";
 import { commandOf } from "../wording.js";
+import { codeCauseHtml } from "./code-cause.js";
 import { fileLink, list, NOTHING } from "./parts.js";
 
 function meters({ failing, passing, otherwise }: Cause): Markup {
@@ -16,7 +17,7 @@ function meters({ failing, passing, otherwise }: Cause): Markup {
 }
 
 function explanationRows(explanation: Explanation): Markup {
-  const { causes, onlyInFailing, signatures } = explanation;
+  const { causes, code, onlyInFailing, signatures } = explanation;
   const lines = causeLines(explanation).map((line, at) => {
     const [cause, sentence] = [causes[at], `${line.charAt(0).toUpperCase()}${line.slice(1)}.`];
     return cause
@@ -32,6 +33,7 @@ function explanationRows(explanation: Explanation): Markup {
       markup`<code>${one.template}</code> <span class="quiet">${describeOnlyInFailing(one, explanation)}</span>`,
   );
   return markup`<dt>Cause</dt><dd class="cause">${lines}${together}</dd>
+${code.length > 0 ? markup`<dt>In the code</dt><dd class="cause">${code.map((cause, at) => codeCauseHtml(cause, at, "test"))}</dd>` : NOTHING}
 ${templates.length > 0 ? markup`<dt>Only when it fails</dt><dd class="cause">${list(templates)}</dd>` : NOTHING}`;
 }
 

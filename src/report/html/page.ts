@@ -77,7 +77,6 @@ function changesSection(run: RecordedRun, comparison: Comparison): Section {
   };
 }
 
-/** One file that needs no other. Its policy lets only its own script and style run, and nothing be fetched. */
 export function reportHtml(run: RecordedRun, comparison?: Comparison): string {
   const { start, tally, verdict, played, waits } = run;
   const drifts = driftsOf(played);
@@ -91,6 +90,21 @@ export function reportHtml(run: RecordedRun, comparison?: Comparison): string {
     ...(tally.iterations > 1 ? [pairsSection(run)] : []),
     particularsSection(run),
   ];
+  return pageHtml(
+    `${VERDICT_WORDS[verdict]}: ${describeRun(start)}`,
+    start.format,
+    bannerOf(run, drifts),
+    sections,
+  );
+}
+
+/** One file that needs no other. Its policy lets only its own script and style run, and nothing be fetched. */
+export function pageHtml(
+  title: string,
+  format: number,
+  banner: Markup,
+  sections: readonly Section[],
+): string {
   const [script = "", style = ""] = ["js", "css"].map((kind) =>
     readFileSync(packageFile(`dist/page/main.${kind}`), "utf8"),
   );
@@ -100,12 +114,12 @@ export function reportHtml(run: RecordedRun, comparison?: Comparison): string {
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src ${hash(script)}; style-src ${hash(style)}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="fuzzy-monkey-format" content="${start.format}">
-<title>${VERDICT_WORDS[verdict]}: ${describeRun(start)}</title>
+<meta name="fuzzy-monkey-format" content="${format}">
+<title>${title}</title>
 <style>${new Markup(style)}</style>
 <header class="top"><div><b>Fuzzy Monkey</b><nav aria-label="Sections">${sections.map(({ id, title }) => markup`<a href="#${id}">${NAMES_IN_MENU[id] ?? title}</a>`)}</nav>
 <button type="button" id="theme">Light or dark</button></div></header>
-<main>${bannerOf(run, drifts)}${sections.map(sectionHtml)}</main>
+<main>${banner}${sections.map(sectionHtml)}</main>
 <script>${new Markup(script)}</script>
 </html>
 `.text;

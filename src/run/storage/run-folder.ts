@@ -28,6 +28,7 @@ const FILES = {
   earlier: "earlier",
   shrunk: "shrunk",
   jobs: "jobs",
+  feedback: "feedback",
 } as const;
 
 /** The paths in a run's folder. */
@@ -39,7 +40,7 @@ export function folderAt(path: string): RunFolder {
 }
 
 /** Node's own recursive `mkdir` spins for ever where a folder cannot be made, as under `/proc`. */
-function makeFolder(path: string): void {
+export function makeFolder(path: string): void {
   if (existsSync(path)) return;
   if (dirname(path) !== path) makeFolder(dirname(path));
   try {

@@ -1,8 +1,10 @@
 import type { PastRun, Trial } from "../trials.js";
 import { Circumstances } from "./circumstances.js";
+import type { CodeCause } from "./feedback/code-predicates.js";
+import { TestFeedback } from "./feedback/test-feedback.js";
 import { Logged } from "./logged.js";
 import { Predicates } from "./predicates.js";
-import type { Observation, Ranked } from "./ranking.js";
+import type { Observation, Score } from "./ranking.js";
 import { rank } from "./ranking.js";
 import { Sequences } from "./sequences.js";
 
@@ -10,7 +12,7 @@ import { Sequences } from "./sequences.js";
 export const ENOUGH_TESTS = 10;
 const [MOST_EXPLAINED, MOST_POOLED, MOST_TEMPLATES_SHOWN] = [30, 300, 12];
 
-export interface Cause extends Omit<Ranked, "predicate"> {
+export interface Cause extends Omit<Score, "predicate"> {
   /** Completes "when". */
   readonly predicate: string;
 }
@@ -21,6 +23,8 @@ export interface Explanation {
   readonly failing: number;
   readonly passing: number;
   readonly causes: readonly Cause[];
+  /** From the tests that ran with `--instrument`. */
+  readonly code: readonly CodeCause[];
   /** The templates that no passing test has, each with the number of these failing ones that do. */
   readonly onlyInFailing: readonly {
     readonly template: string;
@@ -78,6 +82,7 @@ export function explain(runs: readonly PastRun[]): Explanation[] {
   if (signatures.length === 0) return [];
   const predicates = new Predicates();
   const cases = casesOf(runs, predicates);
+  const feedback = new TestFeedback(runs);
   const passing = cases.filter(({ trial }) => trial.verdict === "pass");
   const ordinary = new Set<string>();
   for (const { trial } of passing) for (const { template } of trial.lines) ordinary.add(template);
@@ -95,15 +100,18 @@ export function explain(runs: readonly PastRun[]): Explanation[] {
       failed: one.trial.verdict === "fail",
     }));
     const ranked = rank(observations, predicates.all);
-    const causes = ranked.map((cause) => ({
+    const causes = ranked.map(({ alike: _, ...cause }) => ({
       ...cause,
       predicate: predicates.all[cause.predicate]?.words ?? "",
     }));
+    const { code, explains } = feedback.rank(observations);
     const isExplained = (signature: string): boolean =>
-      failingWith([signature]).some(({ held }) => ranked.some(({ predicate }) => held.includes(predicate)));
+      failingWith([signature]).some(
+        ({ held, trial }) => explains(trial) || ranked.some(({ predicate }) => held.includes(predicate)),
+      );
     return {
       signatures: signatures.length > 1 ? signatures.filter(isExplained) : signatures,
-      ...{ failing: failing.length, passing: passing.length, causes },
+      ...{ failing: failing.length, passing: passing.length, causes, code },
       onlyInFailing: passing.length > 0 ? templatesOnlyIn(failing, ordinary) : [],
     };
   };

@@ -1,3 +1,4 @@
+import { NumberSet } from "./number-set.js";
 import type { Family, Observation, Predicate } from "./ranking.js";
 import { EVERYWHERE } from "./ranking.js";
 
@@ -52,6 +53,7 @@ export class Predicates {
       held.add(this.ids.get(words) ?? 0);
     };
     describe({ holds, sees: see });
-    return { held: Int32Array.from(held), seen: Int32Array.from(seen) };
+    const packed = (set: Set<number>): NumberSet => new NumberSet([...set].sort((a, b) => a - b));
+    return { held: packed(held), seen: packed(seen) };
   }
 }

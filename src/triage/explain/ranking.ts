@@ -1,10 +1,12 @@
 // Statistical debugging, after Liblit and others (PLDI 2005). It knows predicates only by their numbers.
+import type { NumberSet } from "./number-set.js";
 import { binomialTail, hypergeometricTail } from "./significance.js";
+import { Totals } from "./totals.js";
 
 const Z_95 = 1.96;
 /** The chance, over all predicates together, that failures at random are given a cause. */
 const FALSE_ALARM = 0.01;
-const MOST_CAUSES = 10;
+const [MOST_CAUSES, MOST_ALIKE] = [10, 50];
 /** A predicate is a lucky part of another that has this share of its failures, unless its rate is higher beyond this chance. */
 const [SAME_FAILURES, TRULY_HIGHER] = [0.9, 1e-4];
 
@@ -13,11 +15,12 @@ export const EVERYWHERE = 0;
 
 export interface Observation {
   readonly failed: boolean;
-  /** How long it gave a failure at random to strike. */
-  readonly exposure: number;
-  /** The predicates that were true, and the sites beside `EVERYWHERE` that were seen, each once. */
-  readonly held: Iterable<number> & { includes(predicate: number): boolean };
-  readonly seen: Iterable<number>;
+  /** How long it gave a failure at random to strike, if that is known of all runs. */
+  readonly exposure?: number;
+  /** The predicates that were true. */
+  readonly held: NumberSet;
+  /** The sites that were seen. Those of the true predicates, and `EVERYWHERE`, need not be listed. */
+  readonly seen: NumberSet;
 }
 
 /** Predicates of one sort. */
@@ -31,9 +34,11 @@ export interface Family {
 export interface Predicate {
   readonly site: number;
   readonly family: Family;
+  /** It is how a failure comes to light, so it gives way to any other that does just as well. */
+  readonly isSymptom?: boolean;
 }
 
-export interface Ranked {
+export interface Score {
   readonly predicate: number;
   /** The runs in which it was true, and all the others. Those that an earlier cause explains are in neither. */
   readonly failing: number;
@@ -41,41 +46,18 @@ export interface Ranked {
   readonly otherwise: { readonly failing: number; readonly passing: number };
   readonly context: number;
   readonly increase: number;
+  /** Half the width of the increase's 95% interval. */
+  readonly margin: number;
   readonly importance: number;
 }
 
-class Totals {
-  readonly runs: Float64Array;
-  readonly failing: Float64Array;
-  readonly exposure: Float64Array;
-
-  constructor(size: number) {
-    [this.runs, this.failing, this.exposure] = [
-      new Float64Array(size),
-      new Float64Array(size),
-      new Float64Array(size),
-    ];
-  }
-
-  add(places: Iterable<number>, { failed, exposure }: Observation): void {
-    for (const at of places) {
-      this.runs[at] = (this.runs[at] ?? 0) + 1;
-      this.exposure[at] = (this.exposure[at] ?? 0) + exposure;
-      if (failed) this.failing[at] = (this.failing[at] ?? 0) + 1;
-    }
-  }
-
-  at(place: number): { runs: number; failing: number; exposure: number } {
-    return {
-      runs: this.runs[place] ?? 0,
-      failing: this.failing[place] ?? 0,
-      exposure: this.exposure[place] ?? 0,
-    };
-  }
+export interface Ranked extends Score {
+  /** Other predicates that go with the same failures, best first. */
+  readonly alike: readonly number[];
 }
 
 /** How much likelier the verdicts are with one rate where it is true and another elsewhere than with one for all. */
-function evidenceFor({ failing, passing, otherwise }: Ranked): number {
+function evidenceFor({ failing, passing, otherwise }: Score): number {
   const fit = (...counts: readonly [number, number]): number =>
     counts.reduce((sum, count) => sum + (count && count * Math.log(count / (counts[0] + counts[1]))), 0);
   return (
@@ -85,90 +67,147 @@ function evidenceFor({ failing, passing, otherwise }: Ranked): number {
   );
 }
 
-/** The counts over some runs. */
+/** The counts over the runs that no cause explains yet. Each run is counted once, and taken away at most once. */
 class Census {
   private readonly held: Totals;
   private readonly seen: Totals;
+  private readonly siteOf: Int32Array;
+  /** For each site, the last call of `count` that saw it. */
+  private readonly seenIn: Int32Array;
+  private counts = 0;
+  private readonly familyCount: number;
 
   constructor(
-    private readonly observations: readonly Observation[],
+    private left: readonly Observation[],
     private readonly predicates: readonly Predicate[],
   ) {
-    const siteCount = predicates.reduce((most, { site }) => Math.max(most, site), EVERYWHERE) + 1;
+    this.siteOf = Int32Array.from(predicates, ({ site }) => site);
+    const siteCount = this.siteOf.reduce((most, site) => Math.max(most, site), EVERYWHERE) + 1;
     [this.held, this.seen] = [new Totals(predicates.length), new Totals(siteCount)];
-    for (const observation of observations) {
-      this.held.add(observation.held, observation);
-      this.seen.add([EVERYWHERE, ...observation.seen], observation);
-    }
+    this.seenIn = new Int32Array(siteCount);
+    this.familyCount = new Set(predicates.map(({ family }) => family)).size;
+    for (const observation of left) this.count(observation, 1);
   }
 
-  private scoreOf(predicate: number): Ranked {
-    const [own, around, all] = [this.held.at(predicate), this.around(predicate), this.seen.at(EVERYWHERE)];
-    const [failing, passing, context] = [own.failing, own.runs - own.failing, around.failing / around.runs];
-    const increase = failing / own.runs - context;
-    const importance = 2 / (1 / increase + Math.log(all.failing) / Math.log(failing));
-    const otherwise = { failing: all.failing - failing, passing: all.runs - all.failing - passing };
-    return { predicate, failing, passing, otherwise, context, increase, importance };
+  setAside(predicate: number): void {
+    this.left = this.left.filter((observation) => {
+      const isExplained = observation.held.includes(predicate);
+      if (isExplained) this.count(observation, -1);
+      return !isExplained;
+    });
   }
 
   /** The most important predicate or, if that is only a lucky part of a wider one, the likeliest of those. */
   top(): Ranked | undefined {
-    const first = this.best(({ importance }) => importance);
+    const scores = this.scores();
+    const [first] = this.best(scores, ({ importance }) => importance, 1);
     if (!first) return undefined;
     const shared = new Totals(this.predicates.length);
-    for (const one of this.observations)
-      if (one.failed && one.held.includes(first.predicate)) shared.add(one.held, one);
-    const isWider = ({ predicate, failing, passing }: Ranked): boolean =>
+    for (const { failed, held } of this.left)
+      if (failed && held.includes(first.predicate)) held.each((at) => shared.add(at, 1, 0, 0));
+    const related = scores.filter(
+      ({ predicate }) => shared.at(predicate).runs >= SAME_FAILURES * first.failing,
+    );
+    const isWider = ({ failing, passing }: Score): boolean =>
       failing > first.failing &&
-      shared.at(predicate).failing >= SAME_FAILURES * first.failing &&
       hypergeometricTail(
         first.failing,
         Math.min(first.failing + first.passing, failing + passing),
         failing,
         failing + passing,
       ) > TRULY_HIGHER;
-    return this.best((score) =>
-      score.predicate === first.predicate || isWider(score) ? evidenceFor(score) : 0,
+    const [likeliest] = this.best(
+      related,
+      (score) => (score === first || isWider(score) ? evidenceFor(score) : 0),
+      1,
     );
+    const top = likeliest && this.behind(likeliest, related);
+    const alike = this.best(related, (score) => (score === top ? 0 : score.importance), MOST_ALIKE);
+    return top && { ...top, alike: alike.map(({ predicate }) => predicate) };
   }
 
-  private best(measure: (score: Ranked) => number): Ranked | undefined {
-    const familyCount = new Set(this.predicates.map(({ family }) => family)).size;
-    let [top, topWorth]: [Ranked | undefined, number] = [undefined, 0];
-    for (const [predicate, { family }] of this.predicates.entries()) {
-      if (this.held.at(predicate).failing < 2) continue;
-      const score = this.scoreOf(predicate);
-      const worth = measure(score) * family.favour;
-      if (worth > topWorth && this.isSound(score, FALSE_ALARM / familyCount / family.size))
-        [top, topWorth] = [score, worth];
+  private behind(score: Score, related: readonly Score[]): Score {
+    const isSymptom = ({ predicate }: Score): boolean => this.predicates[predicate]?.isSymptom === true;
+    if (!isSymptom(score)) return score;
+    const equals = related.filter(
+      (one) =>
+        !isSymptom(one) &&
+        one.failing === score.failing &&
+        one.passing === score.passing &&
+        one.increase >= score.increase,
+    );
+    return this.best(equals, ({ importance }) => importance, 1)[0] ?? score;
+  }
+
+  private count({ held, seen, failed, exposure = 0 }: Observation, runs: 1 | -1): void {
+    const [failing, time, mark] = [failed ? runs : 0, runs * exposure, ++this.counts];
+    const see = (site: number): void => {
+      if (this.seenIn[site] !== mark) this.seen.add(site, runs, failing, time);
+      this.seenIn[site] = mark;
+    };
+    see(EVERYWHERE);
+    seen.each(see);
+    held.each((predicate) => {
+      this.held.add(predicate, runs, failing, time);
+      see(this.siteOf[predicate] ?? EVERYWHERE);
+    });
+  }
+
+  /** Of the predicates whose increase has its 95% interval above 0. */
+  private scores(): Score[] {
+    const all = this.seen.at(EVERYWHERE);
+    const scores: Score[] = [];
+    for (const [predicate, failing] of this.held.failing.entries()) {
+      if (failing < 2) continue;
+      const [own, around] = [this.held.at(predicate), this.around(predicate)];
+      const [passing, failure, context] = [
+        own.runs - failing,
+        failing / own.runs,
+        around.failing / around.runs,
+      ];
+      const variance = (failure * (1 - failure)) / own.runs + (context * (1 - context)) / around.runs;
+      const [increase, margin] = [failure - context, Z_95 * Math.sqrt(variance)];
+      if (increase <= margin) continue;
+      const importance = 2 / (1 / increase + Math.log(all.failing) / Math.log(failing));
+      const otherwise = { failing: all.failing - failing, passing: all.runs - all.failing - passing };
+      scores.push({ predicate, failing, passing, otherwise, context, increase, margin, importance });
     }
-    return top;
+    return scores;
+  }
+
+  private best(scores: readonly Score[], measure: (score: Score) => number, most: number): Score[] {
+    const worths = scores.map((score) => ({ score, worth: measure(score) * this.familyOf(score).favour }));
+    const found: Score[] = [];
+    for (const { score } of worths.filter(({ worth }) => worth > 0).sort((a, b) => b.worth - a.worth))
+      if (this.isBeyondChance(score) && found.push(score) === most) break;
+    return found;
+  }
+
+  private familyOf({ predicate }: Score): Family {
+    return this.predicates[predicate]?.family ?? { size: 1, favour: 0 };
   }
 
   private around(predicate: number): ReturnType<Totals["at"]> {
-    return this.seen.at(this.predicates[predicate]?.site ?? EVERYWHERE);
+    return this.seen.at(this.siteOf[predicate] ?? EVERYWHERE);
   }
 
-  private isSound({ predicate, increase, context }: Ranked, mostChance: number): boolean {
-    const [own, around, failure] = [this.held.at(predicate), this.around(predicate), context + increase];
-    const variance = (failure * (1 - failure)) / own.runs + (context * (1 - context)) / around.runs;
-    // Among thousands of predicates, some pass the 95% interval by chance, whether that strikes by the run or by the second.
+  /** Among thousands of predicates, some pass the 95% interval by chance, whether that strikes by the run or by the second. */
+  private isBeyondChance(score: Score): boolean {
+    const [own, around] = [this.held.at(score.predicate), this.around(score.predicate)];
+    const mostChance = FALSE_ALARM / this.familyCount / this.familyOf(score).size;
     return (
-      increase > Z_95 * Math.sqrt(variance) &&
       hypergeometricTail(own.failing, own.runs, around.failing, around.runs) <= mostChance &&
-      binomialTail(own.failing, around.failing, own.exposure / around.exposure) <= mostChance
+      (around.exposure === 0 ||
+        binomialTail(own.failing, around.failing, own.exposure / around.exposure) <= mostChance)
     );
   }
 }
 
 /** The top predicate, then the top one of the runs in which that was false, and so on: one for each bug. */
 export function rank(observations: readonly Observation[], predicates: readonly Predicate[]): Ranked[] {
+  const census = new Census(observations, predicates);
   const causes: Ranked[] = [];
-  for (let left = observations; causes.length < MOST_CAUSES; ) {
-    const top = new Census(left, predicates).top();
-    if (!top) break;
-    causes.push(top);
-    left = left.filter(({ held }) => !held.includes(top.predicate));
-  }
+  for (let top = census.top(); top && causes.push(top) < MOST_CAUSES; top = census.top())
+    census.setAside(top.predicate);
   return causes;
 }

@@ -17,6 +17,8 @@ const FADING = 0.5;
 const LOYALTY = 10;
 /** This share of the tests is drawn by weight alone, so that one that logs nothing still gets its turns. */
 const BLIND_SHARE = 0.1;
+/** A new branch is news as a new template is, up to so many: one new path can have thousands. */
+const MOST_BRANCHES = 50;
 const ROLL = 2 ** 30;
 
 type Standing = Pick<Trial, "nodes" | "down" | "leader">;
@@ -79,7 +81,8 @@ export class Guide implements Scheduler, DrawSource {
     return this.chance.between(request, least, most);
   }
 
-  learn(trial: Lesson): void {
+  /** `branches` is how many branches of the nodes' code it was the first to take. */
+  learn(trial: Lesson, branches = 0): void {
     const { test, verdict } = trial;
     if (trial.isFresh) this.forgetRecent();
     const aim = aimOf(trial);
@@ -87,7 +90,8 @@ export class Guide implements Scheduler, DrawSource {
     for (const key of Object.values(this.keysOf(test, aim && String(aim.value), trial))) this.tried.add(key);
     // What a failure logs is no reason to seek that failure again.
     const news = this.coverage.learn({ ...trial, lines: trial.lines.filter(({ isLate }) => !isLate) });
-    this.news.set(test, FADING * (this.news.get(test) ?? 0) + news);
+    const reached = verdict === "pass" ? Math.min(branches, MOST_BRANCHES) : 0;
+    this.news.set(test, FADING * (this.news.get(test) ?? 0) + news + reached);
     this.last = trial;
     if (verdict === "fail" || verdict === "error") this.forgetRecent();
   }
@@ -153,9 +157,11 @@ function candidatesOf(role: string, { nodes, down, leader }: Standing): readonly
 export function guided(plan: Plan): Plan {
   const chronicle = new Chronicle();
   const guide = new Guide(plan.tests, plan.draws, () => chronicle.now);
+  let reached: Extract<JournalEvent, { type: "reached" }> | undefined;
   const hear = (event: JournalEvent): [] => {
     const trial = chronicle.add(event);
-    if (trial) guide.learn(trial);
+    if (event.type === "reached") reached = event;
+    if (trial) guide.learn(trial, reached?.iteration === trial.iteration ? reached.branches : 0);
     return [];
   };
   return { ...plan, mode: "guided", scheduler: guide, draws: guide, hear };

@@ -20,6 +20,9 @@ export type Bug =
   /** A node that was frozen tidies up when all seems over, and cannot bear losing a peer or stopping before then. */
   | "late-churn";
 
+const PLANTED: Readonly<Record<string, boolean>> = Object.fromEntries(config.bugs.map((bug) => [bug, true]));
+
+/** A real bug has no switch. With a call or a branch in here, `--instrument` would see when one is asked for. */
 export function planted(bug: Bug): boolean {
-  return config.bugs.includes(bug);
+  return PLANTED[bug] === true;
 }
