@@ -21,12 +21,12 @@ const CONNECTIONS = 32;
 const REQUEST = Buffer.from("GET / HTTP/1.1\r\nHost: localhost\r\nUser-Agent: bench\r\nAccept: */*\r\n\r\n");
 
 /** Each connection sends its next request when it has its answer, which comes in one piece. */
-async function load(port: number, requests: number): Promise<void> {
+export async function load(port: number, requests: number, request = REQUEST): Promise<void> {
   let left = requests;
   const buffer = Buffer.alloc(4096);
   const client = (): Promise<unknown> => {
     const next = (): boolean => {
-      if (left-- > 0) socket.write(REQUEST);
+      if (left-- > 0) socket.write(request);
       else socket.end();
       return true;
     };

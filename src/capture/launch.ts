@@ -30,29 +30,34 @@ interface Setting {
   readonly cwd?: string;
 }
 
-/** A file that loads first in each Node.js process, and finds its orders in a variable, as JSON. */
-export interface Preload {
-  readonly file: string;
-  readonly variable: string;
-  readonly orders: unknown;
+export interface Care {
   /** A folder to remove if this process is killed. */
   readonly scratch?: string;
   /** A signal is passed on once the promise for it, if there is one, has resolved. */
   beforeSignal?(name: NodeJS.Signals): Promise<void> | undefined;
 }
 
+/** An environment in which each Node.js process loads this preload before any other, and finds its orders. */
+export function preloading(
+  env: NodeJS.ProcessEnv,
+  preload: string,
+  variable: string,
+  orders: object,
+): NodeJS.ProcessEnv {
+  const NODE_OPTIONS = `${requireOption(preload)} ${env.NODE_OPTIONS ?? ""}`;
+  return { ...env, NODE_OPTIONS, [variable]: JSON.stringify(orders) };
+}
+
 export function launch(command: readonly string[], orders: Orders, setting: Setting): Promise<Launched> {
-  return launchWith(command, { file: PRELOAD, variable: ORDERS_VARIABLE, orders }, setting);
+  return standIn(command, { ...setting, env: preloading(setting.env, PRELOAD, ORDERS_VARIABLE, orders) });
 }
 
 /** The program has a process group of its own, so that it gets each signal once: from this process. */
-export async function launchWith(
+export async function standIn(
   [program = "", ...args]: readonly string[],
-  { file, variable, orders, scratch = "", beforeSignal }: Preload,
   setting: Setting,
+  { scratch = "", beforeSignal }: Care = {},
 ): Promise<Launched> {
-  const NODE_OPTIONS = `${requireOption(file)} ${setting.env.NODE_OPTIONS ?? ""}`;
-  const env = { ...setting.env, NODE_OPTIONS, [variable]: JSON.stringify(orders) };
   let child: ChildProcess | undefined;
   const suspend = (): void => {
     child?.kill("SIGSTOP");
@@ -70,7 +75,7 @@ export async function launchWith(
   };
   for (const [name, relay] of relays) process.on(name, relay);
   try {
-    child = spawn(program, args, { ...setting, env, detached: true });
+    child = spawn(program, args, { ...setting, detached: true });
     await once(child, "spawn");
   } catch (error) {
     stopRelaying();

@@ -9,11 +9,14 @@ export const EXTENSION = ".capture";
 export const NAME = /^[\w$.:/@-]+$/;
 /** Where `intercept` finds the preload. */
 export const INTERCEPTOR = Symbol.for("fuzzy-monkey.intercept");
+/** Where field validation finds the means to leave a capture. */
+export const DIVERGE = Symbol.for("fuzzy-monkey.diverge");
 
 export interface CaptureOrders {
   readonly mode: "capture";
   /** It exists and is empty. The first Node.js process takes it. */
   readonly file: string;
+  readonly limitBytes?: number;
 }
 
 export interface LifeOrders {
@@ -32,6 +35,8 @@ export interface PlaybackOrders {
   /** The folder that the program is in now, and the one that it was captured in. */
   readonly moved?: readonly [now: string, then: string];
   readonly isQuiet: boolean;
+  /** The process is confined, so the program may be let go on by itself. */
+  readonly mayDiverge?: boolean;
   readonly inspect?: { readonly port: number; readonly stopAt?: number };
 }
 

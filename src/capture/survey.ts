@@ -34,7 +34,7 @@ export interface Survey {
   readonly tornLine: number | undefined;
 }
 
-function readStart(reader: CaptureReader): Start {
+export function readStart(reader: CaptureReader): Start {
   const first = reader.next();
   if (!first) throw new Damage(`there is no event. A capture has "${HEADING}", and then ${START}`);
   if (first.name !== START) throw new Damage(`the first event must be ${START}`);

@@ -17,7 +17,8 @@ export function parseArguments(command: Command, given: readonly string[]): Argu
     return value === undefined ? word : `${word}=${value}`;
   });
   if (!takesCommand) return parseFlags(command, [...own, ...given.slice(own.length)]);
-  if (own.length === given.length && own.some((word, at) => !`${word} ${own[at - 1]}`.includes("--")))
+  const bare = own.filter((word, at) => !`${word} ${own[at - 1]}`.includes("--"));
+  if (own.length === given.length && bare.length > Object.keys(command.positionals).length)
     throw new UsageError("put -- before the program and its arguments. See --help.");
   return { ...parseFlags(command, own), command: given.slice(own.length + 1) };
 }

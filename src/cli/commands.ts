@@ -17,6 +17,7 @@ export const COMMANDS = new Map<string, () => Promise<Command>>([
   ["playback", async () => (await import("./playback.js")).playbackCommand],
   ["instrument", async () => (await import("./instrument.js")).instrumentCommand],
   ["collect", async () => (await import("./collect.js")).collectCommand],
+  ["field", async () => (await import("./field.js")).fieldCommand],
   ["doctor", async () => (await import("./doctor.js")).doctorCommand],
   ["completion", async () => (await import("./completion.js")).completionCommand],
 ]);

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { launchWith } from "../capture/launch.js";
+import { preloading, standIn } from "../capture/launch.js";
 import { shellStatus } from "../cluster/exit-status.js";
 import { poll } from "../deadline.js";
 import { codeOf, messageOf } from "../errors.js";
@@ -112,8 +112,8 @@ export async function instrument(
   const stoppers = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
   try {
     for (const folder of [SPOOL.builds, SPOOL.snapshots]) mkdirSync(join(spool, folder));
-    const preload = { file: PRELOAD, variable: ORDERS_VARIABLE, orders, scratch: spool, beforeSignal };
-    const { ended } = await launchWith(command, preload, { env: process.env, stdio: "inherit" });
+    const env = preloading(process.env, PRELOAD, ORDERS_VARIABLE, orders);
+    const { ended } = await standIn(command, { env, stdio: "inherit" }, { scratch: spool, beforeSignal });
     for (const name of stoppers) process.on(name, ignore);
     const { code, signal } = await ended;
     const status = shellStatus(code, signal);

@@ -3,9 +3,8 @@ import type { Node } from "../cluster/node.js";
 import { poll, race, TIMED_OUT } from "../deadline.js";
 import { HarnessError, messageOf } from "../errors.js";
 import { excerpt } from "../log/text.js";
-import type { ExplainedAnswer } from "../system/audit-schema.js";
+import type { ExplainedAnswer, ToolFunction } from "../system/audit-schema.js";
 import { fillCommand } from "../system/template.js";
-import type { AuditFunction } from "../system/test-api.js";
 import type { Episode } from "./episode.js";
 import { viewOf } from "./node-handle.js";
 
@@ -71,7 +70,7 @@ export async function pollNodes(
 /** Puts a question to one node. */
 export async function ask(
   episode: Episode,
-  question: string | AuditFunction,
+  question: string | ToolFunction,
   node: Node,
   timeoutMs: number,
   about?: Node,
@@ -93,14 +92,15 @@ export async function ask(
 
 async function askRunning(
   episode: Episode,
-  question: string | AuditFunction,
+  question: string | ToolFunction,
   node: Node,
   timeoutMs: number,
   about: Node | undefined,
 ): Promise<Answer> {
   if (typeof question === "function") {
     const { view, handleOf } = viewOf(episode);
-    const asked = (async () => question({ node: handleOf(node), cluster: view }))();
+    const inner = { machine: node.machine, system: episode.rig.system };
+    const asked = (async () => question({ node: handleOf(node), cluster: view }, inner))();
     const result = await race(asked, timeoutMs, episode.signal);
     return answerOf(node.name, result === TIMED_OUT ? { status: "timeout", stdout: "", stderr: "" } : result);
   }

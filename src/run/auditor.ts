@@ -103,7 +103,8 @@ export async function runAudits(episode: Episode, audits: readonly Audit[]): Pro
     const holds = async (): Promise<boolean> => {
       // A node that is not ready by now is waiting for quorum, and cannot answer yet.
       last = await askRound(episode, audit, (node) => node.isReady);
-      if (last.ruling.kind === "false" && audit.when === "always") throw episode.fail(findingOf(audit, last));
+      const isFinal = audit.when === "always" || audit.validates;
+      if (last.ruling.kind === "false" && isFinal) throw episode.fail(findingOf(audit, last));
       return last.ruling.kind === "holds";
     };
     const startedAt = performance.now();

@@ -21,7 +21,10 @@ export async function checkpoint(
   });
   if (isLast) await judgeHistory(episode);
   await episode.waits.during(async () => {
-    for (const audits of [system.audits, ownAudits]) {
+    const standing = system.audits.filter(({ validates }) => !validates);
+    // Copies take processor time from the nodes, so they come when nothing else is being asked.
+    const validating = system.audits.filter(({ validates }) => validates && isLast);
+    for (const audits of [standing, ownAudits, validating]) {
       const run = (): Promise<void> => runAudits(episode, audits);
       // Nodes that take writes never give the same output at once.
       const compares = askingAudits(episode, audits).some(({ expect }) => expect === "same-output");

@@ -51,6 +51,8 @@ export interface RunOptions {
   readonly keep?: boolean;
   readonly capture?: boolean;
   readonly instrument?: boolean;
+  /** Adds an audit that validates each node, unless the system has one. */
+  readonly field?: boolean;
   /** The folder of a run to carry on. */
   readonly resume?: string;
   readonly logBudget?: Size;
@@ -88,6 +90,7 @@ const schema = keys("an option", {
   keep: flag.default(false),
   capture: flag.default(false),
   instrument: flag.default(false),
+  field: flag.default(false),
   resume: words.optional(),
   logBudget: size.refine((bytes) => bytes >= LEAST_LOG_BUDGET_BYTES, "must be at least 1MB.").default(1e9),
   onFailure: words.optional(),
@@ -143,6 +146,7 @@ export function repeatArguments({
   test,
   strategy,
   speeds,
+  field,
   set,
 }: Options): string[] {
   const flagged = (name: string, values: readonly (string | number | undefined)[]): string[] =>
@@ -166,6 +170,7 @@ export function repeatArguments({
     ...flagged("strategy", [strategy]),
     ...flagged("speeds", [speeds]),
     ...flagged("sequence", [sequence?.join()]),
+    ...(field ? ["--field"] : []),
     ...(once ? ["--once"] : []),
     ...flagged("jobs", jobs > 1 ? [jobs] : []),
     ...flagged("shard", [shard]),

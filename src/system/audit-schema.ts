@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { ExecResult } from "../cluster/backend.js";
+import type { ExecResult, Machine } from "../cluster/backend.js";
 import { UsageError } from "../errors.js";
-import type { Audit, AuditRule } from "./model.js";
+import type { Audit, AuditRule, System } from "./model.js";
 import { AUDIT_RULES, PROBE_NAMES } from "./model.js";
 import type { Names } from "./placeholders.js";
 import { placeholderProblems } from "./placeholders.js";
@@ -9,6 +9,7 @@ import {
   callback,
   command,
   complain,
+  each,
   either,
   flag,
   isMap,
@@ -16,6 +17,7 @@ import {
   listOf,
   oneOf,
   shorthand,
+  size,
   text,
   timeLimit,
   wholeNumber,
@@ -53,9 +55,31 @@ export interface GoldenWish {
   readonly port?: string;
 }
 
+/** How an audit has nodes validated, in milliseconds and bytes. */
+export interface FieldWish {
+  readonly strategy?: string;
+  readonly seed?: string;
+  readonly wait?: number;
+  readonly maxTime?: number;
+  readonly maxStep?: number;
+  readonly memory?: number;
+}
+
+/** A tool's function also gets what is no business of a user's. */
+export type ToolFunction = (
+  context: Parameters<AuditFunction>[0],
+  inner: { readonly machine: Machine; readonly system: System },
+) => ReturnType<AuditFunction>;
+
+export interface ToolAudit {
+  readonly run: ToolFunction;
+  readonly timeoutMs: number;
+}
+
 /** What the tools around the monkey hand in. Each makes the function of an audit, or throws a `UsageError`. */
 export interface AuditTools {
   readonly golden?: (wish: GoldenWish, here: string) => AuditFunction;
+  readonly field?: (wish: FieldWish, here: string) => ToolAudit;
 }
 
 /** What a tool's function may answer, with lines of evidence for the report. */
@@ -69,14 +93,27 @@ function goldenSchema({ ports, here = ".", tools }: Names): z.ZodType<AuditFunct
     sessions: listOf(words).optional(),
     port: oneOf("the name of a port", ports).optional(),
   });
-  return shorthand("file", wish).transform((given, context) => {
+  return shorthand("file", wish).transform(madeBy(tools?.golden, here));
+}
+
+function fieldSchema({ here = ".", tools }: Names): z.ZodType<ToolAudit> {
+  const wish = keys("a key of a field audit", {
+    ...each(["strategy", "seed"], words),
+    ...each(["wait", "maxTime", "maxStep"], timeLimit),
+    memory: size.optional(),
+  });
+  return shorthand("strategy", wish).transform(madeBy(tools?.field, here));
+}
+
+function madeBy<Wish, Made>(tool: ((wish: Wish, here: string) => Made) | undefined, here: string) {
+  return (given: Wish, context: z.RefinementCtx): Made => {
     try {
-      return tools?.golden?.(given, here) ?? complain(context, "is not available here.");
+      return tool?.(given, here) ?? complain(context, "is not available here.");
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
       return complain(context, `cannot be used: ${error.message.replaceAll("\n", " ")}`);
     }
-  });
+  };
 }
 
 export function auditSchema(system: Names): z.ZodType<Audit> {
@@ -87,6 +124,7 @@ export function auditSchema(system: Names): z.ZodType<Audit> {
     run: either((value) => typeof value === "function", callback<AuditFunction>(), command).optional(),
     probe: oneOf("a probe", PROBE_NAMES).optional(),
     golden: goldenSchema(system).optional(),
+    field: fieldSchema(system).optional(),
     roles: listOf(oneOf("a role", roles)).optional(),
     writesWithin: timeLimit.optional(),
     readsWithin: timeLimit.optional(),
@@ -94,12 +132,17 @@ export function auditSchema(system: Names): z.ZodType<Audit> {
     when: oneOf("a time for an audit", ["eventually", "always"]).optional(),
     needsQuorum: flag.default(false),
     timeout: timeLimit.optional(),
-  }).transform(({ timeout, writesWithin, readsWithin, golden, ...audit }, context): Audit => {
+  }).transform(({ timeout, writesWithin, readsWithin, golden, field, ...audit }, context): Audit => {
     const { run, probe, expect = "all", when } = audit;
     const withinMs = writesWithin ?? readsWithin;
-    if ([run, probe, golden, writesWithin, readsWithin].filter((given) => given !== undefined).length !== 1)
-      complain(context, "needs either run or probe, or else one of golden, writesWithin and readsWithin.");
-    if (golden ? expect !== "all" : !withinMs === !audit.expect)
+    const questions = [run, probe, golden, field, writesWithin, readsWithin];
+    if (questions.filter((given) => given !== undefined).length !== 1)
+      complain(
+        context,
+        "needs either run or probe, or else one of golden, field, writesWithin and readsWithin.",
+      );
+    if (field && (when || timeout)) complain(context, "has no meaning here.", [when ? "when" : "timeout"]);
+    if (golden || field ? expect !== "all" : !withinMs === !audit.expect)
       complain(context, audit.expect ? "has no meaning here." : "is required.", ["expect"]);
     for (const problem of typeof run === "string" ? placeholderProblems(run, "running", system) : []) {
       complain(context, problem, ["run"]);
@@ -111,6 +154,7 @@ export function auditSchema(system: Names): z.ZodType<Audit> {
       service: withinMs ? { calls: writesWithin ? "writes" : "reads", withinMs } : undefined,
       when: when ?? (expect === "at-most-one" ? "always" : "eventually"),
       timeoutMs: timeout,
+      ...(field && { ...field, validates: true }),
     };
   });
 }

@@ -5,8 +5,8 @@ import type { ClusterView, RoleRules } from "../cluster/cluster-view.js";
 import type { Dice, Request } from "../history/generators.js";
 import type { Budget, ModelName } from "../history/operation.js";
 import type { Pattern } from "../log/pattern.js";
-import type { AuditTools } from "./audit-schema.js";
-import type { AuditFunction, TestContext } from "./test-api.js";
+import type { AuditTools, ToolFunction } from "./audit-schema.js";
+import type { TestContext } from "./test-api.js";
 import type { Connect } from "./workload-api.js";
 
 export const SIGNAL_NAMES = [
@@ -107,7 +107,9 @@ export interface Audit {
   readonly name: string;
   readonly summary?: string;
   /** It asks a command template or a function, or a probe, or it is one of the vital audits. */
-  readonly run?: string | AuditFunction;
+  readonly run?: string | ToolFunction;
+  /** It explores copies of the nodes. So it is asked only at the end of a test, and one no is final. */
+  readonly validates?: boolean;
   readonly probe?: ProbeName;
   readonly vital?: VitalAudit;
   /** Or it bounds how long the workload's calls of one sort may go unserved. */
@@ -269,11 +271,7 @@ export function roleOf(system: Pick<System, "roles">, member: Pick<Member, "name
 }
 
 /** What an audit asks a node, or nothing if it does not ask that node. */
-export function questionFor(
-  system: System,
-  audit: Audit,
-  member: Member,
-): string | AuditFunction | undefined {
+export function questionFor(system: System, audit: Audit, member: Member): string | ToolFunction | undefined {
   const role = roleOf(system, member);
   if (audit.roles && !audit.roles.includes(role.name)) return undefined;
   if (audit.probe) return role.probes[audit.probe];

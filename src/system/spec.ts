@@ -58,6 +58,12 @@ export interface AuditSpec {
   readonly probe?: ProbeName;
   /** Instead of `run`: a golden file, whose sessions each node must answer as they were recorded. */
   readonly golden?: string | GoldenWish;
+  /** Instead of `run`: the strategy by which each node explores from its state after a test, or that with limits. */
+  readonly field?:
+    | string
+    | ({ readonly strategy?: string; readonly seed?: string; readonly memory?: Size } & Readonly<
+        Partial<Record<"wait" | "maxTime" | "maxStep", Duration>>
+      >);
   /** Instead of all these: with a quorum up, the workload's writes, or its reads, never stop for longer than this. */
   readonly writesWithin?: Duration;
   readonly readsWithin?: Duration;

@@ -37,6 +37,7 @@ settings:
         empty-then-frozen,
         frozen-witness,
         deposed-then-cut,
+        late-hello,
       ]
   secondBug: *bugs
 

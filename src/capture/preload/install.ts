@@ -3,6 +3,7 @@ import type { Orders } from "../orders.js";
 import { tapBackground } from "./background.js";
 import { tapClocks, tapDateHeader } from "./clocks.js";
 import { tapDatagrams } from "./datagrams.js";
+import { DivergingPlayer } from "./diverging-player.js";
 import { tapEnding } from "./ending.js";
 import { tapEnvironment } from "./environment.js";
 import { tapFiles } from "./files.js";
@@ -35,10 +36,10 @@ const TAPS = [
 ];
 
 export function install(orders: Orders, nodeOptions: string): void {
-  const limitBytes = orders.mode === "life" ? orders.limitBytes : undefined;
+  const limitBytes = orders.mode === "playback" ? undefined : orders.limitBytes;
   const tape =
     orders.mode === "playback"
-      ? new Player(orders)
+      ? new (orders.mayDiverge ? DivergingPlayer : Player)(orders)
       : new Recorder(openCapture(orders), describeStart(orders, nodeOptions), limitBytes);
   if (tape instanceof Player) tape.script.begin();
   hideOwnFrames();

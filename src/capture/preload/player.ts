@@ -16,7 +16,7 @@ export class Player extends Tape {
   readonly isLive = false;
   readonly script: Script;
   private askings = 0;
-  private readonly sources = new Map<string, Source>();
+  protected readonly sources = new Map<string, Source>();
 
   constructor(readonly orders: PlaybackOrders) {
     super();
@@ -33,7 +33,11 @@ export class Player extends Tape {
     return this.script.start;
   }
 
-  call<Result>(name: string, args: readonly unknown[]): Result {
+  protected get isPlaying(): boolean {
+    return true;
+  }
+
+  call<Result>(name: string, args: readonly unknown[], _real?: () => Result): Result {
     const { answer } = this.match(name, args);
     const value = answer && decode(answer[1]);
     if (answer?.[0] === "!") throw value;
@@ -96,7 +100,7 @@ export class Player extends Tape {
   }
 
   onLoop(): void {
-    for (let turns = 0; turns < TURNS_AT_ONCE; turns++) {
+    for (let turns = 0; turns < TURNS_AT_ONCE && this.isPlaying; turns++) {
       const event = this.upcoming() ?? this.script.runOut();
       if (event.mark === ">") this.script.refuse(event, { instead: "the program waits for its next input" });
       const dot = event.name.lastIndexOf(".");

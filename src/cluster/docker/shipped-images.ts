@@ -20,7 +20,7 @@ export interface ShippedImage {
   readonly archive: string;
 }
 
-function cacheFolder(): string {
+export function cacheFolder(): string {
   const { FUZZY_MONKEY_CACHE, XDG_CACHE_HOME } = process.env;
   return FUZZY_MONKEY_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "fuzzy-monkey");
 }

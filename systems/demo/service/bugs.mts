@@ -17,6 +17,8 @@ export type Bug =
   | "slow-only"
   /** The leader acknowledges a write before any follower has it. Only a workload sees it. */
   | "lost-write"
+  /** A node cannot bear a hello from the earlier life of a peer that it has lost. Only field validation sends one. */
+  | "late-hello"
   /** A node that was frozen tidies up when all seems over, and cannot bear losing a peer or stopping before then. */
   | "late-churn";
 

@@ -11,6 +11,7 @@ import { Resource } from "./resource.mjs";
 import { needTidyTable } from "./tidying.mjs";
 import { happened } from "./traps.mjs";
 import { warmUp } from "./warm-up.mjs";
+import { noteLife, whatIf } from "./what-if.mjs";
 
 const BEATS_PER_RANDOM_COMPLAINT = 1200;
 
@@ -31,9 +32,11 @@ function beat(): void {
   resource.follow(leaseEnd);
   if (planted("at-random") && Math.random() * BEATS_PER_RANDOM_COMPLAINT < 1)
     console.error("ERROR: a stray bit in the cache");
+  whatIf(members, journal.promises.term, peer);
 }
 
 function peer(message: Envelope): void {
+  noteLife(message);
   members.heard(message.from, message.life);
   consensus.receive(message);
 }

@@ -17,6 +17,7 @@ export class Members {
   /** Whether this node has been frozen since the membership last changed. */
   wasFrozen = false;
   private readonly table = new Map<string, Member>();
+  private readonly earlierLives = new Map<string, string>();
   private beats = 0;
   private lastBeatAt: number | undefined;
 
@@ -29,12 +30,25 @@ export class Members {
     if (member.life !== life) {
       this.wasFrozen = false;
       if (planted("error-on-rejoin")) console.error(`ERROR: member table already has an entry for ${name}`);
+      if (planted("late-hello") && !member.isUp && this.earlierLives.get(name) === life)
+        console.error(`ERROR: peer ${name} has gone back to a life that was over`);
+      this.earlierLives.set(name, member.life);
       needTidyTable(`${name} restarted`);
       if (member.isUp) console.log(`peer ${name} restarted`);
       happened("peer restarted");
     } else if (member.heardAt > 0 && this.isAlone) happened("was reconnected");
     if (!member.isUp) console.log(`peer ${name} joined`);
     this.table.set(name, { life, heardAt: performance.now(), isUp: true });
+  }
+
+  lose(name: string, isLeader: boolean): void {
+    const member = this.table.get(name);
+    if (!member?.isUp) return;
+    member.isUp = false;
+    needTidyTable(`lost ${name}`);
+    this.wasFrozen = false;
+    if (isLeader || !planted("silent-peer")) console.log(`peer ${name} lost`);
+    happened(this.isAlone ? "lost all peers" : "lost a peer");
   }
 
   beat(isLeader: boolean): void {
@@ -51,11 +65,7 @@ export class Members {
     }
     for (const [name, member] of this.table) {
       if (!member.isUp || now - member.heardAt <= config.peerTimeoutMs) continue;
-      member.isUp = false;
-      needTidyTable(`lost ${name}`);
-      this.wasFrozen = false;
-      if (isLeader || !planted("silent-peer")) console.log(`peer ${name} lost`);
-      happened(this.isAlone ? "lost all peers" : "lost a peer");
+      this.lose(name, isLeader);
     }
     if (++this.beats % BEATS_BETWEEN_REDIALS === 0) {
       for (const { name } of config.peers) if (!this.table.get(name)?.isUp) hangUp(name);

@@ -1,0 +1,72 @@
+// The coordinator of one audit. The build makes one file of it, which runs in a node, beside the live process.
+import { pathToFileURL } from "node:url";
+import { formatDuration } from "../duration.js";
+import { messageOf } from "../errors.js";
+import type { Strategy } from "./decision.js";
+import type { Finding } from "./finding.js";
+import { signatureOf } from "./finding.js";
+import { forkedSnapshots } from "./forked.js";
+import { Gate } from "./gate.js";
+import { ohDarnTest } from "./oh-darn.js";
+import { Pace } from "./pace.js";
+import type { Settings } from "./settings.js";
+import { STRATEGIES } from "./strategies.js";
+import type { Result } from "./validation.js";
+import { validate } from "./validation.js";
+
+const MOST_FINDINGS = 5;
+const LAST_STEPS = 20;
+
+type Written = readonly [source: string, flags: string];
+
+export interface Errand {
+  readonly folder: string;
+  readonly settings: Settings;
+  /** How long the node may take to call `desireSnapshot`. */
+  readonly waitMs: number;
+  readonly ohDarn: readonly Written[];
+  readonly ignore: readonly Written[];
+}
+
+export interface Verdict extends Partial<Result> {
+  readonly findings: readonly Finding[];
+}
+
+async function carryOut({ folder, settings, waitMs, ohDarn, ignore }: Errand): Promise<Verdict> {
+  const strategy: Strategy =
+    STRATEGIES.get(settings.strategy) ?? (await import(pathToFileURL(settings.strategy).href)).default;
+  const compile = (all: readonly Written[]): RegExp[] => all.map((one) => new RegExp(...one));
+  const way = await forkedSnapshots(folder);
+  try {
+    const gate = new Gate(folder);
+    const { restless } = gate;
+    const taken = await gate.offer(() => true, AbortSignal.timeout(waitMs));
+    if (!taken) {
+      const why =
+        gate.restless > restless
+          ? "another of its threads was always at work"
+          : "it did not call desireSnapshot";
+      return { findings: [], trouble: `${why} for ${formatDuration(waitMs)}` };
+    }
+    const findings = new Map<string, Finding>();
+    const result = await validate(way, taken, {
+      ...{ settings, strategy, nice: 0, number: taken.offer },
+      pace: new Pace(() => settings),
+      isOhDarn: ohDarnTest(compile(ohDarn), compile(ignore)),
+      onFinding(finding) {
+        // An answer has little room, and views can be large.
+        const trace = finding.trace.slice(-LAST_STEPS).map(({ choice, at }) => ({ choice, at, output: [] }));
+        const signature = signatureOf(finding);
+        if (findings.size < MOST_FINDINGS && !findings.has(signature))
+          findings.set(signature, { ...finding, trace });
+      },
+    });
+    return { ...result, findings: [...findings.values()] };
+  } finally {
+    await way.close();
+  }
+}
+
+void carryOut(JSON.parse(process.argv[2] ?? ""))
+  .catch((error: unknown): Verdict => ({ findings: [], trouble: messageOf(error) }))
+  .then((verdict) => process.stdout.write(`\n${JSON.stringify(verdict)}\n`, () => process.exit(0)));
