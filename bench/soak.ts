@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { parseArgs } from "node:util";
 import seedrandom from "seedrandom";
-import { connectEngine, dockerClusters } from "../src/cluster/docker/engine.js";
+import { dockerClusters } from "../src/cluster/docker/removal.js";
 import { pidOf } from "../src/cluster/identity.js";
 import { allPids, procFile } from "../src/cluster/local/hub/proc.js";
 import { poll, sleep } from "../src/deadline.js";
@@ -48,7 +48,7 @@ const [bin, tmp] = [packageFile("bin/fuzzy-monkey.js"), mkdtempSync(join(tmpdir(
 const [megabytes, cleanMs, complaints] = [new Map<number, number>(), [] as number[], [] as string[]];
 
 async function leftovers({ pid }: ChildProcess): Promise<string[]> {
-  const clusters = values.backend === "docker" ? await dockerClusters(await connectEngine()) : [];
+  const clusters = values.backend === "docker" ? await dockerClusters(console.error) : [];
   return [
     ...allPids()
       .filter((any) => procFile(any, "environ").includes(`TMPDIR=${tmp}\0`))

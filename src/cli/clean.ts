@@ -15,11 +15,8 @@ function say(line: string): void {
 
 async function findClusters(): Promise<Leftover[]> {
   const { localClusters } = await import("../cluster/local/home.js");
-  const { connectEngine, dockerClusters } = await import("../cluster/docker/engine.js");
-  const docker = await connectEngine().catch(() =>
-    say("no Docker engine answers, so only local clusters were looked for"),
-  );
-  return [...localClusters(), ...(docker ? await dockerClusters(docker) : [])];
+  const { dockerClusters } = await import("../cluster/docker/removal.js");
+  return [...localClusters(), ...(await dockerClusters(say))];
 }
 
 export const cleanCommand: Command = {

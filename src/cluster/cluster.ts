@@ -6,7 +6,7 @@ import { LogStore } from "../log/store.js";
 import type { UdpSender } from "../log/udp-listener.js";
 import { udpWarning } from "../log/udp-listener.js";
 import { Gate } from "../pending.js";
-import type { Backend, FaultKind, MachineSpec } from "./backend.js";
+import type { Backend, FaultKind, LogEndpoint, MachineSpec } from "./backend.js";
 import { whyNoFault } from "./backend.js";
 import { pardonCores } from "./cores.js";
 import type { ActiveFault, Fault } from "./faults.js";
@@ -50,8 +50,6 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   readonly store: LogStore;
   readonly health = new Health((error) => this.emit("trouble", error));
   readonly faults: Faults;
-  /** Where a node's own forwarder can send syslog, as `ip:port`. */
-  syslogAddress = "";
   /** Each sort of work has its own, so that none can wait for ever behind another. */
   readonly gates = {
     launch: new Gate(MOST_AT_ONCE),
@@ -59,6 +57,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     ask: new Gate(MOST_AT_ONCE),
   };
   private inOrder: readonly Node[] | undefined;
+  private logEndpoint: LogEndpoint | undefined;
   private readonly members = new Map<string, Node>();
   private readonly udpSenders = new Set<string>();
   private readonly closer = new AbortController();
@@ -84,6 +83,11 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     return this.closer.signal;
   }
 
+  /** Where a node's own forwarder can send syslog, as `ip:port`. A backend may move it as the first members are added. */
+  get syslogAddress(): string {
+    return this.logEndpoint ? `${this.logEndpoint.ip}:${this.logEndpoint.port}` : "";
+  }
+
   get nodes(): readonly Node[] {
     this.inOrder ??= [...this.members.values()].sort((a, b) => a.index - b.index);
     return this.inOrder;
@@ -95,7 +99,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
 
   async open(signal: AbortSignal): Promise<void> {
     const trouble = (error: Error): void => this.health.report(error);
-    const { server, ip, port } = await this.backend.open({
+    this.logEndpoint = await this.backend.open({
       runId: this.runId,
       signal,
       onUdp: (sender) => this.warnOfUdp(sender),
@@ -103,7 +107,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
       onProgress: (text) => this.emit("note", text),
     });
     void this.health.feelPulse(() => this.backend.ping(), this.closing);
-    this.syslogAddress = `${ip}:${port}`;
+    const { server } = this.logEndpoint;
     this.home = {
       gates: this.gates,
       closing: this.closing,

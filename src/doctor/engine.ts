@@ -1,13 +1,23 @@
-import { call, connectEngine } from "../cluster/docker/engine.js";
+import { call } from "../cluster/docker/calls.js";
+import { connectEngine } from "../cluster/docker/engine.js";
+import type { EngineAddress } from "../cluster/docker/reach/address.js";
+import { engineAddresses } from "../cluster/docker/reach/address.js";
 import { messageOf } from "../errors.js";
 import type { Check } from "./check.js";
 
 const subject = "Docker";
 
+async function describe(address: EngineAddress): Promise<string> {
+  const engine = await connectEngine(address);
+  const { Version, Os, Arch } = await call("give its version", engine.version()).finally(() =>
+    engine.hangUp(),
+  );
+  return `engine ${Version} on ${Os}/${Arch}${address.isOneOfSeveral ? ` at ${address.name}` : ""}`;
+}
+
 export async function examineEngine(): Promise<Check> {
   try {
-    const { Version, Os, Arch } = await call("give its version", (await connectEngine()).version());
-    return { state: "ok", subject, found: `engine ${Version} on ${Os}/${Arch}` };
+    return { state: "ok", subject, found: (await Promise.all(engineAddresses().map(describe))).join("; ") };
   } catch (error) {
     const found = messageOf(error).split("\n", 1)[0] ?? "";
     const remedy = /EACCES|permission denied/i.test(found)

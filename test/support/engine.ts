@@ -6,9 +6,11 @@ import { after, before } from "node:test";
 import { packageFile } from "../../src/package-files.js";
 
 /** Starts a command that says when it is up and lasts until its input ends. */
-async function hold(program, args, env) {
+export async function hold(program, args, env) {
   const child = spawn(program, [...args, "sh", "-c", "echo up; cat"], {
     env,
+    // Out of reach of Ctrl-C. It ends with its input.
+    detached: true,
     stdio: ["pipe", "pipe", "inherit"],
   });
   const exited = once(child, "exit");

@@ -3,7 +3,7 @@ import { pipeline } from "node:stream/promises";
 import type Docker from "dockerode";
 import { extract, pack } from "tar-stream";
 import type { NodeFile } from "../backend.js";
-import { call, callUnless, NOT_FOUND } from "./engine.js";
+import { call, callUnless, NOT_FOUND } from "./calls.js";
 
 /** Hands over the regular files at or below a path in a container, which need not be running. */
 export async function readArchive(

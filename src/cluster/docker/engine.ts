@@ -1,10 +1,12 @@
 import Docker from "dockerode";
-import { allFinished, poll, within } from "../../deadline.js";
+import { within } from "../../deadline.js";
 import { HarnessError, messageOf } from "../../errors.js";
-import { HARNESS_LIMIT_MS, PING_LIMIT_MS } from "../harness-limits.js";
-import type { Leftover } from "../leftovers.js";
-
-const CALL_LIMIT_MS = 60_000;
+import { PING_LIMIT_MS } from "../harness-limits.js";
+import { CALL_LIMIT_MS } from "./calls.js";
+import type { EngineAddress } from "./reach/address.js";
+import { engineAddresses } from "./reach/address.js";
+import { EngineAgent } from "./reach/agent.js";
+import { CallQueue } from "./reach/call-queue.js";
 
 /** On all that a run creates, with the run's id as its value. */
 export const RUN_LABEL = "fuzzy-monkey.run";
@@ -12,127 +14,83 @@ export const RUN_LABEL = "fuzzy-monkey.run";
 /** Beside it, with the identity of the run's controller as its value. */
 export const OWNER_LABEL = "fuzzy-monkey.owner";
 
-export const NOT_FOUND = 404;
+/** More at once make an engine no quicker, and it then takes too long over each. */
+export const MAX_CALLS_AT_ONCE = 8;
+/** The pulse must not wait behind work, and the wait for a node's end lasts as long as its life. */
+const UNQUEUED = /^\/_ping|^\/containers\/[^/]+\/wait/;
 
-function httpStatusOf(error: unknown): number | undefined {
-  return error instanceof Error && "statusCode" in error ? Number(error.statusCode) : undefined;
+/** By endpoint, so that all the clusters of this process share the bound. */
+const queues = new Map<string, CallQueue>();
+
+function queueOf({ endpoint }: EngineAddress): CallQueue {
+  const key = JSON.stringify(endpoint);
+  const queue = queues.get(key) ?? new CallQueue(MAX_CALLS_AT_ONCE, CALL_LIMIT_MS);
+  queues.set(key, queue);
+  return queue;
 }
 
-function engineError(what: string, error: unknown): HarnessError {
-  if (error instanceof HarnessError) return error;
-  return new HarnessError(
-    `Docker could not ${what}: ${messageOf(error)
-      .replace(/^\(HTTP code \d+\) .*? - /, "")
-      .trim()}`,
-  );
-}
+/** A client of one engine. */
+export class Engine extends Docker {
+  /** Nothing is sent yet. */
+  static at(address: EngineAddress): Engine {
+    // dockerode reads DOCKER_HOST whatever it is told, and throws at some that Docker accepts.
+    const { DOCKER_HOST } = process.env;
+    delete process.env.DOCKER_HOST;
+    try {
+      return new Engine(address, new EngineAgent(address.endpoint));
+    } finally {
+      if (DOCKER_HOST !== undefined) process.env.DOCKER_HOST = DOCKER_HOST;
+    }
+  }
 
-/** One call to the engine, with a deadline, since a call can hang for ever. `what` completes "could not". */
-export async function call<T>(
-  what: string,
-  request: Promise<T>,
-  limitMs = CALL_LIMIT_MS,
-  signal?: AbortSignal,
-): Promise<T> {
-  try {
-    return await within(request, limitMs, `Docker's attempt to ${what}`, signal);
-  } catch (error) {
-    throw engineError(what, error);
+  private constructor(
+    readonly address: EngineAddress,
+    private readonly agent: EngineAgent,
+  ) {
+    super({ socketPath: "chosen by the agent", agent } as Docker.DockerOptions);
+    const dial = this.modem.dial.bind(this.modem);
+    const queue = queueOf(address);
+    this.modem.dial = (request, answer) => {
+      if (UNQUEUED.test(request.path)) return dial(request, answer);
+      queue.add((ended) =>
+        dial(request, (error, result) => {
+          ended();
+          answer?.(error, result);
+        }),
+      );
+    };
+  }
+
+  /** What a message calls it. */
+  get title(): string {
+    return this.address.isOneOfSeveral ? `the Docker engine ${this.address.name}` : "the Docker engine";
+  }
+
+  /** Rejects, with advice, unless it is there to begin with. */
+  async greet(): Promise<this> {
+    await within(this.ping(), PING_LIMIT_MS, "its answer").catch((error: unknown) => {
+      this.hangUp();
+      const cause = messageOf(error).trim();
+      const advice = this.address.isOneOfSeveral
+        ? ""
+        : " Start one, point DOCKER_HOST at one, or use --backend local.";
+      throw new HarnessError(`no Docker engine answers at ${this.address.name} (${cause}).${advice}`);
+    });
+    return this;
+  }
+
+  async feelPulse(): Promise<void> {
+    await within(this.ping(), PING_LIMIT_MS, "its answer").catch((error: unknown) => {
+      throw new HarnessError(`${this.title} stopped answering\n${messageOf(error)}`);
+    });
+  }
+
+  /** Ends the calls that are under way, and any `ssh`. A later call connects again. */
+  hangUp(): void {
+    this.agent.destroy();
   }
 }
 
-/** Like `call`, but gives nothing where the engine answers with one of these HTTP statuses. */
-export function callUnless<T>(
-  statuses: readonly number[],
-  what: string,
-  request: Promise<T>,
-): Promise<T | undefined> {
-  const tolerant = request.catch((error: unknown) => {
-    if (statuses.includes(httpStatusOf(error) ?? 0)) return undefined;
-    throw error;
-  });
-  return call(what, tolerant);
-}
-
-/**
- * Makes a request until the engine stops refusing it in these words. The engine takes a container's pauses from
- * events that come late, so just after one it may hold the container to be as it was before.
- */
-export async function despite<T>(refusal: RegExp, request: () => Promise<T>): Promise<T> {
-  let answer: Promise<T> | undefined;
-  const isAnswered = (): Promise<boolean> => {
-    answer = request();
-    return answer.then(
-      () => true,
-      (error: unknown) => !refusal.test(messageOf(error)),
-    );
-  };
-  await poll(isAnswered, HARNESS_LIMIT_MS);
-  return answer as Promise<T>;
-}
-
-export async function connectEngine(): Promise<Docker> {
-  try {
-    const docker = new Docker();
-    await within(docker.ping(), PING_LIMIT_MS, "its answer");
-    return docker;
-  } catch (error) {
-    throw new HarnessError(
-      `no Docker engine answers at ${process.env.DOCKER_HOST || "the default socket"} (${messageOf(error)}). ` +
-        "Start one, point DOCKER_HOST at one, or use --backend local.",
-    );
-  }
-}
-
-export async function pingEngine(docker: Docker): Promise<void> {
-  await within(docker.ping(), PING_LIMIT_MS, "its answer").catch((error: unknown) => {
-    throw new HarnessError(`the Docker engine stopped answering\n${messageOf(error)}`);
-  });
-}
-
-export async function removeContainer(container: Docker.Container): Promise<void> {
-  await callUnless([NOT_FOUND], "remove a container", container.remove({ force: true, v: true }));
-}
-
-async function labelled(
-  docker: Docker,
-  label: string,
-): Promise<{
-  containers: Docker.ContainerInfo[];
-  volumes: Docker.VolumeInspectInfo[];
-  networks: Docker.NetworkInspectInfo[];
-}> {
-  const filters = { label: [label] };
-  return {
-    containers: await call("list containers", docker.listContainers({ all: true, filters })),
-    volumes: (await call("list volumes", docker.listVolumes({ filters }))).Volumes ?? [],
-    networks: await call("list networks", docker.listNetworks({ filters })),
-  };
-}
-
-/** Removes the containers, volumes and network of one run. Returns how many it found. */
-export async function removeRun(docker: Docker, runId: string): Promise<number> {
-  const gone = [NOT_FOUND];
-  const { containers, volumes, networks } = await labelled(docker, `${RUN_LABEL}=${runId}`);
-  await allFinished(containers.map(({ Id }) => removeContainer(docker.getContainer(Id))));
-  await allFinished([
-    ...volumes.map(({ Name }) => callUnless(gone, "remove a volume", docker.getVolume(Name).remove())),
-    ...networks.map(({ Id }) => callUnless(gone, "remove the network", docker.getNetwork(Id).remove())),
-  ]);
-  return containers.length + volumes.length + networks.length;
-}
-
-/** The clusters on an engine, of live runs and of dead ones. */
-export async function dockerClusters(docker: Docker): Promise<Leftover[]> {
-  const owners = new Map<string, string>();
-  for (const { Labels } of Object.values(await labelled(docker, OWNER_LABEL)).flat()) {
-    const runId = Labels?.[RUN_LABEL];
-    if (runId) owners.set(runId, Labels?.[OWNER_LABEL] ?? "");
-  }
-  return [...owners].map(([runId, owner]) => ({
-    runId,
-    owner,
-    what: "its containers, volumes and network",
-    remove: () => removeRun(docker, runId),
-  }));
+export async function connectEngine(address = engineAddresses()[0]): Promise<Engine> {
+  return Engine.at(address).greet();
 }

@@ -8,7 +8,8 @@ import { Pending } from "../../pending.js";
 import { HARNESS_LIMIT_MS } from "../harness-limits.js";
 import type { Shell } from "../shell-pool.js";
 import { ShellPool } from "../shell-pool.js";
-import { call, despite } from "./engine.js";
+import { call, despite } from "./calls.js";
+import { FrameReader, isStdout } from "./frames.js";
 
 export interface ExecStreams {
   readonly stdin: Duplex;
@@ -26,7 +27,10 @@ export async function startExec(
   const exec = await call("run a command", container.exec({ Cmd: [...command], Env, ...attach }));
   const stdin = await call("run a command", exec.start({ hijack: true, stdin: true }));
   const [stdout, stderr] = [new PassThrough(), new PassThrough()];
-  container.modem.demuxStream(stdin, stdout, stderr);
+  const reader = new FrameReader();
+  stdin.on("data", (chunk: Buffer) => {
+    for (const frame of reader.push(chunk)) (isStdout(frame) ? stdout : stderr).write(frame.payload);
+  });
   const end = (): void => {
     stdout.end();
     stderr.end();

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import type Docker from "dockerode";
 import { within } from "../../deadline.js";
@@ -7,16 +8,22 @@ import { HARNESS_LIMIT_MS } from "../harness-limits.js";
 import type { ExecStreams } from "./exec.js";
 import { startExec } from "./exec.js";
 
-const CODE_PATH = "/monkey-code";
+type Program = "follower" | "relay" | "wire";
 
-/** What a container needs mounted to run a helper. */
-export function codeMounts(): Docker.MountSettings[] {
-  return ["dist", "package.json"].map((part) => ({
-    Type: "bind",
-    Source: packageFile(part),
-    Target: `${CODE_PATH}/${part}`,
-    ReadOnly: true,
-  }));
+const RUN_PROGRAM = 'printf %s "$PROGRAM" >"$0" && unset PROGRAM && exec node "$0" "$@"';
+
+/** Starts one of `programs/` in a container of the harness. The build makes each one file, which goes along. */
+export function startProgram(
+  container: Docker.Container,
+  name: Program,
+  args: readonly string[],
+): Promise<ExecStreams> {
+  const code = readFileSync(packageFile(`dist/programs/${name}.js`), "utf8");
+  return startExec(
+    container,
+    ["/bin/sh", "-c", RUN_PROGRAM, `/tmp/${name}.mjs`, ...args],
+    [`PROGRAM=${code}`],
+  );
 }
 
 /** One of this package's programs, run in a container of the harness. It answers each line with a word. */
@@ -27,12 +34,10 @@ export class Helper {
   static async start(
     container: Docker.Container,
     what: string,
-    [name, ...args]: readonly string[],
+    name: Program,
+    args: readonly string[],
   ): Promise<Helper> {
-    return new Helper(
-      what,
-      await startExec(container, ["node", `${CODE_PATH}/dist/src/cluster/docker/${name}`, ...args]),
-    );
+    return new Helper(what, await startProgram(container, name, args));
   }
 
   private constructor(

@@ -2,7 +2,8 @@ import { posix } from "node:path";
 import type Docker from "dockerode";
 import { UsageError } from "../../errors.js";
 import { formatOutputTag } from "../output-tag.js";
-import { codeMounts, Helper } from "./helper.js";
+import type { Gateway } from "./gateway.js";
+import { Helper } from "./helper.js";
 import type { DockerRun } from "./run.js";
 
 const LOG_FOLDERS_PATH = "/monkey-logs";
@@ -33,20 +34,18 @@ export class LogFiles {
   }
 
   get sidecarMounts(): Docker.MountSettings[] {
-    const folders = this.nodeMounts.map((mount, at) => ({ ...mount, Target: `${LOG_FOLDERS_PATH}/${at}` }));
-    return this.paths.length > 0 ? [...codeMounts(), ...folders] : [];
+    return this.nodeMounts.map((mount, at) => ({ ...mount, Target: `${LOG_FOLDERS_PATH}/${at}` }));
   }
 
-  async follow(sidecar: Docker.Container): Promise<void> {
+  async follow(sidecar: Docker.Container, { ip, port }: Gateway): Promise<void> {
     if (this.paths.length === 0) return;
-    const { id, log } = this.run;
     const seenThere = this.paths.map((path) => {
       const at = this.folders.indexOf(posix.dirname(path));
       return at < 0 ? path : `${LOG_FOLDERS_PATH}/${at}/${posix.basename(path)}`;
     });
-    const tag = formatOutputTag(id, { form: "files", node: this.node });
-    const command = ["follower-main.js", log.ip, `${log.port}`, tag, ...seenThere];
-    this.follower = await Helper.start(sidecar, `following the log files of ${this.node}`, command);
+    const tag = formatOutputTag(this.run.id, { form: "files", node: this.node });
+    const args = [ip, `${port}`, tag, ...seenThere];
+    this.follower = await Helper.start(sidecar, `following the log files of ${this.node}`, "follower", args);
     await this.follower.expect("following");
   }
 

@@ -3,26 +3,25 @@ import type Docker from "dockerode";
 import { HarnessError, UsageError } from "../../errors.js";
 import { commandLine, quote } from "../../shell-words.js";
 import type { Image, Launch, Life, Machine, MachineSpec, NextMarker, NodeFile } from "../backend.js";
-import { connectPaused } from "../connect.js";
 import { launchScript } from "../launch-script.js";
 import { formatOutputTag } from "../output-tag.js";
 import { ownPorts } from "../own-ports.js";
 import { readArchive, writeArchive } from "./archive.js";
-import { call, callUnless, NOT_FOUND, removeContainer } from "./engine.js";
-import { DockerLife } from "./life.js";
+import { call } from "./calls.js";
+import { HERE_PATH } from "./here.js";
+import type { Layout, Place } from "./layout.js";
+import { DockerLife, launchPrelude } from "./life.js";
 import { LogFiles } from "./log-files.js";
+import type { NodeVolumes } from "./node-container.js";
+import { createVolumes, nodeOptions } from "./node-container.js";
+import { attachOutput } from "./relay/output.js";
+import { removeContainer, removeVolume } from "./removal.js";
 import { Resources } from "./resources.js";
-import type { DockerRun } from "./run.js";
-import { CLOCK_LIBRARY, DATA_PATH, LAUNCH_PATH, Sidecar, SPARE_PATH, VOLUME_PATH } from "./sidecar.js";
-
-const HERE_PATH = "/monkey-system";
-/** Docker's default of 64 MiB is too little for Corosync and for many databases. Only what is used counts. */
-const SHARED_MEMORY_BYTES = 512 * 1024 * 1024;
+import { CLOCK_LIBRARY, DATA_PATH, Sidecar, SPARE_PATH } from "./sidecar.js";
 
 interface Parts {
-  readonly volume: Docker.VolumeInspectInfo;
-  /** What the node and its sidecar both mount. */
-  readonly mounts: readonly Docker.MountSettings[];
+  readonly place: Place;
+  readonly volumes: NodeVolumes;
   readonly sidecar: Sidecar;
 }
 
@@ -38,68 +37,69 @@ export class DockerMachine implements Machine {
   private readonly resources: Resources;
 
   static async create(
-    run: DockerRun,
+    layout: Layout,
     spec: MachineSpec,
     sidecars: Map<string, Sidecar>,
   ): Promise<DockerMachine> {
     if (!spec.image) throw new UsageError(`${spec.name} has no image, which the docker backend needs`);
-    await run.images.provide(spec.image);
-    const Name = `${run.id}-${spec.name}`;
-    const logFiles = new LogFiles(
-      run,
-      spec.name,
-      spec.logFiles?.({ dir: DATA_PATH, here: HERE_PATH }) ?? [],
-      DATA_PATH,
-    );
-    for (const name of [Name, ...logFiles.volumes]) {
-      await call(
-        `create a volume of ${spec.name}`,
-        run.docker.createVolume({ Name: name, Labels: run.labels }),
-      );
-    }
-    const volume = await call(`inspect the volume of ${spec.name}`, run.docker.getVolume(Name).inspect());
-    const mounts: Docker.MountSettings[] = [{ Type: "volume", Source: Name, Target: VOLUME_PATH }];
-    if (spec.diskBytes !== undefined) {
-      // It keeps its files for as long as the sidecar has it mounted.
-      const DriverOpts = { type: "tmpfs", device: "tmpfs", o: `size=${spec.diskBytes}` };
-      const disk = { Name: `${Name}.disk`, Labels: run.labels, DriverOpts };
-      await call(`create the disk of ${spec.name}`, run.docker.createVolume(disk));
-      mounts.push({ Type: "volume", Source: disk.Name, Target: DATA_PATH });
-    }
-    const sidecar = await Sidecar.start(run, spec, mounts, logFiles);
+    const place = layout.placeOf(spec.index);
+    await place.run.images.provide(spec.image, place.docker);
+    await place.here.mountOf(spec.here);
+    const paths = spec.logFiles?.({ dir: DATA_PATH, here: HERE_PATH }) ?? [];
+    const logFiles = new LogFiles(place.run, spec.name, paths, DATA_PATH);
+    const volumes = await createVolumes(place, spec, logFiles);
+    const sidecar = await Sidecar.start(place, layout.gatewayOf(place), spec, volumes.mounts, logFiles);
     sidecars.set(spec.name, sidecar);
-    return new DockerMachine(run, spec, { volume, mounts, sidecar }, sidecars);
+    await layout.relays.awaitKnown(place, sidecar.ip);
+    return new DockerMachine(layout, spec, { place, volumes, sidecar }, sidecars);
   }
 
   private constructor(
-    private readonly run: DockerRun,
+    private readonly layout: Layout,
     private readonly spec: MachineSpec,
     private readonly parts: Parts,
     private readonly sidecars: Map<string, Sidecar>,
   ) {
     this.ip = parts.sidecar.ip;
     this.ports = ownPorts(spec);
-    this.resources = new Resources(run.docker, () => this.container);
+    this.resources = new Resources(parts.sidecar, () => this.container);
   }
 
   async start(launch: Launch, hello: string): Promise<Life> {
     const { name } = this.spec;
+    const { place, volumes, sidecar } = this.parts;
+    const { run, docker } = place;
     const env = Object.entries(launch.env).map((pair) => pair.join("="));
-    const image = await this.run.images.provide(launch.image ?? this.spec.image ?? "");
+    const image = await run.images.provide(launch.image ?? this.spec.image ?? "", docker);
     if (image !== this.containerImage) await this.removeContainer();
     this.containerImage = image;
-    this.container ??= await call(
-      `create ${name}`,
-      this.run.docker.createContainer(this.options(image, env)),
-    );
+    this.container ??= await place.here.use(this.spec.here, (here) => {
+      const options = nodeOptions(this.spec, {
+        image,
+        env,
+        here,
+        volumes,
+        sidecar,
+        limits: this.resources.limits,
+      });
+      return call(`create ${name}`, docker.createContainer(options));
+    });
     const { container } = this;
     // A container keeps the environment that it was created with, and this life's may be another.
     const exports = env.map((pair) => `export ${quote(pair)}; `).join("");
-    await this.parts.sidecar.writeLaunchScript(launchScript(`echo ${hello}; ${exports}${launch.command}`));
+    await sidecar.writeLaunchScript(
+      launchPrelude(place) + launchScript(`echo ${hello}; ${exports}${launch.command}`),
+    );
     if (launch.files) await writeArchive(container, launch.files);
-    const startedAt = Date.now();
-    await call(`start ${name}`, container.start());
-    return new DockerLife(name, container, env, this.run, startedAt);
+    const tag = formatOutputTag(run.id, { form: "lines", node: name });
+    const output = sidecar.gateway.isDirect ? undefined : await attachOutput(container, tag, run);
+    await call(`start ${name}`, container.start()).catch((error: unknown) => {
+      output?.detach();
+      throw error;
+    });
+    const life = new DockerLife(name, container, env, place);
+    if (output) void life.keepTo(output);
+    return life;
   }
 
   async mark(next: NextMarker, lifeIsOver: boolean): Promise<void> {
@@ -112,7 +112,7 @@ export class DockerMachine implements Machine {
   }
 
   async joinWire(sends: boolean): Promise<void> {
-    await this.parts.sidecar.joinWire(sends, (await this.run.wire()).ip, this.run.log.ip);
+    await this.parts.sidecar.joinWire(sends, (await this.layout.wire()).ip, this.layout.mainGateway.ip);
   }
 
   resetConnections(ips: readonly string[]): Promise<number> {
@@ -136,7 +136,7 @@ export class DockerMachine implements Machine {
   }
 
   dropConnections(): Promise<void> {
-    return this.parts.sidecar.dropConnections(this.run.log.port);
+    return this.parts.sidecar.dropConnections();
   }
 
   async wipe(): Promise<void> {
@@ -145,7 +145,7 @@ export class DockerMachine implements Machine {
   }
 
   async dial(port: number, { from, timeoutMs }: { from?: string; timeoutMs: number }): Promise<Duplex> {
-    if (from === undefined) return (await connectPaused(this.ip, port, timeoutMs)).resume();
+    if (from === undefined) return this.parts.sidecar.gateway.dial(this.ip, port, timeoutMs);
     const sidecar = this.sidecars.get(from);
     if (!sidecar) throw new HarnessError(`cannot dial from ${from}: it is not a node`);
     return sidecar.dial(this.ip, port, timeoutMs);
@@ -156,8 +156,9 @@ export class DockerMachine implements Machine {
   }
 
   async commandOf(image: Image): Promise<string> {
-    const tag = await this.run.images.provide(image);
-    const { Config } = await call(`inspect the image ${tag}`, this.run.docker.getImage(tag).inspect());
+    const { run, docker } = this.parts.place;
+    const tag = await run.images.provide(image, docker);
+    const { Config } = await call(`inspect the image ${tag}`, docker.getImage(tag).inspect());
     return commandLine([Config.Entrypoint ?? [], Config.Cmd ?? []].flat());
   }
 
@@ -166,55 +167,17 @@ export class DockerMachine implements Machine {
   }
 
   async remove(): Promise<void> {
-    const { sidecar, mounts } = this.parts;
+    const { place, volumes, sidecar } = this.parts;
     sidecar.hangUp();
     this.sidecars.delete(this.spec.name);
     await this.removeContainer();
     await removeContainer(sidecar.container);
-    for (const name of [...mounts.map(({ Source }) => Source), ...sidecar.logFiles.volumes]) {
-      await callUnless([NOT_FOUND], "remove a volume", this.run.docker.getVolume(name).remove());
-    }
+    for (const name of [...volumes.mounts.map(({ Source }) => Source), ...sidecar.logFiles.volumes])
+      await removeVolume(place.docker, name);
   }
 
   private async removeContainer(): Promise<void> {
     if (this.container) await removeContainer(this.container);
     this.container = undefined;
-  }
-
-  private options(image: string, env: readonly string[]): Docker.ContainerCreateOptions {
-    const { run, spec } = this;
-    const { volume, mounts, sidecar } = this.parts;
-    const devLog = { Type: "bind", Source: `${volume.Mountpoint}/log`, Target: "/dev/log" } as const;
-    return {
-      name: `${run.id}-${spec.name}`,
-      Image: image,
-      Labels: run.labels,
-      // With this, a graceful stop reaches the command and not only the shell around it.
-      Env: [...env, "TINI_KILL_PROCESS_GROUP=1"],
-      Entrypoint: ["/bin/sh"],
-      Cmd: [LAUNCH_PATH],
-      Healthcheck: { Test: ["NONE"] },
-      HostConfig: {
-        ...this.resources.limits,
-        Init: true,
-        ShmSize: SHARED_MEMORY_BYTES,
-        NetworkMode: `container:${sidecar.container.id}`,
-        Tmpfs: { "/run": "rw,exec,mode=1777" },
-        Mounts: [
-          ...mounts,
-          ...(spec.ownSyslog ? [] : [devLog]),
-          { Type: "bind", Source: spec.here, Target: HERE_PATH, ReadOnly: true },
-          ...sidecar.logFiles.nodeMounts,
-        ],
-        LogConfig: {
-          Type: "syslog",
-          Config: {
-            "syslog-address": `tcp://${run.log.ip}:${run.log.port}`,
-            "syslog-format": "rfc5424micro",
-            tag: formatOutputTag(run.id, { form: "pieces", node: spec.name }),
-          },
-        },
-      },
-    };
   }
 }

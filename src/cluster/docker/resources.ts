@@ -1,7 +1,10 @@
 import type Docker from "dockerode";
 import { messageOf, Unavailable } from "../../errors.js";
 import { CPU_PERIOD_MS } from "../backend.js";
-import { call } from "./engine.js";
+import { call, callUnless, NOT_FOUND } from "./calls.js";
+import type { Sidecar } from "./sidecar.js";
+import type { Traits } from "./traits.js";
+import { isPodman } from "./traits.js";
 
 type Limits = Pick<Docker.HostConfig, "CpuPeriod" | "CpuQuota" | "Memory" | "MemorySwap">;
 type Ability = "CpuCfsQuota" | "MemoryLimit";
@@ -16,7 +19,7 @@ export class Resources {
   limits: Limits = {};
 
   constructor(
-    private readonly docker: Docker,
+    private readonly sidecar: Sidecar,
     private readonly container: () => Docker.Container | undefined,
   ) {}
 
@@ -49,13 +52,14 @@ export class Resources {
     }
   }
 
-  private async require(ability: Ability, what: string): Promise<{ MemTotal: number }> {
-    const info = await call<Record<Ability, boolean> & { MemTotal: number }>(
-      "describe itself",
-      this.docker.info(),
-    );
-    if (!info[ability]) throw new Unavailable(`this Docker engine cannot limit ${what}`);
-    return info;
+  private async require(ability: Ability, what: string): Promise<Traits> {
+    const { site, container } = this.sidecar;
+    // Older versions of Podman can give a container limits, but never change them.
+    const canChange = async (): Promise<boolean> =>
+      !isPodman(site.traits) ||
+      (await callUnless([NOT_FOUND], "change a container's limits", container.update({}))) !== undefined;
+    if (site.traits[ability] && (await canChange())) return site.traits;
+    throw new Unavailable(`this Docker engine cannot limit ${what}`);
   }
 
   private async update(change: Limits): Promise<void> {

@@ -9,20 +9,23 @@ import type { MachineSpec } from "../backend.js";
 import { HARNESS_LIMIT_MS } from "../harness-limits.js";
 import { abortConnections } from "../resets.js";
 import type { ShellPool } from "../shell-pool.js";
-import { cutCommands, VOID_SETUP, VOID_SYSCTLS } from "../void-routes.js";
+import { cutCommands, prefixesOf, VOID_SETUP, VOID_SYSCTLS } from "../void-routes.js";
 import { WirePlug } from "../wire/plumbing.js";
-import { call } from "./engine.js";
 import { containerShells, hangUp, mustRun, startExec } from "./exec.js";
+import type { Gateway } from "./gateway.js";
+import { NoRouteBack } from "./gateway.js";
+import { startHarnessContainer } from "./harness-container.js";
 import type { LogFiles } from "./log-files.js";
-import type { DockerRun } from "./run.js";
+import { removeContainer } from "./removal.js";
+import type { Site } from "./run.js";
 
-const SIDECAR_IMAGE = "fuzzy-monkey/sidecar";
 /** Where a node's volume is mounted, in the node and in its sidecar. */
 export const VOLUME_PATH = "/monkey";
 export const DATA_PATH = `${VOLUME_PATH}/data`;
 export const LAUNCH_PATH = `${VOLUME_PATH}/launch`;
 export const SPARE_PATH = `${VOLUME_PATH}/spare`;
 export const CLOCK_LIBRARY = "/usr/lib/*/faketime/libfaketimeMT.so.1";
+const ROUTE_BACK_LIMIT_S = 4;
 const LOG_SOCKET = `${VOLUME_PATH}/log`;
 
 const START = 'printf %s "$RSYSLOG_CONF" >/etc/monkey.conf && exec rsyslogd -n -iNONE -f /etc/monkey.conf';
@@ -33,23 +36,15 @@ function ipBatch(commands: readonly string[]): string {
   return `printf '%s\\n' ${commandLine(commands)} | ip -batch -`;
 }
 
-/** Starts a container from the harness's own image, on the run's network. */
-export async function startHarnessContainer(
-  run: DockerRun,
-  what: string,
-  options: Docker.ContainerCreateOptions,
-): Promise<{ container: Docker.Container; ip: string }> {
-  const Image = await run.images.provide(SIDECAR_IMAGE);
-  const HostConfig = { ...options.HostConfig, Init: true, NetworkMode: run.id };
-  const container = await call(
-    `create ${what}`,
-    run.docker.createContainer({ ...options, Image, Labels: run.labels, HostConfig }),
-  );
-  await call(`start ${what}`, container.start());
-  const { NetworkSettings } = await call(`inspect ${what}`, container.inspect());
-  const ip = NetworkSettings.Networks[run.id]?.IPAddress;
-  if (!ip) throw new HarnessError(`${what} got no address`);
-  return { container, ip };
+/** From version 28, Docker takes a setting of one interface only as an option of its endpoint. */
+function networkOptions({ run, traits }: Site, node: string): Docker.ContainerCreateOptions {
+  const { "net.ipv4.conf.eth0.rp_filter": ofEth0, ...ofAll } = VOID_SYSCTLS;
+  const isNew = Number.parseInt(traits.ServerVersion, 10) >= 28;
+  const DriverOpts = { "com.docker.network.endpoint.sysctls": `net.ipv4.conf.IFNAME.rp_filter=${ofEth0}` };
+  return {
+    HostConfig: { CapAdd: ["NET_ADMIN"], Sysctls: isNew ? ofAll : { ...VOID_SYSCTLS } },
+    NetworkingConfig: { EndpointsConfig: { [run.id]: { Aliases: [node], ...(isNew && { DriverOpts }) } } },
+  };
 }
 
 /**
@@ -61,32 +56,33 @@ export class Sidecar {
   private wire: WirePlug | undefined;
 
   static async start(
-    run: DockerRun,
+    site: Site,
+    gateway: Gateway,
     { name: node, standalone }: MachineSpec,
     volumes: readonly Docker.MountSettings[],
     logFiles: LogFiles,
   ): Promise<Sidecar> {
     const config = readFileSync(packageFile("docker/sidecar/rsyslog.conf"), "utf8");
-    const { container, ip } = await startHarnessContainer(run, `the sidecar of ${node}`, {
-      name: `${run.id}-${node}-sidecar`,
+    const network = networkOptions(site, node);
+    const { container, ip } = await startHarnessContainer(site, `the sidecar of ${node}`, {
+      ...network,
+      name: `${site.run.id}-${node}-sidecar`,
       Hostname: standalone ? "localhost" : node,
-      Env: [`RSYSLOG_CONF=${config}`, `LOG_HOST=${run.log.ip}`, `LOG_PORT=${run.log.port}`],
+      Env: [`RSYSLOG_CONF=${config}`, `LOG_HOST=${gateway.ip}`, `LOG_PORT=${gateway.port}`],
       Cmd: ["/bin/sh", "-c", START],
-      HostConfig: {
-        CapAdd: ["NET_ADMIN"],
-        Sysctls: { ...VOID_SYSCTLS },
-        Mounts: [...volumes, ...logFiles.sidecarMounts],
-      },
-      NetworkingConfig: { EndpointsConfig: { [run.id]: { Aliases: [node] } } },
+      HostConfig: { ...network.HostConfig, Mounts: [...volumes, ...logFiles.sidecarMounts] },
     });
-    const sidecar = new Sidecar(node, container, ip, containerShells(container), logFiles);
+    const sidecar = new Sidecar(site, gateway, node, container, ip, containerShells(container), logFiles);
     const awaitSocket = `until [ -S ${LOG_SOCKET} ]; do sleep 0.02; done`;
     await sidecar.run("set up the sidecar", `${MAKE_DATA} && ${ipBatch(VOID_SETUP)} && ${awaitSocket}`);
-    await logFiles.follow(container);
+    if (gateway.isDirect) await sidecar.requireRouteBack();
+    await logFiles.follow(container, gateway);
     return sidecar;
   }
 
   private constructor(
+    readonly site: Site,
+    readonly gateway: Gateway,
     private readonly node: string,
     readonly container: Docker.Container,
     readonly ip: string,
@@ -104,15 +100,16 @@ export class Sidecar {
   }
 
   async cut(ips: readonly string[]): Promise<void> {
-    const commands = cutCommands(this.ip, this.cuts, ips);
-    this.cuts = [...new Set([...this.cuts, ...ips])];
+    const cuts = prefixesOf(ips);
+    const commands = cutCommands(this.ip, this.cuts, cuts);
+    this.cuts = [...new Set([...this.cuts, ...cuts])];
     await this.run("change the routes", ipBatch(commands));
-    this.cuts = ips;
+    this.cuts = cuts;
   }
 
-  async joinWire(sends: boolean, wireIp: string, logIp: string): Promise<void> {
+  async joinWire(sends: boolean, wireIp: string, syslogIp: string): Promise<void> {
     const isFirst = !this.wire;
-    this.wire ??= new WirePlug(wireIp, logIp);
+    this.wire ??= new WirePlug(wireIp, this.gateway.ip, syslogIp);
     await this.wire
       .set(sends, (script) => this.tend("reach the wire", script))
       .catch((error: unknown) => {
@@ -127,8 +124,9 @@ export class Sidecar {
   }
 
   /** Spares the sidecar's own log connection. A kernel that cannot destroy sockets lets them time out. */
-  dropConnections(logPort: number): Promise<void> {
-    return this.run("drop the connections", `ss --kill --tcp state connected dport != :${logPort} || true`);
+  dropConnections(): Promise<void> {
+    const { port } = this.gateway;
+    return this.run("drop the connections", `ss --kill --tcp state connected dport != :${port} || true`);
   }
 
   wipe(): Promise<void> {
@@ -166,6 +164,16 @@ export class Sidecar {
 
   tend(what: string, script: string): Promise<string> {
     return mustRun(this.shells, `${what} of ${this.node}`, script);
+  }
+
+  /** The machine's firewall may keep containers from its ports. */
+  private async requireRouteBack(): Promise<void> {
+    const { ip, port } = this.gateway;
+    const knock = `socat -u /dev/null TCP4:${ip}:${port},connect-timeout=${ROUTE_BACK_LIMIT_S}`;
+    if ((await this.shells.exec(knock, HARNESS_LIMIT_MS, true)).status === 0) return;
+    this.hangUp();
+    await removeContainer(this.container);
+    throw new NoRouteBack(`${this.node} cannot reach the controller`);
   }
 
   private async run(what: string, command: string): Promise<void> {

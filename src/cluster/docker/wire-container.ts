@@ -1,25 +1,26 @@
 import type Docker from "dockerode";
 import type { WirePlan } from "../wire/link.js";
-import { codeMounts, Helper } from "./helper.js";
-import type { DockerRun } from "./run.js";
-import { startHarnessContainer } from "./sidecar.js";
+import { startHarnessContainer } from "./harness-container.js";
+import { Helper } from "./helper.js";
+import type { Site } from "./run.js";
 
 /** The wire, in a container on the run's network. It is started when a fault first needs it. */
 export class WireContainer {
-  static async start(run: DockerRun): Promise<WireContainer> {
-    const { container, ip } = await startHarnessContainer(run, "the wire", {
-      name: `${run.id}-wire.0`,
+  static async start(site: Site): Promise<WireContainer> {
+    const { container, ip } = await startHarnessContainer(site, "the wire", {
+      name: `${site.run.id}-wire.0`,
       Cmd: ["sleep", "infinity"],
-      HostConfig: { Mounts: codeMounts() },
     });
     return new WireContainer(
+      site,
       container,
       ip,
-      await Helper.start(container, "impairing the network", ["wire-main.js", ip]),
+      await Helper.start(container, "impairing the network", "wire", [ip]),
     );
   }
 
   private constructor(
+    readonly site: Site,
     readonly container: Docker.Container,
     readonly ip: string,
     private readonly helper: Helper,

@@ -33,16 +33,19 @@ export function divertCommands(sends: boolean, spared: readonly string[]): strin
 export class WirePlug {
   private isSetUp = false;
   private sends = false;
+  private readonly spared: readonly string[];
 
   constructor(
     private readonly wireIp: string,
-    private readonly logIp: string,
-  ) {}
+    ...logIps: readonly string[]
+  ) {
+    this.spared = [...new Set([wireIp, ...logIps])];
+  }
 
   async set(sends: boolean, run: (script: string) => Promise<unknown>): Promise<void> {
     if (!this.isSetUp) await run(wireSetup(this.wireIp));
     this.isSetUp = true;
-    if (sends !== this.sends) await run(divertCommands(sends, [this.wireIp, this.logIp]));
+    if (sends !== this.sends) await run(divertCommands(sends, this.spared));
     this.sends = sends;
   }
 }

@@ -1,9 +1,9 @@
 // A program of its own, run in a node's sidecar: forwards the node's log files, and the markers that it
 // reads from standard input, each followed by whether the node's life is over.
 import { createInterface } from "node:readline";
-import { messageOf } from "../../errors.js";
-import { connectPaused } from "../connect.js";
-import { FileFollower } from "../file-follower.js";
+import { messageOf } from "../../../errors.js";
+import { connectPaused } from "../../connect.js";
+import { FileFollower } from "../../file-follower.js";
 
 const CONNECT_LIMIT_MS = 10_000;
 const [ip = "", port, tag = "", ...paths] = process.argv.slice(2);

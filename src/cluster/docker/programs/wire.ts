@@ -1,7 +1,7 @@
 // A program of its own: the wire of a run in Docker. Each line of its input is a plan.
 import { createInterface } from "node:readline";
-import type { WirePlan } from "../wire/link.js";
-import { Wire } from "../wire/wire.js";
+import type { WirePlan } from "../../wire/link.js";
+import { Wire } from "../../wire/wire.js";
 
 const wire = await Wire.open(process.argv[2] ?? "");
 for await (const line of createInterface({ input: process.stdin })) {

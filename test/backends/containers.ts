@@ -1,0 +1,37 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { until } from "../support/monkey.js";
+
+export const DOCKER_SETTING = {
+  backend: "docker",
+  image: "fuzzy-monkey/demo",
+  node: "node",
+  partitions: true,
+  outsideFiles: ["/var/log/other.log"],
+};
+
+/** What holds of a node in a container, on one engine and on several. */
+export function containers(kit) {
+  it("forwards /dev/log with its program and severity, unthrottled, and flushes it", async () => {
+    await kit.start(kit.n1, "exec sleep 1000");
+    await kit.output(kit.n1, "seq 3000 | logger -t db -p daemon.crit");
+    await kit.cluster.flush();
+    const seen = kit.lines.map(({ node, stream, app, severity, message }) => [
+      node,
+      stream,
+      app,
+      severity,
+      message,
+    ]);
+    assert.deepEqual(
+      seen,
+      Array.from({ length: 3000 }, (_, at) => ["n1", "syslog", "db", 2, `${at + 1}`]),
+    );
+  });
+
+  it("follows a log file outside the node's folder, after the container has died", async () => {
+    await kit.start(kit.n1, "test -d /var/log/apt && echo image kept >>/var/log/other.log; exit 1");
+    await until(() => kit.exits.length > 0, "the exit");
+    assert.deepEqual(kit.said(kit.n1), ["image kept"]);
+  });
+}
