@@ -48,7 +48,7 @@ const planByStrategy: typeof planRun = (system, lacks, options) => {
 
 async function prepare(options: Options, { onSystem }: Caller, plan = planByStrategy): Promise<Prepared> {
   const system = await loadSystemOf(options);
-  const backend = await createBackend(system.backend);
+  const backend = await createBackend(system.backend, system.ssh);
   onSystem?.(system);
   return { options, system, backend, plan: plan(system, backend.lacks, options) };
 }
@@ -132,7 +132,9 @@ export async function replayMonkey(
   const steps = stretchOf(past.trials, record.path, from, to);
   const stored = storedCluster(homeOf(record, past, steps));
   const backend = changes.backend ?? stored.backend;
-  const options = parseOptions({ ...stored, ...changes, backend, set: { ...stored.set, ...changes.set } });
+  const hosts = (backend ?? "ssh") === "ssh" ? stored.hosts : undefined;
+  const set = { ...stored.set, ...changes.set };
+  const options = parseOptions({ ...stored, ...changes, backend, hosts, set });
   return runAfresh(
     await prepare(options, caller, (...rest) => planScript({ steps, isWhole: true }, ...rest)),
     caller,

@@ -15,8 +15,9 @@ function say(line: string): void {
 
 async function findClusters(): Promise<Leftover[]> {
   const { localClusters } = await import("../cluster/local/home.js");
+  const { heldHosts } = await import("../cluster/ssh/record.js");
   const { dockerClusters } = await import("../cluster/docker/removal.js");
-  return [...localClusters(), ...(await dockerClusters(say))];
+  return [...localClusters(), ...heldHosts(), ...(await dockerClusters(say))];
 }
 
 export const cleanCommand: Command = {

@@ -17,7 +17,7 @@ export const listCommand: Command = {
     const { loadSystemOf } = await import("../loading.js");
     const options = parseOptions(systemOptions(args));
     const system = await loadSystemOf(options);
-    const { lacks } = await createBackend(system.backend);
+    const { lacks } = await createBackend(system.backend, system.ssh);
     const entries = [
       ...system.tests.map((test) => ({
         ...test,

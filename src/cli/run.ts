@@ -1,6 +1,8 @@
+import { printable } from "../log/text.js";
 import type { Command } from "./command.js";
 import { repeatedFlag, SYSTEM_FLAGS, SYSTEM_POSITIONAL, systemOptions, valueFlag } from "./command.js";
 import { catchInterruption } from "./interruption.js";
+import { STATUS } from "./status.js";
 
 export const runCommand: Command = {
   usage: "run [system]",
@@ -28,6 +30,7 @@ export const runCommand: Command = {
     ...SYSTEM_FLAGS,
     out: valueFlag("the run's folder; by default a new one under logs/"),
     keep: { type: "boolean", describe: "leave the cluster standing at the end" },
+    "dry-run": { type: "boolean", describe: "on ssh: only show what would be run on the hosts" },
     capture: { type: "boolean", describe: "capture each Node.js node, so that a failure can be played back" },
     instrument: {
       type: "boolean",
@@ -84,6 +87,11 @@ export const runCommand: Command = {
       onFailure: args["on-failure"],
       onEnd: args["on-end"],
     };
+    if (args["dry-run"]) {
+      const lines = await (await import("../dry-run.js")).dryRun(options);
+      process.stdout.write(`${lines.map(printable).join("\n")}\n`);
+      return STATUS.pass;
+    }
     return statusOf(await runMonkey(options, attend(interruption)), interruption);
   },
 };

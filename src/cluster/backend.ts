@@ -3,7 +3,7 @@ import type { Duplex, Readable } from "node:stream";
 import type { UdpSender } from "../log/udp-listener.js";
 import type { WirePlan } from "./wire/link.js";
 
-export const BACKENDS = ["local", "docker"] as const;
+export const BACKENDS = ["local", "docker", "ssh"] as const;
 export type BackendName = (typeof BACKENDS)[number];
 
 export const FAULT_KINDS = [
@@ -74,6 +74,8 @@ export interface MachineSpec {
   readonly diskBytes?: number;
   /** Whether the node runs a syslog daemon of its own, which needs `/dev/log` to itself. */
   readonly ownSyslog?: boolean;
+  /** On `ssh`: the services that the node is. */
+  readonly units?: readonly string[];
   /** A server that runs by itself: its host is called `localhost`, and on `local` it sees itself as `nobody`. */
   readonly standalone?: boolean;
   /** The files in the node whose new lines are part of its log, once its folders are known. */
@@ -152,11 +154,15 @@ export interface Life {
   readonly exited: Promise<number>;
   /** Where `/proc` shows other processes too: the session that this life's are in. */
   readonly session?: number;
+  /** Or a command that prints the ids of this life's processes. */
+  readonly pids?: string;
   /** Sends SIGTERM. Like the three below, it does nothing to a life that is over. */
   terminate(): Promise<void>;
   kill(): Promise<void>;
   pause(): Promise<void>;
   resume(): Promise<void>;
+  /** Where the machine's real power can be cut: ends the life so, and resolves once the machine is back. */
+  cutPower?(): Promise<void>;
   exec(command: string, timeoutMs: number): Promise<ExecResult>;
   /** Where that can be seen: waits, for at most so long, until none of its threads has work to do. */
   rest?(timeoutMs: number): Promise<void>;

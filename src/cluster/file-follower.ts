@@ -1,13 +1,12 @@
 import { once } from "node:events";
-import { closeSync, constants, fstatSync, openSync, readSync, statSync } from "node:fs";
-import type { Socket } from "node:net";
 import { basename } from "node:path";
-import { codeOf } from "../errors.js";
+import type { Duplex } from "node:stream";
 import { LineSplitter } from "../log/line-splitter.js";
 import { INFO } from "../log/record.js";
+import type { FileAccess, FileHandle } from "./file-access.js";
+import { OWN_FILES } from "./file-access.js";
 import { frameLines } from "./output-tag.js";
 
-const POLL_MS = 20;
 const SECOND_LOOK_MS = 100;
 const READ_BYTES = 64 * 1024;
 /** So much of what was last read is compared, to notice a file that was emptied and has grown again. */
@@ -16,37 +15,42 @@ const WITNESS_BYTES = 256;
 /** One file, under whatever name it has by now. */
 class OpenFile {
   readonly splitter = new LineSplitter();
-  readonly inode: number;
   private offset = 0;
   private witness: Buffer = Buffer.alloc(0);
   /** When it was last changed, as of the end of its writer's life. Unset once the next life has changed it. */
-  private restingSince: number | undefined;
+  private restingSince: string | undefined;
   private touchedAt: number | undefined;
 
-  constructor(
-    readonly fd: number,
-    fromEnd: boolean,
-  ) {
-    const { ino, size } = fstatSync(fd);
-    this.inode = ino;
-    if (!fromEnd) return;
-    this.offset = size;
-    this.witness = this.read(Math.max(0, size - WITNESS_BYTES), Math.min(size, WITNESS_BYTES));
+  static async of(handle: FileHandle, fromEnd: boolean): Promise<OpenFile> {
+    const { inode, size } = await handle.stat();
+    const file = new OpenFile(handle, inode);
+    if (!fromEnd) return file;
+    file.offset = size;
+    file.witness = await handle.read(Math.max(0, size - WITNESS_BYTES), Math.min(size, WITNESS_BYTES));
+    return file;
   }
 
+  private constructor(
+    readonly handle: FileHandle,
+    readonly inode: string,
+  ) {}
+
   /** Its writer is dead. Returns the last line, if that has no line end. */
-  rest(): Buffer[] {
-    this.restingSince = fstatSync(this.fd).mtimeMs;
+  async rest(): Promise<Buffer[]> {
+    this.restingSince = (await this.handle.stat()).changed;
     return this.splitter.end();
   }
 
   /** The lines that it has gained, a batch at a time. */
-  *newLines(): Generator<Buffer[]> {
-    if (this.wasRewrittenAlike()) this.rewind();
-    for (const { size } = fstatSync(this.fd); size > 0 || this.offset > 0; ) {
+  async *newLines(): AsyncGenerator<Buffer[]> {
+    if (await this.wasRewrittenAlike()) this.rewind();
+    for (const { size } = await this.handle.stat(); size > 0 || this.offset > 0; ) {
       // The witness and what follows it are one read, so that a truncation cannot come between them.
       const known = this.witness.length;
-      const bytes = this.read(this.offset - known, known + (size === this.offset ? 0 : READ_BYTES));
+      const bytes = await this.handle.read(
+        this.offset - known,
+        known + (size === this.offset ? 0 : READ_BYTES),
+      );
       if (bytes.subarray(0, known).equals(this.witness)) {
         this.offset += bytes.length - known;
         this.witness = bytes.subarray(-WITNESS_BYTES);
@@ -65,10 +69,10 @@ class OpenFile {
   }
 
   /** A program that starts afresh may write just what it wrote before. Then only the file's time tells. */
-  private wasRewrittenAlike(): boolean {
+  private async wasRewrittenAlike(): Promise<boolean> {
     if (this.restingSince === undefined) return false;
-    const { size, mtimeMs } = fstatSync(this.fd);
-    if (size === this.offset && mtimeMs === this.restingSince) return false;
+    const { size, changed } = await this.handle.stat();
+    if (size === this.offset && changed === this.restingSince) return false;
     // A write sets the time before the size, so it takes a second look, later, to be sure.
     this.touchedAt ??= performance.now();
     if (size === this.offset && performance.now() - this.touchedAt < SECOND_LOOK_MS) return false;
@@ -83,11 +87,6 @@ class OpenFile {
     const start = bytes.findIndex((byte) => byte !== 0);
     return bytes.subarray(start < 0 ? bytes.length : start);
   }
-
-  private read(from: number, size: number): Buffer {
-    const bytes = Buffer.allocUnsafe(size);
-    return bytes.subarray(0, readSync(this.fd, bytes, 0, size, from));
-  }
 }
 
 /** A log file's path, through rotation: the file that has it now, after the one that had it before. */
@@ -96,50 +95,59 @@ export class FollowedPath {
   readonly name: string;
   files: OpenFile[] = [];
 
-  constructor(private readonly path: string) {
+  constructor(
+    private readonly path: string,
+    private readonly access: FileAccess,
+  ) {
     this.name = basename(path).replace(/[^\x21-\x7e]/g, "_");
-    this.open(true);
   }
 
-  *newLines(): Generator<Buffer[]> {
-    this.open(false);
+  async *newLines(): AsyncGenerator<Buffer[]> {
+    await this.open(false);
     for (const file of this.files) yield* file.newLines();
     // A rotated file is kept until the next rotation, as its writer may not have moved on yet.
     for (const old of this.files.splice(0, this.files.length - 2)) {
-      closeSync(old.fd);
+      await old.handle.close();
       yield old.splitter.end();
     }
   }
 
-  close(): void {
-    for (const { fd } of this.files.splice(0)) closeSync(fd);
+  async close(): Promise<void> {
+    for (const { handle } of this.files.splice(0)) await handle.close();
   }
 
-  private open(fromEnd: boolean): void {
-    try {
-      const found = statSync(this.path, { throwIfNoEntry: false });
-      if (!found || this.files.some(({ inode }) => inode === found.ino)) return;
-      if (!found.isFile()) throw new Error(`the log file ${this.path} is not a regular file`);
-      this.files.push(new OpenFile(openSync(this.path, constants.O_RDONLY | constants.O_NONBLOCK), fromEnd));
-    } catch (error) {
-      if (codeOf(error) !== "ENOENT") throw error;
-    }
+  async open(fromEnd: boolean): Promise<void> {
+    const found = await this.access.stat(this.path);
+    if (!found || this.files.some(({ inode }) => inode === found.inode)) return;
+    if (!found.isFile) throw new Error(`the log file ${this.path} is not a regular file`);
+    const handle = await this.access.open(this.path);
+    if (handle) this.files.push(await OpenFile.of(handle, fromEnd));
   }
 }
 
-/** Forwards what is added to a node's log files over a TCP syslog connection. It runs beside the node. */
+/** Forwards what is added to a node's log files over a syslog connection. */
 export class FileFollower {
-  private readonly paths: readonly FollowedPath[];
   private queue: Promise<void> = Promise.resolve();
   private closed = false;
 
-  constructor(
-    private readonly socket: Socket,
-    private readonly tag: string,
+  static async start(
+    socket: Duplex,
+    tag: string,
     paths: readonly string[],
-  ) {
-    this.paths = paths.map((path) => new FollowedPath(path));
+    access = OWN_FILES,
+  ): Promise<FileFollower> {
     socket.on("error", () => {}).resume();
+    const followed = paths.map((path) => new FollowedPath(path, access));
+    for (const path of followed) await path.open(true);
+    return new FileFollower(socket, tag, followed, access.pollMs);
+  }
+
+  private constructor(
+    private readonly socket: Duplex,
+    private readonly tag: string,
+    private readonly paths: readonly FollowedPath[],
+    private readonly pollMs: number,
+  ) {
     this.pollSoon();
   }
 
@@ -148,10 +156,7 @@ export class FileFollower {
     return this.inTurn(async () => {
       await this.forward();
       for (const { name, files } of lifeIsOver ? this.paths : []) {
-        await this.send(
-          files.flatMap((file) => file.rest()),
-          name,
-        );
+        for (const file of files) await this.send(await file.rest(), name);
       }
       await this.send([Buffer.from(marker)]);
     });
@@ -160,7 +165,7 @@ export class FileFollower {
   async close(): Promise<void> {
     this.closed = true;
     await this.queue.catch(() => {});
-    for (const path of this.paths) path.close();
+    for (const path of this.paths) await path.close();
     this.socket.end();
   }
 
@@ -172,7 +177,7 @@ export class FileFollower {
         () => this.pollSoon(),
         () => {},
       );
-    setTimeout(poll, POLL_MS);
+    setTimeout(poll, this.pollMs);
   }
 
   private inTurn(work: () => Promise<void>): Promise<void> {
@@ -181,7 +186,8 @@ export class FileFollower {
   }
 
   private async forward(): Promise<void> {
-    for (const path of this.paths) for (const lines of path.newLines()) await this.send(lines, path.name);
+    for (const path of this.paths)
+      for await (const lines of path.newLines()) await this.send(lines, path.name);
   }
 
   private async send(lines: readonly Buffer[], name?: string): Promise<void> {

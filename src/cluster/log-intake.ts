@@ -8,9 +8,8 @@ import type { LogStore } from "../log/store.js";
 import { Markers } from "./markers.js";
 import { OutputLines } from "./output-lines.js";
 import type { OutputTag } from "./output-tag.js";
-import { brokenConnection, parseOutputTag, STDERR_SEVERITY } from "./output-tag.js";
+import { brokenConnection, PIECE_BYTES, parseOutputTag, STDERR_SEVERITY } from "./output-tag.js";
 
-const DOCKER_PIECE_BYTES = 16 * 1024;
 /** How many host names are remembered for one connection, which may be a relay's. */
 const MAX_HOSTS = 2000;
 
@@ -138,7 +137,7 @@ export class LogIntake {
     const [stdout, stderr] = [outputOf("stdout"), outputOf("stderr")];
     return {
       message({ severity }, bytes, from, to) {
-        const goesOn = form === "pieces" && to - from === DOCKER_PIECE_BYTES;
+        const goesOn = form === "pieces" && to - from === PIECE_BYTES;
         (severity === STDERR_SEVERITY ? stderr : stdout).add(bytes, from, to, goesOn);
       },
       closed() {

@@ -128,6 +128,10 @@ export class Node {
     return this.current?.life.session;
   }
 
+  get pids(): string | undefined {
+    return this.current?.life.pids;
+  }
+
   /** Resolves once the command runs and its log is connected. It may not be ready yet. */
   async start(): Promise<void> {
     if (this.isCasualty) await this.fencing;
@@ -253,6 +257,7 @@ export class Node {
     const silent = this.home.lacks.partition === undefined;
     this.leaving = true;
     return this.inject("crash", silent, async () => {
+      await this.current?.life.cutPower?.();
       await this.destroy();
       if (silent) await this.machine.dropConnections();
     });

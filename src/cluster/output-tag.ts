@@ -11,6 +11,8 @@ export interface OutputTag {
 }
 
 export const STDERR_SEVERITY = 3;
+/** A piece of just this size goes on in the next. */
+export const PIECE_BYTES = 16 * 1024;
 
 export function formatOutputTag(runId: string, { form, node }: OutputTag): string {
   return `${runId}.${form}.${node}`;

@@ -19,9 +19,10 @@ export interface ProcessInfo {
   readonly memoryBytes: number;
 }
 
-export function listingScript(session: number | undefined): string {
+export function listingScript({ session, pids }: Pick<Node, "session" | "pids">): string {
   const isOurs = session === undefined ? "" : `set -- \${line##*) } && [ "$4" = ${session} ] &&`;
-  return `files=; for p in /proc/[0-9]*; do
+  const folders = pids === undefined ? "/proc/[0-9]*" : `$(${pids} | sed 's|^|/proc/|')`;
+  return `files=; for p in ${folders}; do
   read -r line <$p/stat && ${isOurs} set -- $p/fd/* && echo "P $# $line" && files="$files $p/status"
 done 2>/dev/null; grep RssAnon /dev/null $files 2>/dev/null`;
 }
@@ -63,7 +64,7 @@ export async function mustExec(node: Node, what: string, command: string): Promi
 }
 
 export async function programsOf(node: Node): Promise<ProcessInfo[]> {
-  return parseListing(await mustExec(node, "list the processes", `${listingScript(node.session)}; :`));
+  return parseListing(await mustExec(node, "list the processes", `${listingScript(node)}; :`));
 }
 
 /** The processes whose program, or the script that it runs, has this name. */

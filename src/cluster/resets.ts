@@ -1,14 +1,18 @@
 import { Unavailable } from "../errors.js";
 
-/** Aborts the TCP connections with these addresses, and counts them. `run` runs a script in the node's network. */
+/**
+ * Aborts the TCP connections with these addresses, and counts them. `run` runs a script in the node's network,
+ * and `onlyIf` is a further filter for `ss`.
+ */
 export async function abortConnections(
   ips: readonly string[],
   run: (script: string) => Promise<string>,
+  onlyIf?: string,
 ): Promise<number> {
   if (ips.length === 0) return 0;
   const ss = async (flag: string): Promise<string[]> => {
     const listing = await run(
-      `ss ${flag} --no-header --tcp --numeric state established '( ${ips.map((ip) => `dst ${ip}`).join(" or ")} )'`,
+      `ss ${flag} --no-header --tcp --numeric state established '( ${ips.map((ip) => `dst ${ip}`).join(" or ")} )${onlyIf ? ` and ${onlyIf}` : ""}'`,
     );
     return listing.match(/\S+:\d+ +\S+:\d+/g)?.map((ends) => ends.replace(/ +/, " ")) ?? [];
   };

@@ -120,7 +120,11 @@ export async function examineForwarding({ system, options, ...caller }: Patient)
   };
   // Audits and clients would judge the system, which is for a run to do.
   const bare: System = { ...system, tests: [visit], audits: [], workload: undefined };
-  const [backend, tally, notes] = [await createBackend(system.backend), new Tally(), new Set<string>()];
+  const [backend, tally, notes] = [
+    await createBackend(system.backend, system.ssh),
+    new Tally(),
+    new Set<string>(),
+  ];
   const folder = mkdtempSync(join(tmpdir(), "monkey-doctor-"));
   try {
     const recorder = new Recorder(createRunFolder(folder, system.name), tally, options.logBudget, [

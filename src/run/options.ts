@@ -17,6 +17,7 @@ import {
 } from "../system/schema-parts.js";
 import { plainMessage } from "../system/source.js";
 import type { Duration, Size } from "../system/spec.js";
+import { hostList } from "../system/ssh-schema.js";
 import { backendName, speedsName } from "../system/system-schema.js";
 import { shardName } from "./shard.js";
 
@@ -36,6 +37,7 @@ export interface RunOptions {
   readonly shard?: string;
   readonly nodes?: number;
   readonly backend?: BackendName;
+  readonly hosts?: readonly string[];
   readonly only?: readonly string[];
   readonly skip?: readonly string[];
   readonly include?: readonly string[];
@@ -77,6 +79,7 @@ const schema = keys("an option", {
   shard: shardName.optional(),
   nodes: nodeCount.optional(),
   backend: backendName.optional(),
+  hosts: hostList.optional(),
   only: listOf(words).default([]),
   skip: listOf(words).default([]),
   include: listOf(words).default([]),
@@ -140,6 +143,7 @@ export function repeatArguments({
   shard,
   nodes,
   backend,
+  hosts,
   only,
   skip,
   include,
@@ -158,6 +162,7 @@ export function repeatArguments({
     "run",
     ...(system === undefined ? [] : [system]),
     ...flagged("backend", [backend]),
+    ...flagged("hosts", [hosts?.join()]),
     ...flagged("nodes", [nodes]),
     ...flagged(
       "set",

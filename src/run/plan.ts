@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Backend } from "../cluster/backend.js";
+import { shareHosts } from "../cluster/ssh/site.js";
 import { UsageError } from "../errors.js";
 import { suggest } from "../spelling.js";
 import type { System, Test } from "../system/model.js";
@@ -24,6 +25,8 @@ export interface Plan
   readonly draws: DrawSource;
   readonly untilFail: boolean;
   readonly keep: boolean;
+  /** On `ssh`: the hosts of each job. */
+  readonly hostsOfJobs?: readonly (readonly string[])[];
   /** For a strategy that follows the run. What it returns goes on record too. */
   hear?(event: JournalEvent): readonly RunEvent[];
 }
@@ -86,6 +89,10 @@ export function planRun(system: System, lacks: Backend["lacks"], options: Option
     untilFail,
     keep,
     shard: isPart ? shard : undefined,
+    hostsOfJobs:
+      system.ssh && options.jobs > 1
+        ? shareHosts(system.ssh, system.members.length, options.jobs)
+        : undefined,
     mode: sequence ? "sequence" : once ? "once" : "random",
     limit: { iterations: share, ...(!once && { durationMs }), ...(isPart && { total }) },
     inapplicable: judged.flatMap(({ test, reason }) => (reason ? { name: test.name, reason } : [])),

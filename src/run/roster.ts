@@ -109,7 +109,7 @@ export class Roster {
 
   private place(member: Member): Promise<Node> {
     const { system, cluster } = this.parts;
-    const { image, diskBytes, ownSyslog, logFiles: paths } = roleOf(system, member);
+    const { image, diskBytes, ownSyslog, units, logFiles: paths } = roleOf(system, member);
     const logFiles = ({ dir, here }: Pick<Placement, "dir" | "here">): string[] => {
       const values: Record<string, string> = {
         ...system.settings,
@@ -126,7 +126,7 @@ export class Roster {
       );
     };
     return cluster.add({
-      ...{ ...member, image, diskBytes, ownSyslog, logFiles },
+      ...{ ...member, image, diskBytes, ownSyslog, units, logFiles },
       launch: (node) => this.launch(node),
       here: system.here,
       portCount: Math.max(1, system.ports.length),

@@ -63,7 +63,8 @@ export class Stage {
     for (let isFirst = true; ; isFirst = false) {
       try {
         await this.close(false);
-        this.rig = this.assemble(await createBackend(this.system.backend), this.rig.cluster.store.position);
+        const backend = await createBackend(this.system.backend, this.system.ssh);
+        this.rig = this.assemble(backend, this.rig.cluster.store.position);
         this.churn = new ChurnWatch(this.rig);
         return await this.open();
       } catch (error) {

@@ -37,7 +37,7 @@ async function takeVitals(episode: Episode, node: Node): Promise<Vitals | undefi
   const own = roleOf(system, node).coreFolders.map((path) => fillText(path, placeholders.for(node)));
   // A crash that a test allowed may leave a core too.
   if (episode.harmed.has(node.name)) await pardonCores(node.machine);
-  const script = `${listingScript(node.session)}
+  const script = `${listingScript(node)}
 ${spaceScript(dir)}
 ${coresScript(node.machine, own)}`;
   const output = await cluster.gates.ask

@@ -9,6 +9,7 @@ import { MAX_NODES } from "./role-schema.js";
 import { ABOUT_PEERS, readBy } from "./roles.js";
 import { selectorsOf, selects } from "./selectors.js";
 import type { Path, Problem } from "./source.js";
+import { sshProblems } from "./ssh-schema.js";
 import type { Description } from "./system-schema.js";
 
 type Row = [Path, string | undefined, Scope];
@@ -88,7 +89,8 @@ function roleProblems(description: Description): Problem[] {
     isWrong && problems.push({ path, message });
   for (const [at, own] of sections.slice(sections.length > 1 ? 1 : 0)) {
     const signals = { ...description.signals, ...own.signals };
-    check(!(own.start ?? description.start), [...at, "start"], "is required.");
+    const howToStart = own.start ?? own.unit ?? description.start ?? description.unit;
+    check(!howToStart, [...at, "start"], "is required.");
     check(!signals.ready, [...at, "signals", "ready"], "is required.");
     check(
       signals.busy && !signals.settled,
@@ -182,9 +184,9 @@ function resolvedRoleProblems(system: System, role: Role, pathTo: (key: keyof No
   if (role.ownSyslog)
     problems.push({
       path: pathTo("ownSyslog"),
-      message: "needs the docker backend, as local nodes share /dev/log.",
+      message: "needs the docker backend, as other nodes have the /dev/log of their machine.",
     });
-  for (const [at, path] of role.logFiles.entries()) {
+  for (const [at, path] of system.ssh ? [] : role.logFiles.entries()) {
     if (system.members.length > 1 && /^(\/|\{here\})/.test(path) && !/\{(node|index)\}/.test(path))
       problems.push({
         path: [...pathTo("logFiles"), at],
@@ -199,6 +201,7 @@ export function systemProblems(system: System, description: Description): Proble
   const namesOf = (items: readonly { name: string }[]): string[] => items.map(({ name }) => name);
   const bank = [...system.tests, ...system.audits];
   const problems = [
+    ...sshProblems(system, description),
     ...system.roles.flatMap((role) =>
       resolvedRoleProblems(system, role, (key) =>
         description.roles[role.name]?.[key] ? ["roles", role.name, key] : [key],

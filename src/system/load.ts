@@ -12,6 +12,7 @@ import type { Speeds, System, Workload } from "./model.js";
 import { membersOf, resolveRoles } from "./roles.js";
 import type { Source } from "./source.js";
 import { parseSource, refuse } from "./source.js";
+import { resolveSite } from "./ssh-schema.js";
 import type { Description } from "./system-schema.js";
 import { systemSchema } from "./system-schema.js";
 import { NO_WORKLOAD } from "./workload-schema.js";
@@ -23,6 +24,7 @@ const AFTERMATH_IN_QUIETS = 2;
 export interface Overrides {
   readonly nodes?: number;
   readonly backend?: BackendName;
+  readonly hosts?: readonly string[];
   readonly speeds?: Speeds;
   /** Files of more tests. */
   readonly test?: readonly string[];
@@ -90,13 +92,15 @@ export async function loadSystem(
   const { workload: asked, ...otherSettings } = overrides.set ?? {};
   // A system may have a setting of that name too.
   const set = Object.hasOwn(description.settings, "workload") ? overrides.set : otherSettings;
-  const system: System = {
+  if (overrides.hosts && (overrides.backend ?? "ssh") !== "ssh")
+    throw new UsageError(`--hosts and --backend ${overrides.backend} cannot be used together.`);
+  const implied = description.hosts ? "ssh" : roles.some(({ image }) => image) ? "docker" : "local";
+  const placeless: System = {
     name: description.name ?? basename(here),
     file,
     here,
     tools,
-    backend:
-      overrides.backend ?? description.backend ?? (roles.some(({ image }) => image) ? "docker" : "local"),
+    backend: overrides.hosts ? "ssh" : (overrides.backend ?? description.backend ?? implied),
     ...{ roles, members, ports, lists, facts, setup, ignore, known, chatter },
     settings: resolveSettings(description, set),
     workloads,
@@ -114,6 +118,9 @@ export async function loadSystem(
       description.bank,
     ),
   };
+  const hosts = overrides.hosts ?? description.hosts ?? [];
+  const ssh = placeless.backend === "ssh" ? resolveSite(placeless, hosts, description.powerCycle) : undefined;
+  const system = { ...placeless, ssh };
   refuse(source, systemProblems(system, description));
   return system;
 }

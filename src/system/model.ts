@@ -2,6 +2,7 @@
 
 import type { BackendName, FaultKind, Image } from "../cluster/backend.js";
 import type { ClusterView, RoleRules } from "../cluster/cluster-view.js";
+import type { SshSite } from "../cluster/ssh/site.js";
 import type { Dice, Request } from "../history/generators.js";
 import type { Budget, ModelName } from "../history/operation.js";
 import type { Pattern } from "../log/pattern.js";
@@ -200,6 +201,8 @@ export interface Edition {
 export interface Role extends RoleRules, Edition {
   readonly commands: Readonly<Partial<Record<CommandName, string>>>;
   readonly upgrade?: Edition;
+  /** On `ssh`: the services that `start` stands for. */
+  readonly units: readonly string[];
   readonly daemons: readonly string[];
   readonly diskBytes?: number;
   readonly ownSyslog: boolean;
@@ -230,6 +233,8 @@ export interface System extends Vocabulary {
   readonly here: string;
   readonly tools?: AuditTools;
   readonly backend: BackendName;
+  /** Only on that backend. */
+  readonly ssh?: SshSite;
   readonly roles: readonly Role[];
   /** The nodes that the cluster boots with. */
   readonly members: readonly Member[];

@@ -16,6 +16,7 @@ import {
   wholeNumber,
   words,
 } from "./schema-parts.js";
+import { unitList } from "./ssh-schema.js";
 
 export const MAX_NODES = 1000;
 const [LEAST_DISK_BYTES, MOST_DISK_BYTES] = [1e6, 64e9];
@@ -37,6 +38,7 @@ export const nodeKeys = {
   ...edition,
   ...each([...OWN_COMMANDS, ...PEER_COMMANDS], command),
   upgrade: keys("a key of an upgrade", edition).optional(),
+  unit: unitList.optional(),
   daemons: listOf(words).optional(),
   disk: size
     .refine((bytes) => bytes >= LEAST_DISK_BYTES && bytes <= MOST_DISK_BYTES, "must be from 1MB to 64GB.")

@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
 import type { Image } from "../cluster/backend.js";
+import { unitCommand } from "../cluster/ssh/unit.js";
 import type { Member, Role, Signal, SignalName, WrittenSignal } from "./model.js";
 import { OWN_COMMANDS, PEER_COMMANDS, SIGNAL_NAMES } from "./model.js";
 import type { NodeKeys } from "./role-schema.js";
@@ -61,7 +62,9 @@ export function resolveRoles(description: Description, here: string): Role[] {
   const names = written.map(([name]) => name);
   return written.map(([name, own]): Role => {
     const get = <Key extends keyof NodeKeys>(key: Key): NodeKeys[Key] => own[key] ?? description[key];
-    const [image, start, upgrade] = [get("image"), get("start") ?? "", get("upgrade")];
+    const units = (own.start ? undefined : get("unit")) ?? [];
+    const start = units.length > 0 ? unitCommand(units) : (get("start") ?? "");
+    const [image, upgrade] = [get("image"), get("upgrade")];
     const env = { ...description.env, ...own.env };
     const signals = SIGNAL_NAMES.flatMap((signal) => {
       const found = own.signals[signal] ?? description.signals[signal];
@@ -71,7 +74,7 @@ export function resolveRoles(description: Description, here: string): Role[] {
       name,
       passive: own.passive ?? false,
       quorum: get("quorum") ?? "majority",
-      ...{ image: resolveImage(image, here), start, env },
+      ...{ image: resolveImage(image, here), start, env, units },
       upgrade: upgrade && {
         image: resolveImage(upgrade.image ?? image, here),
         start: upgrade.start ?? start,

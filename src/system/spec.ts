@@ -146,6 +146,8 @@ interface NodeSpec extends EditionSpec {
   readonly fenced?: Command;
   /** What differs in the release that a rolling upgrade goes to. */
   readonly upgrade?: EditionSpec;
+  /** On `ssh`, instead of `start`: the systemd services that the node is, in the order that they start. */
+  readonly unit?: string | readonly string[];
   /** The programs that a test may kill one at a time. */
   readonly daemons?: readonly string[];
   /** Makes the node's folder a file system of this size, in memory, so that it can be filled. */
@@ -197,6 +199,10 @@ export interface SystemSpec extends NodeSpec {
   >;
   /** Where the nodes run. By default `docker` if there is an image, and else `local`. */
   readonly backend?: BackendName;
+  /** For `ssh`: a machine for each node, and any spare ones, each as `[USER@]NAME[:PORT][=IPV4]`. */
+  readonly hosts?: string | readonly string[];
+  /** For `ssh`: run on the controller's machine, it cuts the power of `{host}` and gives it back. */
+  readonly powerCycle?: Command;
   /** Run once on the first node, when the cluster has booted. */
   readonly setup?: Command;
   /** Names for each node's ports, used as `{port.NAME}`. The first is also `{port}`. */

@@ -20,6 +20,7 @@ import {
   text,
   words,
 } from "./schema-parts.js";
+import { hostList } from "./ssh-schema.js";
 import { weight } from "./test-schema.js";
 
 /** The words that stand where a role's name can. */
@@ -81,6 +82,8 @@ export const systemSchema = keys("a key of a system", {
   name: words.optional(),
   nodes: nodeCount.optional(),
   backend: backendName.optional(),
+  hosts: hostList.optional(),
+  powerCycle: command.optional(),
   ...nodeKeys,
   roles: z.record(roleName, roleSchema).default({}),
   setup: command.optional(),

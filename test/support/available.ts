@@ -30,6 +30,13 @@ export async function needsNamespaces() {
 export const SHARED_DATA = packageFile("..", "shared", "data");
 export const needsSharedData = { skip: !existsSync(SHARED_DATA) && "the outside test data is absent" };
 
+/** For a test that boots hosts of its own. */
+export function needsHosts() {
+  if (process.getuid?.() !== 0) return unless("only root can boot the test hosts");
+  const needs = ["ssh", "sshd", "socat", "nft", "sudo", "rsyslogd", "systemctl", "ps"].map(needsProgram);
+  return needs.find(({ skip }) => skip) ?? { skip: false };
+}
+
 /** For a test that starts and stops an engine of its own. */
 export function needsOwnEngine() {
   return process.getuid?.() === 0 ? needsProgram("dockerd") : unless("only root can start a Docker engine");

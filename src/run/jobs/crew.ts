@@ -55,14 +55,15 @@ export class Crew {
         jobs.map(async (job, at) => {
           const shard = shards[at] ?? WHOLE;
           if (job.isDone(total && shareOf(shard, total), durationMs)) return;
-          await job.run({ ...shared, shard: shardText(shard) }, (mishap) =>
+          const hosts = plan.hostsOfJobs?.[at];
+          await job.run({ ...shared, hosts, shard: shardText(shard) }, (mishap) =>
             hooks.afterFailure(mishap, interrupt),
           );
         }),
       );
     } finally {
       interrupt.removeEventListener("abort", onInterrupt);
-      finishLog();
+      await finishLog();
     }
   }
 

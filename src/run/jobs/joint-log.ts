@@ -1,3 +1,4 @@
+import { OWN_FILES } from "../../cluster/file-access.js";
 import { FollowedPath } from "../../cluster/file-follower.js";
 import type { Recorder } from "../storage/recorder.js";
 import type { Job } from "./job.js";
@@ -8,19 +9,23 @@ const TIME_CHARS = 25;
 const HEADING = "=== ";
 
 /** Copies the lines of each job's `cluster.log` into the run's, with the job's number. Returns the means to finish. */
-export function keepJointLog(jobs: readonly Job[], recorder: Recorder): () => void {
-  const logs = jobs.map(({ number, folder }) => ({ number, path: new FollowedPath(folder.clusterLog) }));
+export function keepJointLog(jobs: readonly Job[], recorder: Recorder): () => Promise<void> {
+  const logs = jobs.map(({ number, folder }) => ({
+    number,
+    path: new FollowedPath(folder.clusterLog, OWN_FILES),
+  }));
   const marked = (line: string, job: number): string => {
     const isHeading = line.startsWith(HEADING, TIME_CHARS);
     const at = TIME_CHARS + (isHeading ? HEADING.length : 0);
     return `${line.slice(0, at)}${isHeading ? `job ${job}: ` : `${job}/`}${line.slice(at)}\n`;
   };
-  const copy = (): void => {
+  const copy = async (): Promise<void> => {
     try {
-      // Latin-1 leaves every byte as it is.
-      const lines = logs.flatMap(({ number, path }) =>
-        [...path.newLines()].flat().map((line) => marked(line.toString("latin1"), number)),
-      );
+      const lines: string[] = [];
+      for (const { number, path } of logs)
+        // Latin-1 leaves every byte as it is.
+        for await (const batch of path.newLines())
+          for (const line of batch) lines.push(marked(line.toString("latin1"), number));
       const timeOf = (line: string): string => line.slice(0, TIME_CHARS);
       lines.sort((a, b) => Number(timeOf(a) > timeOf(b)) - Number(timeOf(a) < timeOf(b)));
       if (lines.length > 0) recorder.logs.cluster.copy(Buffer.from(lines.join(""), "latin1"));
@@ -28,10 +33,13 @@ export function keepJointLog(jobs: readonly Job[], recorder: Recorder): () => vo
       recorder.cannotWrite(error);
     }
   };
-  const timer = setInterval(copy, POLL_MS);
-  return () => {
+  let copying = Promise.resolve();
+  const timer = setInterval(() => {
+    copying = copying.then(copy);
+  }, POLL_MS);
+  return async () => {
     clearInterval(timer);
-    copy();
-    for (const { path } of logs) path.close();
+    await copying.then(copy);
+    for (const { path } of logs) await path.close();
   };
 }

@@ -47,6 +47,6 @@ export function storedOptions(folder: RunFolder): RunOptions {
 
 /** Those of them that say which cluster the run had, and which bank. */
 export function storedCluster(folder: RunFolder): RunOptions {
-  const { system, nodes, backend, speeds, set, test, seed, logBudget } = storedOptions(folder);
-  return { system, nodes, backend, speeds, set, test, seed, logBudget };
+  const { system, nodes, backend, hosts, speeds, set, test, seed, logBudget } = storedOptions(folder);
+  return { system, nodes, backend, hosts, speeds, set, test, seed, logBudget };
 }

@@ -82,7 +82,8 @@ export class Rehearsals {
     signal.throwIfAborted();
     const options = { ...trying.options, seed: `${trying.options.seed}-${++this.tries}` };
     const path = join(this.within, `.try${this.tries}-${identify()}`);
-    const [backend, tally, found] = [await createBackend(system.backend), new Tally(), new AbortController()];
+    const backend = await createBackend(system.backend, system.ssh);
+    const [tally, found] = [new Tally(), new AbortController()];
     let [failedAfter, prepared]: [number | undefined, number] = [undefined, 0];
     const listen = (event: JournalEvent): void => {
       if (failedAfter !== undefined || (event.type !== "iteration" && event.type !== "phase")) return;

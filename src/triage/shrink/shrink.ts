@@ -180,8 +180,10 @@ export async function shrink(shrinking: Shrinking): Promise<Shrunk> {
     throw new UsageError(`failure ${number} came as the cluster booted, so it needs no test at all.`);
   const cluster = storedCluster(homeOf(folder, past, leadUp));
   const system = await shrinking.load(parseOptions(cluster));
-  const { lacks } = await createBackend(system.backend);
+  const { lacks } = await createBackend(system.backend, system.ssh);
   onSystem?.(system);
   onProgress?.({ type: "begin", number, signature, outOf: leadUp.length });
-  return new Shrinker(shrinking, { signature, leadUp, cluster, system, lacks }).run();
+  // The hosts of one cluster serve one try at a time.
+  const jobs = system.ssh ? 1 : shrinking.jobs;
+  return new Shrinker({ ...shrinking, jobs }, { signature, leadUp, cluster, system, lacks }).run();
 }

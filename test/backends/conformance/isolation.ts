@@ -115,11 +115,11 @@ export function isolation(kit) {
     for (const socket of [doomed, spared]) socket.destroy();
   });
 
-  it("wipes /run with the power", async () => {
+  it(`${kit.keepsRun ? "spares the host's own" : "wipes"} /run in a crash`, async () => {
     await start(kit.n1, IDLE);
     assert.equal(await output(kit.n1, "touch /run/monkey.pid && ls /run/monkey.pid"), "/run/monkey.pid");
     await (await kit.n1.crash()).undo();
-    assert.equal(await output(kit.n1, "ls /run/monkey.pid"), "");
+    assert.equal(await output(kit.n1, "ls /run/monkey.pid"), kit.keepsRun ? "/run/monkey.pid" : "");
   });
 
   it("fills a node's own disk, through a restart, and never a shared one", async () => {

@@ -1,6 +1,7 @@
 import { after, afterEach, before } from "node:test";
 import { createBackend } from "../../../src/cluster/backends.js";
 import { Cluster } from "../../../src/cluster/cluster.js";
+import type { SshSite } from "../../../src/cluster/ssh/site.js";
 import { packageFile } from "../../../src/package-files.js";
 import { until } from "../../support/monkey.js";
 
@@ -10,7 +11,7 @@ export const SILENCE_MS = 400;
 export const IDLE = "exec sleep 1000";
 
 /** Three nodes on a backend, reset after each test, and the means to observe from inside them. */
-export function clusterKit({ backend, image, node: nodeProgram, outsideFiles = [] }) {
+export function clusterKit({ backend, image, node: nodeProgram, outsideFiles = [], prepare, keepsRun }) {
   const commands = new Map();
   const add = (index) =>
     kit.cluster.add({
@@ -60,6 +61,7 @@ export function clusterKit({ backend, image, node: nodeProgram, outsideFiles = [
     exits: [],
     notes: [],
     nodeProgram,
+    keepsRun,
     add,
     said,
     says,
@@ -71,8 +73,11 @@ export function clusterKit({ backend, image, node: nodeProgram, outsideFiles = [
     tell,
   };
 
+  let ground: { site?: SshSite; remove(): Promise<void> } | undefined;
   before(async () => {
-    kit.cluster = new Cluster(await createBackend(backend));
+    // `prepare` makes whatever the backend is to run on, and says what to tell it and how to remove that.
+    ground = await prepare?.();
+    kit.cluster = new Cluster(await createBackend(backend, ground?.site));
     kit.cluster.store.subscribe((record) => kit.lines.push(record));
     kit.cluster
       .on("misbehaved", (_, message) => kit.exits.push(message))
@@ -84,6 +89,12 @@ export function clusterKit({ backend, image, node: nodeProgram, outsideFiles = [
     await kit.cluster.reset();
     for (const list of [kit.lines, kit.exits, kit.notes]) list.length = 0;
   });
-  after(() => kit.cluster.close());
+  after(async () => {
+    try {
+      await kit.cluster?.close();
+    } finally {
+      await ground?.remove();
+    }
+  });
   return kit;
 }

@@ -41,7 +41,10 @@ export function wire(kit) {
     assert.equal((await measure("bulk", kit.n1, kit.n2, 3000)).intact, true);
   });
 
-  it("delays packets with jitter, adds up two delays, and yields to a partition", async () => {
+  it("delays packets with jitter, adds up two delays, and yields to a partition, or says why it cannot", async () => {
+    // Only a backend that uses its hosts' own kernels may lack this.
+    if (kit.cluster.backend.name === "ssh" && kit.cluster.backend.lacks.delay)
+      return assert.rejects(between(kit.n1, kit.n2, { delayMs: 100 }), /has no netem in its kernel/);
     await Promise.all([kit.n1, kit.n2].map(serve));
     const delay = await between(kit.n1, kit.n2, { delayMs: 100, jitterMs: 40 });
     const trips = await measure("echoes", kit.n1, kit.n2, 50);

@@ -9,7 +9,11 @@ const CONNECT_LIMIT_MS = 10_000;
 const [ip = "", port, tag = "", ...paths] = process.argv.slice(2);
 
 try {
-  const follower = new FileFollower(await connectPaused(ip, Number(port), CONNECT_LIMIT_MS), tag, paths);
+  const follower = await FileFollower.start(
+    await connectPaused(ip, Number(port), CONNECT_LIMIT_MS),
+    tag,
+    paths,
+  );
   console.log("following");
   for await (const line of createInterface({ input: process.stdin })) {
     const [marker = "", lifeIsOver] = line.split(" ");

@@ -75,10 +75,8 @@ export class Hub {
 
   async follow(node: string, paths: readonly string[]): Promise<void> {
     const socket = await connectPaused(this.network.ip, this.logPort, CONNECT_LIMIT_MS);
-    this.followers.set(
-      node,
-      new FileFollower(socket, formatOutputTag(this.settings.runId, { form: "files", node }), paths),
-    );
+    const tag = formatOutputTag(this.settings.runId, { form: "files", node });
+    this.followers.set(node, await FileFollower.start(socket, tag, paths));
   }
 
   async markFiles(node: string, marker: string, lifeIsOver: boolean): Promise<void> {

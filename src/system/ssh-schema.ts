@@ -1,0 +1,78 @@
+// The keys that only the ssh backend reads.
+import { z } from "zod";
+import type { HostEntry, SshSite } from "../cluster/ssh/site.js";
+import { HOST_HINT, parseHost } from "../cluster/ssh/site.js";
+import { unitName } from "../cluster/ssh/unit.js";
+import { suggest } from "../spelling.js";
+import type { System } from "./model.js";
+import { roleOf } from "./model.js";
+import { complain, listOf, text } from "./schema-parts.js";
+import type { Path, Problem } from "./source.js";
+import type { Description } from "./system-schema.js";
+import { fillCommand, parseTemplate } from "./template.js";
+
+const OF_A_POWER_CYCLE = ["host", "here"];
+
+/** Hosts as they are written. One text can hold several, joined by commas. */
+export const hostList: z.ZodType<string[]> = listOf(text)
+  .transform((texts) => texts.flatMap((one) => one.split(",")).map((host) => host.trim()))
+  .transform((hosts, context) => {
+    const wrong = hosts.find((host) => !parseHost(host));
+    if (wrong !== undefined) return complain(context, `has "${wrong}", which is not a host: ${HOST_HINT}.`);
+    const labels = hosts.map((host) => parseHost(host)?.label);
+    const twice = labels.find((label, at) => labels.indexOf(label) < at);
+    return twice ? complain(context, `names ${twice} twice.`) : hosts;
+  });
+
+export const unitList: z.ZodType<string[]> = listOf(
+  z
+    .string()
+    .regex(/^\w[\w:@.-]*$/, "is not the name of a unit.")
+    .refine(
+      (name) => !/\.(socket|target|timer|path|mount|slice|scope)$/.test(name),
+      "must be a service, as no other unit has processes to break.",
+    )
+    .transform(unitName),
+).refine((units) => units.length > 0, "must name a unit.");
+
+/** The first hosts get the members, in their order. The others are spare. */
+export function resolveSite(system: System, written: readonly string[], powerCycle?: string): SshSite {
+  const { roles, members, here, limits } = system;
+  const listed = (entry: HostEntry, at: number): SshSite["hosts"][number] => ({
+    ...entry,
+    units: members[at] ? roleOf(system, members[at]).units : [],
+    powerCycle: powerCycle && fillCommand(powerCycle, (name) => (name === "here" ? here : entry.name)),
+  });
+  return {
+    hosts: written.flatMap((host) => parseHost(host) ?? []).map(listed),
+    units: [...new Set(roles.flatMap(({ units }) => units))],
+    diskBytes: Math.max(...roles.map(({ diskBytes = 0 }) => diskBytes)),
+    needsHere: JSON.stringify(system).includes("{here}"),
+    bootLimitMs: limits.backend,
+  };
+}
+
+export function sshProblems({ ssh, members }: System, description: Description): Problem[] {
+  const sections = [
+    [[], description],
+    ...Object.entries(description.roles).map(([name, role]) => [["roles", name], role]),
+  ] as [Path, Pick<Description, "unit" | "start">][];
+  const problems: Problem[] = sections.flatMap(([at, { unit, start }]) => {
+    const path = [...at, "unit"];
+    if (unit && start) return { path, message: "cannot stand beside start." };
+    return unit && !ssh ? { path, message: "needs the ssh backend." } : [];
+  });
+  for (const name of parseTemplate(description.powerCycle ?? "").names) {
+    const message = `uses {${name}}, which has no value there. ${suggest(name, OF_A_POWER_CYCLE)}`;
+    if (!OF_A_POWER_CYCLE.includes(name)) problems.push({ path: ["powerCycle"], message });
+  }
+  const count = ssh?.hosts.length ?? members.length;
+  if (count === 0)
+    problems.push({ path: ["hosts"], message: "are required on the ssh backend, here or as --hosts." });
+  else if (count < members.length)
+    problems.push({
+      path: ["hosts"],
+      message: `are ${count}, and each of the ${members.length} nodes needs its own.`,
+    });
+  return problems;
+}
