@@ -62,6 +62,12 @@ export interface LogEndpoint {
   readonly port: number;
 }
 
+/** A folder of the node's own or, with `source`, a read-only file or folder of the controller's machine. */
+export interface Volume {
+  readonly source?: string;
+  readonly target: string;
+}
+
 export interface MachineSpec {
   readonly name: string;
   /** From 1, and never used twice in a run. */
@@ -70,6 +76,11 @@ export interface MachineSpec {
   /** The description's folder on the controller's machine. */
   readonly here: string;
   readonly image?: Image;
+  /** More names by which the nodes know it. */
+  readonly aliases?: readonly string[];
+  readonly volumes?: readonly Volume[];
+  /** Whether its programs may change its own network, as by adding an address. */
+  readonly netAdmin?: boolean;
   /** Makes the node's folder a file system of this size, which can be filled without harm. */
   readonly diskBytes?: number;
   /** Whether the node runs a syslog daemon of its own, which needs `/dev/log` to itself. */

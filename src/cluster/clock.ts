@@ -1,5 +1,4 @@
 // A node's clock is shifted by libfaketime, inside its own processes. The machine's clock is never touched.
-import { HarnessError } from "../errors.js";
 import { quote } from "../shell-words.js";
 import type { Machine } from "./backend.js";
 import type { Node } from "./node.js";
@@ -49,9 +48,7 @@ export async function clockImmunity(node: Node): Promise<string | undefined> {
 }
 
 /** The library's own complaint, if this line is one. What the node does after that proves nothing. */
-export function clockTrouble(node: Node, message: string): HarnessError | undefined {
+export function clockTrouble(node: Node, message: string): string | undefined {
   if (!message.startsWith("libfaketime:")) return undefined;
-  return new HarnessError(
-    `${node.name} cannot run on a shifted clock. Use --skip tag:clock, or another allocator than jemalloc.\n${message}`,
-  );
+  return `${node.name} cannot run on a shifted clock, as happens with jemalloc: ${message}`;
 }

@@ -27,7 +27,7 @@ function findingOf(
     // Why a node is not ready shows in what it last said, more than in what is most like `ready`.
     instead({ expectation: { name, patterns } }) {
       const node = name === "ready" ? episode.rig.cluster.named(patterns[0]?.nodes?.[0]) : undefined;
-      return node && episode.lastLinesOf(node);
+      return node && [...episode.rig.probes.whyUnready(node), ...episode.lastLinesOf(node)];
     },
   });
   if (outcome.kind !== "missing") return explanation;

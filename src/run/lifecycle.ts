@@ -44,6 +44,11 @@ export async function formCluster(episode: Episode): Promise<void> {
   if (!topology.leader && !hasProbe(system, "leader"))
     await expectLines(episode, owed.leader(cluster.nodes), () => {}, options);
   seen.leadership.isVacant = !topology.leader;
+  await runSetup(episode);
+}
+
+export async function runSetup(episode: Episode): Promise<void> {
+  const { system, cluster, topology } = episode.rig;
   const [first] = topology.all;
   if (!system.setup || !first) return;
   cluster.emit("action", first, "configure", "setup");

@@ -37,6 +37,7 @@ export class Observations {
   readonly waking = new Set<string>();
   /** Hears of each node that asks for another to be fenced. */
   onFenceRequest: (asker: Node, target: Node) => void = () => {};
+  onClockTrouble: (node: Node, why: string) => void = () => {};
   /** When each sender's last line came that is not chatter, on the monotonic clock. */
   private readonly lastLines = new Map<Node | undefined, number>();
   /** Lines that wait for facts, which the patterns need before they can be read. */
@@ -144,7 +145,7 @@ export class Observations {
     if (!this.isChatter(record)) this.lastLines.set(node, performance.now());
     if (!node) return;
     const trouble = node.hasShiftableClock && clockTrouble(node, record.message);
-    if (trouble) this.parts.cluster.emit("trouble", trouble);
+    if (trouble) this.onClockTrouble(node, trouble);
     node.isReady ||= this.parts.patterns.hear(record, node, READY).length > 0;
     for (const number of this.factLines.matching(record)) {
       const fact = this.facts[number];

@@ -5,6 +5,7 @@ import type { LimitName, SignalName } from "../system/model.js";
 import { roleOf } from "../system/model.js";
 import { pairOf } from "./acquaintance.js";
 import type { Observations, ObservedParts } from "./observations.js";
+import { lacksForerunner } from "./start-order.js";
 
 /** An expectation with the name of the time limit that applies to it. */
 export class Owed implements Expectation {
@@ -39,10 +40,12 @@ export class OwedLines {
     const needsQuorum = roleOf(system, node).signals.ready?.needsQuorum;
     const pattern = patterns.of("ready", node);
     if (!pattern || (needsQuorum && !topology.isQuorum(together))) return [];
+    if (lacksForerunner(this.parts, node, together)) return [];
     return [new Owed([pattern], "start", "ready", { needsQuorum })];
   }
 
   joining(node: Node): Owed[] {
+    if (lacksForerunner(this.parts, node, this.neighboursOf(node).concat(node))) return [];
     const pattern = this.parts.patterns.of("joining", node) ?? { regex: ANYTHING, nodes: [node.name] };
     return [new Owed([pattern], "start", "joining")];
   }

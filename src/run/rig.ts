@@ -18,6 +18,8 @@ import { OhDarnLedger } from "./oh-darn-ledger.js";
 import { OwedLines } from "./owed-lines.js";
 import { Roster } from "./roster.js";
 import { SignalPatterns } from "./signal-patterns.js";
+import { SignalProbes } from "./signal-probes.js";
+import { StartOrder } from "./start-order.js";
 import { Traffic } from "./workload/traffic.js";
 
 /** A system on a cluster, with all that watches it. It lasts until the harness has to make a new cluster. */
@@ -25,6 +27,7 @@ export interface Rig extends ObservedParts {
   readonly seen: Observations;
   readonly owed: OwedLines;
   readonly roster: Roster;
+  readonly probes: SignalProbes;
   readonly wrappers: readonly LaunchWrapper[];
   readonly traffic: Traffic | undefined;
   /** The one that is being played, or was last. */
@@ -60,6 +63,7 @@ export function assembleRig(
     patterns: new SignalPatterns<Node>(system, placeholders, cluster),
   };
   const seen: Observations = new Observations(parts);
+  const order = new StartOrder(parts);
   const warned = new Set<string>();
   const episode = (): Episode => {
     if (!rig.episode) throw new HarnessError("nothing is being played");
@@ -69,9 +73,17 @@ export function assembleRig(
     const now = episode();
     now.act(serveFenceRequest(now, asker, target)).catch((error: unknown) => now.trouble(error));
   };
+  // That life is stuck through no fault of the system. As a casualty it owes nothing, and is started again.
+  seen.onClockTrouble = (node, why) => {
+    const now = episode();
+    now.skip(why, true);
+    node.mayFail = true;
+    now.act(node.fence()).catch((error: unknown) => now.trouble(error));
+  };
   const rig: Rig = {
     ...parts,
-    roster: new Roster(parts, seen, episode, wrappers),
+    roster: new Roster(parts, seen, episode, wrappers, order),
+    probes: new SignalProbes(parts, seen, order),
     wrappers,
     vet(patterns) {
       for (const warning of warningsAbout(patterns)) {

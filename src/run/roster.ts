@@ -8,6 +8,7 @@ import { HarnessError } from "../errors.js";
 import { quote } from "../shell-words.js";
 import type { Member, Role } from "../system/model.js";
 import { roleOf } from "../system/model.js";
+import { aliasesOf, volumesOf } from "../system/neighbourhood.js";
 import { nodeName } from "../system/roles.js";
 import { fillCommand, fillText } from "../system/template.js";
 import type { Answer } from "./answers.js";
@@ -16,6 +17,7 @@ import type { Episode } from "./episode.js";
 import { drawSettings } from "./fuzzing.js";
 import type { LaunchWrapper } from "./launch-wrapper.js";
 import type { Observations, ObservedParts } from "./observations.js";
+import type { StartOrder } from "./start-order.js";
 
 /** Python holds back what it prints to a pipe, so that a node would never seem ready. */
 const UNBUFFERED = { PYTHONUNBUFFERED: "1" };
@@ -57,6 +59,7 @@ export class Roster {
     private readonly seen: Observations,
     private readonly episode: () => Episode,
     private readonly wrappers: readonly LaunchWrapper[],
+    private readonly order: StartOrder,
   ) {
     const { system, cluster } = parts;
     for (const { role } of system.members) this.nextMember(role);
@@ -109,7 +112,7 @@ export class Roster {
 
   private place(member: Member): Promise<Node> {
     const { system, cluster } = this.parts;
-    const { image, diskBytes, ownSyslog, units, logFiles: paths } = roleOf(system, member);
+    const { image, diskBytes, ownSyslog, netAdmin, units, logFiles: paths } = roleOf(system, member);
     const logFiles = ({ dir, here }: Pick<Placement, "dir" | "here">): string[] => {
       const values: Record<string, string> = {
         ...system.settings,
@@ -126,9 +129,11 @@ export class Roster {
       );
     };
     return cluster.add({
-      ...{ ...member, image, diskBytes, ownSyslog, units, logFiles },
+      ...{ ...member, image, diskBytes, ownSyslog, netAdmin, units, logFiles },
       launch: (node) => this.launch(node),
       here: system.here,
+      aliases: aliasesOf(system, member),
+      volumes: volumesOf(system, member),
       portCount: Math.max(1, system.ports.length),
     });
   }
@@ -161,7 +166,7 @@ export class Roster {
     for (const wrapper of this.wrappers) prelude += await wrapper.prelude(node, this.episode());
     return {
       image,
-      command: scriptOf(role, prelude + fill(start), node.machine.dir, fill),
+      command: this.order.prelude(node) + scriptOf(role, prelude + fill(start), node.machine.dir, fill),
       stop: role.commands.stop && fill(role.commands.stop),
       env: { ...UNBUFFERED, ...Object.fromEntries(filled) },
     };

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { suggest } from "../spelling.js";
 import type { Role, SignalName, System } from "./model.js";
 import { OWN_COMMANDS, PEER_COMMANDS, templatesOf } from "./model.js";
+import { neighbourhoodProblems } from "./neighbourhood.js";
 import type { Names, Scope } from "./placeholders.js";
 import { placeholderProblems } from "./placeholders.js";
 import type { NodeKeys } from "./role-schema.js";
@@ -39,6 +40,9 @@ function nodeTemplates(keys: NodeKeys): Row[] {
     ...PEER_COMMANDS.map((key): Row => [[key], keys[key], "peer"]),
     ...(["logFiles", "coreFolders"] as const).flatMap((key) =>
       (keys[key] ?? []).map((path, at): Row => [[key, at], path, "path"]),
+    ),
+    ...(keys.volumes ?? []).map(
+      ({ source = "", target }, at): Row => [["volumes", at], source + target, "path"],
     ),
     ...(keys.evidence?.files ?? []).map((path, at): Row => [["evidence", "files", at], path, "path"]),
     ...Object.entries(keys.evidence?.commands ?? {}).map(
@@ -206,6 +210,9 @@ export function systemProblems(system: System, description: Description): Proble
       resolvedRoleProblems(system, role, (key) =>
         description.roles[role.name]?.[key] ? ["roles", role.name, key] : [key],
       ),
+    ),
+    ...neighbourhoodProblems(system, ({ name }) =>
+      description.roles[name]?.volumes ? ["roles", name, "volumes"] : ["volumes"],
     ),
     ...(["ignore", "known"] as const).flatMap((key) =>
       system[key].flatMap(({ test }, at) =>

@@ -79,7 +79,14 @@ export async function loadSystem(
   overrides: Overrides = {},
   tools?: AuditTools,
 ): Promise<System> {
-  const source = await readSource(locateSystem(name));
+  return systemOf(await readSource(locateSystem(name)), overrides, tools);
+}
+
+export async function systemOf(
+  source: Source,
+  overrides: Overrides = {},
+  tools?: AuditTools,
+): Promise<System> {
   const description = parseSource(source, systemSchema);
   const members = membersOf(description, overrides.nodes);
   const file = resolve(source.file);
@@ -102,6 +109,7 @@ export async function loadSystem(
     tools,
     backend: overrides.hosts ? "ssh" : (overrides.backend ?? description.backend ?? implied),
     ...{ roles, members, ports, lists, facts, setup, ignore, known, chatter },
+    aliases: description.aliases,
     settings: resolveSettings(description, set),
     workloads,
     workload: chooseWorkload(source, description, workloads, asked),

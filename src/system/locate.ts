@@ -7,7 +7,7 @@ import { isDescriptionFile } from "./bank.js";
 
 const DEFAULT_FILES = ["monkey.yaml", "monkey.yml", "monkey.config.ts", "monkey.config.js"];
 
-function descriptionIn(folder: string): string | undefined {
+export function descriptionIn(folder: string): string | undefined {
   return DEFAULT_FILES.map((name) => join(folder, name)).find((file) => existsSync(file));
 }
 

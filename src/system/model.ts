@@ -1,6 +1,6 @@
 // The one model that YAML and TypeScript descriptions load into.
 
-import type { BackendName, FaultKind, Image } from "../cluster/backend.js";
+import type { BackendName, FaultKind, Image, Volume } from "../cluster/backend.js";
 import type { ClusterView, RoleRules } from "../cluster/cluster-view.js";
 import type { SshSite } from "../cluster/ssh/site.js";
 import type { Dice, Request } from "../history/generators.js";
@@ -67,12 +67,21 @@ export interface RegexTemplate {
   readonly flags: string;
 }
 
+/** Asked over and over in place of a log line. With `answer`, its output must match that too. */
+export interface SignalProbe {
+  readonly way: "port" | "http" | "run";
+  readonly question: string;
+  readonly answer?: RegexTemplate;
+}
+
 export interface WrittenSignal extends RegexTemplate, Pick<Pattern, "program" | "severity"> {
   readonly fields?: Readonly<Record<string, RegexTemplate>>;
   readonly needsQuorum: boolean;
   /** For `peerUp`: it is logged only for a peer whose loss was. */
   readonly onlyAfterLoss: boolean;
   readonly by?: string;
+  /** With this, the line is one that the controller logs for the node. */
+  readonly probe?: SignalProbe;
 }
 
 export interface Signal extends Omit<WrittenSignal, "by"> {
@@ -81,7 +90,9 @@ export interface Signal extends Omit<WrittenSignal, "by"> {
 }
 
 export function templatesOf(signal: Omit<WrittenSignal, "by">): string[] {
-  return [signal, ...Object.values(signal.fields ?? {})].map(({ template }) => template);
+  const { fields = {}, probe } = signal;
+  const regexes = [signal, ...Object.values(fields), ...(probe?.answer ? [probe.answer] : [])];
+  return [...regexes.map(({ template }) => template), ...(probe ? [probe.question] : [])];
 }
 
 export interface Ignore extends Pattern {
@@ -204,7 +215,11 @@ export interface Role extends RoleRules, Edition {
   /** On `ssh`: the services that `start` stands for. */
   readonly units: readonly string[];
   readonly daemons: readonly string[];
+  /** The roles that must be ready before its command runs. */
+  readonly after: readonly string[];
+  readonly volumes: readonly Volume[];
   readonly diskBytes?: number;
+  readonly netAdmin: boolean;
   readonly ownSyslog: boolean;
   readonly coreFolders: readonly string[];
   readonly logFiles: readonly string[];
@@ -238,6 +253,8 @@ export interface System extends Vocabulary {
   readonly roles: readonly Role[];
   /** The nodes that the cluster boots with. */
   readonly members: readonly Member[];
+  /** More host names, each for a node or for all of a role. */
+  readonly aliases: Readonly<Record<string, string>>;
   readonly setup?: string;
   readonly fuzzed: Readonly<Record<string, Fuzzed>>;
   readonly speeds: Speeds;

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import type { SignalName, WrittenSignal } from "./model.js";
 import { OWN_COMMANDS, PEER_COMMANDS, PROBE_NAMES, SIGNAL_NAMES } from "./model.js";
-import { signalSchema } from "./pattern-schema.js";
 import {
   command,
   each,
@@ -16,7 +16,9 @@ import {
   wholeNumber,
   words,
 } from "./schema-parts.js";
+import { signalOrProbe } from "./signal-schema.js";
 import { unitList } from "./ssh-schema.js";
+import { volumeSchema } from "./volume-schema.js";
 
 export const MAX_NODES = 1000;
 const [LEAST_DISK_BYTES, MOST_DISK_BYTES] = [1e6, 64e9];
@@ -33,6 +35,10 @@ const edition = {
   env: z.record(z.string().regex(/^[A-Za-z_]\w*$/, "is not a name for a variable."), text).default({}),
 };
 
+const signalKeys = Object.fromEntries(
+  SIGNAL_NAMES.map((name) => [name, signalOrProbe(name).optional()]),
+) as Record<SignalName, z.ZodOptional<z.ZodType<WrittenSignal>>>;
+
 /** The keys that a role can have. At the top of a description, they hold for every role that lacks them. */
 export const nodeKeys = {
   ...edition,
@@ -43,8 +49,10 @@ export const nodeKeys = {
   disk: size
     .refine((bytes) => bytes >= LEAST_DISK_BYTES && bytes <= MOST_DISK_BYTES, "must be from 1MB to 64GB.")
     .optional(),
+  netAdmin: flag.optional(),
   ownSyslog: flag.optional(),
   coreFolders: listOf(words).optional(),
+  volumes: listOf(volumeSchema).optional(),
   logFiles: listOf(words).optional(),
   evidence: keys("a kind of evidence", {
     files: listOf(words).default([]),
@@ -55,13 +63,14 @@ export const nodeKeys = {
     nodeCount,
     oneOf("a number or a kind of quorum", ["majority", "none"]),
   ).optional(),
-  signals: keys("a signal", each(SIGNAL_NAMES, signalSchema)).default({}),
+  signals: keys("a signal", signalKeys).default({}),
   probes: keys("a probe", each(PROBE_NAMES, command)).default({}),
 };
 
 export const roleSchema = keys("a key of a role", {
   count: nodeCount,
   passive: flag.default(false),
+  after: listOf(words).default([]),
   ...nodeKeys,
 });
 

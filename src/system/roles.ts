@@ -4,6 +4,7 @@ import { unitCommand } from "../cluster/ssh/unit.js";
 import type { Member, Role, Signal, SignalName, WrittenSignal } from "./model.js";
 import { OWN_COMMANDS, PEER_COMMANDS, SIGNAL_NAMES } from "./model.js";
 import type { NodeKeys } from "./role-schema.js";
+import { withProbedLoss } from "./signal-schema.js";
 import type { Description } from "./system-schema.js";
 
 /** The role of every node where a description names none. */
@@ -57,7 +58,9 @@ export function resolveImage(image: NodeKeys["image"], here: string): Image | un
 
 /** Each role with what it takes from the top of the description. */
 export function resolveRoles(description: Description, here: string): Role[] {
-  const written: [string, NodeKeys & { passive?: boolean }][] = Object.entries(description.roles);
+  const written: [string, NodeKeys & { passive?: boolean; after?: string[] }][] = Object.entries(
+    description.roles,
+  );
   if (written.length === 0) written.push([ONLY_ROLE, description]);
   const names = written.map(([name]) => name);
   return written.map(([name, own]): Role => {
@@ -82,12 +85,15 @@ export function resolveRoles(description: Description, here: string): Role[] {
       },
       commands: Object.fromEntries([...OWN_COMMANDS, ...PEER_COMMANDS].map((key) => [key, get(key)])),
       daemons: get("daemons") ?? [],
+      after: own.after ?? [],
+      volumes: get("volumes") ?? [],
       diskBytes: get("disk"),
+      netAdmin: get("netAdmin") ?? false,
       ownSyslog: get("ownSyslog") ?? false,
       coreFolders: get("coreFolders") ?? [],
       logFiles: get("logFiles") ?? [],
       evidence: get("evidence") ?? { files: [], commands: {} },
-      signals: Object.fromEntries(signals),
+      signals: withProbedLoss(Object.fromEntries(signals)),
       probes: { ...description.probes, ...own.probes },
     };
   });

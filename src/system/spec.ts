@@ -152,10 +152,14 @@ interface NodeSpec extends EditionSpec {
   readonly daemons?: readonly string[];
   /** Makes the node's folder a file system of this size, in memory, so that it can be filled. */
   readonly disk?: Size;
+  /** The node may change its own network, as by adding an address. */
+  readonly netAdmin?: boolean;
   /** The node runs its own syslog daemon, which forwards to `{syslog}`. */
   readonly ownSyslog?: boolean;
   /** Where else core files may be left. */
   readonly coreFolders?: readonly string[];
+  /** In Docker: `/PATH` for a volume of the node's own, or `SOURCE:/PATH` for a read-only file or folder. */
+  readonly volumes?: readonly string[];
   /** Files in each node whose lines are part of its log. */
   readonly logFiles?: readonly string[];
   /** What to save from each node after a failure. */
@@ -168,7 +172,7 @@ interface NodeSpec extends EditionSpec {
   /** How many nodes must be up and together: `majority`, a number, or `none`. */
   readonly quorum?: Quorum;
   /** The log lines that say what a node has done or noticed. `ready` is required. */
-  readonly signals?: Readonly<Partial<Record<SignalName, SignalSpec>>>;
+  readonly signals?: Readonly<Partial<Record<SignalName, SignalSpec | ProbeSpec>>>;
   /** Commands that ask a node how it stands. Status 0 is yes, and 1 is no. */
   readonly probes?: Readonly<Partial<Record<ProbeName, Command>>>;
 }
@@ -195,7 +199,10 @@ export interface SystemSpec extends NodeSpec {
   readonly nodes?: number;
   /** In place of `nodes`: sorts of node, each with its `count` and its own keys. */
   readonly roles?: Readonly<
-    Record<string, NodeSpec & { readonly count: number; readonly passive?: boolean }>
+    Record<
+      string,
+      NodeSpec & { readonly count: number; readonly passive?: boolean; readonly after?: readonly string[] }
+    >
   >;
   /** Where the nodes run. By default `docker` if there is an image, and else `local`. */
   readonly backend?: BackendName;
@@ -203,6 +210,8 @@ export interface SystemSpec extends NodeSpec {
   readonly hosts?: string | readonly string[];
   /** For `ssh`: run on the controller's machine, it cuts the power of `{host}` and gives it back. */
   readonly powerCycle?: Command;
+  /** More host names, each for a node or for all the nodes of a role. */
+  readonly aliases?: Readonly<Record<string, string>>;
   /** Run once on the first node, when the cluster has booted. */
   readonly setup?: Command;
   /** Names for each node's ports, used as `{port.NAME}`. The first is also `{port}`. */
@@ -261,6 +270,18 @@ type SignalSpec = PatternSpec<{
   readonly by?: string;
   readonly onlyAfterLoss?: boolean;
 }>;
+
+/** Stands in for a `ready`, `peerUp` or `leader` line. A no from `peerUp` is `peerLost`. */
+type ProbeSpec = (
+  | { readonly port: number | string }
+  | { readonly http: string }
+  | { readonly run: Command }
+) & {
+  /** What the response or the output must match. */
+  readonly pattern?: string | RegExp;
+  readonly needsQuorum?: boolean;
+  readonly by?: string;
+};
 
 // These only give types. A description is checked when it is loaded, where its file can be named.
 

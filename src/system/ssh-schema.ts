@@ -66,6 +66,11 @@ export function sshProblems({ ssh, members }: System, description: Description):
     const message = `uses {${name}}, which has no value there. ${suggest(name, OF_A_POWER_CYCLE)}`;
     if (!OF_A_POWER_CYCLE.includes(name)) problems.push({ path: ["powerCycle"], message });
   }
+  if (ssh && Object.keys(description.aliases).length > 0)
+    problems.push({
+      path: ["aliases"],
+      message: "cannot be given to hosts. Put them into the hosts' own DNS.",
+    });
   const count = ssh?.hosts.length ?? members.length;
   if (count === 0)
     problems.push({ path: ["hosts"], message: "are required on the ssh backend, here or as --hosts." });

@@ -35,7 +35,7 @@ const placeholderName = identifier.refine(
 );
 
 // A node is called by its role and a number, and that is also its host name.
-const roleName = z
+export const roleName = z
   .string()
   .regex(
     /^[a-z](?:[a-z\d-]{0,30}[a-z])?$/,
@@ -86,6 +86,7 @@ export const systemSchema = keys("a key of a system", {
   powerCycle: command.optional(),
   ...nodeKeys,
   roles: z.record(roleName, roleSchema).default({}),
+  aliases: z.record(z.string().regex(/^\w[\w.-]{0,252}$/, "is not a host name."), words).default({}),
   setup: command.optional(),
   ports: listOf(identifier)
     .refine((ports) => ports.length <= MAX_PORTS, `must have at most ${MAX_PORTS} names.`)

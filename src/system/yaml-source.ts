@@ -44,12 +44,14 @@ function hintFor(code: string, line: string): string {
 }
 
 /** A key with nothing after it counts as absent, as when all of its entries are commented out. */
-function dropEmptyKeys(document: Document): void {
+function dropEmptyKeys(document: Document, asNull: boolean): void {
   visit(document, {
-    Pair(_, { value }) {
+    Pair(_, pair) {
+      const { value } = pair;
       const isEmpty =
         isScalar(value) && value.type === "PLAIN" && /^(|~|null)$/.test(String(value.value ?? ""));
-      return value === null || isEmpty ? visit.REMOVE : undefined;
+      if (isEmpty) pair.value = null;
+      return pair.value === null && !asNull ? visit.REMOVE : undefined;
     },
   });
 }
@@ -63,7 +65,7 @@ function offsetOf(node: unknown, [step, ...rest]: Path): number | undefined {
   return pair && (offsetOf(pair.value, rest) ?? (isNode(pair.key) ? pair.key.range?.[0] : undefined));
 }
 
-export function parseYaml(file: string, bytes: Buffer): Source {
+export function parseYaml(file: string, bytes: Buffer, { keepsEmptyKeys = false } = {}): Source {
   const text = decode(file, bytes);
   checkNesting(file, text);
   const lineCounter = new LineCounter();
@@ -78,7 +80,7 @@ export function parseYaml(file: string, bytes: Buffer): Source {
       printable(`${file}:${line}: ${cause}.${hintFor(error.code, text.split("\n")[line - 1] ?? "")}`),
     );
   }
-  dropEmptyKeys(document);
+  dropEmptyKeys(document, keepsEmptyKeys);
   const lineOf = (path: Path): number => lineCounter.linePos(offsetOf(document.contents, path) ?? 0).line;
   try {
     return { file, data: document.toJS() ?? {}, lineOf };
@@ -87,7 +89,7 @@ export function parseYaml(file: string, bytes: Buffer): Source {
   }
 }
 
-export function readYaml(file: string): Source {
+function readBytes(file: string): Buffer {
   let bytes: Buffer | undefined;
   try {
     if (statSync(file).size <= MAX_FILE_BYTES) bytes = readFileSync(file);
@@ -95,5 +97,14 @@ export function readYaml(file: string): Source {
     throw new UsageError(`cannot read ${file}: ${messageOf(error)}`);
   }
   if (!bytes) throw new UsageError(`${file}: it is larger than 1 MiB, the limit for a description.`);
-  return parseYaml(file, bytes);
+  return bytes;
+}
+
+/** A file's text with LF for its line ends, however it was saved. */
+export function readText(file: string): string {
+  return decode(file, readBytes(file));
+}
+
+export function readYaml(file: string): Source {
+  return parseYaml(file, readBytes(file));
 }

@@ -79,6 +79,18 @@ describe("an engine on another machine", { skip: needsOwnEngine().skip || needsP
     assert.match((await play(0, env)).stdout, /the engine at far \(tcp:.*so they are relayed/);
   });
 
+  it("gives a node copies of the files and folders that it cannot mount", async () => {
+    const keys = {
+      ...{ nodes: 1, quorum: "none", image: IMAGE, signals: { ready: "^one two$" } },
+      volumes: ["{node}.conf:/etc/app/main.conf", "more:/opt/more"],
+      start: "echo $(cat /etc/app/main.conf /opt/more/deep/file); exec sleep 1000",
+    };
+    const cwd = toy(keys, { "n1.conf": "one\n", "more/deep/file": "two\n", ...testFile("") });
+    const args = ["run", "--sequence", "mine", "--iterations", "1"];
+    await monkey(0, args, { cwd, env: overTls(), through: near.through });
+    assert.deepEqual(await far.leftovers(), []);
+  });
+
   it("is not trusted with a certificate of another authority", async () => {
     const run = await play(3, overTls(certificates(join(scratch(), "other"), far.ip).folder));
     assert.match(run.stderr, /no Docker engine answers at tcp:\S+ \(.*certificate/);

@@ -10,6 +10,7 @@ import { pack } from "tar-stream";
 import { codeOf, UsageError } from "../../errors.js";
 import { formatSize } from "../../size.js";
 
+export const COPY_LIMIT_MS = 10 * 60_000;
 const MAX_BYTES = 2e9;
 const MAX_ENTRIES = 200_000;
 
@@ -35,6 +36,13 @@ function modeOf({ mode }: Stats): number {
   return mode & 0o100 ? 0o755 : 0o644;
 }
 
+export function entryOf(name: string, stats: Stats): Entry {
+  const entry = { name, mode: modeOf(stats), mtime: stats.mtime };
+  return stats.isFile()
+    ? { ...entry, type: "file", size: stats.size }
+    : { ...entry, type: "directory", size: 0 };
+}
+
 export async function listFolder(folder: string, signal: AbortSignal): Promise<Entry[]> {
   const entries: Entry[] = [];
   let bytes = 0;
@@ -43,13 +51,13 @@ export async function listFolder(folder: string, signal: AbortSignal): Promise<E
     const path = join(folder, name);
     const stats = await unlessOutOfReach(lstat(path));
     if (!stats) return;
-    const entry = { name, size: 0, mode: modeOf(stats), mtime: stats.mtime };
+    const entry = entryOf(name, stats);
     if (stats.isSymbolicLink()) entries.push({ ...entry, type: "symlink", linkname: await readlink(path) });
     else if (stats.isFile()) {
-      entries.push({ ...entry, type: "file", size: stats.size });
+      entries.push(entry);
       bytes += stats.size;
     } else if (stats.isDirectory() && !isLeftOut(path, posix.basename(name))) {
-      entries.push({ ...entry, type: "directory" });
+      entries.push(entry);
       await visitAll(name);
     }
     if (bytes > MAX_BYTES || entries.length > MAX_ENTRIES)
@@ -83,12 +91,17 @@ async function addFile(archive: Pack, path: string, entry: Entry): Promise<void>
   }
 }
 
-export function packFolder(folder: string, entries: readonly Entry[]): Readable {
+export function packFolder(
+  folder: string,
+  entries: readonly Entry[],
+  rename = (name: string): string => name,
+): Readable {
   const archive = pack();
   const fill = async (): Promise<void> => {
     for (const entry of entries) {
-      if (entry.type === "file") await addFile(archive, join(folder, entry.name), entry);
-      else archive.entry(entry);
+      const named = { ...entry, name: rename(entry.name) };
+      if (entry.type === "file") await addFile(archive, join(folder, entry.name), named);
+      else archive.entry(named);
     }
     archive.finalize();
   };

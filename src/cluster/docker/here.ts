@@ -2,13 +2,12 @@ import type Docker from "dockerode";
 import { messageOf } from "../../errors.js";
 import { formatSize } from "../../size.js";
 import { call } from "./calls.js";
-import { listFolder, packFolder } from "./folder-archive.js";
+import { COPY_LIMIT_MS, listFolder, packFolder } from "./folder-archive.js";
 import { HARNESS_IMAGE } from "./harness-container.js";
 import { removeContainer } from "./removal.js";
 import type { Site } from "./run.js";
 
 export const HERE_PATH = "/monkey-system";
-const COPY_LIMIT_MS = 10 * 60_000;
 const WORTH_A_NOTE_BYTES = 20e6;
 
 /** Gives the nodes on one engine the description's folder: the folder itself if the engine sees it, or a copy. */

@@ -32,7 +32,7 @@ export class Images {
 
   constructor(
     private readonly engines: readonly KnownEngine[],
-    private readonly host: BackendHost,
+    private readonly host: Pick<BackendHost, "signal" | "onProgress">,
   ) {}
 
   /** Resolves with the name that this engine knows the image by. */

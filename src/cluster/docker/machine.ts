@@ -18,6 +18,7 @@ import { attachOutput } from "./relay/output.js";
 import { removeContainer, removeVolume } from "./removal.js";
 import { Resources } from "./resources.js";
 import { CLOCK_LIBRARY, DATA_PATH, Sidecar, SPARE_PATH } from "./sidecar.js";
+import { copySources } from "./volumes.js";
 
 interface Parts {
   readonly place: Place;
@@ -73,7 +74,7 @@ export class DockerMachine implements Machine {
     const image = await run.images.provide(launch.image ?? this.spec.image ?? "", docker);
     if (image !== this.containerImage) await this.removeContainer();
     this.containerImage = image;
-    this.container ??= await place.here.use(this.spec.here, (here) => {
+    this.container ??= await place.here.use(this.spec.here, async (here) => {
       const options = nodeOptions(this.spec, {
         image,
         env,
@@ -82,7 +83,9 @@ export class DockerMachine implements Machine {
         sidecar,
         limits: this.resources.limits,
       });
-      return call(`create ${name}`, docker.createContainer(options));
+      const created = await call(`create ${name}`, docker.createContainer(options));
+      if (here.Type !== "bind") await copySources(created, this.spec.volumes, run.host.signal);
+      return created;
     });
     const { container } = this;
     // A container keeps the environment that it was created with, and this life's may be another.

@@ -8,6 +8,7 @@ import type { LogFiles } from "./log-files.js";
 import type { Site } from "./run.js";
 import type { Sidecar } from "./sidecar.js";
 import { DATA_PATH, LAUNCH_PATH, VOLUME_PATH } from "./sidecar.js";
+import { volumeMounts } from "./volumes.js";
 
 /** Docker's default of 64 MiB is too little for Corosync and for many databases. Only what is used counts. */
 const SHARED_MEMORY_BYTES = 512 * 1024 * 1024;
@@ -88,6 +89,7 @@ export function nodeOptions(
     HostConfig: {
       ...limits,
       Init: true,
+      CapAdd: spec.netAdmin ? ["NET_ADMIN"] : [],
       ShmSize: SHARED_MEMORY_BYTES,
       NetworkMode: `container:${sidecar.container.id}`,
       Tmpfs: { "/run": "rw,exec,mode=1777" },
@@ -96,6 +98,7 @@ export function nodeOptions(
         ...(spec.ownSyslog ? [] : [volumes.devLog]),
         here,
         ...sidecar.logFiles.nodeMounts,
+        ...volumeMounts(spec.volumes, run.labels, here.Type === "bind"),
       ],
       LogConfig: logConfig(spec.name, sidecar),
     },

@@ -37,13 +37,13 @@ function ipBatch(commands: readonly string[]): string {
 }
 
 /** From version 28, Docker takes a setting of one interface only as an option of its endpoint. */
-function networkOptions({ run, traits }: Site, node: string): Docker.ContainerCreateOptions {
+function networkOptions({ run, traits }: Site, Aliases: string[]): Docker.ContainerCreateOptions {
   const { "net.ipv4.conf.eth0.rp_filter": ofEth0, ...ofAll } = VOID_SYSCTLS;
   const isNew = Number.parseInt(traits.ServerVersion, 10) >= 28;
   const DriverOpts = { "com.docker.network.endpoint.sysctls": `net.ipv4.conf.IFNAME.rp_filter=${ofEth0}` };
   return {
     HostConfig: { CapAdd: ["NET_ADMIN"], Sysctls: isNew ? ofAll : { ...VOID_SYSCTLS } },
-    NetworkingConfig: { EndpointsConfig: { [run.id]: { Aliases: [node], ...(isNew && { DriverOpts }) } } },
+    NetworkingConfig: { EndpointsConfig: { [run.id]: { Aliases, ...(isNew && { DriverOpts }) } } },
   };
 }
 
@@ -58,12 +58,12 @@ export class Sidecar {
   static async start(
     site: Site,
     gateway: Gateway,
-    { name: node, standalone }: MachineSpec,
+    { name: node, standalone, aliases = [] }: MachineSpec,
     volumes: readonly Docker.MountSettings[],
     logFiles: LogFiles,
   ): Promise<Sidecar> {
     const config = readFileSync(packageFile("docker/sidecar/rsyslog.conf"), "utf8");
-    const network = networkOptions(site, node);
+    const network = networkOptions(site, [node, ...aliases]);
     const { container, ip } = await startHarnessContainer(site, `the sidecar of ${node}`, {
       ...network,
       name: `${site.run.id}-${node}-sidecar`,

@@ -42,6 +42,10 @@ export class LocalBackend implements Backend {
 
   async add({ logFiles, ...spec }: MachineSpec): Promise<Machine> {
     if (!this.hub) throw new HarnessError("the local backend is not open");
+    if (spec.netAdmin && this.noNamespaces)
+      throw new HarnessError(
+        `netAdmin needs namespaces, or a node would change this machine's network: ${this.noNamespaces}`,
+      );
     const machine = new LocalMachine(this.hub, spec.name, await this.hub.call("add", spec));
     this.machines.set(spec.name, machine);
     await machine.follow(logFiles?.(machine) ?? []);

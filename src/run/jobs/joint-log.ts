@@ -22,8 +22,8 @@ export function keepJointLog(jobs: readonly Job[], recorder: Recorder): () => Pr
   const copy = async (): Promise<void> => {
     try {
       const lines: string[] = [];
+      // Latin-1 leaves every byte as it is.
       for (const { number, path } of logs)
-        // Latin-1 leaves every byte as it is.
         for await (const batch of path.newLines())
           for (const line of batch) lines.push(marked(line.toString("latin1"), number));
       const timeOf = (line: string): string => line.slice(0, TIME_CHARS);

@@ -75,9 +75,10 @@ export class BridgeNetwork implements Network {
   async add(spec: MachineSpec): Promise<Site> {
     // There is only one user in here, so a server that drops its privileges, as a rule to nobody, would give up.
     if (spec.standalone) this.asNobody ??= posingAs(NOBODY);
-    const site = new BridgeSite(spec, (spec.standalone && (await this.asNobody)) || this.asUser, this.ips);
+    const asUser = spec.netAdmin ? [] : this.asUser;
+    const site = new BridgeSite(spec, (spec.standalone && (await this.asNobody)) || asUser, this.ips);
     await site.plugIn();
-    appendFileSync(this.hostsFile, `${site.ip} ${spec.name}\n`);
+    appendFileSync(this.hostsFile, `${[site.ip, spec.name, ...(spec.aliases ?? [])].join(" ")}\n`);
     return site;
   }
 

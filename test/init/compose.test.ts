@@ -1,0 +1,219 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { stringify } from "yaml";
+import { draftOfCompose } from "../../src/init/compose/draft.js";
+import { composeFilesIn } from "../../src/init/compose/project.js";
+import { containerWords } from "../../src/init/container-command.js";
+import { dataOf } from "../../src/init/draft.js";
+import { systemOf } from "../../src/system/load.js";
+import { sourceOf } from "../../src/system/source.js";
+import { fillCommand } from "../../src/system/template.js";
+import { needsDocker } from "../support/available.js";
+import { monkey } from "../support/monkey.js";
+import { scratch } from "../support/scratch.js";
+import { runOwnTest } from "../support/toy.js";
+
+const BASE = { image: "app", command: "serve" };
+
+/** As where no engine runs. The description must load. */
+async function translate(services, files = {}, top = {}) {
+  const folder = scratch({ "compose.yaml": stringify({ services, ...top }), ...files });
+  const { entries, notes } = await draftOfCompose(composeFilesIn(folder), folder, async () => "no engine");
+  await systemOf(sourceOf(join(folder, "monkey.yaml"), dataOf(entries)));
+  return { ...dataOf(entries), notes: notes.filter((note) => !note.endsWith("no engine")).join("\n") };
+}
+
+test("an entry point drops the image's command, and a command keeps its entry point", () => {
+  const image = { entrypoint: ["enter"], command: ["usual"] };
+  const given = [
+    {},
+    { command: ["mine"] },
+    { command: [] },
+    { entrypoint: ["own"] },
+    { entrypoint: [], command: ["mine"] },
+  ];
+  assert.deepEqual(
+    given.map((one) => containerWords(one, image).join(" ")),
+    ["enter usual", "enter mine", "enter", "own", "mine"],
+  );
+});
+
+test("the environment comes from .env, env_file and environment, in that order", async () => {
+  const app = {
+    ...BASE,
+    env_file: ["a.env", { path: "none.env", required: false }],
+    environment: { B: "$FROM_DOT {node}", C: null, FROM_DOT: null, "a.b": "1" },
+  };
+  const { roles, notes } = await translate(
+    { app },
+    { ".env": "\ufeffFROM_DOT=dot\r\n", "a.env": "A=$NO_SUCH\r\nB=1\r\nC=1" },
+  );
+  assert.deepEqual(roles.app.env, { A: "", B: "dot {{node}}", FROM_DOT: "dot" });
+  assert.equal(roles.app.start, "env a.b=1 serve");
+  assert.match(notes, /NO_SUCH is not set[\s\S]*Look for secrets/);
+});
+
+test("extends and an override file merge, each with its own relative paths", async () => {
+  const base = {
+    ...BASE,
+    environment: ["A=1", "B=1"],
+    volumes: ["./c.conf:/c:ro", "old:/data"],
+    healthcheck: { test: "ok" },
+  };
+  const { roles } = await translate(
+    {
+      app: {
+        extends: { file: "lib/base.yaml", service: "base" },
+        environment: { B: "2" },
+        volumes: ["new:/data"],
+      },
+    },
+    {
+      "lib/base.yaml": stringify({ services: { base } }),
+      "lib/c.conf": "",
+      "compose.override.yaml": "services: { app: { command: [other], scale: 3, working_dir: /w } }",
+    },
+  );
+  const enter = "mkdir -p /w && cd /w || exit; ";
+  assert.deepEqual(roles.app, {
+    ...{
+      count: 3,
+      image: "app",
+      env: { A: "1", B: "2" },
+      volumes: ["lib/c.conf:/c", "/data"],
+      start: `${enter}other`,
+    },
+    signals: { ready: { run: `${enter}ok`, needsQuorum: true } },
+  });
+});
+
+test("numbered services are one role, whose nodes keep what sets them apart", async () => {
+  const member = (at, peers) => ({
+    image: "db",
+    command: ["sh", "-c", `echo db${at} "$$ID" "$$PEERS"`],
+    environment: { ID: `${at}`, PEERS: peers },
+    volumes: [`./${at}.conf:/conf:ro`],
+    expose: ["53/udp", "5432"],
+  });
+  const services = { db1: member(1, "it's b"), db2: member(2, "{ip}"), db3: member(3, "$$a") };
+  const { roles, aliases } = await translate(services, { "1.conf": "", "2.conf": "", "3.conf": "" });
+  const { count, env, volumes, signals, start } = roles.db;
+  assert.deepEqual([count, env, volumes, aliases], [3, { ID: "{index}" }, ["{index}.conf:/conf"], undefined]);
+  assert.deepEqual(signals.ready, { port: 5432 });
+  const outputOf = (node) =>
+    `${execFileSync("sh", ["-c", fillCommand(start, () => node)], { env: { ...process.env, ID: "7" } })}`;
+  assert.deepEqual(["db1", "db2", "db3"].map(outputOf), ["db1 7 it's b\n", "db2 7 {ip}\n", "db3 7 $a\n"]);
+});
+
+test("every name of a service stays a host name, whatever its role is called", async () => {
+  const { roles, aliases } = await translate({
+    kafka0: BASE,
+    kafka1: BASE,
+    S3: { ...BASE, container_name: "store", networks: { default: { aliases: ["files"] } } },
+    leader: { ...BASE, links: ["S3:bucket"], depends_on: ["kafka0"] },
+  });
+  assert.deepEqual(aliases, {
+    ...{ kafka0: "kafka-node1", kafka1: "kafka-node2", leader: "leader-node" },
+    ...{ S3: "s3-node", store: "s3-node", files: "s3-node", bucket: "s3-node" },
+  });
+  assert.deepEqual(roles["leader-node"].after, ["kafka-node", "s3-node"]);
+});
+
+test("a node never gets to write to the user's files, and what is left behind is named", async () => {
+  const app = {
+    ...BASE,
+    volumes: ["./src:/app", "./none:/data", "./key:/key", "/dev/null:/sink", "both:/both"],
+    secrets: ["key", "vault"],
+    ...{
+      user: "1000",
+      cap_add: ["NET_ADMIN", "SYS_TIME"],
+      deploy: { resources: {} },
+      stop_grace_period: "1m30s",
+      networks: ["back"],
+    },
+    depends_on: { job: { condition: "service_completed_successfully" } },
+  };
+  const { roles, notes, timeout } = await translate(
+    { app, job: BASE, debug: { ...BASE, profiles: ["debug"] }, other: { ...BASE, volumes: ["both:/both"] } },
+    { "src/main.py": "", key: "" },
+    { secrets: { key: { file: "key" }, vault: { external: true } }, include: ["more.yaml"] },
+  );
+  assert.deepEqual(roles.app.volumes, [
+    "src:/monkey-seed/1",
+    "/app",
+    "/data",
+    "key:/key",
+    "/both",
+    "key:/run/secrets/key",
+  ]);
+  assert.deepEqual(
+    [roles.app.init, Object.keys(roles), timeout],
+    ["cp -R /monkey-seed/1/. /app", ["app", "other"], { stop: "90s" }],
+  );
+  assert.deepEqual([roles.app.netAdmin, roles.other.netAdmin], [true, undefined]);
+  const named = [
+    "include",
+    "job: left out",
+    "debug: left out",
+    "user, cap_add.SYS_TIME, deploy.resources",
+    "secrets.vault",
+  ];
+  for (const text of [...named, "/key is read-only", "bind at /sink", "volume both", "separate networks"])
+    assert.ok(notes.includes(text), `${text} in ${notes}`);
+});
+
+test("a bad Compose file is refused with its line and the cause", async () => {
+  const cases = [
+    [
+      "services:\n  a:\n    image: $\x7bNO_SUCH:?name one}",
+      /compose\.yaml:3: services\.a\.image needs the variable NO_SUCH: name one/,
+    ],
+    [
+      "services:\n  a:\n    image: x\n    depends_on: [bb]\n  b: { image: x }",
+      /:4: services\.a\.depends_on names "bb"/,
+    ],
+    ["services:\n  a: { extends: b }\n  b: { extends: a }", /:3: services\.b\.extends leads back to itself/],
+    ['services:\n  a:\n    command: "it\'s"', /:3: services\.a\.command has a quote/],
+    ["services:\n  a:\n    command: x", /:2: services\.a needs an image/],
+    ["services:\n  a: { image: x, env_file: no.env }", /:2: .*no\.env/],
+    ["services:\n  a: { build: . }", /:2: .*Dockerfile does not exist/],
+    ["x-a: &a [*a]\nservices: {}", /nested more than 64 deep/],
+    ["services: {}", /has no service/],
+    ["", /services is required/],
+  ];
+  for (const [text, message] of cases)
+    await assert.rejects(translate({}, { "compose.yaml": text }), { name: "UsageError", message });
+});
+
+test("a container may add an address only with netAdmin", await needsDocker(), async () => {
+  const keys = { nodes: 1, quorum: "none", image: "fuzzy-monkey/sidecar" };
+  const body = (status) =>
+    `if ((await n.exec("ip address add 192.0.2.1/32 dev eth0")).status !== ${status}) throw new Error("not ${status}");`;
+  await runOwnTest(0, body(0), { keys: { ...keys, netAdmin: true } });
+  await runOwnTest(0, body(2), { keys });
+});
+
+test("an image gives its own command", await needsDocker(), async () => {
+  const dockerfile = 'FROM scratch\nENTRYPOINT ["enter", "{it}"]\nCMD ["usual"]\nHEALTHCHECK CMD well\n';
+  const cwd = scratch({
+    Dockerfile: dockerfile,
+    "compose.yaml": "services: { a: { build: . }, b: { build: ., command: mine } }",
+  });
+  await monkey(0, ["init"], { cwd });
+  assert.match(
+    readFileSync(join(cwd, "monkey.yaml"), "utf8"),
+    /start: enter '\{\{it\}\}' usual\n.*\n.*run: well[\s\S]*' mine\n/,
+  );
+  await monkey(
+    0,
+    ["init", "i.yaml", "--image", "fuzzy-monkey/redis", "--", "redis-server", "--port", "{port}"],
+    { cwd },
+  );
+  assert.match(
+    readFileSync(join(cwd, "i.yaml"), "utf8"),
+    /image: fuzzy-monkey\/redis\nstart: redis-server --port \{port\}\n/,
+  );
+});

@@ -1,0 +1,169 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { findIdentifiers } from "../../src/init/learn/identifiers.js";
+import { lessonOf } from "../../src/init/learn/lesson.js";
+import { openedUp } from "../../src/init/learn/opened-description.js";
+import { LogRecord } from "../../src/log/record.js";
+import { systemOf } from "../../src/system/load.js";
+import { sourceOf } from "../../src/system/source.js";
+
+const NODES = ["n1", "n2", "n3"];
+const subjects = NODES.map((name, at) => ({
+  name,
+  role: "node",
+  names: { node: name, ip: `10.0.0.${at + 1}`, index: `${at + 1}` },
+}));
+const [numberOf, othersOf] = [(node) => node.slice(1), (node) => NODES.filter((other) => other !== node)];
+
+/** A study of a made-up system, which logs what `voice` says for each event. */
+function studyOf(voice) {
+  const [stretches, lives] = [[], {}];
+  let leader = "n1";
+  const begin = (action, ...targets) => stretches.push({ action, targets, from: 0, to: 6000, lines: [] });
+  const say = (node, event, peer) => {
+    const { action, lines } = stretches.at(-1);
+    if (event === "starts") lives[node] = (lives[node] ?? 0) + 1;
+    for (const [at, text] of [voice[event]?.({ node, peer, action }) || []].flat().entries()) {
+      const origin = { node, life: lives[node], stream: "stdout", severity: 6 };
+      lines.push(
+        new LogRecord(1, at * 1000, origin, Buffer.from(`2026-01-02 10:11:12.${at} [INFO] ${text}`)),
+      );
+    }
+  };
+  begin("boot", ...NODES);
+  for (const node of NODES) say(node, "starts");
+  for (const node of NODES) for (const peer of othersOf(node)) say(node, "meets", peer);
+  say(leader, "leads");
+  for (const [at, outage] of ["stop", "stop", "kill", "crash", "pause"].entries()) {
+    const victim = NODES[at % 3];
+    begin(outage, victim);
+    for (const node of othersOf(victim)) say(node, "misses", victim);
+    if (leader === victim) {
+      leader = othersOf(victim).at(-1);
+      say(leader, "leads");
+    }
+    begin(outage === "pause" ? "heal" : "start", victim);
+    if (outage !== "pause") say(victim, "starts");
+    for (const node of othersOf(victim)) say(node, "meets", victim);
+  }
+  begin("desert", "n2", "n3");
+  for (const peer of ["n2", "n3"]) say("n1", "misses", peer);
+  begin("alone", "n1");
+  say("n1", "starts");
+  say("n1", "leads");
+  return { subjects, stretches, facts: [], casualties: [], neverReady: [] };
+}
+
+async function lessonFrom(voice, keys = {}) {
+  const { source, isGuessed, ...rest } = openedUp(sourceOf("monkey.yaml", { start: "serve", ...keys }));
+  const system = await systemOf(source);
+  const lesson = lessonOf(studyOf({ ...PLAIN, ...voice }), {
+    system,
+    guessed: system.roles.filter(isGuessed),
+    ...rest,
+  });
+  return {
+    ...lesson,
+    keys: Object.fromEntries(lesson.entries.map(({ path, value }) => [path.at(-1), value])),
+  };
+}
+
+const PLAIN = {
+  starts: () => ["reading 12 entries", "not ready yet", "ready for clients", "cache is warm"],
+  meets: ({ peer }) => `peer ${peer} joined`,
+  misses: ({ peer, action }) => `peer ${peer} lost: ${action === "stop" ? "it said goodbye" : "time-out"}`,
+  leads: ({ action }) => action !== "alone" && "became leader of term 4",
+};
+
+test("the signals are the lines that follow each action, less what varies", async () => {
+  const { keys, notes } = await lessonFrom({});
+  assert.deepEqual(keys, {
+    ready: "ready for clients",
+    peerLost: "peer {peer} lost",
+    peerUp: "peer {peer} joined",
+    leader: "became leader of term",
+  });
+  assert.deepEqual(notes, []);
+});
+
+test("a peer may go by its address or its number, in text or in JSON", async () => {
+  const { keys } = await lessonFrom({
+    meets: ({ peer }) => `member ${numberOf(peer)} is up`,
+    misses: ({ peer, action }) =>
+      `{"level":"warn","msg":"link down","to":"10.0.0.${numberOf(peer)}:4${action.length}","why":"${action}"}`,
+  });
+  assert.deepEqual([keys.peerLost, keys.peerUp], ['link down","to":"{peer.ip}', "member {peer.index} is up"]);
+});
+
+test("a line that fails to follow even one fault is no signal", async () => {
+  const { keys, notes } = await lessonFrom({
+    misses: ({ peer, action }) => action !== "pause" && `peer ${peer} lost`,
+    leads: ({ action }) => action === "boot" && "became leader",
+    starts: ({ action }) => [action === "boot" ? "ready for the first time" : "recovered", "listening on 80"],
+  });
+  assert.deepEqual(keys, { ready: "listening on" });
+  assert.match(notes[0], /lost\/ follows a stop or a kill, but not each fault that closes no connection/);
+});
+
+test("a loss that is also logged of a peer that is back is no signal", async () => {
+  const { keys } = await lessonFrom({
+    meets: ({ peer }) => [`peer ${peer} joined`, `peer ${peer} lost: time-out`],
+  });
+  assert.equal(keys.peerLost, undefined);
+});
+
+test("it finds what needs a quorum, and that a node may lead alone", async () => {
+  const { keys } = await lessonFrom({
+    starts: ({ action }) => action !== "alone" && "is ready",
+    misses: (event) => event.action !== "desert" && PLAIN.misses(event),
+    meets: (event) => event.action !== "boot" && PLAIN.meets(event),
+    leads: () => "became leader",
+  });
+  assert.deepEqual(keys.ready, { pattern: "is ready", needsQuorum: true });
+  assert.equal(keys.peerLost.needsQuorum, true);
+  assert.equal(keys.peerUp.onlyAfterLoss, true);
+  assert.equal(keys.quorum, "none");
+});
+
+test("retries are chatter, and errors are left for the user to decide on", async () => {
+  const misses = (event) => [
+    PLAIN.misses(event),
+    "error: disk is slow",
+    "[ERR] no route",
+    ...Array(4).fill(`will dial ${event.peer} again soon`),
+  ];
+  const { keys, undecided, errorLines } = await lessonFrom({ misses });
+  assert.deepEqual(keys.chatter, [String.raw`will dial \S+ again soon`]);
+  assert.deepEqual(undecided, ["error: disk is slow"]);
+  assert.deepEqual(
+    errorLines.map(({ isOhDarn, mark }) => [isOhDarn, mark]),
+    [
+      [true, undefined],
+      [false, "[ERR]"],
+    ],
+  );
+  assert.equal(keys.ignore, undefined);
+  const own = await lessonFrom(
+    { misses },
+    { ignore: "is slow", chatter: "again", signals: { ready: "warm", peerUp: "x" } },
+  );
+  assert.deepEqual([Object.keys(own.keys), own.undecided], [["leader"], []]);
+});
+
+test("a silent system gets no signal", async () => {
+  const { keys, notes } = await lessonFrom({ starts() {}, meets() {}, misses() {}, leads() {} });
+  assert.deepEqual(keys, { ready: { run: "true" } });
+  assert.equal(notes.length, 3);
+});
+
+test("an id is a node's own for good, and known to its peers", () => {
+  const idOf = (node) => `c0ffee00${numberOf(node)}`;
+  const meets = ({ peer }) => `found ${idOf(peer)}`;
+  const found = findIdentifiers(
+    studyOf({ starts: ({ node }) => ["in cluster 12ab34cd", `this is ${idOf(node)}`], meets }),
+    subjects,
+  );
+  assert.deepEqual([found.pattern, [...found.ids.values()]], [String.raw`this is ([\w-]+)`, NODES.map(idOf)]);
+  const fickle = ({ node, action }) => `this is ${idOf(node)}${action === "boot" ? "" : "f"}`;
+  assert.equal(findIdentifiers(studyOf({ starts: fickle, meets }), subjects), undefined);
+});

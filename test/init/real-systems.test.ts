@@ -1,0 +1,104 @@
+import assert from "node:assert/strict";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, it } from "node:test";
+import { packageFile } from "../../src/package-files.js";
+import { needsDocker, needsNamespaces, needsProgram } from "../support/available.js";
+import { kindsOf, monkey, storyOf } from "../support/monkey.js";
+import { passesSample } from "../support/sample.js";
+import { scratch } from "../support/scratch.js";
+import { toy } from "../support/toy.js";
+
+const [namespaces, docker] = [await needsNamespaces(), await needsDocker()];
+const needs = (...programs) => [namespaces, ...programs.map(needsProgram)].find(({ skip }) => skip) ?? {};
+const example = (name, file) => readFileSync(packageFile("examples", name, file), "utf8");
+
+const ETCD = `etcd --name {node} --data-dir {dir}/etcd --initial-cluster {cluster}
+  --listen-client-urls http://{ip}:{port.client} --advertise-client-urls http://{ip}:{port.client}
+  --listen-peer-urls http://{ip}:{port.peer} --initial-advertise-peer-urls http://{ip}:{port.peer}`;
+
+/** Runs one test on a description that was changed so that its system is broken. */
+function fails(name, files) {
+  return monkey(1, ["run", "--sequence", name, "--iterations", "1", "--seed", "sample"], {
+    cwd: scratch(files),
+  });
+}
+
+// These mostly wait on the systems' own timers.
+describe("as a newcomer", { concurrency: 2 }, () => {
+  it("etcd's signals are learnt, and tell a healthy cluster from a broken one", needs("etcd"), async () => {
+    const list = "cluster={node}=http://{ip}:{port.peer}";
+    const { cwd, stdout } = await monkey(0, ["init", "--learn", "--list", list, "--", ...ETCD.split(/\s+/)]);
+    const learnt = readFileSync(join(cwd, "monkey.yaml"), "utf8");
+    assert.ok(learnt.trimEnd().split("\n").length < 30, learnt);
+    for (const key of [
+      /ready: .*ready to serve.*needsQuorum/,
+      /peerLost: .*\{peer\.id\}/,
+      /peerUp: .*\{peer\.id\}/,
+      /leader: .*leader/,
+    ])
+      assert.match(learnt, key);
+    assert.match(stdout, /Healthy recovery logged these errors/);
+    // Whether learning met these is chance: etcd's own client races with its stop, and a start with its quorum.
+    const decided = `${learnt.replace(/^ignore:.*\n/m, "")}ignore: [createTransport failed, publish error]\n`;
+    await passesSample(scratch({ "monkey.yaml": decided }), ["crash-leader"]);
+    // After a restart it listens where no peer looks for it.
+    const astray = "--listen-peer-urls http://{ip}:$(test -e {dir}/etcd && echo 9999 || echo {port.peer})";
+    const broken = `${decided.replace(/--listen-peer-urls \S+/, () => astray)}timeout: { start: 5s }\n`;
+    assert.deepEqual(kindsOf(await fails("start", { "monkey.yaml": broken })), ["missing"]);
+  });
+
+  it(
+    "NATS passes a sample, and fails if a restart loses JetStream",
+    needs("nats-server", "curl"),
+    async () => {
+      await passesSample(packageFile("examples/nats"), ["isolate-leader", "stop"]);
+      const broken = example("nats", "monkey.yaml")
+        .replace("--jetstream", () => "$(test -e {dir}/jetstream || echo --jetstream)")
+        .concat("timeout: { audit: 3s }\n");
+      const run = await fails("restart", {
+        "monkey.yaml": broken,
+        "nats.conf": example("nats", "nats.conf"),
+      });
+      assert.deepEqual(kindsOf(run), ["audit"]);
+    },
+  );
+
+  it(
+    "keepalived passes a sample, and fails if a node does not hear the others",
+    needs("keepalived"),
+    async () => {
+      await passesSample(packageFile("examples/keepalived"), ["crash-leader", "start"]);
+      const deaf = example("keepalived", "keepalived.conf").replace(
+        "virtual_router_id 51",
+        "@n1 virtual_router_id 52\n@^n1 virtual_router_id 51",
+      );
+      const files = { "monkey.yaml": example("keepalived", "monkey.yaml"), "keepalived.conf": deaf };
+      assert.deepEqual(kindsOf(await fails("restart", files)), ["audit"]);
+    },
+  );
+
+  it("three Compose services pass in Docker, and fail without their start order", docker, async () => {
+    const cwd = scratch();
+    cpSync(packageFile("examples/compose"), cwd, { recursive: true });
+    const file = join(cwd, "monkey.yaml");
+    assert.match(
+      (await monkey(0, ["init"], { cwd })).stdout,
+      /primary: not carried over: the publishing of ports/,
+    );
+    await passesSample(file, ["start-one-by-one"]);
+    const late = readFileSync(file, "utf8").replace(
+      "start: redis-server /etc",
+      "start: sleep 1000; redis-server /etc",
+    );
+    writeFileSync(file, late.replace(/^ +after:.*\n/gm, ""));
+    assert.match((await monkey(3, ["run"], { cwd })).output, /worker1 exited unasked/);
+  });
+
+  it("a test of Redis's clock is skipped, and the run goes on", needs("redis-server"), async () => {
+    const cwd = toy({ start: "redis-server --port {port}", signals: { ready: "Ready to accept" } });
+    const run = await monkey(0, ["run", "--once", "--only", "clock-jump", "--only", "restart"], { cwd });
+    assert.deepEqual(storyOf(run), ["boot pass", "clock-jump skip", "restart pass", "shutdown pass"]);
+    assert.match(run.iterations[0].reason, /cannot run on a shifted clock/);
+  });
+});

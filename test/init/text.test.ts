@@ -1,0 +1,162 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+import fc from "fast-check";
+import { parse } from "yaml";
+import { splitWords } from "../../src/init/compose/command-words.js";
+import { parseEnvFile } from "../../src/init/compose/env-file.js";
+import { interpolate } from "../../src/init/compose/interpolation.js";
+import { plain } from "../../src/init/draft.js";
+import { phrasesAbout, phrasesOf } from "../../src/init/learn/phrases.js";
+import { matcherOf } from "../../src/init/learn/study.js";
+import { typescriptText } from "../../src/init/typescript-text.js";
+import { yamlText } from "../../src/init/yaml-text.js";
+import { commandLine } from "../../src/shell-words.js";
+import { loadSystem } from "../../src/system/load.js";
+import { parseTemplate } from "../../src/system/template.js";
+import { parseYaml } from "../../src/system/yaml-source.js";
+import { scratch } from "../support/scratch.js";
+
+const PIECES = [
+  ..."{}$%\\'\"#:,[]()*&!|>-. \t\n\r\x1b\u2028é😀\ue000",
+  "node",
+  "{ip}",
+  "null",
+  "1.10",
+  "n2",
+  "lost",
+  "10.0.0.2",
+];
+const awkward = fc.array(fc.constantFrom(...PIECES), { maxLength: 12 }).map((pieces) => pieces.join(""));
+const holds = (...args) => fc.assert(fc.property(...args), { seed: 13, numRuns: 1000 });
+const reading = (values) => ({ variables: (name) => values[name], onUnset() {} });
+
+test("plain text holds no placeholder, and comes back as it was", () => {
+  holds(awkward, (text) => assert.deepEqual(parseTemplate(plain(text)), { texts: [text], names: [] }));
+});
+
+test("any text comes back from YAML, for our reader and for an editor's", () => {
+  holds(awkward, (text) => {
+    const entries = [
+      { path: ["start"], value: text, comment: "why" },
+      { path: ["roles", "a", "env"], value: { A: text }, comment: "why" },
+      { path: ["chatter"], value: [text, "x".repeat(100)], comment: "why" },
+    ];
+    const written = yamlText({ entries, undecided: [text] }, "/monkey.yaml");
+    const data = { start: text, roles: { a: { env: { A: text } } }, chatter: entries[2].value };
+    assert.deepEqual(parseYaml("f", Buffer.from(written)).data, data);
+    assert.deepEqual(parse(written.replace(/^ {2}# - /m, "  - ")), { ...data, ignore: [text] });
+  });
+});
+
+test("any text comes back from TypeScript", () => {
+  holds(awkward, (text) => {
+    const written = typescriptText({
+      entries: [{ path: ["env"], value: { [text]: [text] } }],
+      undecided: [text],
+    });
+    const evaluate = new Function(
+      "defineSystem",
+      written.replace(/^import.*/, "").replace("export default", "return"),
+    );
+    assert.deepEqual(
+      evaluate((data) => data),
+      { env: { [text]: [text] }, ignore: [] },
+    );
+  });
+});
+
+test("what is learnt goes into a copy of a description, past its anchors and with its comments", async () => {
+  const lesson = {
+    entries: [{ path: ["roles", "b", "signals", "leader"], value: "leads" }],
+    undecided: ["x", "y"],
+  };
+  const roles = { a: { count: 1, start: "s", signals: { ready: "r" } } };
+  const original =
+    "# mine\nignore: old\nroles:\n  a: &a { count: 1, start: s, signals: { ready: r } }\n  b: *a\n";
+  const folder = scratch({
+    "learnt.yaml": yamlText(lesson, "/learnt.yaml", original).replace("# - 'x'", "- 'x'"),
+    "mine.ts": `export default ${JSON.stringify({ ignore: "old", roles: { ...roles, b: roles.a } })}`,
+    "learnt.ts": typescriptText(lesson, "mine.ts").replace('// "x"', '"x"'),
+  });
+  assert.match(
+    yamlText(lesson, "/learnt.yaml", original),
+    /^# yaml-language-server: \$schema=\S+\.json\n# mine\n/,
+  );
+  for (const file of ["learnt.yaml", "learnt.ts"]) {
+    const system = await loadSystem(join(folder, file));
+    assert.deepEqual(
+      system.roles.map(({ signals }) => Object.keys(signals)),
+      [["ready"], ["ready", "leader"]],
+    );
+    assert.deepEqual(
+      system.ignore.map(({ regex }) => regex.source),
+      ["old", "x"],
+    );
+  }
+});
+
+test("a command is split by its quotes alone", () => {
+  holds(fc.array(awkward), (words) => assert.deepEqual(splitWords(commandLine(words)), words));
+  assert.deepEqual(splitWords(String.raw` a\ b "c \"d\"" $E >f `), ["a b", 'c "d"', "$E", ">f"]);
+  assert.equal(splitWords("a 'b"), undefined);
+});
+
+test("variables are filled in as the Compose specification says", () => {
+  const fill = (text) =>
+    interpolate(text.replaceAll("@", "$"), reading({ SET: "v$SET", EMPTY: "" }).variables, () => {});
+  const cases = {
+    "@SET/@{SET}/@UNSET": "v$SET/v$SET/",
+    "@{EMPTY:-d} @{EMPTY-d} @{UNSET-d}": "d  d",
+    "@{EMPTY:+r} @{EMPTY+r} @{UNSET+r}": " r ",
+    "@{UNSET:-@{EMPTY:-{x}}}!": "{x}!",
+    "@{SET:-@{UNSET?never}}@{EMPTY?no}": "v$SET",
+    "@@SET @1 @ @": "$SET $1 $ $",
+  };
+  for (const [text, expected] of Object.entries(cases)) assert.equal(fill(text), expected);
+  assert.throws(() => fill("@{EMPTY:?say it}"), /needs the variable EMPTY: say it/);
+  assert.throws(() => fill("@{SET/a/b}"), /does not know/);
+  assert.throws(() => fill("@{SET"), /never closed/);
+  assert.throws(() => fill(`${"@{U:-".repeat(40)}${"}".repeat(40)}`), /nested more than 32/);
+  holds(awkward, (text) => assert.equal(fill(text.replaceAll("$", "@@")), text));
+});
+
+test("an env file is read as the Compose specification says", () => {
+  const lines = [
+    ["A=VAL # comment", "VAL"],
+    ["B=VAL# not a comment", "VAL# not a comment"],
+    ['C="VAL # not" # comment', "VAL # not"],
+    ["D='$A'", "$A"],
+    [String.raw`E='Let\'s go!'`, "Let's go!"],
+    [String.raw`F="{\"a\": \"$A\"}\t\$A"`, '{"a": "VAL"}\t$A'],
+    [String.raw`export G = some\tvalue `, String.raw`some\tvalue`],
+    ["H=", ""],
+    ['I="two\nlines"', "two\nlines"],
+    ["SHELL", "sh"],
+  ];
+  const text = `# title\n\n${lines.map(([line]) => line).join("\n")}\nUNSET`;
+  assert.deepEqual(
+    [...parseEnvFile("f", text, reading({ SHELL: "sh" })).values()],
+    lines.map(([, value]) => value),
+  );
+  assert.equal(parseEnvFile("f", 'A="$B" #', { ...reading({}), isRaw: true }).get("A"), '"$B" #');
+  assert.throws(() => parseEnvFile("f", 'A=1\nB="open', reading({})), /f:2: B has a quote/);
+  assert.throws(() => parseEnvFile("f", "two words", reading({})), /f:1: this line is not NAME=VALUE/);
+  assert.throws(() => parseEnvFile("f", `A=aa${"\nA=$A$A".repeat(40)}`, reading({})), /more than 1 MiB/);
+  holds(awkward, (value) => {
+    const written = value.replace(/["\\$]/g, "\\$&");
+    assert.equal(parseEnvFile("f", `A="${written}"\n`, reading({})).get("A"), value);
+  });
+});
+
+test("each pattern that is made of a line matches it, and one about a peer matches no other peer", () => {
+  const [peer, other] = [2, 3].map((at) => ({ names: { node: `n${at}`, ip: `10.0.0.${at}` } }));
+  holds(awkward, awkward, (before, after) => {
+    const message = `${before} peer n2 went ${after}`;
+    const about = phrasesAbout(message, peer);
+    assert.ok(about.length > 0);
+    for (const phrase of [...phrasesOf(message), ...about])
+      assert.ok(matcherOf(phrase, peer)({ message }), phrase);
+    for (const phrase of about) assert.ok(!matcherOf(phrase, other)({ message }), phrase);
+  });
+});
