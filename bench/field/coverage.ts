@@ -1,10 +1,10 @@
 // The lines of the example that ordinary orders run, and those that the copies add, by V8's block coverage.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { savedStatus } from "../src/field/status.js";
-import { packageFile } from "../src/package-files.js";
-import { load } from "./capture-cost.js";
-import { ORDER, startShop, validating } from "./field-shop.js";
+import { savedStatus } from "../../src/field/status.js";
+import { packageFile } from "../../src/package-files.js";
+import { load } from "../capture-cost.js";
+import { ORDER, startShop, validating } from "./shop.js";
 
 const FILES = ["shop.js", "server.js"];
 const ORDERS = 32;

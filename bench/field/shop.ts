@@ -1,6 +1,6 @@
-import { packageFile } from "../src/package-files.js";
-import type { Server } from "./capture-subjects.js";
-import { MONKEY, startServer } from "./capture-subjects.js";
+import { packageFile } from "../../src/package-files.js";
+import type { Server } from "../capture-subjects.js";
+import { MONKEY, startServer } from "../capture-subjects.js";
 
 export const ORDER = Buffer.from("GET /?item=tea&count=2 HTTP/1.1\r\nHost: localhost\r\n\r\n");
 

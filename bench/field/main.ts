@@ -3,10 +3,10 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { alignColumns } from "../src/report/table.js";
-import { coverage } from "./field-coverage.js";
-import { pauses } from "./field-pause.js";
-import { throughput } from "./field-throughput.js";
+import { alignColumns } from "../../src/report/table.js";
+import { coverage } from "./coverage.js";
+import { pauses } from "./pause.js";
+import { throughput } from "./throughput.js";
 
 const parts = new Map(Object.entries({ throughput, pause: pauses, coverage }));
 const wanted = process.argv.slice(2);

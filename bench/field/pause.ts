@@ -1,10 +1,10 @@
 // How long `desireSnapshot` holds a process up, beside a bare `fork()` of the very same process.
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { packageFile } from "../src/package-files.js";
-import { runToEnd } from "./capture-subjects.js";
-import { validating } from "./field-shop.js";
-import { quantile } from "./measure.js";
+import { packageFile } from "../../src/package-files.js";
+import { runToEnd } from "../capture-subjects.js";
+import { quantile } from "../measure.js";
+import { validating } from "./shop.js";
 
 const ENTRIES = [0, 500_000, 2_500_000];
 // Its module is a function that forks. The snapshots before it have made the heap one that children inherit.
@@ -21,7 +21,7 @@ export async function pauses(folder: string): Promise<string[][]> {
   const rows = [["resident", "pause", "bare fork()", "ratio (target 1.5)"]];
   for (const entries of ENTRIES) {
     const through = validating(join(folder, "pause"), "--interval", "0s", "--cpu", "100%", "--busy", "100%");
-    const subject = [process.execPath, packageFile("dist/bench/field-paused.js"), addon, `${entries}`];
+    const subject = [process.execPath, packageFile("dist/bench/field/paused.js"), addon, `${entries}`];
     const { status, stdout, stderr } = await runToEnd([...through, ...subject], folder);
     if (status !== 0) throw new Error(stderr);
     const { bytes, ours, bare }: { bytes: number; ours: number[]; bare: number[] } = JSON.parse(stdout);
