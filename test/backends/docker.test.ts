@@ -16,7 +16,7 @@ conformance("docker", { ...DOCKER_SETTING, options: await needsDocker() }, (kit)
     const { HostConfig } = await (await connectEngine()).getContainer(`${kit.cluster.runId}-n1`).inspect();
     assert.deepEqual(
       [HostConfig.Privileged, HostConfig.CapAdd, HostConfig.LogConfig.Type],
-      [false, null, "syslog"],
+      [false, [], "syslog"],
     );
     assert.match(HostConfig.LogConfig.Config["syslog-address"], /^tcp:/);
   });

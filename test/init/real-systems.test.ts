@@ -73,7 +73,9 @@ describe("as a newcomer", { concurrency: 2 }, () => {
         "virtual_router_id 51",
         "@n1 virtual_router_id 52\n@^n1 virtual_router_id 51",
       );
-      const files = { "monkey.yaml": example("keepalived", "monkey.yaml"), "keepalived.conf": deaf };
+      // There is one master until the second takes over. A node that hears none does so within 3.7 s of its start.
+      const patient = `${example("keepalived", "monkey.yaml")}quiet: 4s\ntimeout: { audit: 3s }\n`;
+      const files = { "monkey.yaml": patient, "keepalived.conf": deaf };
       assert.deepEqual(kindsOf(await fails("restart", files)), ["audit"]);
     },
   );
