@@ -38,13 +38,13 @@ describe("runs on ssh", needsHosts(), () => {
     assert.deepEqual(storyOf(run), ["boot pass", "crash pass", "mine skip", "shutdown pass"]);
     assert.match(run.output, /needs a spare host/);
     assert.match(run.output, /no partition, .* faults: guest@h1 gives neither root nor sudo -n/);
-    assert.match(run.output, /the system log of guest@h1 is not forwarded/);
+    assert.match(run.output, /the system log of guest@h1, guest@h2 is not forwarded/);
     assert.equal(await logins(), before + 1);
   });
 
   it("gives each job hosts of its own", async () => {
     const cwd = toy({ hosts: "h1,h3", nodes: 1, quorum: "none" });
-    const args = ["run", "--sequence", "restart", "--iterations", "4", "--out", "run", "--jobs"];
+    const args = ["run", "--sequence", "crash-all", "--iterations", "4", "--out", "run", "--jobs"];
     assert.match((await monkey(2, [...args, "3"], { cwd })).stderr, /3 clusters of 1 need 3 hosts/);
     await monkey(0, [...args, "2"], { cwd });
     const hostsOf = (job) => storedOptions(openRunFolder(join(cwd, "run/jobs", job))).hosts;

@@ -3,6 +3,7 @@ import type { Writable } from "node:stream";
 import { deferred, race, TIMED_OUT } from "../../deadline.js";
 import { HarnessError } from "../../errors.js";
 import { INFO } from "../../log/record.js";
+import { Gate } from "../../pending.js";
 import type { ExecResult, Launch, Life, NextMarker } from "../backend.js";
 import { SIGNAL_BASE } from "../exit-status.js";
 import { EXIT_NEWS_MS } from "../harness-limits.js";
@@ -14,7 +15,6 @@ import type { Host, SshRun } from "./host.js";
 import type { Setting } from "./life-script.js";
 import * as scripts from "./life-script.js";
 import { OutputPieces } from "./output-pieces.js";
-import { Places } from "./places.js";
 import type { Session } from "./session.js";
 
 /** What the connection has left of the sessions that `sshd` allows it. */
@@ -34,7 +34,7 @@ export class SshLife implements Life {
   readonly pids: string;
   private readonly exit = deferred<number>();
   private readonly shells: ShellPool;
-  private readonly places = new Places(MAX_COMMANDS);
+  private readonly places = new Gate(MAX_COMMANDS);
   private powerCut: Promise<void> | undefined;
   private isOver = false;
 
@@ -109,7 +109,7 @@ export class SshLife implements Life {
   }
 
   exec(command: string, timeoutMs: number): Promise<ExecResult> {
-    return this.places.take(() => this.shells.exec(command, timeoutMs));
+    return this.places.pass(() => this.shells.exec(command, timeoutMs));
   }
 
   /** Opened for reading too, so that a pipe whose reader has gone does not block. */
