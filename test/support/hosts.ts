@@ -72,5 +72,5 @@ grep -ls '^Max file locks *[0-9]' /proc/[0-9]*/limits; :`;
 
 /** All that a run may leave on a host, as lines. */
 export async function stateOf(hosts, name) {
-  return (await hosts.on(name, STATE)).split("\n");
+  return (await hosts.on(name, STATE)).split(/ *\n/);
 }
