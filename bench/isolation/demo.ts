@@ -1,7 +1,7 @@
 // Plants each of the demo's bugs that has code of its own, and sees whether `explain` names that code.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { packageFile } from "../../src/package-files.js";
@@ -25,12 +25,22 @@ const BUGS: Readonly<Record<string, readonly [file: string, defect: string, ...f
   "lost-write": ["leadership.mts", 'if (planted("lost-write")) resolve', "--set", "workload=register"],
 };
 
+/** A node with a tenth of a processor needs more than the demo's 10 s to instrument its files as it starts. */
+function patientDemo(scratch: string): string {
+  const folder = join(scratch, "patient-demo");
+  cpSync(packageFile("systems/demo"), folder, { recursive: true });
+  const file = join(folder, "monkey.yaml");
+  writeFileSync(file, readFileSync(file, "utf8").replace(/^timeout: .*/m, "timeout: 40s"));
+  return folder;
+}
+
 export async function demoStudy(scratch: string, names: readonly string[]): Promise<void> {
   for (const [bug, [file, defect, ...flags]] of Object.entries(BUGS)) {
     if (names.length > 0 && !names.includes(bug)) continue;
     const out = join(scratch, bug);
     const only = flags.includes("--sequence") ? [] : TESTS.split(",").flatMap((test) => ["--only", test]);
-    const args = ["run", "demo", "--instrument", "--set", `bug=${bug}`, "--seed", "study", "--out", out];
+    const system = flags.includes("--speeds") ? patientDemo(scratch) : "demo";
+    const args = ["run", system, "--instrument", "--set", `bug=${bug}`, "--seed", "study", "--out", out];
     const run = spawn(process.execPath, [BIN, ...args, "--duration", DURATION, ...only, ...flags], {
       stdio: ["ignore", "pipe", "inherit"],
     });
