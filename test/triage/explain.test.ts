@@ -3,7 +3,7 @@ import { test } from "node:test";
 import fc from "fast-check";
 import { causeLines } from "../../src/report/causes.js";
 import { explain } from "../../src/triage/explain/explain.js";
-import { binomialTail, hypergeometricTail } from "../../src/triage/explain/significance.js";
+import { hypergeometricTail, timedTail, weightedTail } from "../../src/triage/explain/significance.js";
 import { madeUpTests } from "./made-up-tests.js";
 
 const BAD = "ERROR: bad";
@@ -134,12 +134,21 @@ test("the tails agree with counting", () => {
     const draws = subsets(8).filter((bits) => sum(bits) === drawn);
     const exact = draws.filter((bits) => sum(bits.slice(0, failing)) >= least).length / draws.length;
     assert.ok(Math.abs(hypergeometricTail(least, drawn, failing, 8) - exact) < 1e-9);
-    const chances = subsets(8).map((bits) =>
-      sum(bits) >= least ? 0.3 ** sum(bits) * 0.7 ** (8 - sum(bits)) : 0,
-    );
-    assert.ok(Math.abs(binomialTail(least, 8, 0.3) - sum(chances)) < 1e-9);
+    const struck = draws.map((bits) => sum(bits.slice(0, failing)));
+    const weightFrom = (from) => sum(struck.map((count) => (count >= from ? 3 ** count : 0)));
+    const weighted = weightedTail(least, drawn, failing, 8, Math.log(3));
+    assert.ok(Math.abs(weighted - weightFrom(least) / weightFrom(0)) < 1e-9);
   });
   fc.assert(property, { seed: 7 });
+});
+
+test("length explains that long runs fail more, but not that they all do and no short one", () => {
+  const all = { runs: 60, failing: 20, exposure: 20 * 6 + 40 * 2 };
+  const chanceOf = (failing) => timedTail({ runs: 20, failing, exposure: 20 * 6 }, all);
+  assert.ok(chanceOf(12) > 0.1 && hypergeometricTail(12, 20, 20, 60) < 0.01);
+  assert.ok(chanceOf(20) < 1e-8);
+  const even = timedTail({ runs: 20, failing: 12, exposure: 20 }, { ...all, exposure: 60 });
+  assert.ok(Math.abs(even - hypergeometricTail(12, 20, 20, 60)) < 1e-9);
 });
 
 test("a distinct failure is explained from all the tests that are filed under it", () => {

@@ -1,6 +1,6 @@
 // Statistical debugging, after Liblit and others (PLDI 2005). It knows predicates only by their numbers.
 import type { NumberSet } from "./number-set.js";
-import { binomialTail, hypergeometricTail } from "./significance.js";
+import { hypergeometricTail, timedTail } from "./significance.js";
 import { Totals } from "./totals.js";
 
 const Z_95 = 1.96;
@@ -197,8 +197,7 @@ class Census {
     const mostChance = FALSE_ALARM / this.familyCount / this.familyOf(score).size;
     return (
       hypergeometricTail(own.failing, own.runs, around.failing, around.runs) <= mostChance &&
-      (around.exposure === 0 ||
-        binomialTail(own.failing, around.failing, own.exposure / around.exposure) <= mostChance)
+      (around.exposure === 0 || timedTail(own, around) <= mostChance)
     );
   }
 }
