@@ -203,7 +203,10 @@ test("a workload that is written wrongly is refused, and none runs unless it is 
     [{ workloads: [{ ...one, type: undefined }] }, /needs either a type/],
     [{ workloads: [one], workload: "x" }, /workload is "x", which is not a workload/],
     [{ workloads: [one] }, /--set workload names "ww", .* Did you mean "w"/, "--set", "workload=ww"],
-    [{ audits: [{ name: "a", writesWithin: "1s", run: "true" }] }, /or else one of golden, field, writesWithin/],
+    [
+      { audits: [{ name: "a", writesWithin: "1s", run: "true" }] },
+      /or else one of golden, field, writesWithin/,
+    ],
   ]) {
     assert.match((await monkey(2, ["list", ...args], { cwd: toy(keys) })).stderr, message);
   }
