@@ -165,8 +165,8 @@ export function adjustBank({ tests, audits }: Bank, adjustments: Description["ba
     );
   return {
     tests: tests.map((test) => {
-      const { weight = test.weight, include = !test.optIn, skip } = forItem(test);
-      return { ...test, weight, optIn: !include, skip };
+      const { weight = test.weight, include = !test.optIn, skip, rebuildAfter } = forItem(test);
+      return { ...test, weight, optIn: !include, skip, rebuildAfter: rebuildAfter ?? test.rebuildAfter };
     }),
     audits: audits.map((audit) => ({ ...audit, skip: forItem(audit).skip })),
   };

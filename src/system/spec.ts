@@ -252,7 +252,15 @@ export interface SystemSpec extends NodeSpec {
   readonly timeout?: TimeoutSpec;
   /** Adjusts tests and audits, by a glob on their names or by `tag:NAME`. `skip` gives the reason. */
   readonly bank?: Readonly<
-    Record<string, { readonly weight?: number; readonly include?: boolean; readonly skip?: string }>
+    Record<
+      string,
+      {
+        readonly weight?: number;
+        readonly include?: boolean;
+        readonly skip?: string;
+        readonly rebuildAfter?: boolean;
+      }
+    >
   >;
   /** Questions for the nodes after every test. */
   readonly audits?: readonly AuditSpec[];

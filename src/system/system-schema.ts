@@ -76,6 +76,7 @@ const adjustment = keys("a way to adjust the bank", {
   weight: weight.optional(),
   include: flag.optional(),
   skip: words.optional(),
+  rebuildAfter: flag.optional(),
 });
 
 export const systemSchema = keys("a key of a system", {

@@ -72,5 +72,9 @@ evidence:
     status: etcdctl endpoint status --write-out json
     members: etcdctl member list
 
+bank:
+  # A member that went silent for good can hang the leader's next graceful stop, many tests later.
+  replace-member: { rebuildAfter: true }
+
 hold: 1500ms
 timeout: 20s

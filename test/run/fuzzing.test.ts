@@ -113,6 +113,15 @@ test("tags select tests, and one that is opt-in or skipped runs only when it is 
   assert.match(stdout, /test +c +does not apply: it is broken here/);
 });
 
+test("a description can have the cluster rebuilt after a test", async () => {
+  const boots = async (bank) => {
+    const cwd = toy({ nodes: 1, start: `echo booted; echo ready; ${IDLE}`, bank }, testFile(""));
+    const run = await monkey(0, ["run", "--sequence", "mine", "--iterations", "2"], { cwd });
+    return run.file("cluster.log").match(/booted$/gm).length;
+  };
+  assert.deepEqual([await boots({}), await boots({ mine: { rebuildAfter: true } })], [1, 2]);
+});
+
 for (const [call, message] of [
   ["n.slow(0)", /slow.*must be at least 0.03/],
   ['n.signal("SIGHOP")', /Did you mean "SIGHUP"/],
