@@ -18,6 +18,7 @@ ohDarn: ['\[(ERR|FTL)\]', "^panic: "]
 ignore:
   - Error trying to connect to route
   - 'rid:\d+ - (Error flushing|Stale Client Connection)'
+  - { pattern: "Route Error 'Stale Connection'", reason: a peer's notice that it gave up on a silent route }
 audits:
   - name: all name one leader
     run: curl -sf --noproxy '*' http://{ip}:{port.monitor}/jsz | grep '"leader":'

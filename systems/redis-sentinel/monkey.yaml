@@ -69,6 +69,8 @@ ignore:
     reason: advice on a setting of the host, which a container cannot change
   - pattern: "# Error condition on socket for SYNC: Connection refused"
     reason: a replica calls a primary that is down, or that has not opened its port yet
+  - pattern: "# Error reply to PING from master: '-LOADING "
+    reason: a replica calls a primary that is still reading its data, and calls again a second later
   - pattern: "# (Failed to read response from the server: |Error condition on socket for SYNC: Connection reset by peer)"
     during: [stop, kill, reset, signal, memory]
     reason: the primary hangs up during a replica's handshake

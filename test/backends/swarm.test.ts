@@ -8,6 +8,7 @@ import { recovers, startTwoTests } from "../night/mishap.js";
 import { needsOwnEngine } from "../support/available.js";
 import { farSwarm } from "../support/far-machine.js";
 import { allGone, monkey, until } from "../support/monkey.js";
+import { passesSample } from "../support/sample.js";
 import { toy } from "../support/toy.js";
 import { conformance } from "./conformance.js";
 import { containers, DOCKER_SETTING } from "./containers.js";
@@ -53,9 +54,9 @@ describe("a Swarm of two engines", needsOwnEngine(), () => {
   });
 
   it("etcd passes a part of the bank, and nothing is left", async () => {
-    const only = "{crash-leader,split-brain,latency}";
-    const run = await monkey(0, ["run", "etcd", "--once", "--only", only, "--seed", "swarm"]);
-    assert.deepEqual([run.summary.passed, await leftovers()], [3, []]);
+    // The member has to come back: while it is silent, etcd 3.4's leader may hang as it stops.
+    await passesSample("etcd", ["crash-leader", "start", "split-brain", "latency"]);
+    assert.deepEqual(await leftovers(), []);
   });
 
   it("takes an image from the one engine that has it, and leaves a namesake on the other alone", async () => {

@@ -41,7 +41,8 @@ describe("as a newcomer", { concurrency: 2 }, () => {
     assert.match(stdout, /Healthy recovery logged these errors/);
     // Whether learning met these is chance: etcd's own client races with its stop, and a start with its quorum.
     const decided = `${learnt.replace(/^ignore:.*\n/m, "")}ignore: [createTransport failed, publish error]\n`;
-    await passesSample(scratch({ "monkey.yaml": decided }), ["crash-leader"]);
+    // The member has to come back: while it is silent, etcd 3.4's leader may hang as it stops.
+    await passesSample(scratch({ "monkey.yaml": decided }), ["crash-leader", "start"]);
     // After a restart it listens where no peer looks for it.
     const astray = "--listen-peer-urls http://{ip}:$(test -e {dir}/etcd && echo 9999 || echo {port.peer})";
     const broken = `${decided.replace(/--listen-peer-urls \S+/, () => astray)}timeout: { start: 5s }\n`;
