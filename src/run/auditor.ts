@@ -91,6 +91,25 @@ export async function auditSafety(episode: Episode): Promise<void> {
   }
 }
 
+/**
+ * Nodes that need no quorum rightly have an owner on each side, and one of those has to hear of the other before
+ * it can give way. So after they meet again, that may take up to an audit's limit. The audit then has its say.
+ */
+export async function awaitMerging(episode: Episode, audits: readonly Audit[]): Promise<void> {
+  const { topology, seen } = episode.rig;
+  if (!topology.needsNoQuorum || seen.waking.size === 0) return;
+  const merge = async (audit: Audit): Promise<void> => {
+    const expect = audit.when === "always" ? safetyOf(audit.expect) : undefined;
+    if (!expect) return;
+    const hasNoRivals = async (): Promise<boolean> => {
+      const { ruling } = await askOnce(episode, { ...audit, expect }, (node) => node.isReady);
+      return ruling.kind !== "false" || !ruling.rivals;
+    };
+    await pollNodes(episode, hasNoRivals, limitOf(episode, audit));
+  };
+  await Promise.all(askingAudits(episode, audits).map(merge));
+}
+
 function isSteady(seen: Observations, node: Node): boolean {
   return node.isReady && !node.leaving && !seen.waking.has(node.name);
 }

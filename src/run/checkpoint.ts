@@ -16,7 +16,7 @@ export async function checkpoint(
 ): Promise<void> {
   const { system, cluster } = episode.rig;
   await episode.waits.during(async () => {
-    await settle(episode);
+    await settle(episode, ownAudits);
     await auditService(episode, [...system.audits, ...ownAudits]);
   });
   if (isLast) await judgeHistory(episode);

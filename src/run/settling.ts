@@ -3,12 +3,13 @@ import { poll, sleep } from "../deadline.js";
 import { formatDuration } from "../duration.js";
 import { HarnessError } from "../errors.js";
 import { quoteRecord } from "../log/text.js";
-import type { ProbeName } from "../system/model.js";
+import type { Audit, ProbeName } from "../system/model.js";
 import { hasProbe, hasSignal, roleOf } from "../system/model.js";
 import type { Pair } from "./acquaintance.js";
 import { pairOf } from "./acquaintance.js";
 import type { Answer } from "./answers.js";
 import { ask, describeAnswer, pollNodes } from "./answers.js";
+import { awaitMerging } from "./auditor.js";
 import type { Episode } from "./episode.js";
 import { expectLines } from "./expecting.js";
 import type { Rig } from "./rig.js";
@@ -16,8 +17,8 @@ import type { Rig } from "./rig.js";
 const LINES_SHOWN = 6;
 
 /** Waits until the cluster is at rest. Being at rest is a state, so nothing here waits a fixed time. */
-export async function settle(episode: Episode): Promise<void> {
-  const { topology, seen, owed } = episode.rig;
+export async function settle(episode: Episode, ownAudits: readonly Audit[] = []): Promise<void> {
+  const { system, topology, seen, owed } = episode.rig;
   const unready = topology.running.filter((node) => !node.isReady);
   await expectLines(
     episode,
@@ -26,6 +27,7 @@ export async function settle(episode: Episode): Promise<void> {
   );
   await learnFacts(episode);
   await awaitNews(episode);
+  await awaitMerging(episode, [...system.audits, ...ownAudits]);
   await awaitRest(episode);
   await askWhoLeads(episode);
   seen.settled();

@@ -38,6 +38,17 @@ test("an always audit is tried in the middle of a test", async () => {
   assert.deepEqual(failedAudits(await runOwnTest(1, body, withProbes)), ["at-most-one"]);
 });
 
+test("without quorum, the owners of two sides get time to become one", await needsNamespaces(), async () => {
+  const body = `await network.partition([n]); ${inNode(1, "touch owner")} await heal(); ${inNode(1, "touch heard")}`;
+  const play = (status, run, timeout) => {
+    const audits = [{ name: "one owner", run, when: "always", expect: "at-most-one", timeout }];
+    return runOwnTest(status, body, { keys: { start: FIRST_OWNS, quorum: "none", audits } });
+  };
+  const yields = "test -e heard && echo >>heard && test $(wc -l <heard) -gt 8 && rm -f owner; test -e owner";
+  await play(0, yields, "20s");
+  assert.deepEqual(failedAudits(await play(1, "test -e owner", "1s")), ["one owner"]);
+});
+
 test("two owners count only if both still own when asked again", async () => {
   const handover = `let asked = 0;
     audit({ name: "handover", expect: "at-most-one", run: ({ node }) => node.name === "n2" || (node.name === "n1" && ++asked === 1) });`;
