@@ -80,14 +80,20 @@ export function askingAudits({ rig }: Episode, audits: readonly Audit[]): Audit[
   return audits.filter((audit) => !audit.vital && !audit.service && !whyAuditDoesNotApply(audit, rig.system));
 }
 
+/** What these audits forbid at all times. One that asks for exactly one in the end may allow two for a while. */
+function safetyAudits(episode: Episode, audits: readonly Audit[]): Audit[] {
+  return askingAudits(episode, audits).flatMap((audit) => {
+    const expect = audit.when === "always" ? safetyOf(audit.expect) : undefined;
+    return expect ? { ...audit, expect } : [];
+  });
+}
+
 /** Under a turbulent fault: nothing is owed but that nothing is in two places. */
 export async function auditSafety(episode: Episode): Promise<void> {
   const { system, topology, seen } = episode.rig;
-  for (const audit of topology.needsNoQuorum ? [] : askingAudits(episode, system.audits)) {
-    // One that asks for exactly one in the end may allow two for a while, and there is no end to wait for here.
-    const expect = audit.when === "always" ? safetyOf(audit.expect) : undefined;
-    const round = expect && (await askRound(episode, { ...audit, expect }, (node) => isSteady(seen, node)));
-    if (round && round.ruling.kind === "false") throw episode.fail(findingOf(audit, round));
+  for (const audit of topology.needsNoQuorum ? [] : safetyAudits(episode, system.audits)) {
+    const round = await askRound(episode, audit, (node) => isSteady(seen, node));
+    if (round.ruling.kind === "false") throw episode.fail(findingOf(audit, round));
   }
 }
 
@@ -99,15 +105,13 @@ export async function awaitMerging(episode: Episode, audits: readonly Audit[]): 
   const { topology, seen } = episode.rig;
   if (!topology.needsNoQuorum || seen.waking.size === 0) return;
   const merge = async (audit: Audit): Promise<void> => {
-    const expect = audit.when === "always" ? safetyOf(audit.expect) : undefined;
-    if (!expect) return;
     const hasNoRivals = async (): Promise<boolean> => {
-      const { ruling } = await askOnce(episode, { ...audit, expect }, (node) => node.isReady);
+      const { ruling } = await askOnce(episode, audit, (node) => node.isReady);
       return ruling.kind !== "false" || !ruling.rivals;
     };
     await pollNodes(episode, hasNoRivals, limitOf(episode, audit));
   };
-  await Promise.all(askingAudits(episode, audits).map(merge));
+  await Promise.all(safetyAudits(episode, audits).map(merge));
 }
 
 function isSteady(seen: Observations, node: Node): boolean {

@@ -15,9 +15,10 @@ export async function checkpoint(
   isLast = false,
 ): Promise<void> {
   const { system, cluster } = episode.rig;
+  const allAudits = [...system.audits, ...ownAudits];
   await episode.waits.during(async () => {
-    await settle(episode, ownAudits);
-    await auditService(episode, [...system.audits, ...ownAudits]);
+    await settle(episode, allAudits);
+    await auditService(episode, allAudits);
   });
   if (isLast) await judgeHistory(episode);
   await episode.waits.during(async () => {
@@ -37,7 +38,6 @@ export async function checkpoint(
     ({ probes, commands, signals }) =>
       commands.status || signals.settled || Object.values(probes).some(Boolean),
   );
-  if (hasAsked || system.workload || askingAudits(episode, [...system.audits, ...ownAudits]).length > 0)
-    await cluster.flush();
+  if (hasAsked || system.workload || askingAudits(episode, allAudits).length > 0) await cluster.flush();
   episode.signal.throwIfAborted();
 }

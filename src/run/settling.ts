@@ -17,8 +17,8 @@ import type { Rig } from "./rig.js";
 const LINES_SHOWN = 6;
 
 /** Waits until the cluster is at rest. Being at rest is a state, so nothing here waits a fixed time. */
-export async function settle(episode: Episode, ownAudits: readonly Audit[] = []): Promise<void> {
-  const { system, topology, seen, owed } = episode.rig;
+export async function settle(episode: Episode, audits: readonly Audit[]): Promise<void> {
+  const { topology, seen, owed } = episode.rig;
   const unready = topology.running.filter((node) => !node.isReady);
   await expectLines(
     episode,
@@ -27,7 +27,7 @@ export async function settle(episode: Episode, ownAudits: readonly Audit[] = [])
   );
   await learnFacts(episode);
   await awaitNews(episode);
-  await awaitMerging(episode, [...system.audits, ...ownAudits]);
+  await awaitMerging(episode, audits);
   await awaitRest(episode);
   await askWhoLeads(episode);
   seen.settled();
