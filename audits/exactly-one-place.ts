@@ -5,4 +5,5 @@ export default defineAudit({
   summary: "The resource runs on exactly one node.",
   probe: "owner",
   expect: "exactly-one",
+  when: "eventually",
 });

@@ -5,4 +5,5 @@ export default defineAudit({
   summary: "Exactly one node says that it leads.",
   probe: "leader",
   expect: "exactly-one",
+  when: "eventually",
 });

@@ -1,11 +1,13 @@
 // A program of its own: the log path of a run, with no cluster. It receives, parses, writes cluster.log,
 // and counts the lines that match the benchmark's patterns, as Oh Darns.
+
 import { once } from "node:events";
 import { openSync } from "node:fs";
 import type { AddressInfo } from "node:net";
 import { createServer } from "node:net";
 import { LogIntake } from "../src/cluster/log-intake.js";
 import { LineWriter, writeFully } from "../src/log/line-writer.js";
+import { ohDarnPatterns } from "../src/log/oh-darn.js";
 import { OhDarnTally } from "../src/log/oh-darn-tally.js";
 import { LogStore } from "../src/log/store.js";
 import { patterns } from "./corpus.js";
@@ -18,8 +20,12 @@ const store = new LogStore(fail);
 const fd = openSync(out, "a");
 const file = new LineWriter((bytes) => writeFully(fd, bytes, fail));
 const ohDarns = new OhDarnTally(
-  patterns(Number(patternCount)).map((source) => ({ regex: new RegExp(source) })),
+  ohDarnPatterns(
+    patterns(Number(patternCount)).map((source) => ({ regex: new RegExp(source) })),
+    true,
+  ),
   [],
+  (line) => store.before(line),
 );
 const last = Number(lines);
 store.subscribe((record) => file.record(record));

@@ -5,7 +5,7 @@ import { explain } from "./log/explanation.js";
 import { LineSplitter } from "./log/line-splitter.js";
 import type { Listener } from "./log/listener.js";
 import { listenForSyslog } from "./log/listener.js";
-import { DEFAULT_OH_DARN } from "./log/oh-darn.js";
+import { ohDarnPatterns } from "./log/oh-darn.js";
 import { OhDarnTally } from "./log/oh-darn-tally.js";
 import type { LogRecord } from "./log/record.js";
 import { INFO } from "./log/record.js";
@@ -21,7 +21,11 @@ import type { Duration, PatternSpec } from "./system/spec.js";
 const DEFAULT_TIMEOUT_MS = 30_000;
 
 const patterns = listOf(patternSchema);
-const settingsSchema = keys("an option", { ohDarn: patterns.optional(), ignore: patterns.default([]) });
+const settingsSchema = keys("an option", {
+  ohDarn: patterns.default([]),
+  defaultOhDarn: flag.default(true),
+  ignore: patterns.default([]),
+});
 const watchSchema = keys("an option", {
   strict: flag.default(false),
   timeout: timeLimit.default(DEFAULT_TIMEOUT_MS),
@@ -59,10 +63,16 @@ export class LogWatcher {
   readonly #ohDarns: OhDarnTally;
 
   constructor(
-    options: { readonly ohDarn?: readonly LinePattern[]; readonly ignore?: readonly LinePattern[] } = {},
+    options: {
+      readonly ohDarn?: readonly LinePattern[];
+      readonly defaultOhDarn?: boolean;
+      readonly ignore?: readonly LinePattern[];
+    } = {},
   ) {
-    const { ohDarn = DEFAULT_OH_DARN, ignore } = parseSource(sourceOf("LogWatcher", options), settingsSchema);
-    this.#ohDarns = new OhDarnTally(ohDarn, ignore);
+    const { ohDarn, defaultOhDarn, ignore } = parseSource(sourceOf("LogWatcher", options), settingsSchema);
+    this.#ohDarns = new OhDarnTally(ohDarnPatterns(ohDarn, defaultOhDarn), ignore, (line) =>
+      this.#store.before(line),
+    );
     this.#store.subscribe((record) => this.#ohDarns.read(record));
     setMaxListeners(0, this.#ended.signal);
   }
@@ -119,9 +129,11 @@ export class LogWatcher {
     return lines;
   }
 
-  /** Throws if any Oh Darn line has come. */
+  /** Throws if any Oh Darn line has come, or one that was too long to be read. */
   check(): void {
     if (this.#ohDarns.count > 0) throw failure("oh-darn", this.#ohDarns.describe(quoteRecord));
+    if (this.#ohDarns.cutLines > 0)
+      throw failure("lost", ["a line had more than 1 MiB, and its end was not read"]);
     if (!(this.#ended.signal.reason instanceof Closed)) this.#ended.signal.throwIfAborted();
   }
 

@@ -4,7 +4,7 @@ export default defineTest({
   name: "restart",
   summary: "Stop a node and start it again at once, perhaps before anyone notices.",
   tags: ["process"],
-  when: ({ cluster }) => cluster.canSpare(1),
+  when: ({ cluster }) => cluster.canSpare(1) || (cluster.all.length === 1 && cluster.up.length === 1),
   async run({ pick, log, signals }) {
     const victim = await pick("victim", "up");
     await victim.stop();

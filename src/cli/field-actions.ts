@@ -2,7 +2,8 @@ import type { z } from "zod";
 import { UsageError } from "../errors.js";
 import type { Request } from "../field/control.js";
 import { askCoordinator } from "../field/control.js";
-import { ohDarnTest, textRegexes } from "../field/oh-darn.js";
+import type { TextPattern } from "../field/oh-darn.js";
+import { ohDarnTest } from "../field/oh-darn.js";
 import { runInField } from "../field/run.js";
 import { SETTING_FLAGS } from "../field/setting-schema.js";
 import type { Settings } from "../field/settings.js";
@@ -10,7 +11,6 @@ import { DEFAULT_SETTINGS } from "../field/settings.js";
 import type { Status } from "../field/status.js";
 import { describeSettings, describeStatus, savedStatus } from "../field/status.js";
 import { locateStrategy } from "../field/strategy-file.js";
-import { DEFAULT_OH_DARN } from "../log/oh-darn.js";
 import { invalidRegex } from "../log/pattern.js";
 import { alignColumns } from "../report/table.js";
 import { oneOf } from "../system/schema-parts.js";
@@ -26,10 +26,10 @@ function changesIn(args: Arguments): Partial<Settings> {
   return changes.strategy ? { ...changes, strategy: locateStrategy(changes.strategy) } : changes;
 }
 
-function regexesIn(args: Arguments, flag: string): RegExp[] | undefined {
-  return (args[flag] as readonly string[] | undefined)?.map((source) => {
+function patternsIn(args: Arguments, flag: string): TextPattern[] {
+  return ((args[flag] ?? []) as readonly string[]).map((source) => {
     try {
-      return new RegExp(source);
+      return [new RegExp(source).source, ""];
     } catch (error) {
       throw new UsageError(`--${flag} ${invalidRegex(source, error)}`);
     }
@@ -42,10 +42,11 @@ export function run(out: string, command: readonly string[], args: Arguments): P
     settings: { ...DEFAULT_SETTINGS, ...changesIn(args) },
     snapshots: valueOfFlag(args, "snapshots", oneOf("a way to snapshots", ["fork", "playback"])),
     isStopped: args.stopped === true,
-    isOhDarn: ohDarnTest(
-      regexesIn(args, "oh-darn") ?? textRegexes(DEFAULT_OH_DARN),
-      regexesIn(args, "ignore") ?? [],
-    ),
+    isOhDarn: ohDarnTest({
+      ohDarn: patternsIn(args, "oh-darn"),
+      withDefaults: args["no-default-oh-darn"] !== true,
+      ignore: patternsIn(args, "ignore"),
+    }),
   });
 }
 

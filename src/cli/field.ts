@@ -16,7 +16,8 @@ const SETTINGS = {
 const OF_RUN = {
   snapshots: valueFlag("run: fork or playback; by default fork, where the addon can be built"),
   stopped: { type: "boolean", describe: "run: validate nothing until field start" },
-  "oh-darn": repeatedFlag("run: a pattern for output that is a finding, in place of the default"),
+  "oh-darn": repeatedFlag("run: a pattern for output that is a finding, beside errors and crash reports"),
+  "no-default-oh-darn": { type: "boolean", describe: "run: only the patterns of --oh-darn are findings" },
   ignore: repeatedFlag("run: a pattern for output that is no finding"),
 } as const;
 /** The flags that each action takes, beside `--out`. */

@@ -34,7 +34,10 @@ export const listCommand: Command = {
     ];
     const workloads = system.workloads.map(({ name, summary, type = "its own model" }) => ({
       ...{ name, summary, type: "workload", reason: undefined },
-      tags: [type, name === system.workload?.name ? "chosen" : `--set workload=${name}`],
+      tags: [
+        type,
+        system.chosenWorkloads.some((one) => one.name === name) ? "chosen" : `--set workload=${name}`,
+      ],
     }));
     const lines = args.json
       ? entries.map(({ name, type, reason = null }) =>

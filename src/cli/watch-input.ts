@@ -1,13 +1,15 @@
 // The two inputs of `watch`: text, which is read to its end, and a port, which is read until the watch is met.
+
 import { createReadStream, fstatSync, statSync } from "node:fs";
-import { deferred, race, TIMED_OUT } from "../deadline.js";
+import type { Deferred } from "../deadline.js";
+import { race, TIMED_OUT } from "../deadline.js";
 import { formatDuration } from "../duration.js";
 import { codeOf, messageOf, UsageError } from "../errors.js";
 import type { OhDarnTally } from "../log/oh-darn-tally.js";
 import type { Pattern } from "../log/pattern.js";
 import { PatternSet } from "../log/pattern-set.js";
 import type { LogRecord } from "../log/record.js";
-import { LogStore } from "../log/store.js";
+import type { LogStore } from "../log/store.js";
 import { excerpt, quoteRecord } from "../log/text.js";
 import { fileChunks, plainText } from "../log/text-input.js";
 import { TextScanner } from "../log/text-scanner.js";
@@ -21,6 +23,10 @@ export interface Search {
   readonly watch: Watch;
   readonly ohDarn: readonly Pattern[];
   readonly tally: OhDarnTally;
+  /** For a port. */
+  readonly store: LogStore;
+  /** Settles with an error that a listener of the store threw. */
+  readonly decided: Deferred<void>;
   readonly timeoutMs: number | undefined;
 }
 
@@ -39,11 +45,15 @@ export function quoteLine({ seq, message, cut }: LogRecord): string {
 export async function watchText(file: string, { watch, ohDarn, tally, timeoutMs }: Search): Promise<Result> {
   const firstOhDarn = watch.patterns.length;
   const set = new PatternSet([...watch.patterns, ...ohDarn]);
-  const scanner = new TextScanner(set, (record, numbers) => {
-    const expected = numbers.filter((number) => number < firstOhDarn);
-    watch.offer(record, expected, set);
-    if (expected.length < numbers.length) tally.add(record);
-  });
+  const scanner = new TextScanner(
+    set,
+    (record, numbers) => {
+      const expected = numbers.filter((number) => number < firstOhDarn);
+      watch.offer(record, expected, set);
+      tally.read(record, expected.length < numbers.length);
+    },
+    () => tally.reader.isOpen,
+  );
   const name = file === "-" ? "standard input" : file;
   let endedEarly = false;
   try {
@@ -82,10 +92,8 @@ export async function watchText(file: string, { watch, ohDarn, tally, timeoutMs 
 
 export async function watchPort(
   args: Arguments,
-  { watch, tally, timeoutMs = DEFAULT_TIMEOUT_MS }: Search,
+  { watch, tally, store, decided, timeoutMs = DEFAULT_TIMEOUT_MS }: Search,
 ): Promise<Result> {
-  const decided = deferred();
-  const store = new LogStore(decided.reject);
   const set = new PatternSet(watch.patterns);
   store.subscribe((record) => {
     tally.read(record);

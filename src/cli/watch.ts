@@ -1,13 +1,16 @@
+import { deferred } from "../deadline.js";
 import { DURATION_HINT, MAX_DURATION_MS, parseDuration } from "../duration.js";
 import { messageOf, UsageError } from "../errors.js";
 import { explain } from "../log/explanation.js";
 import type { Expectation } from "../log/matching.js";
 import { describeExpectation } from "../log/matching.js";
-import { DEFAULT_OH_DARN } from "../log/oh-darn.js";
+import { ohDarnPatterns } from "../log/oh-darn.js";
 import { OhDarnTally } from "../log/oh-darn-tally.js";
 import type { Pattern } from "../log/pattern.js";
 import { invalidRegex, warningsAbout } from "../log/pattern.js";
+import { LogStore } from "../log/store.js";
 import { printable, quoteRecord } from "../log/text.js";
+import { linesBefore } from "../log/text-scanner.js";
 import { Watch } from "../log/watch.js";
 import { plural } from "../report/wording.js";
 import type { Arguments, Command } from "./command.js";
@@ -48,16 +51,17 @@ function report(
           outcome.lines[at] ? `met: ${describeExpectation(one)} by ${quote(outcome.lines[at])}` : [],
         )
       : [];
-  const passed = !why && tally.count === 0;
+  const verdict = why || tally.count > 0 ? "fail" : tally.cutLines > 0 ? "error" : "pass";
   const counts = `${plural(lines, "line")} read, ${plural(tally.count, "Oh Darn line")}, ${tally.excused} ignored`;
   const output = [
     ...met,
     ...(why ? [`${why.kind}: ${why.message}`, ...why.details.map((line) => `  ${line}`)] : []),
     ...tally.describe(quote),
-    `${passed ? "PASSED" : "FAILED"}: ${counts}`,
+    ...(tally.cutLines > 0 ? [`lost: the end of ${plural(tally.cutLines, "line")} of more than 1 MiB`] : []),
+    `${{ pass: "PASSED", fail: "FAILED", error: "NO VERDICT" }[verdict]}: ${counts}`,
   ];
   process.stdout.write(`${output.map(printable).join("\n")}\n`);
-  return passed ? STATUS.pass : STATUS.fail;
+  return STATUS[verdict];
 }
 
 export const watchCommand: Command = {
@@ -67,7 +71,8 @@ export const watchCommand: Command = {
   flags: {
     expect: repeatedFlag("a pattern that needs a line of its own"),
     strict: { type: "boolean", describe: "the lines must come in the order given" },
-    "oh-darn": repeatedFlag("a pattern that no line may match, in place of the default ones"),
+    "oh-darn": repeatedFlag("a pattern that no line may match, beside errors and crash reports"),
+    "no-default-oh-darn": { type: "boolean", describe: "only the patterns of --oh-darn are Oh Darns" },
     ignore: repeatedFlag("a pattern that excuses an Oh Darn line"),
     timeout: valueFlag("how long to wait on a port (by default 30s) or a pipe"),
     ...PORT_FLAGS,
@@ -84,19 +89,24 @@ export const watchCommand: Command = {
     const isPort = args.port !== undefined;
     const file = args.file as string | undefined;
     if (isPort && file) throw new UsageError("give a file or --port, not both.");
+    const ohDarn = ohDarnPatterns(ownOhDarn ?? [], args["no-default-oh-darn"] !== true);
     if (expected.length === 0 && (isPort || !ownOhDarn)) throw new UsageError("--expect is required.");
     if (!isPort && !file && process.stdin.isTTY)
       throw new UsageError("give a file, --port, or a log on standard input.");
-    const ohDarn = ownOhDarn ?? DEFAULT_OH_DARN;
     const expectations = expected.map((pattern) => ({ patterns: [pattern] }));
-    const tally = new OhDarnTally(isPort ? ohDarn : [], ignore);
+    const decided = deferred();
+    const store = new LogStore(decided.reject);
+    const tally = isPort
+      ? new OhDarnTally(ohDarn, ignore, (line) => store.before(line))
+      : new OhDarnTally([], ignore, linesBefore);
     const search = {
       watch: new Watch(expectations, args.strict === true),
       ohDarn,
-      tally,
+      ...{ tally, store, decided },
       timeoutMs: timeoutOf(args),
     };
-    for (const warning of warningsAbout([...expected, ...ohDarn, ...ignore])) note(printable(warning));
+    for (const warning of warningsAbout([...expected, ...(ownOhDarn ?? []), ...ignore]))
+      note(printable(warning));
     try {
       return report(
         await (isPort ? watchPort(args, search) : watchText(file ?? "-", search)),

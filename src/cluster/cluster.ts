@@ -15,6 +15,7 @@ import { requireRoom } from "./free-space.js";
 import { MOST_AT_ONCE } from "./harness-limits.js";
 import { Health } from "./health.js";
 import { LogIntake } from "./log-intake.js";
+import { LogLosses } from "./log-losses.js";
 import type { NodeAction, NodeHome, NodeSpec } from "./node.js";
 import { Node } from "./node.js";
 
@@ -50,6 +51,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   readonly store: LogStore;
   readonly health = new Health((error) => this.emit("trouble", error));
   readonly faults: Faults;
+  readonly losses = new LogLosses();
   /** Each sort of work has its own, so that none can wait for ever behind another. */
   readonly gates = {
     launch: new Gate(MOST_AT_ONCE),
@@ -59,7 +61,6 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   private inOrder: readonly Node[] | undefined;
   private logEndpoint: LogEndpoint | undefined;
   private readonly members = new Map<string, Node>();
-  private readonly udpSenders = new Set<string>();
   private readonly closer = new AbortController();
   private home: NodeHome | undefined;
 
@@ -102,7 +103,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     this.logEndpoint = await this.backend.open({
       runId: this.runId,
       signal,
-      onUdp: (sender) => this.warnOfUdp(sender),
+      onUdp: (sender) => this.reportUdp(sender),
       onTrouble: trouble,
       onProgress: (text) => this.emit("note", text),
     });
@@ -113,7 +114,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
       closing: this.closing,
       faults: this.faults,
       store: this.store,
-      intake: new LogIntake(server, this.runId, this.store, this, trouble),
+      intake: new LogIntake(server, this.runId, this.store, this, trouble, this.losses),
       lacks: this.backend.lacks,
       acting: (node, action) => this.emit("action", node, action),
       misbehaved: (node, message, timedOut = false) => this.emit("misbehaved", node, message, timedOut),
@@ -187,8 +188,8 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   }
 
   /** A log that cannot be flushed may have lost lines, so that is a breakdown even if a test catches it. */
-  async flush(): Promise<void> {
-    await allFinished(this.nodes.map((node) => node.flush())).catch((error: unknown) => {
+  async flush(isLast = false): Promise<void> {
+    await allFinished(this.nodes.map((node) => node.flush(isLast))).catch((error: unknown) => {
       this.health.report(error);
       throw error;
     });
@@ -230,10 +231,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     }
   }
 
-  private warnOfUdp({ address, host }: UdpSender): void {
-    const sender = this.at(address, host)?.name ?? address;
-    if (this.udpSenders.has(sender)) return;
-    this.udpSenders.add(sender);
-    this.emit("note", udpWarning(sender, this.syslogAddress));
+  private reportUdp({ address, host }: UdpSender): void {
+    this.losses.add(udpWarning(this.at(address, host)?.name ?? address, this.syslogAddress));
   }
 }

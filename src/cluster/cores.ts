@@ -15,9 +15,14 @@ function forEachCore(folders: readonly string[], action: string): string {
 done; :`;
 }
 
+/** The node's folder, and two levels below it. */
+function ownFolders({ dir }: Machine): string[] {
+  return ["", "/*", "/*/*"].map((below) => quote(dir) + below);
+}
+
 /** A script that lists each core file that counts. Run `inNode`, it also looks in the working folder. */
 export function coresScript(machine: Machine, otherFolders: readonly string[], inNode = true): string {
-  const folders = [machine.dir, ...otherFolders].map((folder) => quote(folder));
+  const folders = [...ownFolders(machine), ...otherFolders.map((folder) => quote(folder))];
   return forEachCore(
     inNode ? [...folders, '"$PWD"'] : folders,
     `[ "$core" -nt ${stampOf(machine)} ] && echo "C $core"`,
@@ -32,6 +37,6 @@ export function parseCores(output: string): string[] {
 export async function pardonCores(machine: Machine): Promise<void> {
   await machine.tend(
     "put the core files aside",
-    `touch ${stampOf(machine)} && ${forEachCore([quote(machine.dir)], 'rm -f "$core"')}`,
+    `touch ${stampOf(machine)} && ${forEachCore(ownFolders(machine), 'rm -f "$core"')}`,
   );
 }

@@ -53,6 +53,18 @@ export class Faults {
     return this.active.some(({ isTurbulent }) => isTurbulent);
   }
 
+  /** Whether a fault is held that does more than take some nodes cleanly away from the others. */
+  get isDegraded(): boolean {
+    return this.active.some(
+      ({ isHeld, isTurbulent, kind, groups }) => isTurbulent || (isHeld && kind !== "pause" && !groups),
+    );
+  }
+
+  /** The kinds of fault that are in force, or that the cluster is still recovering from. */
+  get recentKinds(): FaultKind[] {
+    return [...this.recent];
+  }
+
   isSlow(node: string): boolean {
     return (
       this.afflicts(node, "slow") || this.standing.some((one) => one.node === node && (one.cpuShare ?? 1) < 1)

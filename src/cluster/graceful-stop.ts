@@ -1,3 +1,4 @@
+import { constants } from "node:os";
 import { race, TIMED_OUT } from "../deadline.js";
 import { formatDuration } from "../duration.js";
 import type { Life } from "./backend.js";
@@ -10,13 +11,14 @@ export interface StopOrder {
   readonly command: string | undefined;
   readonly limitMs: number;
   readonly wasReady: boolean;
+  readonly isWatched: boolean;
   hasLogged(): boolean;
 }
 
 /** Ends a life, by force if need be. Returns what was wrong with the way that it went, if anything. */
 export async function stopGracefully(
   life: Life,
-  { command, limitMs, wasReady, hasLogged }: StopOrder,
+  { command, limitMs, wasReady, isWatched, hasLogged }: StopOrder,
 ): Promise<{ readonly what: string; readonly timedOut?: boolean } | undefined> {
   const deadline = performance.now() + limitMs;
   const leftMs = (): number => deadline - performance.now();
@@ -36,6 +38,10 @@ export async function stopGracefully(
     return { what: `did not stop within ${formatDuration(limitMs)}`, timedOut: true };
   }
   if (dumpsCore(status)) return { what: `crashed while stopping, with ${describeExit(status)}` };
+  // A stop command may end the program with any signal. One that was not ready may rightly give up its start.
+  const isClean = status === 0 || status === SIGNAL_BASE + constants.signals.SIGTERM;
+  if (!isClean && wasReady && !isWatched && !(command !== undefined && status > SIGNAL_BASE && status < 255))
+    return { what: `failed to stop cleanly, with ${describeExit(status)}` };
   // A command has not failed if the end of the life took it along, or if its daemon was not there yet.
   const refusal =
     wasReady && typeof ordered?.status === "number" && ordered.status > 0 && ordered.status <= SIGNAL_BASE;

@@ -5,10 +5,11 @@ import type { Connection, Sender } from "../log/receiver.js";
 import { SyslogReceiver, unpadded } from "../log/receiver.js";
 import { INFO } from "../log/record.js";
 import type { LogStore } from "../log/store.js";
+import { LogLosses } from "./log-losses.js";
 import { Markers } from "./markers.js";
 import { OutputLines } from "./output-lines.js";
 import type { OutputTag } from "./output-tag.js";
-import { brokenConnection, PIECE_BYTES, parseOutputTag, STDERR_SEVERITY } from "./output-tag.js";
+import { brokenConnection, FILE_NEWS, PIECE_BYTES, parseOutputTag, STDERR_SEVERITY } from "./output-tag.js";
 
 /** How many host names are remembered for one connection, which may be a relay's. */
 const MAX_HOSTS = 2000;
@@ -29,7 +30,10 @@ export interface Directory {
 export class LogIntake {
   readonly markers = new Markers();
   private readonly receiver: SyslogReceiver;
-  private readonly outputEnds = new Map<string, { readonly life: number; readonly ended: Promise<void> }>();
+  private readonly outputEnds = new Map<
+    string,
+    { readonly life: number; readonly ended: Promise<void>; finish(): void }
+  >();
   private isClosing = false;
 
   constructor(
@@ -38,6 +42,7 @@ export class LogIntake {
     private readonly store: LogStore,
     private readonly directory: Directory,
     private readonly onTrouble: (error: Error) => void,
+    private readonly losses = new LogLosses(),
   ) {
     this.receiver = new SyslogReceiver(server, (connection) => this.accept(connection));
   }
@@ -45,6 +50,11 @@ export class LogIntake {
   /** Resolves once the output of the node's latest life has been read to its end. */
   async outputEnded(node: string): Promise<void> {
     await this.outputEnds.get(node)?.ended;
+  }
+
+  /** Takes what the node has written of a line to be all of it. */
+  finishLines(node: string): void {
+    this.outputEnds.get(node)?.finish();
   }
 
   /** The node has left, and another may get its name. */
@@ -114,7 +124,11 @@ export class LogIntake {
   private fileSender({ node }: OutputTag): Sender {
     const author = this.directory.named(node);
     return {
-      message: ({ host: app }, bytes, from, to) => {
+      message: ({ host: app, severity }, bytes, from, to) => {
+        if (severity === FILE_NEWS.found)
+          return this.losses.found(node, Number(bytes.toString("utf8", from, to)));
+        if (severity === FILE_NEWS.lost)
+          return this.losses.add(`on ${node}, ${bytes.toString("utf8", from, to)}`);
         if (from === to || this.markers.claim(bytes, from, to) !== undefined) return;
         this.store.append(
           { node, life: author?.life ?? 0, stream: "file", app, severity: INFO },
@@ -131,18 +145,21 @@ export class LogIntake {
     const ended = deferred();
     // Docker connects again without a word, and may have dropped lines meanwhile.
     if (this.outputEnds.get(node)?.life === life) this.lost(node);
-    this.outputEnds.set(node, { life, ended: ended.promise });
     const outputOf = (stream: "stdout" | "stderr"): OutputLines =>
       new OutputLines(this.store, { node, life, stream, app: undefined, severity: INFO }, this.markers);
     const [stdout, stderr] = [outputOf("stdout"), outputOf("stderr")];
+    const finish = (): void => {
+      stdout.finish();
+      stderr.finish();
+    };
+    this.outputEnds.set(node, { life, ended: ended.promise, finish });
     return {
       message({ severity }, bytes, from, to) {
         const goesOn = form === "pieces" && to - from === PIECE_BYTES;
         (severity === STDERR_SEVERITY ? stderr : stdout).add(bytes, from, to, goesOn);
       },
       closed() {
-        stdout.finish();
-        stderr.finish();
+        finish();
         ended.resolve();
       },
     };

@@ -14,14 +14,15 @@ export class NodeLog {
   ) {}
 
   /** `ownSyslog` adds the stream of the node's own syslog daemon. */
-  flush(life: Life, ownSyslog: boolean): Promise<void> {
-    return this.sendMarkers((next) =>
+  async flush(life: Life, ownSyslog: boolean, isLast: boolean): Promise<void> {
+    await this.sendMarkers((next) =>
       Promise.all([
         life.mark(next),
-        this.machine.mark(next, false),
+        this.machine.mark(next, isLast),
         ownSyslog && this.markOwnSyslog(life, next),
       ]),
     );
+    if (isLast) this.intake.finishLines(this.node);
   }
 
   /** For a life that is over. */

@@ -33,6 +33,8 @@ export type NodeAction =
 export interface NodeLaunch extends Launch {
   /** Run in the node to stop it gracefully, before what is left gets SIGTERM. */
   readonly stop?: string;
+  /** Whether the command only watches a daemon, so that its exit status is not the daemon's. */
+  readonly isWatched?: boolean;
 }
 
 export interface NodeSpec
@@ -63,6 +65,7 @@ export interface NodeHome {
 interface CurrentLife {
   readonly life: Life;
   readonly stop: string | undefined;
+  readonly isWatched: boolean;
   /** Resolves with the exit status once the node is down and its log has been read to the end. */
   readonly ended: Promise<number>;
 }
@@ -80,6 +83,8 @@ export class Node {
   leaving = false;
   /** When its last graceful stop ended, on the monotonic clock. */
   stopped: Promise<number> | undefined;
+  /** When its last life ended, in milliseconds since the epoch. */
+  exitedAt = 0;
   /** Whether it has been harmed so that a sound system may exit or log errors. */
   mayFail = false;
   /** Whether its last life was ended by fencing, or by an exit that was allowed. */
@@ -139,6 +144,7 @@ export class Node {
     this.life++;
     this.isCasualty = false;
     this.isReady = false;
+    this.leaving = false;
     this.home.acting(this, "start");
     this.starting = this.launch().finally(() => {
       this.starting = undefined;
@@ -150,7 +156,7 @@ export class Node {
     if (this.starting) await this.starting;
     if (this.isCasualty) return this.leaveDown();
     if (this.state === "paused") await this.resume();
-    const { life, stop, ended } = this.begin("stop");
+    const { life, stop, isWatched, ended } = this.begin("stop");
     this.leaving = true;
     const now = (): number => performance.now();
     let askedAt = now();
@@ -159,7 +165,7 @@ export class Node {
       const complaint = await this.home.gates.stop.pass(() => {
         askedAt = now();
         const hasLogged = (): boolean => this.lastLine() !== undefined;
-        return stopGracefully(life, { command: stop, limitMs, wasReady: this.isReady, hasLogged });
+        return stopGracefully(life, { command: stop, limitMs, wasReady: this.isReady, isWatched, hasLogged });
       });
       await within(ended, HARNESS_LIMIT_MS, `the end of ${this.name}`);
       if (!complaint) this.home.stopped(now() - askedAt, limitMs);
@@ -239,12 +245,13 @@ export class Node {
     return this.machine.dial(port, { from, timeoutMs });
   }
 
-  /** Resolves once all that the node has written so far is in the log. A paused node cannot be asked. */
-  async flush(): Promise<void> {
+  /** Resolves once all that the node has written so far is in the log. With `isLast`, so is a line with no end yet. */
+  async flush(isLast = false): Promise<void> {
     await this.starting?.catch(() => {});
     const { current } = this;
+    // A paused node cannot be asked.
     if (this.state !== "up" || !current) return;
-    const marked = this.log.flush(current.life, this.ownSyslog && !this.leaving);
+    const marked = this.log.flush(current.life, this.ownSyslog && !this.leaving, isLast);
     try {
       await Promise.race([marked, current.ended]);
     } catch (error) {
@@ -275,7 +282,7 @@ export class Node {
     await this.lift("stop", "kill", "crash");
     this.hasShiftableClock = this.home.faults.afflicts(this.name, "clock");
     const prelude = this.hasShiftableClock ? await clockPrelude(this.machine) : "";
-    const { stop, ...launch } = await this.spec.launch(this);
+    const { stop, isWatched = false, ...launch } = await this.spec.launch(this);
     const hello = this.home.intake.markers.issue();
     const life = await this.home.gates.launch.pass(() => {
       this.home.closing.throwIfAborted();
@@ -283,14 +290,14 @@ export class Node {
     });
     const ended = life.exited.then((status) => this.end(status, hello.arrived));
     ended.catch((error: Error) => this.home.trouble(error));
-    this.current = { life, stop, ended };
+    this.current = { life, stop, isWatched, ended };
     this.state = "up";
-    this.leaving = false;
     await this.log.awaitMarker(Promise.race([hello.arrived, ended]));
   }
 
   private async end(status: number, hello: Promise<void>): Promise<number> {
     const asked = this.leaving;
+    this.exitedAt = Date.now();
     this.leaving = true;
     if (!asked && this.mayFail) this.isCasualty = true;
     try {

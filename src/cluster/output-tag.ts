@@ -11,6 +11,8 @@ export interface OutputTag {
 }
 
 export const STDERR_SEVERITY = 3;
+/** Among the lines of `files`, these severities tell that the entry of some number has a file, and that text was lost. */
+export const FILE_NEWS = { found: 5, lost: 3 };
 /** A piece of just this size goes on in the next. */
 export const PIECE_BYTES = 16 * 1024;
 

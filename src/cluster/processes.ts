@@ -2,6 +2,7 @@
 
 import { basename } from "node:path";
 import { HarnessError } from "../errors.js";
+import { SIGNAL_BASE } from "./exit-status.js";
 import { HARNESS_LIMIT_MS } from "./harness-limits.js";
 import type { Node } from "./node.js";
 
@@ -15,6 +16,10 @@ export interface ProcessInfo {
   /** As in `/proc`: `T` is stopped. */
   readonly state: string;
   readonly descriptors: number;
+  /** Whether it holds a socket, other than as its input or output. */
+  readonly hasSocket: boolean;
+  /** For one that has ended and has not been reaped: its status, as a shell gives it. */
+  readonly status?: number;
   /** The memory that it holds and that no file backs. */
   readonly memoryBytes: number;
 }
@@ -23,25 +28,38 @@ export function listingScript({ session, pids }: Pick<Node, "session" | "pids">)
   const isOurs = session === undefined ? "" : `set -- \${line##*) } && [ "$4" = ${session} ] &&`;
   const folders = pids === undefined ? "/proc/[0-9]*" : `$(${pids} | sed 's|^|/proc/|')`;
   return `files=; for p in ${folders}; do
-  read -r line <$p/stat && ${isOurs} set -- $p/fd/* && echo "P $# $line" && files="$files $p/status"
+  read -r line <$p/stat && ${isOurs} set -- $p/fd/* && files="$files $p/status" || continue
+  s=0; for fd; do [ -S $fd ] && [ \${fd##*/} -gt 2 ] && s=1 && break; done; echo "P $# $s $line"
 done 2>/dev/null; grep RssAnon /dev/null $files 2>/dev/null`;
+}
+
+/** From the last field of `/proc/PID/stat`, which is in the form that `wait` gives. */
+function statusOf(code: number): number {
+  return code & 0x7f ? SIGNAL_BASE + (code & 0x7f) : code >> 8;
 }
 
 /** The node's own programs: without the shells that start them, and without what the harness runs there. */
 export function parseListing(listing: string): ProcessInfo[] {
+  return parseProcesses(listing).filter(({ state }) => state !== "Z");
+}
+
+/** The same, with those that have ended and that no parent has reaped. */
+export function parseProcesses(listing: string): ProcessInfo[] {
   const memory = new Map(
     [...listing.matchAll(/^\/proc\/(\d+)\/status:RssAnon:\s*(\d+)/gm)].map(([, pid, kb]) => [
       pid,
       Number(kb) * 1024,
     ]),
   );
-  const all = [...listing.matchAll(/^P (\d+) (\d+) \((.*)\) (\S) (\d+) /gm)].map(
-    ([, descriptors, pid, name = "", state = "", parent]): ProcessInfo => ({
+  const all = [...listing.matchAll(/^P (\d+) ([01]) (\d+) \((.*)\) (\S) (\d+) (?:.* )?(\S*)$/gm)].map(
+    ([, descriptors, socket, pid, name = "", state = "", parent, code]): ProcessInfo => ({
       pid: Number(pid),
       parent: Number(parent),
       name,
       state,
       descriptors: Number(descriptors),
+      hasSocket: socket === "1",
+      ...(state === "Z" && { status: statusOf(Number(code)) }),
       memoryBytes: memory.get(pid) ?? 0,
     }),
   );
@@ -53,7 +71,7 @@ export function parseListing(listing: string): ProcessInfo[] {
     one.pid !== 1 &&
     (one.parent === 0 || (depth < all.length && isVisitor(byPid.get(one.parent), depth + 1)));
   const isWrapper = ({ pid, name }: ProcessInfo): boolean => pid === 1 || (name === "sh" && parents.has(pid));
-  return all.filter((one) => one.state !== "Z" && !isWrapper(one) && !isVisitor(one));
+  return all.filter((one) => !isWrapper(one) && !isVisitor(one));
 }
 
 /** Runs a command of the harness's own in a node, which has to succeed. */

@@ -119,7 +119,7 @@ export async function examineForwarding({ system, options, ...caller }: Patient)
     steps: [],
   };
   // Audits and clients would judge the system, which is for a run to do.
-  const bare: System = { ...system, tests: [visit], audits: [], workload: undefined };
+  const bare: System = { ...system, tests: [visit], audits: [], chosenWorkloads: [] };
   const [backend, tally, notes] = [
     await createBackend(system.backend, system.ssh),
     new Tally(),

@@ -7,7 +7,7 @@ import type { Finding } from "./finding.js";
 import { describeFinding } from "./finding.js";
 import type { Errand, Verdict } from "./in-node.js";
 import { placesIn } from "./lives.js";
-import { textRegexes } from "./oh-darn.js";
+import { textPatterns } from "./oh-darn.js";
 import { DEFAULT_SETTINGS } from "./settings.js";
 import { STRATEGIES } from "./strategies.js";
 import { locateStrategy } from "./strategy-file.js";
@@ -44,7 +44,6 @@ export function fieldAudit(wish: FieldWish, here: string): ToolAudit {
   const limitMs = waitMs + maxTimeMs + SPARE_MS;
   const run: ToolFunction = async ({ node }, { machine, system }) => {
     const { folder, inNode } = placesIn(machine);
-    const written = (regex: RegExp) => [regex.source, regex.flags] as const;
     const errand: Errand = {
       folder,
       waitMs,
@@ -55,8 +54,11 @@ export function fieldAudit(wish: FieldWish, here: string): ToolAudit {
         seed: wish.seed ?? DEFAULT_SETTINGS.seed,
         strategy: isOwn ? `${machine.here}/${relative(here, strategy)}` : strategy,
       },
-      ohDarn: textRegexes(system.ohDarn).map(written),
-      ignore: textRegexes(system.ignore.filter(({ during, test }) => !during && !test)).map(written),
+      rules: {
+        ohDarn: textPatterns(system.ohDarn),
+        withDefaults: system.defaultOhDarn,
+        ignore: textPatterns(system.ignore.filter(({ during, test }) => !during && !test)),
+      },
     };
     const command = ["sh", "-c", SCRIPT, folder, inNode, JSON.stringify(errand)];
     const { status, stdout, stderr } = await node.exec(command, { timeout: `${limitMs}ms` });

@@ -1,4 +1,5 @@
 // The coordinator of one audit. The build makes one file of it, which runs in a node, beside the live process.
+
 import { pathToFileURL } from "node:url";
 import { formatDuration } from "../duration.js";
 import { messageOf } from "../errors.js";
@@ -7,6 +8,7 @@ import type { Finding } from "./finding.js";
 import { signatureOf } from "./finding.js";
 import { forkedSnapshots } from "./forked.js";
 import { Gate } from "./gate.js";
+import type { OhDarnRules } from "./oh-darn.js";
 import { ohDarnTest } from "./oh-darn.js";
 import { Pace } from "./pace.js";
 import type { Settings } from "./settings.js";
@@ -17,25 +19,21 @@ import { validate } from "./validation.js";
 const MOST_FINDINGS = 5;
 const LAST_STEPS = 20;
 
-type Written = readonly [source: string, flags: string];
-
 export interface Errand {
   readonly folder: string;
   readonly settings: Settings;
   /** How long the node may take to call `desireSnapshot`. */
   readonly waitMs: number;
-  readonly ohDarn: readonly Written[];
-  readonly ignore: readonly Written[];
+  readonly rules: OhDarnRules;
 }
 
 export interface Verdict extends Partial<Result> {
   readonly findings: readonly Finding[];
 }
 
-async function carryOut({ folder, settings, waitMs, ohDarn, ignore }: Errand): Promise<Verdict> {
+async function carryOut({ folder, settings, waitMs, rules }: Errand): Promise<Verdict> {
   const strategy: Strategy =
     STRATEGIES.get(settings.strategy) ?? (await import(pathToFileURL(settings.strategy).href)).default;
-  const compile = (all: readonly Written[]): RegExp[] => all.map((one) => new RegExp(...one));
   const way = await forkedSnapshots(folder);
   try {
     const gate = new Gate(folder);
@@ -52,7 +50,7 @@ async function carryOut({ folder, settings, waitMs, ohDarn, ignore }: Errand): P
     const result = await validate(way, taken, {
       ...{ settings, strategy, nice: 0, number: taken.offer },
       pace: new Pace(() => settings),
-      isOhDarn: ohDarnTest(compile(ohDarn), compile(ignore)),
+      isOhDarn: ohDarnTest(rules),
       onFinding(finding) {
         // An answer has little room, and views can be large.
         const trace = finding.trace.slice(-LAST_STEPS).map(({ choice, at }) => ({ choice, at, output: [] }));

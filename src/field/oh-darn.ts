@@ -1,13 +1,35 @@
+import { ohDarnPatterns } from "../log/oh-darn.js";
 import type { Pattern } from "../log/pattern.js";
-import { BoundedRegex } from "../log/regex/bounded.js";
+import { textTest } from "../log/pattern.js";
 
-export function ohDarnTest(ohDarn: readonly RegExp[], ignore: readonly RegExp[]): (line: string) => boolean {
-  const matches = (regexes: readonly RegExp[], line: string): boolean =>
-    regexes.some((regex) => BoundedRegex.of(regex).test(line));
-  return (line) => line !== "" && matches(ohDarn, line) && !matches(ignore, line);
+/** A pattern that goes by a line's text alone, in a form that JSON can carry. */
+export type TextPattern = readonly [source: string, flags: string, level?: number];
+
+export interface OhDarnRules {
+  readonly ohDarn: readonly TextPattern[];
+  readonly withDefaults: boolean;
+  readonly ignore: readonly TextPattern[];
 }
 
-/** Of a system's patterns, those that go by a line's text alone, which is all that a copy's output has. */
-export function textRegexes(patterns: readonly Pattern[]): RegExp[] {
-  return patterns.flatMap(({ regex, severity, fields }) => (severity === undefined && !fields ? regex : []));
+function isOfText({ severity, fields }: Pattern): boolean {
+  return severity === undefined && !fields;
+}
+
+/** Of these patterns, those that go by a line's text alone, which is all that a copy's output has. */
+export function textPatterns(patterns: readonly Pattern[]): TextPattern[] {
+  return patterns
+    .filter(isOfText)
+    .map(({ regex: { source, flags }, level }) =>
+      level === undefined ? [source, flags] : [source, flags, level],
+    );
+}
+
+export function ohDarnTest({ ohDarn, withDefaults, ignore }: OhDarnRules): (line: string) => boolean {
+  const compile = ([source, flags, level]: TextPattern): Pattern => ({
+    regex: new RegExp(source, flags),
+    level,
+  });
+  const matches = ohDarnPatterns(ohDarn.map(compile), withDefaults).filter(isOfText).map(textTest);
+  const excuses = ignore.map(compile).map(textTest);
+  return (line) => line !== "" && matches.some((test) => test(line)) && !excuses.some((test) => test(line));
 }

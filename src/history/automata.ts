@@ -97,6 +97,21 @@ export const compileKv: Compiler = (calls) => {
   };
 };
 
+/** A state is a sum. */
+export const compileCounter: Compiler = (calls) => {
+  const sums = new Numbering<number>();
+  sums.of(0);
+  return {
+    kinds: calls.map(({ f }) => (f === "read" ? READ : OTHER)),
+    step(state, call) {
+      const [{ f, value, result }, sum] = [calls[call] as Call, sums.values[state] as number];
+      // The order of adding must not show in a sum of fractions.
+      if (f !== "read") return sums.of(Number((sum + Number(value)).toPrecision(15)));
+      return Number(Number(result ?? 0).toPrecision(15)) === sum ? state : ILLEGAL;
+    },
+  };
+};
+
 /** So that a state with a `Set` or a `Map`, or with its keys in another order, is still known again. */
 function canonical(_: string, value: unknown): unknown {
   const sorted = (items: readonly unknown[]): string[] =>

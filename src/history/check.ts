@@ -1,7 +1,7 @@
 import { formatDuration } from "../duration.js";
 import { formatSize } from "../size.js";
 import type { Compiler } from "./automata.js";
-import { compileKv, compileRegister, compilerFor } from "./automata.js";
+import { compileCounter, compileKv, compileRegister, compilerFor } from "./automata.js";
 import { checkCounter } from "./counter.js";
 import { counterExample } from "./counter-example.js";
 import type { Budget, Judgement, Model, ModelName, Operation, Violation } from "./operation.js";
@@ -75,13 +75,19 @@ export function checkHistory(
   if (succeeded.length === 0) return { verdict: "unknown", why: "no operation succeeded" };
   const keys = [...groupBy(operations, ({ key }) => key).values()];
   if (typeof model === "object") return checkOrder(keys, compilerFor(model), () => false, options);
-  if (model === "register" || model === "kv")
-    return checkOrder(keys, model === "kv" ? compileKv : compileRegister, isRead, options);
-  if (!succeeded.some(isRead)) return { verdict: "unknown", why: "no read succeeded" };
+  const unseen: Judgement | undefined = succeeded.some(({ f }) => f === "read" || f === "get")
+    ? undefined
+    : { verdict: "unknown", why: "no read succeeded" };
+  if (model === "register" || model === "kv") {
+    const judgement = checkOrder(keys, model === "kv" ? compileKv : compileRegister, isRead, options);
+    return (judgement.verdict === "valid" && unseen) || judgement;
+  }
+  if (unseen) return unseen;
   const violations: Violation[] = keys.flatMap(model === "set" ? checkSet : checkCounter);
   if (violations.length > 0) return { verdict: "invalid", violations };
-  const filled =
-    model === "set" ? keys.filter((all) => all.some((one) => !isRead(one) && one.outcome === "ok")) : [];
+  // Bounds are quick to check and plain to read, but a read within them may still be one that no order explains.
+  if (model === "counter") return checkOrder(keys, compileCounter, isRead, options);
+  const filled = keys.filter((all) => all.some((one) => !isRead(one) && one.outcome === "ok"));
   const unread = filled.filter((all) => !wasReadAfterAdd(all)).length;
   return unread > 0 && unread === filled.length
     ? { verdict: "unknown", why: "no read came after an add" }

@@ -1,5 +1,7 @@
 // A history's verdict in words.
+
 import { excerpt, printable, timeStamp } from "../log/text.js";
+import { ANOMALY_OF } from "./anomalies.js";
 import type { Call, Operation, Violation } from "./operation.js";
 import { groupBy, jsonOf } from "./operation.js";
 
@@ -7,6 +9,7 @@ const VALUE_CHARS = 60;
 const KEYS_SHOWN = 2;
 
 export interface Account {
+  readonly anomaly: string;
   readonly message: string;
   readonly details: readonly string[];
   /** Those of the first key that it is about. */
@@ -81,6 +84,11 @@ export function accountsOf(violations: readonly Violation[], clock: "time" | "li
     if (same.length > KEYS_SHOWN)
       details.push(`and likewise on ${same.length - KEYS_SHOWN} more of the keys`);
     const total = same.reduce((sum, { count }) => sum + count, 0);
-    return { message: messageOf(first.sort, total), details, operations: first.operations };
+    return {
+      anomaly: ANOMALY_OF[first.sort],
+      message: messageOf(first.sort, total),
+      details,
+      operations: first.operations,
+    };
   });
 }

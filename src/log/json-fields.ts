@@ -15,6 +15,11 @@ function parsed(text: string): unknown {
   return lastValue;
 }
 
+/** Nothing, unless the text is a JSON object. */
+export function jsonObjectOf(text: string): Readonly<Record<string, unknown>> | undefined {
+  return parsed(text) as Record<string, unknown> | undefined;
+}
+
 function valueAt(value: unknown, path: string): unknown {
   if (typeof value !== "object" || value === null) return undefined;
   // A key may have dots of its own, as `log.level` has in some formats.

@@ -5,7 +5,7 @@ import type { LogRecord } from "./record.js";
 /** One line that is owed. Any of its patterns will do. */
 export interface Expectation {
   readonly patterns: readonly Pattern[];
-  /** The signal that it stands for, if any. */
+  /** The signal that it stands for, if any. Expectations of different signals may share a line. */
   readonly name?: string;
 }
 
@@ -34,9 +34,10 @@ export class AnyOrder implements Matching {
   private readonly given: (Candidate | undefined)[];
   private unmet: number;
 
-  constructor(count: number) {
-    this.given = Array.from({ length: count }, () => undefined);
-    this.unmet = count;
+  /** `names` has the signal of each expectation. */
+  constructor(private readonly names: readonly (string | undefined)[]) {
+    this.given = names.map(() => undefined);
+    this.unmet = names.length;
   }
 
   get isMet(): boolean {
@@ -48,7 +49,10 @@ export class AnyOrder implements Matching {
   }
 
   offer(record: LogRecord, fits: readonly number[]): void {
-    if (!this.isMet && this.place({ record, fits }, new Set())) this.unmet--;
+    for (const name of new Set(fits.map((at) => this.names[at]))) {
+      const own = fits.filter((at) => this.names[at] === name);
+      if (!this.isMet && this.place({ record, fits: own }, new Set())) this.unmet--;
+    }
   }
 
   private place(candidate: Candidate, tried: Set<number>): boolean {
@@ -67,17 +71,21 @@ export class AnyOrder implements Matching {
 export class StrictOrder implements Matching {
   private readonly found: LogRecord[] = [];
 
-  constructor(private readonly count: number) {}
+  constructor(private readonly names: readonly (string | undefined)[]) {}
 
   get isMet(): boolean {
-    return this.found.length === this.count;
+    return this.found.length === this.names.length;
   }
 
   get lines(): readonly (LogRecord | undefined)[] {
-    return Array.from({ length: this.count }, (_, at) => this.found[at]);
+    return this.names.map((_, at) => this.found[at]);
   }
 
   offer(record: LogRecord, fits: readonly number[]): void {
-    if (fits.includes(this.found.length)) this.found.push(record);
+    const served = new Set<string | undefined>();
+    for (let at = this.found.length; fits.includes(at) && !served.has(this.names[at]); at++) {
+      served.add(this.names[at]);
+      this.found.push(record);
+    }
   }
 }

@@ -1,37 +1,61 @@
 import { WaryPatterns } from "./oh-darn.js";
+import type { ReaderParts } from "./oh-darn-reader.js";
+import { OhDarnReader } from "./oh-darn-reader.js";
 import type { Pattern } from "./pattern.js";
 import type { LogRecord } from "./record.js";
 
 const MOST_KEPT = 20;
 
-/** Counts Oh Darn lines outside a run, where an ignore pattern is always in force. */
+/** Counts Oh Darn records outside a run, where an ignore pattern is always in force. */
 export class OhDarnTally {
-  /** The first few. */
-  readonly lines: LogRecord[] = [];
-  count = 0;
-  excused = 0;
+  readonly reader: OhDarnReader<Pattern>;
+  /** How many lines were longer than the limit, so that their ends were not read. */
+  cutLines = 0;
+  /** The lines of the first few. */
+  private readonly records: (readonly LogRecord[])[] = [];
+  private readonly counts = { found: 0, excused: 0 };
   private readonly ohDarns: WaryPatterns<Pattern>;
   private readonly ignores: WaryPatterns<Pattern>;
 
-  constructor(ohDarn: readonly Pattern[], ignore: readonly Pattern[]) {
+  constructor(
+    ohDarn: readonly Pattern[],
+    ignore: readonly Pattern[],
+    linesBefore: ReaderParts<Pattern>["linesBefore"],
+  ) {
     this.ohDarns = new WaryPatterns(ohDarn);
     this.ignores = new WaryPatterns(ignore);
+    this.reader = new OhDarnReader({
+      linesBefore,
+      excuseFor: (line) => (ignore.length > 0 ? this.ignores.find(line) : undefined),
+      onRecord: ({ lines, excuse }) => {
+        if (excuse) this.counts.excused++;
+        else if (++this.counts.found <= MOST_KEPT) this.records.push(lines);
+      },
+    });
   }
 
-  read(record: LogRecord): void {
-    if (this.ohDarns.find(record)) this.add(record);
+  get count(): number {
+    this.reader.flush();
+    return this.counts.found;
   }
 
-  /** For a line that is known to match an Oh Darn pattern. */
-  add(record: LogRecord): void {
-    if (this.ignores.find(record)) this.excused++;
-    else if (++this.count <= MOST_KEPT) this.lines.push(record);
+  get excused(): number {
+    this.reader.flush();
+    return this.counts.excused;
+  }
+
+  /** `matches` is given where the line has been tried against the Oh Darn patterns already. */
+  read(line: LogRecord, matches?: boolean): void {
+    if (line.cut && !this.ignores.find(line)) this.cutLines++;
+    if (!this.reader.extend(line) && (matches ?? this.ohDarns.find(line))) this.reader.begin(line);
   }
 
   describe(quote: (record: LogRecord) => string): string[] {
-    const more = this.count - this.lines.length;
+    const more = this.count - this.records.length;
     return [
-      ...this.lines.map((line) => `oh-darn: ${quote(line)}`),
+      ...this.records.flatMap((lines) =>
+        lines.map((line, at) => `${at > 0 ? "        " : "oh-darn:"} ${quote(line)}`),
+      ),
       ...(more > 0 ? [`and ${more} more Oh Darn lines`] : []),
     ];
   }

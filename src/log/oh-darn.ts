@@ -1,13 +1,21 @@
+import { CRASH_REPORTS } from "./crash-reports.js";
+import { ERROR_LEVEL, MAY_BE_ERROR } from "./level.js";
 import type { Pattern } from "./pattern.js";
 import { ANYTHING } from "./pattern.js";
 import { PatternSet } from "./pattern-set.js";
 import type { LogRecord } from "./record.js";
-import { SEVERITIES } from "./record.js";
 
-export const DEFAULT_OH_DARN: readonly Pattern[] = [
-  { regex: /error:|crit:|fatal:|panic:/i },
-  { regex: ANYTHING, severity: SEVERITIES.indexOf("crit") },
+/** A record of the level error or worse, and a crash report at any level. */
+const DEFAULT_OH_DARN: readonly Pattern[] = [
+  { regex: MAY_BE_ERROR, level: ERROR_LEVEL },
+  { regex: ANYTHING, severity: ERROR_LEVEL },
+  ...CRASH_REPORTS.map((regex) => ({ regex })),
 ];
+
+/** A user's own patterns add to the default ones, unless those are switched off. */
+export function ohDarnPatterns(own: readonly Pattern[], withDefaults: boolean): readonly Pattern[] {
+  return withDefaults ? [...own, ...DEFAULT_OH_DARN] : own;
+}
 
 /** Patterns that parsing must not get round: where a tag may really be text, both readings are tried. */
 export class WaryPatterns<P extends Pattern> {

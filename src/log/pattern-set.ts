@@ -35,7 +35,7 @@ function fieldFactors(fields: NonNullable<Pattern["fields"]>): Factor[] {
 
 interface Member {
   readonly pattern: Pattern;
-  readonly test: (text: string) => boolean;
+  readonly test: (text: string, severity: number) => boolean;
   readonly factors: readonly Factor[];
   /** For each factor that has been tried, its vain tries for each character read. */
   readonly rates: number[];
@@ -125,7 +125,7 @@ export class PatternSet {
       const member = this.members[number];
       if (!member) continue;
       if (!member.isRetired && !inScope(member.pattern, record)) continue;
-      if (!member.isRetired && member.test(text ?? record.message)) {
+      if (!member.isRetired && member.test(text ?? record.message, record.severity)) {
         if (found === NONE) found = [number];
         else (found as number[]).push(number);
       } else {

@@ -1,8 +1,9 @@
 import { messageOf } from "../errors.js";
 import { readableSource } from "./generated-pattern.js";
 import { fieldOf } from "./json-fields.js";
+import { levelOf } from "./level.js";
 import type { LogRecord } from "./record.js";
-import { SEVERITIES } from "./record.js";
+import { INFO, SEVERITIES } from "./record.js";
 import { BoundedRegex } from "./regex/bounded.js";
 
 /** A regular expression, and the lines that it is tried on. */
@@ -12,6 +13,8 @@ export interface Pattern {
   readonly program?: string;
   /** Only lines that are at least this severe. */
   readonly severity?: number;
+  /** Only lines whose text or syslog severity gives them at least this level. */
+  readonly level?: number;
   /** Only lines that are JSON objects, whose fields at these paths match. */
   readonly fields?: Readonly<Record<string, RegExp>>;
 }
@@ -31,14 +34,21 @@ export function inScope({ nodes, program, severity }: Pattern, record: LogRecord
   );
 }
 
-/** Whether a text matches a pattern's regex and its fields. */
-export function textTest({ regex, fields = {} }: Pattern): (text: string) => boolean {
+/** Whether a text matches a pattern's regex, its fields and its level. `severity` is that of its syslog header. */
+export function textTest({
+  regex,
+  fields = {},
+  level,
+}: Pattern): (text: string, severity?: number) => boolean {
   const whole = BoundedRegex.of(regex);
   const parts = Object.entries(fields).map(([path, wanted]) => (text: string): boolean => {
     const value = fieldOf(text, path);
     return value !== undefined && BoundedRegex.of(wanted).test(value);
   });
-  return (text) => whole.test(text) && (parts.length === 0 || parts.every((part) => part(text)));
+  return (text, severity = INFO) =>
+    whole.test(text) &&
+    (parts.length === 0 || parts.every((part) => part(text))) &&
+    (level === undefined || severity <= level || (levelOf(text) ?? INFO) <= level);
 }
 
 /** A word for the author about each regex in these patterns that may backtrack without end. */
@@ -47,7 +57,7 @@ export function warningsAbout(patterns: readonly Pattern[]): string[] {
   return [...new Set(regexes.flatMap((regex) => BoundedRegex.of(regex).warning ?? []))];
 }
 
-export function describePattern({ regex, nodes, program, severity, fields }: Pattern): string {
+export function describePattern({ regex, nodes, program, severity, level, fields }: Pattern): string {
   const show = (shown: RegExp): string => `/${readableSource(shown)}/${shown.flags}`;
   return [
     regex.source === ANYTHING.source ? "any line" : show(regex),
@@ -58,6 +68,7 @@ export function describePattern({ regex, nodes, program, severity, fields }: Pat
     nodes && `from ${nodes.join(" or ") || "no node"}`,
     program && `by ${program}`,
     severity !== undefined && `at severity ${SEVERITIES[severity]} or worse`,
+    level !== undefined && `at level ${SEVERITIES[level]} or worse`,
   ]
     .filter(Boolean)
     .join(" ");

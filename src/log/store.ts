@@ -76,6 +76,13 @@ export class LogStore {
     return [...this.older, ...this.newer].filter((record) => record.seq > position);
   }
 
+  /** The records before this one, the latest first, as far as they are still in memory. */
+  *before({ seq }: LogRecord): Generator<LogRecord> {
+    for (const records of [this.newer, this.older])
+      for (let at = records.length - 1; at >= 0; at--)
+        if ((records[at] as LogRecord).seq < seq) yield records[at] as LogRecord;
+  }
+
   /** A node's last few records. */
   tail(node: string | undefined): readonly LogRecord[] {
     return this.tails.get(node)?.slice(-TAIL_RECORDS) ?? [];

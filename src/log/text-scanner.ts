@@ -12,6 +12,15 @@ const ORIGIN: Origin = { node: undefined, life: 0, stream: "file", app: undefine
 const SAMPLE_BYTES = 64 * 1024;
 const SAMPLE_LINES = 500;
 
+/** The lines before one that a scanner has just handed over, the latest first, within its block. */
+export function* linesBefore({ bytes, from, seq }: LogRecord): Generator<LogRecord> {
+  for (let [end, number] = [from - 1, seq - 1]; end > 0; number--) {
+    const start = bytes.lastIndexOf(LF, end - 1) + 1;
+    yield new LogRecord(number, 0, ORIGIN, Buffer.from(bytes.subarray(start, end)));
+    end = start - 1;
+  }
+}
+
 /**
  * Runs a set of patterns over plain text, in which each line is a message. Only the lines that may match
  * are taken apart. A record's `seq` is its line number. A chunk may be overwritten once it has been pushed.
@@ -26,6 +35,8 @@ export class TextScanner {
   constructor(
     private readonly set: PatternSet,
     private readonly onMatch: (record: LogRecord, numbers: readonly number[]) => void,
+    /** While this holds, `onMatch` gets every line. It always gets one that is too long. */
+    private readonly wantsNext: () => boolean = () => false,
   ) {}
 
   push(chunk: Buffer): void {
@@ -72,8 +83,9 @@ export class TextScanner {
     this.last = { after: this.lines, lines };
     const hits = this.set.sift(this.sieve, lines);
     let done = 0;
-    for (let next = 0; hits ? next < hits.length : done < lines.length; ) {
-      const at = hits?.[next]?.at ?? done;
+    for (let next = 0; done < lines.length; ) {
+      const at = !hits || this.wantsNext() ? done : hits[next]?.at;
+      if (at === undefined) break;
       const start = at === done ? at : lines.lastIndexOf(LF, at - 1) + 1;
       const end = findByte(lines, LF, at, lines.length);
       let candidates: readonly number[] | undefined = hits && [];
@@ -91,6 +103,6 @@ export class TextScanner {
     // Matching makes the record's message, which then outlasts the bytes.
     const record = new LogRecord(++this.lines, 0, ORIGIN, bytes, from, to);
     const numbers = candidates ? this.set.matchingAmong(candidates, record) : this.set.matching(record);
-    if (numbers.length > 0) this.onMatch(record, numbers);
+    if (numbers.length > 0 || record.cut || this.wantsNext()) this.onMatch(record, numbers);
   }
 }

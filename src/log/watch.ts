@@ -41,8 +41,9 @@ export class Watch {
     this.patterns = expectations.flatMap(({ patterns }) => patterns);
     this.owners = expectations.flatMap(({ patterns }, at) => patterns.map(() => at));
     this.hits = this.patterns.map(() => 0);
-    this.anyOrder = new AnyOrder(expectations.length);
-    this.strict = strict ? new StrictOrder(expectations.length) : undefined;
+    const names = expectations.map(({ name }) => name);
+    this.anyOrder = new AnyOrder(names);
+    this.strict = strict ? new StrictOrder(names) : undefined;
   }
 
   get isMet(): boolean {

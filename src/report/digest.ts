@@ -1,7 +1,9 @@
 // The lines that close a run on a terminal, and that `report` prints.
+
 import { formatDuration } from "../duration.js";
 import { printable } from "../log/text.js";
 import type { Tally } from "../run/summary.js";
+import { COVERAGE_TITLE, coverageLines, IGNORE_LEAD, ignoreEntries } from "./coverage.js";
 import type { RecordedRun } from "./recorded-run.js";
 import type { Screen } from "./screen.js";
 import { describeCounts, describeSpread, plural, reasonKnown, VERDICT_WORDS } from "./wording.js";
@@ -14,7 +16,17 @@ const GROUPS = [
 ] as const;
 
 /** The failures come last, where the eye is. */
-export function problemDigest({ problems }: Tally, colours: Screen["colours"]): string[] {
+export function problemDigest(tally: Tally, colours: Screen["colours"]): string[] {
+  const [coverage, ignores] = [coverageLines(tally), ignoreEntries(tally)];
+  return [
+    ...(coverage.length > 0 ? ["", `${COVERAGE_TITLE.toLowerCase()}:`] : []),
+    ...coverage.map((line) => `  ${printable(line)}`),
+    ...problemLists(tally, colours),
+    ...(ignores.length > 0 ? ["", IGNORE_LEAD, ...ignores.map(printable)] : []),
+  ];
+}
+
+function problemLists({ problems }: Tally, colours: Screen["colours"]): string[] {
   return GROUPS.flatMap(([sort, noun, colour]) => {
     const found = problems.of(sort);
     if (found.length === 0) return [];

@@ -6,6 +6,7 @@ import type { Problem } from "../run/problems.js";
 import { describeCause, describeShrunk, explanationOf, placeOf } from "./causes.js";
 import type { Comparison } from "./comparison.js";
 import { comparisonLists } from "./comparison.js";
+import { COVERAGE_TITLE, coverageLines, IGNORE_LEAD, ignoreEntries } from "./coverage.js";
 import type { RecordedRun } from "./recorded-run.js";
 import { describeSlowdown, driftsOf } from "./slowdown.js";
 import { alignColumns, testRows } from "./table.js";
@@ -92,6 +93,9 @@ export function summaryMarkdown(run: RecordedRun, comparison?: Comparison): stri
     );
     if (problems.length > MOST_PROBLEMS) parts.push("The rest are in `report.html`.");
   }
+  const [ignores, coverage] = [ignoreEntries(tally), coverageLines(tally)];
+  if (ignores.length > 0) parts.push(IGNORE_LEAD, block(ignores));
+  if (coverage.length > 0) parts.push(`### ${COVERAGE_TITLE}`, block(coverage));
   if (comparison) {
     parts.push(`### Against ${code(comparison.old.folder.path)}`);
     for (const [heading, items] of comparisonLists(run, comparison))

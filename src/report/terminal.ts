@@ -21,19 +21,13 @@ import {
   remarkLines,
   repeatCommand,
   resumeAdvice,
+  someOf,
 } from "./wording.js";
 
 const BAR_CHARS = 20;
 const NAME_CHARS = 22;
 const TARGET_CHARS = 8;
 const INDENT = " ".repeat(7);
-
-const MOST_NAMED = 5;
-
-function someOf(items: readonly string[], separator: string): string {
-  const rest = items.length - MOST_NAMED;
-  return items.slice(0, MOST_NAMED).join(separator) + (rest > 0 ? ` and ${rest} more` : "");
-}
 
 type Colour = "green" | "red" | "yellow" | "dim";
 const LABELS: Readonly<Record<Result, [string, Colour]>> = {
@@ -122,12 +116,6 @@ export class TerminalReporter {
     const { resumes, iterations } = this.options.tally;
     this.screen.print(
       colours.bold(printable(describeRun(start)) + (resumes > 0 ? `, resumed after test ${iterations}` : "")),
-      ...[...new Set(start.inapplicable.map(({ reason }) => reason))].map((why) => {
-        const names = start.inapplicable.flatMap(({ name, reason }) => (reason === why ? name : []));
-        return colours.dim(
-          printable(`${names.join(", ")} ${names.length > 1 ? "do" : "does"} not apply: ${why}`),
-        );
-      }),
     );
     this.screen.show(() => this.progress());
   }

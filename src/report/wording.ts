@@ -7,7 +7,7 @@ import { shardText, WHOLE } from "../run/shard.js";
 import type { Summary, Tally } from "../run/summary.js";
 import { commandLine } from "../shell-words.js";
 
-const TESTS_NAMED = 4;
+const [TESTS_NAMED, MOST_NAMED] = [4, 5];
 const DETAILED_REMARKS = 3;
 
 export const VERDICT_WORDS: Readonly<Record<Summary["verdict"] | "running", string>> = {
@@ -20,6 +20,11 @@ export const VERDICT_WORDS: Readonly<Record<Summary["verdict"] | "running", stri
 
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function someOf(items: readonly string[], separator: string): string {
+  const rest = items.length - MOST_NAMED;
+  return items.slice(0, MOST_NAMED).join(separator) + (rest > 0 ? ` and ${rest} more` : "");
 }
 
 export function describeRun(start: StartEvent): string {

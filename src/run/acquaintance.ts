@@ -1,7 +1,7 @@
 import type { Member, System } from "../system/model.js";
 import { roleOf } from "../system/model.js";
 
-/** `estranged` is a loss that was never taken back, though the peer could be reached. It owes nothing. */
+/** `estranged` is a loss that was never taken back, where a test had harmed one of the two. It owes nothing. */
 type LastWord = "up" | "lost" | "estranged" | "assumed";
 
 export interface Pair {

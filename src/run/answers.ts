@@ -5,8 +5,10 @@ import { HarnessError, messageOf } from "../errors.js";
 import { excerpt } from "../log/text.js";
 import type { ExplainedAnswer, ToolFunction } from "../system/audit-schema.js";
 import { fillCommand } from "../system/template.js";
+import { assertionFinding, isAssertionError } from "./assertions.js";
 import type { Episode } from "./episode.js";
 import { viewOf } from "./node-handle.js";
+import { requirePrograms } from "./pipelines.js";
 
 /** What a node said to an audit or a probe. Only status 0 is yes, and only status 1 is no. */
 export interface Answer {
@@ -22,6 +24,10 @@ export interface Answer {
 
 /** The statuses with which a shell says that it could not run a command at all. */
 const CANNOT_RUN: readonly unknown[] = [126, 127];
+
+/** A pipeline's status is that of its last program, so only the shell's complaint tells of one that is missing before it. */
+const NOT_FOUND =
+  /^(?:\S*\/)?(?:ba|da|a)?sh: (?:(?:line )?\d+: )?(?:eval: )?[^:\n]+: (?:command )?not found$/m;
 
 export function answerOf(node: string, result: boolean | string | ExplainedAnswer): Answer {
   if (typeof result === "boolean") return { node, reply: result ? "yes" : "no", output: "" };
@@ -50,7 +56,11 @@ export function requireRunnable(
   { status, stderr }: ExecResult,
   Trouble = HarnessError,
 ): void {
-  if (CANNOT_RUN.includes(status) || (status === 2 && /^sh: .*syntax error/im.test(stderr)))
+  if (
+    CANNOT_RUN.includes(status) ||
+    (status === 2 && /^sh: .*syntax error/im.test(stderr)) ||
+    NOT_FOUND.test(stderr)
+  )
     throw new Trouble(
       `${node.name} cannot run \`${excerpt(command)}\`: ${excerpt(stderr.trim()) || `status ${status}`}`,
     );
@@ -84,6 +94,8 @@ export async function ask(
     // A command about a peer, such as the word that it is fenced, may be what the others are waiting for.
     return await (about ? put() : episode.rig.cluster.gates.ask.pass(put));
   } catch (error) {
+    if (isAssertionError(error))
+      return { node: node.name, reply: "no", output: "", remark: assertionFinding(error).message };
     // On a node that is short of memory, the command itself may be what was killed.
     if (!node.isCasualty && !episode.rig.cluster.faults.afflicts(node.name, "memory")) throw error;
     return { node: node.name, reply: "unclear", output: "", remark: messageOf(error) };
@@ -105,6 +117,7 @@ async function askRunning(
     return answerOf(node.name, result === TIMED_OUT ? { status: "timeout", stdout: "", stderr: "" } : result);
   }
   const command = fillCommand(question, episode.rig.placeholders.for(node, about));
+  await requirePrograms(node, command);
   const result = await node.exec(command, timeoutMs);
   requireRunnable(node, command, result);
   return answerOf(node.name, result);

@@ -11,7 +11,7 @@ export function lacksSignal(signal: SignalName): string {
 }
 
 export function whyAuditDoesNotApply(audit: Audit, system: System): string | undefined {
-  if (audit.service && !system.workload) return audit.skip ?? "no workload is chosen";
+  if (audit.service && system.chosenWorkloads.length === 0) return audit.skip ?? "no workload is chosen";
   return (
     audit.skip ??
     (audit.probe && !hasProbe(system, audit.probe) ? `the system has no ${audit.probe} probe` : undefined)

@@ -3,7 +3,7 @@ import { askingAudits, runAudits } from "./auditor.js";
 import type { Episode } from "./episode.js";
 import { settle } from "./settling.js";
 import { auditVitals } from "./vitals.js";
-import { auditService, judgeHistory, withoutTraffic } from "./workload/judging.js";
+import { auditService, judgeHistory, requireService, withoutTraffic } from "./workload/judging.js";
 
 /**
  * Settles, audits and flushes. After it, all that the cluster has logged so far has been ruled on.
@@ -20,7 +20,7 @@ export async function checkpoint(
     await settle(episode, allAudits);
     await auditService(episode, allAudits);
   });
-  if (isLast) await judgeHistory(episode);
+  await (isLast ? judgeHistory(episode) : requireService(episode));
   await episode.waits.during(async () => {
     const standing = system.audits.filter(({ validates }) => !validates);
     // Copies take processor time from the nodes, so they come when nothing else is being asked.
@@ -38,6 +38,7 @@ export async function checkpoint(
     ({ probes, commands, signals }) =>
       commands.status || signals.settled || Object.values(probes).some(Boolean),
   );
-  if (hasAsked || system.workload || askingAudits(episode, allAudits).length > 0) await cluster.flush();
+  if (hasAsked || episode.rig.traffics.length > 0 || askingAudits(episode, allAudits).length > 0)
+    await cluster.flush();
   episode.signal.throwIfAborted();
 }

@@ -80,10 +80,10 @@ export class Controller {
         break;
       }
       if (wentWrong(outcome) && (this.phases.endsTheRun(outcome) || !hasMore()))
-        return this.phases.hearOut(outcome);
+        return this.phases.endAfter(outcome);
       if (hasMore() && !(await this.phases.restore(test, outcome))) return;
     }
-    if (!plan.keep) await this.phases.shutDown();
+    await this.phases.shutDown(plan.keep);
   }
 
   /** Nothing, if there is no next test or the run is interrupted. */

@@ -1,4 +1,5 @@
 // A test's named draws.
+
 import { sleep } from "../deadline.js";
 import { HarnessError } from "../errors.js";
 import { suggest } from "../spelling.js";
@@ -10,6 +11,7 @@ import { lacksSignal } from "./applicability.js";
 import { hasItems } from "./draws.js";
 import type { Episode } from "./episode.js";
 import { viewOf } from "./node-handle.js";
+import { askWhoLeads } from "./settling.js";
 
 type Drawing = Pick<TestContext, "pick" | "pickMinority" | "shuffle" | "draw" | "between" | "delay" | "hold">;
 
@@ -22,6 +24,17 @@ function candidatesFor(episode: Episode, among: Parameters<TestContext["pick"]>[
   if (among === "leader" && !canKnowLeader(episode.rig.system))
     throw new NotApplicable(lacksSignal("leader"), true);
   return roles[among];
+}
+
+/**
+ * A test that is aimed at the leader must strike the real one. At rest a probe is asked who that is. Without a probe,
+ * the log is believed, and a new leader is then owed: if none comes, the test struck the wrong node or none took over.
+ */
+async function pinDownLeader(episode: Episode): Promise<void> {
+  const { seen, topology } = episode.rig;
+  if (seen.stirred) return;
+  await askWhoLeads(episode, true);
+  if (topology.leader && topology.sides.length === 1) seen.leadership.settleOn(topology.leader.name);
 }
 
 /** `prefix` goes before the names of the draws, and `targets` gains each node that is picked. */
@@ -38,6 +51,7 @@ export function drawingFor(episode: Episode, prefix: string, targets: Set<string
     shuffle,
     async pick(name, among = "up") {
       const role = typeof among === "string" ? among : "given";
+      if (among === "leader") await pinDownLeader(episode);
       const names = namesOf(candidatesFor(episode, among));
       if (!hasItems(names)) throw new NotApplicable(`there is no ${role} node to pick as ${name}`, false);
       const drawn = draws.choose(prefix + name, role, names);

@@ -2,10 +2,11 @@ import { setMaxListeners } from "node:events";
 import type { Node, NodeAction } from "../cluster/node.js";
 import { deferred, sleep, unlessAborted } from "../deadline.js";
 import { HarnessError, messageOf, UsageError } from "../errors.js";
-import { quoteRecord } from "../log/text.js";
+import { excerpt, quoteRecord } from "../log/text.js";
 import { Pending } from "../pending.js";
 import type { Limits } from "../system/model.js";
 import { placeOfError } from "../system/module-source.js";
+import { assertionFinding, isAssertionError } from "./assertions.js";
 import type { IterationDraws } from "./draws.js";
 import type { Finding, Outcome, Remark } from "./events.js";
 import { SILENCING } from "./fencing.js";
@@ -14,6 +15,8 @@ import { StallMeter } from "./stall-meter.js";
 import { judge } from "./verdict.js";
 import { Waits } from "./waits.js";
 import { historyFindings } from "./workload/judging.js";
+
+const LAST_WORDS_MS = 250;
 
 /** Unwinds an episode whose cause of ending is already on record. */
 export class Halt extends Error {
@@ -39,6 +42,8 @@ export class Episode {
   readonly healed = new Set<Node>();
   readonly waits = new Waits();
   hasActed = false;
+  /** The longest that two nodes were seen to lead or own at once. */
+  overlapMs: number | undefined;
   /** Set if its test showed that it can never run here. */
   isHopeless = false;
   private skipReason: string | undefined;
@@ -69,6 +74,7 @@ export class Episode {
 
   /** Records the harness's own trouble, or a fault in a user's test, and ends the episode. */
   trouble(error: unknown, details: readonly string[] = []): Error {
+    if (isAssertionError(error)) return this.fail(assertionFinding(error));
     if (!this.signal.aborted) this.errors.push(this.remarkOn(error, details));
     return this.halt();
   }
@@ -122,7 +128,7 @@ export class Episode {
       kind: "exit",
       message,
       details: this.lastLinesOf(node),
-      ...(timedOut && { timedOut }),
+      ...(timedOut ? { timedOut } : { lastWords: this.lastWordsOf(node) }),
     };
     (this.isJudged ? this.rig.lateFindings : this.findings).push(finding);
     this.halt();
@@ -155,8 +161,9 @@ export class Episode {
       const wasCutShort = this.signal.aborted;
       this.halt();
       if (wasCutShort) await this.gatherLastEvidence();
-      const { findings, excused } = ohDarns.take();
+      const { findings, excused, losses } = ohDarns.take();
       this.findings.push(...findings);
+      for (const message of [...losses, ...cluster.losses.take()]) this.errors.push({ message, details: [] });
       const to = cluster.store.position;
       const breakdown = await this.findBreakdown();
       if (this.interrupt.aborted) return undefined;
@@ -174,6 +181,7 @@ export class Episode {
         excused,
         log: { from, to },
         draws: this.draws.made,
+        overlapMs: this.overlapMs,
         ...this.waits.measured,
       };
     } finally {
@@ -185,19 +193,27 @@ export class Episode {
     }
   }
 
+  /** A line that came long before an exit, or at a level of routine, says nothing of the reason. */
+  private lastWordsOf(node: Node): string | undefined {
+    const line = this.rig.cluster.store.tail(node.name).findLast(({ life }) => life === node.life);
+    if (!line || node.exitedAt - line.time > LAST_WORDS_MS || this.rig.seen.isRoutine(line)) return undefined;
+    return excerpt(line.message);
+  }
+
   private halt(): Error {
     this.ending.abort(new Halt());
     return this.signal.reason as Error;
   }
 
   private async gatherLastEvidence(): Promise<void> {
-    const { cluster, traffic } = this.rig;
+    const { cluster, traffics } = this.rig;
     const gather = async (): Promise<void> => {
       await this.underWay.ended();
       await cluster.flush();
       // A test that ends early must not take a wrong history with it.
-      if (traffic?.isRunning && !this.findings.some(({ kind }) => kind === "history"))
-        this.findings.push(...(await historyFindings(traffic)));
+      if (this.findings.some(({ anomaly }) => anomaly && anomaly !== "unavailable")) return;
+      for (const traffic of traffics)
+        if (traffic.isRunning) this.findings.push(...(await historyFindings(traffic)));
     };
     // A flush that fails is a breakdown. After one, or after an interruption, there is nothing to wait for.
     await unlessAborted(unlessAborted(gather(), cluster.health.broken), this.interrupt).catch(() => {});

@@ -11,6 +11,7 @@ export const FAILURE_KINDS = [
   "exit",
   "oh-darn",
   "history",
+  "assertion",
   "missing",
   "order",
   "unsettled",
@@ -39,6 +40,12 @@ export interface Finding extends Remark {
     readonly end?: number;
     readonly aside?: boolean;
   }[];
+  /** For a history: what sort of thing went wrong, such as `lost-write`. */
+  readonly anomaly?: string;
+  /** For an exit: what the node logged just before it, if that may be the reason. */
+  readonly lastWords?: string;
+  /** For an Oh Darn that came during faults: the `ignore` entry that would excuse its kind. */
+  readonly ignore?: { readonly pattern: string; readonly during: readonly string[] };
   /** What it shares with every other finding of its sort. It is set once its test has been judged. */
   readonly signature?: string;
   /** The reason, if the system lists it as known. */
@@ -78,6 +85,8 @@ export interface Outcome {
   readonly waits?: readonly Wait[];
   /** How long it waited for the system in all: for lines, for rest and for audits. */
   readonly recoveryMs?: number;
+  /** The longest that two nodes were seen to lead or own at once. */
+  readonly overlapMs?: number;
   /** For a failure whose findings are all known: the reason of the first. */
   readonly known?: string;
 }
@@ -90,6 +99,13 @@ export interface Limit {
   /** For a shard: the iterations of all shards together. */
   readonly total?: number;
   readonly durationMs?: number;
+}
+
+/** What a run's verdict rests on. */
+export interface Coverage {
+  readonly checked: readonly string[];
+  /** The checks that are not in force, each with what would add it. */
+  readonly unchecked: readonly { readonly what: string; readonly remedy: string }[];
 }
 
 export interface StartEvent {
@@ -106,6 +122,7 @@ export interface StartEvent {
   readonly limit: Limit;
   /** The tests and audits that were asked for but do not apply. */
   readonly inapplicable: readonly { readonly name: string; readonly reason: string }[];
+  readonly coverage?: Coverage;
   /** The arguments that repeat the run, but for its limit. */
   readonly args: readonly string[];
   /** The run's folder, if its seed does not repeat it, so that only a replay can. */
@@ -260,7 +277,7 @@ export type RunEvent =
   /** How a replay differed from its record in the test or phase that was judged last. */
   | { readonly type: "departure"; readonly iteration: number; readonly text: string }
   /** An Oh Darn that awaits its verdict. It is on record in case the controller does not live to give one. */
-  | { readonly type: "sighting"; readonly finding: Finding }
+  | { readonly type: "sighting"; readonly finding: Finding; readonly agoMs?: number }
   | { readonly type: "note"; readonly text: string }
   /** Trouble that belongs to no test, such as a failure to clean up. */
   | { readonly type: "error"; readonly message: string }

@@ -43,16 +43,17 @@ export async function saveEvidence(
   recorder: Recorder,
   interrupt: AbortSignal,
 ): Promise<string> {
-  const { cluster, seen, placeholders, traffic } = rig;
+  const { cluster, seen, placeholders, traffics } = rig;
   const { logs, folder, tally } = recorder;
   const isBrief = logs.isCrowded && (tally.problems.latestOf(0)?.iterations.length ?? 0) > 1;
   const log = await logs.cluster.excerpt(isBrief ? SHORT_REACH_BYTES : logs.reachBytes);
   const path = makeFolder(folder.evidence, event);
   writeFileSync(join(path, "cluster.log"), log);
-  const operations = traffic?.keys.operations ?? [];
+  const histories = traffics.flatMap(({ keys: { operations }, workload }) =>
+    operations.length > 0 ? historyText(operations, workload.type) : [],
+  );
   const isWanted = !isBrief || event.findings.some(({ kind }) => kind === "history");
-  if (operations.length > 0 && isWanted)
-    writeFileSync(join(path, "history.jsonl"), historyText(operations, traffic?.workload.type));
+  if (histories.length > 0 && isWanted) writeFileSync(join(path, "history.jsonl"), histories.join(""));
   const notAsked = cluster.health.breakdown
     ? "the harness had broken down"
     : isBrief && "this failure has come before, and evidence fills half of the log budget";

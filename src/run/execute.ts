@@ -6,6 +6,7 @@ import { newRunId } from "../cluster/cluster.js";
 import { packageFile } from "../package-files.js";
 import type { System } from "../system/model.js";
 import { Controller } from "./controller.js";
+import { coverageOf } from "./coverage.js";
 import type { CutOff } from "./cut-off.js";
 import { StuckTest } from "./episode.js";
 import type { Judged } from "./events.js";
@@ -80,7 +81,8 @@ function begin({ system, backend, options, plan, recorder, cutOff }: Execution, 
     system: system.name,
     backend: backend.name,
     nodes: system.members.length,
-    workload: system.workload?.name,
+    workload: system.chosenWorkloads.map(({ name }) => name).join(", ") || undefined,
+    coverage: coverageOf(system, backend.lacks, plan),
   };
   const how = {
     mode,
@@ -92,10 +94,6 @@ function begin({ system, backend, options, plan, recorder, cutOff }: Execution, 
   };
   const jobs = options.jobs > 1 ? options.jobs : undefined;
   recorder.write({ type: "start", run, format: FORMAT, seed, ...what, ...how, jobs });
-  for (const why of new Set(Object.values(backend.lacks))) {
-    const faults = Object.entries(backend.lacks).flatMap(([fault, reason]) => (reason === why ? fault : []));
-    recorder.write({ type: "note", text: `no ${faults.join(", ")} faults: ${why}` });
-  }
 }
 
 function end(recorder: Recorder, interrupted: boolean): Summary {

@@ -3,7 +3,6 @@ import { formatDuration } from "../duration.js";
 import { HarnessError } from "../errors.js";
 import type { Audit, Test } from "../system/model.js";
 import { NotApplicable } from "./acting.js";
-import { askingAudits, keepVigil } from "./auditor.js";
 import { Cast } from "./cast.js";
 import type { DrawSource } from "./draws.js";
 import type { Episode } from "./episode.js";
@@ -14,6 +13,7 @@ import type { Preparation } from "./preparation.js";
 import { prepareFor } from "./preparation.js";
 import { finish } from "./recovery.js";
 import { createContext } from "./test-context.js";
+import { keepVigil, vigilAudits } from "./vigil.js";
 
 /** One test from its preparation to its last checkpoint. */
 export class Iteration {
@@ -118,9 +118,12 @@ export class Iteration {
     const { episode } = this;
     const over = new AbortController();
     const until = AbortSignal.any([over.signal, episode.signal]);
-    for (const audit of askingAudits(episode, audits).filter(({ when }) => when === "always")) {
-      keepVigil(episode, audit, until).catch((error: unknown) => episode.trouble(error));
-    }
+    const vigils = vigilAudits(episode, audits).map((audit) =>
+      keepVigil(episode, audit, until).catch((error: unknown) => episode.trouble(error)),
+    );
     await work().finally(() => over.abort());
+    // An answer that is on its way speaks of this test.
+    await Promise.all(vigils);
+    episode.signal.throwIfAborted();
   }
 }

@@ -7,9 +7,12 @@ import type { Episode } from "./episode.js";
 import type { ConditionsEvent } from "./events.js";
 import { expectLines } from "./expecting.js";
 import { drawSettings, drawSpeeds, standingOf } from "./fuzzing.js";
+import { mend } from "./mending.js";
 import { Owed } from "./owed-lines.js";
+import { awaitRejoining } from "./rejoining.js";
 import { learnFacts } from "./settling.js";
-import { judgeHistory, startWorkload } from "./workload/judging.js";
+import { noteServers } from "./vitals.js";
+import { judgeHistory, OLD_KEYS, startWorkloads } from "./workload/judging.js";
 
 /** Draws what holds for all of this boot, and puts it in force. Nothing, if there is nothing to draw. */
 export async function drawConditions(
@@ -61,9 +64,9 @@ export async function runSetup(episode: Episode): Promise<void> {
 export async function checkBoot(episode: Episode): Promise<void> {
   const { boot, settle } = episode.limits;
   episode.limits = { ...episode.limits, settle: Math.max(boot, settle) };
+  await noteServers(episode);
   await checkpoint(episode);
-  if (!episode.rig.traffic) return;
-  startWorkload(episode);
+  startWorkloads(episode);
   await judgeHistory(episode);
 }
 
@@ -78,10 +81,20 @@ export function excuseUnformed(episode: Episode): void {
     episode.errors.push({ message: `the cluster did not boot: ${message}`, details });
 }
 
+/** What no later test can find any more: a node that was lost after the last one, and old data that is gone. */
+export async function lastChecks(episode: Episode, mayStartNodes: boolean): Promise<void> {
+  const { traffics, cluster } = episode.rig;
+  await cluster.flush();
+  await awaitRejoining(episode);
+  if (mayStartNodes && traffics.some(({ isRunning, isOwedService }) => isRunning && !isOwedService))
+    await mend(episode);
+  await judgeHistory(episode, OLD_KEYS.atEnd);
+}
+
 /** Passive nodes go first, while there is a cluster for them to take leave of. */
 export async function shutDown(episode: Episode): Promise<void> {
-  const { topology, traffic } = episode.rig;
-  traffic?.stop();
+  const { topology, traffics } = episode.rig;
+  for (const traffic of traffics) traffic.stop();
   for (const nodes of [topology.running.filter((node) => topology.isPassive(node)), topology.up])
     await episode.act(allFinished(nodes.map((node) => node.stop(episode.limits.stop))));
 }

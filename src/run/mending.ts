@@ -1,12 +1,17 @@
 // After a failure: whether the cluster can carry on as it is, and the attempt to bring it back to health.
+
 import { allFinished } from "../deadline.js";
+import { runAudits } from "./auditor.js";
 import type { Episode } from "./episode.js";
 import type { FailureKind, Finding, Judged, Outcome } from "./events.js";
 import { expectLines } from "./expecting.js";
 import { nameOf } from "./problems.js";
 import { finish, heal } from "./recovery.js";
 import type { Rig } from "./rig.js";
+import { awaitRest } from "./settling.js";
 import { sign, signatureOf } from "./signature.js";
+import { auditVitals } from "./vitals.js";
+import { judgeHistory, withoutTraffic } from "./workload/judging.js";
 
 /** After these, the cluster has already been seen not to come right, or to hold wrong data. */
 const BEYOND_MENDING: readonly FailureKind[] = ["history", "unsettled", "audit"];
@@ -29,6 +34,27 @@ export async function mend(episode: Episode): Promise<void> {
     episode.act(allFinished(down.map((node) => node.start()))),
   );
   await finish(episode, []);
+}
+
+/** The checks that a failure cut off, each by itself, so that one that fails in a known way does not end the others. */
+export function checksLeftAfter(
+  { system }: Rig,
+  { findings }: Outcome,
+): ((episode: Episode) => Promise<void>)[] {
+  const hasFailed = (kind: FailureKind, words = ""): boolean =>
+    findings.some((finding) => finding.kind === kind && finding.message.includes(words));
+  const audits = system.audits.filter(
+    ({ name, validates }) => !validates && !hasFailed("audit", `"${name}"`),
+  );
+  return [
+    heal,
+    ...(hasFailed("unsettled") ? [] : [awaitRest]),
+    ...(hasFailed("history") ? [] : [judgeHistory]),
+    ...audits.map(
+      (audit) => (episode: Episode) => withoutTraffic(episode, () => runAudits(episode, [audit])),
+    ),
+    auditVitals,
+  ];
 }
 
 /**

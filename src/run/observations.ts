@@ -2,11 +2,12 @@ import { clockTrouble } from "../cluster/clock.js";
 import type { Cluster } from "../cluster/cluster.js";
 import type { Topology } from "../cluster/cluster-view.js";
 import type { Node, NodeAction } from "../cluster/node.js";
+import { levelOf, WARNING_LEVEL } from "../log/level.js";
 import { PatternSet } from "../log/pattern-set.js";
 import type { LogRecord } from "../log/record.js";
 import { BoundedRegex } from "../log/regex/bounded.js";
 import type { SignalName, System } from "../system/model.js";
-import { roleOf } from "../system/model.js";
+import { roleOf, SIGNAL_NAMES } from "../system/model.js";
 import type { Placeholders } from "../system/placeholders.js";
 import { Acquaintance, pairOf, THE_CLUSTER } from "./acquaintance.js";
 import { Leadership } from "./leadership.js";
@@ -35,6 +36,8 @@ export class Observations {
   stirred = false;
   /** The nodes that were started, resumed or reconnected since then. */
   readonly waking = new Set<string>();
+  /** When each node became ready again that no peer has missed or greeted since its start, on the monotonic clock. */
+  readonly ungreeted = new Map<string, number>();
   /** Hears of each node that asks for another to be fenced. */
   onFenceRequest: (asker: Node, target: Node) => void = () => {};
   onClockTrouble: (node: Node, why: string) => void = () => {};
@@ -76,6 +79,13 @@ export class Observations {
     return this.chatter.matching(record).length > 0;
   }
 
+  /** Whether a line is chatter, a signal, or of a level below warning. */
+  isRoutine(record: LogRecord): boolean {
+    const node = this.livingAuthor(record);
+    const isSignal = node !== undefined && this.parts.patterns.hear(record, node, SIGNAL_NAMES).length > 0;
+    return isSignal || this.isChatter(record) || (levelOf(record.message) ?? WARNING_LEVEL) > WARNING_LEVEL;
+  }
+
   missingFacts(node: Node): string[] {
     const known = this.parts.placeholders.factsOf(node);
     return Object.entries(this.parts.system.facts).flatMap(([fact, { role = node.role }]) =>
@@ -93,6 +103,7 @@ export class Observations {
   settled(): void {
     this.stirred = false;
     this.waking.clear();
+    this.ungreeted.clear();
   }
 
   /** The cluster is about to boot with empty folders. */
@@ -127,12 +138,22 @@ export class Observations {
     return node?.life === record.life ? node : undefined;
   }
 
+  /** Whether a running peer has not noticed that the node was away. */
+  private isStillExpected(node: Node): boolean {
+    const { system, topology } = this.parts;
+    return topology.running.some((observer) => {
+      const pair = observer.isReady ? pairOf(system, observer, node) : undefined;
+      return pair !== undefined && this.acquaintance.wouldMiss(pair);
+    });
+  }
+
   private acted(node: Node, action: NodeAction): void {
     this.stirred = true;
     if (["start", "resume", "heal"].includes(action)) this.waking.add(node.name);
     this.saysSettled = false;
     if (action === "start" || action === "leave") this.acquaintance.forget(node.name);
     if (action === "leave") this.lastLines.delete(node);
+    if (action === "start" && this.isStillExpected(node)) this.ungreeted.set(node.name, performance.now());
     if (action === "start" && this.missingFacts(node).length > 0) this.strangers.add(node);
     const hasFacts = Object.keys(this.parts.placeholders.factsOf(node)).length > 0;
     if (action === "leave" || (action === "lose-data" && hasFacts)) this.acquaintance.forgetAbout(node.name);
@@ -146,7 +167,10 @@ export class Observations {
     if (!node) return;
     const trouble = node.hasShiftableClock && clockTrouble(node, record.message);
     if (trouble) this.onClockTrouble(node, trouble);
-    node.isReady ||= this.parts.patterns.hear(record, node, READY).length > 0;
+    if (!node.isReady && this.parts.patterns.hear(record, node, READY).length > 0) {
+      node.isReady = true;
+      if (this.ungreeted.has(node.name)) this.ungreeted.set(node.name, performance.now());
+    }
     for (const number of this.factLines.matching(record)) {
       const fact = this.facts[number];
       const value = fact && BoundedRegex.of(fact.regex).capture(record.message);
@@ -177,6 +201,8 @@ export class Observations {
     // A node that is cut off does not speak for the cluster.
     if (!pair || (pair.observer === THE_CLUSTER && cluster.faults.sideOf(observer.name) !== "")) return;
     this.acquaintance.hear(pair, word);
+    this.ungreeted.delete(peer.name);
+    if (word === "up") this.ungreeted.delete(observer.name);
   }
 
   private claimedBy(node: Node): void {

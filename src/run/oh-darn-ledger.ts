@@ -1,11 +1,15 @@
 import type { Faults } from "../cluster/faults.js";
-import { WaryPatterns } from "../log/oh-darn.js";
+import { CRASH_REPORTS } from "../log/crash-reports.js";
+import { ohDarnPatterns, WaryPatterns } from "../log/oh-darn.js";
+import type { OhDarn } from "../log/oh-darn-reader.js";
+import { OhDarnReader } from "../log/oh-darn-reader.js";
 import type { Pattern } from "../log/pattern.js";
 import { ANYTHING, describePattern } from "../log/pattern.js";
+import { phrasesOf } from "../log/phrases.js";
 import type { LogRecord } from "../log/record.js";
 import type { LogStore } from "../log/store.js";
 import { excerpt, printable, quoteRecord, recordText } from "../log/text.js";
-import type { Ignore, System, Test } from "../system/model.js";
+import type { Circumstance, Ignore, System, Test } from "../system/model.js";
 import type { Finding } from "./events.js";
 import { describes, signatureOf } from "./signature.js";
 
@@ -14,26 +18,48 @@ const NEIGHBOURS = 3;
 const [ALWAYS_KEPT, MOST_KEPT] = [5, 50];
 const HARMED: Ignore = { regex: ANYTHING, reason: "from a node that its test had harmed" };
 
+/** The harness preloads a library that makes output line-buffered, and a program of another architecture refuses it. */
+const NO_STDBUF: Ignore = {
+  regex: /^ERROR: ld\.so: object '\S*libstdbuf\.so'/,
+  reason: "caused by the harness",
+};
 /** So much of a line goes into its signature. */
 const SIGNED_CHARS = 4000;
-/** All of Python's tracebacks open alike. What went wrong is in the first line after it that is not indented. */
-const TRACEBACK = /Traceback \(most recent call last\):$/;
+/** Enough of a line to tell it from other errors, and too little to vary with its cause. */
+const LEAST_WORDS = 8;
 
-interface Hit {
-  readonly record: LogRecord;
+interface Surroundings {
   readonly before: readonly LogRecord[];
-  readonly after: LogRecord[];
-  cause?: LogRecord;
+  readonly during: readonly Circumstance[];
 }
 
-function findingOf({ record, before, after, cause }: Hit): Finding {
-  const text = `${recordText(record)}${cause ? ` ${printable(cause.message)}` : ""}`.slice(0, SIGNED_CHARS);
+interface Hit extends OhDarn<Ignore>, Surroundings {
+  readonly after: LogRecord[];
+}
+
+/** The entry that would excuse records like this one. None is offered for a crash, or for an error that no fault explains. */
+function ignoreFor({ lines: [first], cause, during }: Hit): Finding["ignore"] {
+  if (during.length === 0 || CRASH_REPORTS.some((report) => report.test(excerpt(first.message))))
+    return undefined;
+  const pattern = [cause, first]
+    .flatMap((line) =>
+      line ? phrasesOf(line.message, LEAST_WORDS).filter((one) => RegExp(one).test(line.message)) : [],
+    )
+    .at(0);
+  return pattern === undefined ? undefined : { pattern, during };
+}
+
+function findingOf({ lines, before, after, cause }: Hit): Finding {
+  const text = `${recordText(lines[0])}${cause ? ` ${printable(cause.message.trim())}` : ""}`.slice(
+    0,
+    SIGNED_CHARS,
+  );
+  const quoted = (mark: string, some: readonly LogRecord[]): string[] =>
+    some.map((line) => `${mark} ${quoteRecord(line)}`);
   return {
     kind: "oh-darn",
     message: excerpt(text),
-    details: [...before, record, ...after].map(
-      (line) => `${line === record ? ">" : " "} ${quoteRecord(line)}`,
-    ),
+    details: [...quoted(" ", before), ...quoted(">", lines), ...quoted(" ", after)],
     signature: signatureOf({ kind: "oh-darn", message: text, details: [] }),
   };
 }
@@ -42,10 +68,14 @@ function findingOf({ record, before, after, cause }: Hit): Finding {
 export class OhDarnLedger {
   /** The test that is running, within those that it is a step of. */
   tests: readonly Test[] = [];
-  /** Hears of the first line of each sort, as soon as it has come. */
-  onHit: (finding: Finding) => void = () => {};
-  /** For each node, the traceback that it is in the middle of. */
-  private readonly tracebacks = new Map<string | undefined, Hit>();
+  isBooting = false;
+  /** Hears of the first record of each sort, and when it began, as soon as it is whole. */
+  onHit: (finding: Finding, time: number) => void = () => {};
+  private readonly reader: OhDarnReader<Ignore>;
+  /** How things stood at the first line of a record that was an Oh Darn. */
+  private readonly surroundings = new WeakMap<LogRecord, Surroundings>();
+  /** The nodes that logged a line past the size limit. */
+  private readonly cutBy = new Set<string>();
   private readonly known: System["known"];
   private readonly sorts = new Set<string>();
   private isOverrun = false;
@@ -56,27 +86,31 @@ export class OhDarnLedger {
   private excused = new Map<Ignore, number>();
 
   constructor(
-    system: Pick<System, "ohDarn" | "ignore" | "tests" | "known">,
+    system: Pick<System, "ohDarn" | "defaultOhDarn" | "ignore" | "tests" | "known">,
     private readonly store: LogStore,
-    private readonly faults: Pick<Faults, "involves">,
+    private readonly faults: Pick<Faults, "involves" | "recentKinds">,
     private readonly mayFail: (node: string | undefined) => boolean,
   ) {
     this.known = system.known;
-    this.ohDarns = new WaryPatterns(system.ohDarn);
+    this.ohDarns = new WaryPatterns(ohDarnPatterns(system.ohDarn, system.defaultOhDarn));
     const ofTests = system.tests.flatMap(({ name, ignore }) =>
       ignore.map((one) => ({ ...one, test: [name] })),
     );
-    this.ignores = new WaryPatterns([...system.ignore, ...ofTests]);
+    this.ignores = new WaryPatterns([...system.ignore, ...ofTests, NO_STDBUF]);
+    this.reader = new OhDarnReader({
+      linesBefore: (line) => store.before(line),
+      excuseFor: (line) => this.excuseFor(line),
+      onRecord: (record) => this.rule(record),
+    });
     store.subscribe((record) => this.read(record));
   }
 
   /** What has been found and excused since the last call. */
-  take(): { findings: Finding[]; excused: Record<string, number> } {
-    for (const hit of this.tracebacks.values()) this.consider(hit);
-    this.tracebacks.clear();
+  take(): { findings: Finding[]; excused: Record<string, number>; losses: string[] } {
+    this.reader.flush();
     const count = `${this.hits.length + this.unkept} Oh Darn lines came; ${this.hits.length} are listed`;
     const findings = this.hits
-      .map(findingOf)
+      .map((hit): Finding => ({ ...findingOf(hit), ignore: ignoreFor(hit) }))
       .map((finding, at) =>
         this.unkept > 0 && at === 0 ? { ...finding, details: [...finding.details, count] } : finding,
       );
@@ -96,35 +130,42 @@ export class OhDarnLedger {
     this.sorts.clear();
     this.isOverrun = false;
     this.excused = new Map();
-    return { findings, excused };
+    const losses = [...this.cutBy].map(
+      (node) =>
+        `${node} logged a line of more than 1 MiB, whose end was not read. An ignore entry can excuse such lines.`,
+    );
+    this.cutBy.clear();
+    return { findings, excused, losses };
   }
 
-  private read(record: LogRecord): void {
-    for (const { after, record: hit } of this.hits) {
-      if (hit.node === record.node && after.length < NEIGHBOURS) after.push(record);
+  private read(line: LogRecord): void {
+    const isContinuation = this.reader.extend(line);
+    for (const { after, lines } of this.hits) {
+      if (lines[0].node === line.node && after.length < NEIGHBOURS) after.push(line);
     }
-    if (this.tracebacks.size > 0) this.followTraceback(record);
-    if (!this.ohDarns.find(record)) return;
-    const excuse =
-      this.ignores.find(record, (ignore) => this.isInForce(ignore)) ??
-      (this.mayFail(record.node) ? HARMED : undefined);
+    if (line.cut && !this.excuseFor(line)) this.cutBy.add(line.node ?? "an unknown sender");
+    if (isContinuation || !this.ohDarns.find(line)) return;
+    const during = this.isBooting ? (["boot"] as const) : this.faults.recentKinds;
+    this.surroundings.set(line, { before: this.store.tail(line.node), during });
+    this.reader.begin(line);
+  }
+
+  private excuseFor(line: LogRecord): Ignore | undefined {
+    return (
+      this.ignores.find(line, (ignore) => this.isInForce(ignore)) ??
+      (this.mayFail(line.node) ? HARMED : undefined)
+    );
+  }
+
+  private rule(record: OhDarn<Ignore>): void {
+    const { lines, excuse } = record;
     if (excuse) {
       this.excused.set(excuse, (this.excused.get(excuse) ?? 0) + 1);
       return;
     }
-    const hit = { record, before: this.store.tail(record.node).slice(-1 - NEIGHBOURS, -1), after: [] };
-    if (TRACEBACK.test(record.message) && !this.tracebacks.has(record.node))
-      this.tracebacks.set(record.node, hit);
-    else this.consider(hit);
-  }
-
-  private followTraceback(record: LogRecord): void {
-    const hit = this.tracebacks.get(record.node);
-    if (hit?.record.stream !== record.stream) return;
-    if (hit.after.length < NEIGHBOURS) hit.after.push(record);
-    if (/^\s/.test(record.message)) return;
-    this.tracebacks.delete(record.node);
-    this.consider({ ...hit, cause: record });
+    const [{ before = [], during = [] } = {}] = lines.flatMap((line) => this.surroundings.get(line) ?? []);
+    const earlier = before.filter(({ seq }) => seq < lines[0].seq).slice(-NEIGHBOURS);
+    this.consider({ ...record, before: earlier, during, after: [] });
   }
 
   /** A flood of one known line must not hide another that is not known. */
@@ -139,12 +180,12 @@ export class OhDarnLedger {
     this.unkept--;
     this.hits.push(hit);
     this.sorts.add(sort);
-    if (isNew) this.onHit(finding);
+    if (isNew) this.onHit(finding, hit.lines[0].time);
   }
 
   private isInForce({ during, test }: Ignore): boolean {
     return (
-      (!during || during.some((kind) => this.faults.involves(kind))) &&
+      (!during || during.some((kind) => (kind === "boot" ? this.isBooting : this.faults.involves(kind)))) &&
       (!test || this.tests.some(({ name }) => test.includes(name)))
     );
   }

@@ -137,7 +137,7 @@ export class OwedLines {
   }
 
   /** What a node logged in a life that is over counts for nothing. */
-  private hasLost(observer: Node, peer: Node): boolean {
+  hasLost(observer: Node, peer: Node): boolean {
     const pair = pairOf(this.parts.system, observer, peer);
     return pair !== undefined && observer.state !== "down" && this.seen.acquaintance.hasLost(pair);
   }

@@ -4,8 +4,9 @@ import { withSteps } from "../system/model.js";
 import { IterationDraws } from "./draws.js";
 import { Episode } from "./episode.js";
 import type { Judged, Outcome, Phase, RunEvent } from "./events.js";
-import { checkBoot, drawConditions, excuseUnformed, formCluster, shutDown } from "./lifecycle.js";
-import { canBeMended, excuseUnmended, mend } from "./mending.js";
+import { checkBoot, drawConditions, excuseUnformed, formCluster, lastChecks, shutDown } from "./lifecycle.js";
+import { reportAbsentLogFiles } from "./log-files.js";
+import { canBeMended, checksLeftAfter, excuseUnmended, mend } from "./mending.js";
 import type { Plan } from "./plan.js";
 import type { Rig } from "./rig.js";
 import type { Scene } from "./scheduler.js";
@@ -13,6 +14,7 @@ import { numberOf, WHOLE } from "./shard.js";
 import { classify } from "./signature.js";
 import type { Stage } from "./stage.js";
 import type { Tally } from "./summary.js";
+import { resultOf } from "./summary.js";
 import { isNews, wentWrong } from "./verdict.js";
 
 /** A system that does not boot so many times in a row is not going to. */
@@ -54,8 +56,24 @@ export class Phases {
     return booted === "sound" || (booted === "unsound" && this.done > 0 && (await this.rebuild(true)));
   }
 
-  async shutDown(): Promise<void> {
-    await this.playPhase("shutdown", shutDown);
+  /** With `keep`, the last checks leave the cluster as it stands, and are told of only if they fail. */
+  async shutDown(keep: boolean): Promise<void> {
+    const script = async (episode: Episode): Promise<void> => {
+      await lastChecks(episode, !keep);
+      await (keep ? this.rig.cluster.flush(true) : shutDown(episode));
+      reportAbsentLogFiles(this.rig);
+    };
+    await this.playPhase("shutdown", script, undefined, keep ? wentWrong : undefined);
+  }
+
+  /** Ends a run whose last test went wrong. A known failure leaves the run green, so all that is left is checked. */
+  async endAfter(failure: Judged): Promise<void> {
+    const { keep } = this.parts.plan;
+    if (resultOf(failure) !== "known") return this.hearOut(failure);
+    const last = await this.examineAfterKnown(failure, !keep);
+    if (last?.verdict === "pass") return this.shutDown(keep);
+    reportAbsentLogFiles(this.rig);
+    if (last) await this.hearOut(last);
   }
 
   endsTheRun(outcome: Outcome): boolean {
@@ -71,7 +89,17 @@ export class Phases {
       withSteps(test).some(({ rebuildAfter }) => rebuildAfter) || this.nextScene?.isFresh === true;
     if (!isSpent && !wentWrong(outcome)) return true;
     let last = outcome;
-    if (!isSpent && outcome.errors.length === 0 && !this.isOnProbation && canBeMended(this.rig, outcome)) {
+    if (resultOf(outcome) === "known") {
+      const examined = await this.examineAfterKnown(outcome, !isSpent);
+      if (!examined || this.endsTheRun(examined)) return false;
+      if (examined.verdict === "pass") return true;
+      last = examined;
+    } else if (
+      !isSpent &&
+      outcome.errors.length === 0 &&
+      !this.isOnProbation &&
+      canBeMended(this.rig, outcome)
+    ) {
       const recovery = await this.playPhase("recovery", mend, (episode) => excuseUnmended(episode, outcome));
       if (!recovery || this.endsTheRun(recovery)) return false;
       this.isOnProbation = true;
@@ -87,13 +115,30 @@ export class Phases {
   /** Judges what a cluster did while the evidence of its failure was taken, before it is given up. */
   async hearOut(failure: Judged): Promise<void> {
     const { cluster } = this.rig;
-    if (!wentWrong(failure) || cluster.health.breakdown) return;
+    if (cluster.health.breakdown) return;
     await this.playPhase(
       "recovery",
-      () => cluster.flush(),
+      () => cluster.flush(true),
       (episode) => excuseUnmended(episode, failure),
       wentWrong,
     );
+  }
+
+  /**
+   * A known failure cuts its test short, and must not hide what the test's other checks would have found. Returns
+   * a recovery that passed, or else the latest failure. Nothing, if the run is interrupted.
+   */
+  private async examineAfterKnown(failure: Judged, mayMend: boolean): Promise<Judged | undefined> {
+    const review = (episode: Episode): void => excuseUnmended(episode, failure);
+    if (mayMend && canBeMended(this.rig, failure)) {
+      const recovery = await this.playPhase("recovery", mend, review);
+      if (recovery?.verdict !== "skip") return recovery;
+    }
+    for (const check of checksLeftAfter(this.rig, failure)) {
+      const outcome = await this.playPhase("recovery", check, review, wentWrong);
+      if (!outcome || wentWrong(outcome)) return outcome;
+    }
+    return failure;
   }
 
   private async rebuild(isInDoubt: boolean): Promise<boolean> {
@@ -127,7 +172,10 @@ export class Phases {
       await checkBoot(episode);
       sound = true;
     };
+    const { ohDarns } = this.rig;
+    ohDarns.isBooting = true;
     const outcome = await this.playPhase(phase, script, (episode) => formed || excuseUnformed(episode));
+    ohDarns.isBooting = false;
     if (!outcome || this.endsTheRun(outcome)) return "final";
     return sound && outcome.errors.length === 0 ? "sound" : "unsound";
   }
@@ -154,8 +202,8 @@ export class Phases {
   }
 
   tell(verdict: Judged): void {
-    const { traffic } = this.rig;
-    if (traffic?.isRunning) this.parts.emit(traffic.availability.report());
+    for (const { isRunning, availability } of this.rig.traffics)
+      if (isRunning) this.parts.emit(availability.report());
     this.parts.emit(verdict);
   }
 

@@ -3,10 +3,10 @@ import { clockImmunity } from "../cluster/clock.js";
 import { pardonCores } from "../cluster/cores.js";
 import { allFinished } from "../deadline.js";
 import type { Audit } from "../system/model.js";
-import { auditSafety } from "./auditor.js";
 import { checkpoint } from "./checkpoint.js";
 import type { Episode } from "./episode.js";
 import { expectLines } from "./expecting.js";
+import { auditSafety } from "./vigil.js";
 
 /** A cluster that is still fencing its nodes after so many rounds of starting them is not going to settle. */
 const MAX_REVIVALS = 3;

@@ -17,6 +17,7 @@ import { Observations } from "./observations.js";
 import { OhDarnLedger } from "./oh-darn-ledger.js";
 import { OwedLines } from "./owed-lines.js";
 import { Roster } from "./roster.js";
+import { ServerWatch } from "./server-watch.js";
 import { SignalPatterns } from "./signal-patterns.js";
 import { SignalProbes } from "./signal-probes.js";
 import { StartOrder } from "./start-order.js";
@@ -29,7 +30,9 @@ export interface Rig extends ObservedParts {
   readonly roster: Roster;
   readonly probes: SignalProbes;
   readonly wrappers: readonly LaunchWrapper[];
-  readonly traffic: Traffic | undefined;
+  /** One for each workload that runs. */
+  readonly traffics: readonly Traffic[];
+  readonly servers: ServerWatch;
   /** The one that is being played, or was last. */
   episode?: Episode;
   /** What came to light between two episodes, and is charged to the next. */
@@ -100,7 +103,8 @@ export function assembleRig(
       cluster.faults,
       (name) => cluster.named(name)?.mayFail ?? false,
     ),
-    traffic: system.workload && new Traffic(parts, system.workload),
+    traffics: system.chosenWorkloads.map((workload) => new Traffic(parts, workload)),
+    servers: new ServerWatch(parts),
     lateFindings: [],
     watcher: new Watcher(cluster.store, () => cluster.flush()),
   };

@@ -168,6 +168,7 @@ export class Roster {
       image,
       command: this.order.prelude(node) + scriptOf(role, prelude + fill(start), node.machine.dir, fill),
       stop: role.commands.stop && fill(role.commands.stop),
+      isWatched: role.commands.status !== undefined,
       env: { ...UNBUFFERED, ...Object.fromEntries(filled) },
     };
   }

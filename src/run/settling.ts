@@ -5,14 +5,13 @@ import { HarnessError } from "../errors.js";
 import { quoteRecord } from "../log/text.js";
 import type { Audit, ProbeName } from "../system/model.js";
 import { hasProbe, hasSignal, roleOf } from "../system/model.js";
-import type { Pair } from "./acquaintance.js";
-import { pairOf } from "./acquaintance.js";
 import type { Answer } from "./answers.js";
 import { ask, describeAnswer, pollNodes } from "./answers.js";
-import { awaitMerging } from "./auditor.js";
 import type { Episode } from "./episode.js";
 import { expectLines } from "./expecting.js";
+import { awaitNews, awaitRejoining } from "./rejoining.js";
 import type { Rig } from "./rig.js";
+import { awaitMerging } from "./vigil.js";
 
 const LINES_SHOWN = 6;
 
@@ -26,9 +25,11 @@ export async function settle(episode: Episode, audits: readonly Audit[]): Promis
     () => {},
   );
   await learnFacts(episode);
-  await awaitNews(episode);
   await awaitMerging(episode, audits);
+  await awaitNews(episode);
   await awaitRest(episode);
+  // A node that hangs after its start is missed only some time later.
+  if (await awaitRejoining(episode)) await awaitRest(episode);
   await askWhoLeads(episode);
   seen.settled();
 }
@@ -61,19 +62,6 @@ export async function learnFacts(episode: Episode): Promise<void> {
   await Promise.all(ready.flatMap((node) => seen.missingFacts(node).map((name) => learn(node, name))));
 }
 
-function pendingPairs({ system, topology, seen }: Rig): Pair[] {
-  const awaited = (observer: Node, peer: Node): Pair[] => {
-    const { peerUp } = roleOf(system, peer).signals;
-    const pair = pairOf(system, observer, peer);
-    if (pair && !peerUp && seen.acquaintance.isPending(pair)) seen.acquaintance.hear(pair, "assumed");
-    return pair && seen.acquaintance.isPending(pair, peerUp?.onlyAfterLoss) ? [pair] : [];
-  };
-  if (!hasSignal(system, "peerUp") && !hasSignal(system, "peerLost")) return [];
-  return topology.sides
-    .filter((side) => topology.isQuorum(side))
-    .flatMap((side) => side.flatMap((observer) => side.flatMap((peer) => awaited(observer, peer))));
-}
-
 /** Puts a probe to those of these nodes whose role has it. */
 function probe(
   episode: Episode,
@@ -89,35 +77,7 @@ function probe(
   );
 }
 
-/**
- * After a brief fault no signal is owed, yet a `peerUp` or a `leader` may be on its way, and what the next
- * test can expect depends on it. So these are waited for, and it is no failure if they do not come.
- */
-async function awaitNews(episode: Episode): Promise<void> {
-  const { rig } = episode;
-  const { system, topology, seen } = rig;
-  const leaderIsDue = (): boolean =>
-    seen.leadership.isVacant &&
-    topology.hasQuorum &&
-    hasSignal(system, "leader") &&
-    !hasProbe(system, "leader");
-  const allHeard = (): boolean => !leaderIsDue() && pendingPairs(rig).length === 0;
-  if (await poll(allHeard, episode.limits.detect, episode.signal)) return;
-  const pairs = pendingPairs(rig);
-  const awaited = [
-    ...pairs.slice(0, 1).map(({ observer, peer }) => `peerUp from ${observer} about ${peer}`),
-    ...(leaderIsDue() ? ["a new leader"] : []),
-  ];
-  rig.cluster.emit(
-    "note",
-    `waited ${formatDuration(episode.limits.detect)} in vain for ${awaited.join(" and ")}, which was not owed`,
-  );
-  seen.acquaintance.giveUpOn(pairs);
-  // Nobody took over, so a rival had been in office all along.
-  if (leaderIsDue()) seen.leadership.settleOn([...seen.leadership.rivals][0]);
-}
-
-async function awaitRest(episode: Episode): Promise<void> {
+export async function awaitRest(episode: Episode): Promise<void> {
   const { system, topology } = episode.rig;
   const limitMs = episode.limits.settle;
   // A probe and a `settled` line speak for a cluster with quorum. Without one there is only silence to go by.
@@ -189,9 +149,9 @@ function latestLines({ seen, cluster }: Rig): string[] {
 }
 
 /** A probe has the last word on who leads: the log may not tell, or may leave it in doubt. */
-async function askWhoLeads(episode: Episode): Promise<void> {
+export async function askWhoLeads(episode: Episode, evenIfKnown = false): Promise<void> {
   const { system, topology, seen, cluster } = episode.rig;
-  if (!hasProbe(system, "leader") || (topology.leader && !seen.stirred)) return;
+  if (!hasProbe(system, "leader") || (topology.leader && !seen.stirred && !evenIfKnown)) return;
   // No line about an earlier leader may come after the answer.
   await cluster.flush();
   const isKnown = async (): Promise<boolean> => {

@@ -50,7 +50,7 @@ export class SignalPatterns<N extends PlacedMember> {
   }
 
   private fill(signal: Signal, node: N, peer: N | undefined): Pattern {
-    const { template, flags, program, severity, fields } = signal;
+    const { template, flags, program, severity, level, fields } = signal;
     const regexOf = (text: string, itsFlags: string): RegExp =>
       new RegExp(fillPattern(text, this.placeholders.for(node, peer)), itsFlags);
     const filled =
@@ -60,6 +60,7 @@ export class SignalPatterns<N extends PlacedMember> {
       nodes: [node.name],
       program,
       severity,
+      level,
       fields: filled && Object.fromEntries(filled),
     };
   }

@@ -42,7 +42,7 @@ export class Stage {
   /** Leaves the members of the description, all down and with empty folders. */
   async wipe(): Promise<void> {
     const { cluster, roster, ohDarns, lateFindings } = this.rig;
-    this.rig.traffic?.stop();
+    for (const traffic of this.rig.traffics) traffic.stop();
     this.isWiping = true;
     try {
       await unlessAborted(cluster.reset(), cluster.health.broken);
@@ -50,6 +50,7 @@ export class Stage {
       this.churn.forgetPrevious();
       // What the failed cluster did as it was killed is no part of the new one's boot.
       ohDarns.take();
+      cluster.losses.take();
       lateFindings.length = 0;
     } finally {
       this.isWiping = false;
@@ -81,7 +82,7 @@ export class Stage {
 
   /** Removes everything or, with `keep`, returns how to reach what is left standing. */
   close(keep: boolean): Promise<readonly string[]> {
-    this.rig.traffic?.stop();
+    for (const traffic of this.rig.traffics) traffic.stop();
     if (!keep) this.sayGone();
     return this.rig.cluster.close(keep);
   }
@@ -96,15 +97,15 @@ export class Stage {
       recorder.write({ type: "action", action, node: name, life, detail }),
     );
     const rig = assembleRig(this.system, cluster, recorder.logger, this.wrappers);
-    rig.ohDarns.onHit = (finding) => {
+    rig.ohDarns.onHit = (finding, time) => {
       if (this.isWiping || this.interrupt.aborted || cluster.closing.aborted || cluster.health.breakdown)
         return;
       recorder.logs.cluster.pin();
-      recorder.write({ type: "sighting", finding });
+      recorder.write({ type: "sighting", finding, agoMs: Date.now() - time });
     };
-    if (rig.traffic)
-      rig.traffic.onRecord = (operations) =>
-        recorder.logs.addHistory(historyText(operations, this.system.workload?.type));
+    for (const traffic of rig.traffics)
+      traffic.onRecord = (operations) =>
+        recorder.logs.addHistory(historyText(operations, traffic.workload.type));
     this.sayGone = traceStates(rig, (event) => recorder.write(event));
     return rig;
   }

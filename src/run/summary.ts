@@ -19,6 +19,8 @@ export interface Failure {
   /** The test's name, or `(boot)`, `(recovery)`, `(rebuild)` or `(shutdown)`. */
   readonly test: string;
   readonly kind: FailureKind;
+  /** For the kind `history`. */
+  readonly anomaly?: string;
   readonly message: string;
 }
 
@@ -77,6 +79,11 @@ export class Tally {
   /** For each test that left late churn: how often, and the latest of it. */
   readonly churn = new Map<string, { readonly times: number; readonly worst: ChurnEvent }>();
   readonly retired = new Set<string>();
+  /** Why each test that was skipped was so, the last time. */
+  readonly skipReasons = new Map<string, string>();
+  /** For each pattern that would excuse some of the Oh Darns: the faults during which those came. */
+  readonly ignorable = new Map<string, Set<string>>();
+  longestOverlap: { readonly ms: number; readonly iteration: number } | undefined;
   /** How the workload's calls ended, and for each sort of action, the outages that it brought. */
   readonly calls = { ok: 0, failed: 0, unknown: 0 };
   readonly outages = new Map<
@@ -191,13 +198,26 @@ export class Tally {
     this.problems.addVerdict(event, event.job);
     this.logPosition = event.log.to;
     if (first && result === "fail")
-      this.failures.push({ iteration, test: nameOf(event), kind: first.kind, message: first.message });
+      this.failures.push({
+        iteration,
+        test: nameOf(event),
+        kind: first.kind,
+        ...(first.anomaly && { anomaly: first.anomaly }),
+        message: first.message,
+      });
     if (event.known !== undefined) this.counts.known++;
     if (result === "error") this.counts.errors++;
     for (const [label, count] of Object.entries(event.excused)) {
       this.excused.set(label, (this.excused.get(label) ?? 0) + count);
     }
+    for (const { pattern, during } of findings.flatMap(
+      ({ ignore, known }) => (known === undefined && ignore) || [],
+    ))
+      this.ignorable.set(pattern, new Set([...(this.ignorable.get(pattern) ?? []), ...during]));
+    if (event.overlapMs !== undefined && event.overlapMs >= (this.longestOverlap?.ms ?? 0))
+      this.longestOverlap = { ms: event.overlapMs, iteration };
     if (event.type === "phase") return;
+    if (result === "skip" && event.reason) this.skipReasons.set(event.test, event.reason);
     this.iterations++;
     if (event.retired) this.retired.add(event.test);
     if (result === "pass") this.counts.passed++;

@@ -8,6 +8,7 @@ import { isMap, oneOf, timeLimit } from "../system/schema-parts.js";
 import type { Expected, ExpectOptions, Node, OwedLine, Signals, TestContext } from "../system/test-api.js";
 import { act, argument, NotApplicable } from "./acting.js";
 import { lacksSignal, whyAuditDoesNotApply } from "./applicability.js";
+import { assertionFinding } from "./assertions.js";
 import { checkpoint } from "./checkpoint.js";
 import { drawingFor } from "./drawing.js";
 import type { Episode } from "./episode.js";
@@ -122,6 +123,9 @@ export function createContext({ episode, prefix, targets, audits }: TestScope): 
     checkpoint: () => episode.track(checkpoint(episode, audits.splice(0))),
     skip(reason) {
       throw new NotApplicable(String(reason), false);
+    },
+    fail(message, ...details) {
+      throw episode.fail(assertionFinding(new Error(String(message)), details.map(String)));
     },
     heal: () => episode.track(heal(episode)),
     addNode: async (role = roles[0]) =>

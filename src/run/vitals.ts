@@ -4,7 +4,7 @@ import type { Space } from "../cluster/free-space.js";
 import { isShortOfRoom, parseSpace, spaceScript } from "../cluster/free-space.js";
 import type { Node } from "../cluster/node.js";
 import type { ProcessInfo } from "../cluster/processes.js";
-import { listingScript, mustExec, parseListing } from "../cluster/processes.js";
+import { listingScript, mustExec, parseListing, parseProcesses } from "../cluster/processes.js";
 import { formatSize } from "../size.js";
 import type { VitalAudit } from "../system/model.js";
 import { roleOf } from "../system/model.js";
@@ -18,6 +18,8 @@ const [LEAK_BYTES, LEAK_DESCRIPTORS] = [64e6, 32];
 
 interface Vitals {
   readonly programs: readonly ProcessInfo[];
+  /** With those that have ended and have not been reaped. */
+  readonly processes: readonly ProcessInfo[];
   readonly disk?: Space;
   readonly cores: readonly string[];
 }
@@ -48,6 +50,7 @@ ${coresScript(node.machine, own)}`;
   if (output === undefined) return undefined;
   return {
     programs: parseListing(output),
+    processes: parseProcesses(output),
     disk: parseSpace(output),
     cores: parseCores(output),
   };
@@ -56,7 +59,7 @@ ${coresScript(node.machine, own)}`;
 function leakOf(
   node: Node,
   { programs }: Vitals,
-  { rig: { cluster, topology, traffic } }: Episode,
+  { rig: { cluster, topology, traffics } }: Episode,
 ): string | undefined {
   // A node rightly holds more for more peers, so only readings with the same peers are compared.
   if (programs.length === 0 || topology.mainSide.length < cluster.nodes.length) return undefined;
@@ -72,7 +75,7 @@ function leakOf(
     chart.descriptors.add(total("descriptors")),
   ];
   // A workload keeps adding data, which a node rightly holds.
-  if (memory && !traffic)
+  if (memory && traffics.length === 0)
     return `the memory of ${node.name} keeps growing: ${memory.map(formatSize).join(", ")}`;
   return descriptors && `the open descriptors of ${node.name} keep growing: ${descriptors.join(", ")}`;
 }
@@ -111,6 +114,29 @@ async function disagreement(episode: Episode, node: Node, { programs }: Vitals):
   return why;
 }
 
+async function deadServer(node: Node, { processes }: Vitals, episode: Episode): Promise<string | undefined> {
+  const { servers, cluster } = episode.rig;
+  const isExcused = episode.harmed.has(node.name) || cluster.faults.involves("signal");
+  const death = servers.read(node, processes, isExcused);
+  if (death || isExcused || !servers.lacksServer(node)) return death;
+  const hasServer = async (): Promise<boolean> => {
+    const vitals = await takeVitals(episode, node);
+    servers.read(node, vitals?.processes ?? [], true);
+    return !vitals || !servers.lacksServer(node);
+  };
+  if (await pollNodes(episode, hasServer, episode.limits.audit)) return undefined;
+  return `the server of ${node.name} has exited, and its wrapper lives on`;
+}
+
+/** A first look at the nodes' processes, as soon as they are ready. */
+export async function noteServers(episode: Episode): Promise<void> {
+  const { system, topology, servers } = episode.rig;
+  if (!system.audits.some(({ vital, skip }) => vital === "server-alive" && !skip)) return;
+  const note = async (node: Node): Promise<unknown> =>
+    servers.read(node, (await takeVitals(episode, node))?.processes ?? [], true);
+  await Promise.all(topology.running.map(note));
+}
+
 type Check = (
   node: Node,
   vitals: Vitals,
@@ -119,6 +145,7 @@ type Check = (
 
 const CHECKS: Readonly<Record<VitalAudit, Check>> = {
   "node-state": (node, vitals, episode) => disagreement(episode, node, vitals),
+  "server-alive": deadServer,
   "free-disk": (node, { disk }, { rig }) =>
     disk && isShortOfRoom(disk) && !rig.cluster.faults.afflicts(node.name, "full-disk")
       ? `the folder of ${node.name} has ${formatSize(disk.freeBytes)} free of ${formatSize(disk.totalBytes)}`

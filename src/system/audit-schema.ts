@@ -9,6 +9,7 @@ import {
   callback,
   command,
   complain,
+  duration,
   each,
   either,
   flag,
@@ -130,9 +131,10 @@ export function auditSchema(system: Names): z.ZodType<Audit> {
     readsWithin: timeLimit.optional(),
     expect: rule.optional(),
     when: oneOf("a time for an audit", ["eventually", "always"]).optional(),
+    overlap: duration.optional(),
     needsQuorum: flag.default(false),
     timeout: timeLimit.optional(),
-  }).transform(({ timeout, writesWithin, readsWithin, golden, field, ...audit }, context): Audit => {
+  }).transform(({ timeout, overlap, writesWithin, readsWithin, golden, field, ...audit }, context): Audit => {
     const { run, probe, expect = "all", when } = audit;
     const withinMs = writesWithin ?? readsWithin;
     const questions = [run, probe, golden, field, writesWithin, readsWithin];
@@ -152,7 +154,8 @@ export function auditSchema(system: Names): z.ZodType<Audit> {
       run: run ?? golden,
       expect,
       service: withinMs ? { calls: writesWithin ? "writes" : "reads", withinMs } : undefined,
-      when: when ?? (expect === "at-most-one" ? "always" : "eventually"),
+      when: when ?? (expect === "at-most-one" ? "always" : undefined),
+      overlapMs: overlap,
       timeoutMs: timeout,
       ...(field && { ...field, validates: true }),
     };

@@ -1,7 +1,6 @@
 import { basename, dirname, resolve } from "node:path";
 import type { BackendName } from "../cluster/backend.js";
 import { UsageError } from "../errors.js";
-import { DEFAULT_OH_DARN } from "../log/oh-darn.js";
 import { suggest } from "../spelling.js";
 import type { AuditTools } from "./audit-schema.js";
 import { adjustBank, loadBank, loadWorkloads, readSource } from "./bank.js";
@@ -58,19 +57,22 @@ function fuzzedOf({ settings }: Description, set: Overrides["set"] = {}): System
   );
 }
 
-function chooseWorkload(
+/** All of them run, unless the user or the description chooses. */
+function chooseWorkloads(
   source: Source,
-  description: Description,
+  { workload: written, settings }: Description,
   workloads: readonly Workload[],
   asked: string | undefined,
-): Workload | undefined {
+): readonly Workload[] {
   const names = [...workloads.map(({ name }) => name), NO_WORKLOAD];
   const whyNot = (name: string): string => `"${name}", which is not a workload. ${suggest(name, names)}`;
-  const { workload: written = NO_WORKLOAD, settings } = description;
-  if (!names.includes(written)) refuse(source, [{ path: ["workload"], message: `is ${whyNot(written)}` }]);
-  if (asked !== undefined && !names.includes(asked) && !Object.hasOwn(settings, "workload"))
+  if (written !== undefined && !names.includes(written))
+    refuse(source, [{ path: ["workload"], message: `is ${whyNot(written)}` }]);
+  const isWorkload = asked !== undefined && names.includes(asked);
+  if (asked !== undefined && !isWorkload && !Object.hasOwn(settings, "workload"))
     throw new UsageError(`--set workload names ${whyNot(asked)}`);
-  return workloads.find(({ name }) => name === (asked ?? written));
+  const chosen = isWorkload ? asked : written;
+  return workloads.filter(({ name }) => name === (chosen ?? name));
 }
 
 /** Reads and checks a description with its tests and audits. `name` is as on the command line. */
@@ -112,13 +114,15 @@ export async function systemOf(
     aliases: description.aliases,
     settings: resolveSettings(description, set),
     workloads,
-    workload: chooseWorkload(source, description, workloads, asked),
+    chosenWorkloads: chooseWorkloads(source, description, workloads, asked),
     fuzzed: fuzzedOf(description, overrides.set),
     speeds: overrides.speeds ?? description.speeds,
-    ohDarn: description.ohDarn ?? DEFAULT_OH_DARN,
+    ohDarn: description.ohDarn,
+    defaultOhDarn: description.defaultOhDarn,
     quietMs: quiet,
     aftermathMs: description.aftermath ?? AFTERMATH_IN_QUIETS * quiet,
     holdMs: description.hold,
+    overlapMs: description.overlap,
     gapMs: description.gaps,
     limits: { ...DEFAULT_LIMITS, ...description.timeout },
     ...adjustBank(

@@ -41,6 +41,7 @@ export type Speeds = (typeof SPEEDS)[number];
 /** The standing audits that look at a node's machine, and so are no files of `audits/`. */
 export const VITAL_AUDITS = {
   "node-state": "Each node's state is what the controller believes.",
+  "server-alive": "No server has died behind a wrapper that lives on.",
   "free-disk": "Each node's folder has room left.",
   "core-files": "No process has left a core file.",
   growth: "No node's memory or descriptors grow through the run.",
@@ -74,7 +75,7 @@ export interface SignalProbe {
   readonly answer?: RegexTemplate;
 }
 
-export interface WrittenSignal extends RegexTemplate, Pick<Pattern, "program" | "severity"> {
+export interface WrittenSignal extends RegexTemplate, Pick<Pattern, "program" | "severity" | "level"> {
   readonly fields?: Readonly<Record<string, RegexTemplate>>;
   readonly needsQuorum: boolean;
   /** For `peerUp`: it is logged only for a peer whose loss was. */
@@ -95,14 +96,18 @@ export function templatesOf(signal: Omit<WrittenSignal, "by">): string[] {
   return [...regexes.map(({ template }) => template), ...(probe ? [probe.question] : [])];
 }
 
+/** A kind of fault that is in force or is being recovered from, or the boot of the cluster. */
+export type Circumstance = FaultKind | "boot";
+
 export interface Ignore extends Pattern {
   readonly reason?: string;
-  readonly during?: readonly FaultKind[];
+  readonly during?: readonly Circumstance[];
   readonly test?: readonly string[];
 }
 
-/** A failure that does not turn a run red. It is named by its signature, or by a pattern for its message. */
+/** A failure that does not turn a run red. It is named by its signature, a pattern for its message, or its anomaly. */
 export interface Known {
+  readonly anomaly?: string;
   readonly reason: string;
   readonly signature?: string;
   readonly regex?: RegExp;
@@ -131,7 +136,9 @@ export interface Audit {
   /** Why the system leaves it out. */
   readonly skip?: string;
   readonly expect: AuditRule;
-  readonly when: "eventually" | "always";
+  /** Left unsaid, it must hold eventually, and a node that wakes must not be a second owner for long. */
+  readonly when?: "eventually" | "always";
+  readonly overlapMs?: number;
   readonly needsQuorum: boolean;
   readonly timeoutMs?: number;
 }
@@ -184,6 +191,8 @@ export interface Workload {
   readonly rate: number;
   readonly timeoutMs: number;
   readonly budget: Budget;
+  /** Whether retired keys are read again. */
+  readonly reread: boolean;
 }
 
 export interface List {
@@ -259,9 +268,13 @@ export interface System extends Vocabulary {
   readonly fuzzed: Readonly<Record<string, Fuzzed>>;
   readonly speeds: Speeds;
   readonly holdMs: number;
+  /** How long two nodes may both lead or own, just after one of them has woken. */
+  readonly overlapMs: number;
   readonly gapMs: number;
   readonly aftermathMs: number;
+  /** The description's own patterns, and whether errors and crash reports count beside them. */
   readonly ohDarn: readonly Pattern[];
+  readonly defaultOhDarn: boolean;
   readonly ignore: readonly Ignore[];
   readonly known: readonly Known[];
   readonly chatter: readonly Pattern[];
@@ -270,8 +283,8 @@ export interface System extends Vocabulary {
   readonly audits: readonly Audit[];
   readonly tests: readonly Test[];
   readonly workloads: readonly Workload[];
-  /** The one that was chosen. */
-  readonly workload?: Workload;
+  /** Those of them that run. */
+  readonly chosenWorkloads: readonly Workload[];
 }
 
 export function hasSignal(system: System, name: SignalName): boolean {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { FAULT_KINDS } from "../cluster/backend.js";
+import { ANOMALIES } from "../history/anomalies.js";
 import type { Pattern } from "../log/pattern.js";
 import { ANYTHING, invalidRegex } from "../log/pattern.js";
 import { SEVERITIES } from "../log/record.js";
@@ -38,6 +39,16 @@ const severity = either(
   oneOf("a severity", SEVERITIES).transform((name) => SEVERITIES.indexOf(name)),
 );
 
+const LEVEL_NAMES = {
+  ...Object.fromEntries(SEVERITIES.map((name, at) => [name, at])),
+  fatal: 2,
+  error: 3,
+  warn: 4,
+};
+const level = oneOf("a level", Object.keys(LEVEL_NAMES)).transform((name): number =>
+  Reflect.get(LEVEL_NAMES, name),
+);
+
 const OPTION = "an option of a pattern";
 const options = {
   pattern: regexText.optional(),
@@ -45,6 +56,7 @@ const options = {
   ignoreCase: flag.optional(),
   program: words.optional(),
   severity: severity.optional(),
+  level: level.optional(),
 };
 const onNodes = { nodes: listOf(words).optional() };
 
@@ -56,7 +68,7 @@ function regexesOf<T>(
   context: z.RefinementCtx,
   make: (regex: RegexTemplate, path: string[]) => T,
 ): { main: T; fields?: Record<string, T> } {
-  const { pattern, fields = {}, ignoreCase, program, severity } = written;
+  const { pattern, fields = {}, ignoreCase, program, severity, level } = written;
   const one = ({ source, flags: own }: RegexText, path: string[]): T => {
     const flags = ignoreCase && !own.includes("i") ? `${own}i` : own;
     try {
@@ -71,7 +83,7 @@ function regexesOf<T>(
     return make({ template: source, flags }, path);
   };
   const made = Object.entries(fields).map(([path, field]) => [path, one(field, ["fields", path])]);
-  if (!pattern && made.length === 0 && program === undefined && severity === undefined)
+  if (!pattern && made.length === 0 && [program, severity, level].every((one) => one === undefined))
     complain(context, "is required.", ["pattern"]);
   return {
     main: one(pattern ?? ANYTHING, ["pattern"]),
@@ -108,7 +120,7 @@ export const ignoreSchema: z.ZodType<Ignore> = shorthand(
     ...options,
     ...onNodes,
     reason: words.optional(),
-    during: listOf(oneOf("a kind of fault", FAULT_KINDS)).optional(),
+    during: listOf(oneOf("a kind of fault, or boot", [...FAULT_KINDS, "boot"])).optional(),
     test: listOf(words).optional(),
   }).transform(fixed),
 );
@@ -121,9 +133,9 @@ export const signalSchema: z.ZodType<WrittenSignal> = shorthand(
     onlyAfterLoss: flag.default(false),
     by: words.optional(),
   }).transform((written, context) => {
-    const { program, severity, needsQuorum, onlyAfterLoss, by } = written;
+    const { program, severity, level, needsQuorum, onlyAfterLoss, by } = written;
     const { main, fields } = regexesOf(written, context, (regex) => regex);
-    return { ...main, fields, program, severity, needsQuorum, onlyAfterLoss, by };
+    return { ...main, fields, program, severity, level, needsQuorum, onlyAfterLoss, by };
   }),
 );
 
@@ -132,11 +144,12 @@ const plainRegex = regexText.transform((pattern, context) => fixed({ pattern }, 
 export const knownSchema: z.ZodType<Known> = keys("a key of a known failure", {
   signature: words.optional(),
   pattern: plainRegex.optional(),
+  anomaly: oneOf("an anomaly", ANOMALIES).optional(),
   reason: words,
   test: listOf(words).optional(),
 }).transform(({ pattern: regex, signature, ...rest }, context) =>
-  (regex === undefined) === (signature === undefined)
-    ? complain(context, "needs either signature or pattern.")
+  (regex && signature !== undefined) || (regex ?? signature ?? rest.anomaly) === undefined
+    ? complain(context, "needs either signature or pattern, or an anomaly.")
     : { ...rest, regex, signature: signature?.replace(/\s+/g, " ").trim() },
 );
 

@@ -1,10 +1,19 @@
 // What users write, in TypeScript or in YAML. docs/systems.md is the reference.
 
-import type { BackendName, FaultKind } from "../cluster/backend.js";
+import type { BackendName } from "../cluster/backend.js";
 import type { ClusterView, Quorum } from "../cluster/cluster-view.js";
 import type { SEVERITIES } from "../log/record.js";
 import type { GoldenWish } from "./audit-schema.js";
-import type { AUDIT_RULES, LimitName, Need, PlacementRule, ProbeName, SignalName, Speeds } from "./model.js";
+import type {
+  AUDIT_RULES,
+  Circumstance,
+  LimitName,
+  Need,
+  PlacementRule,
+  ProbeName,
+  SignalName,
+  Speeds,
+} from "./model.js";
 import type { AuditFunction, TestContext } from "./test-api.js";
 import type { WorkloadSpec } from "./workload-api.js";
 
@@ -18,7 +27,7 @@ export type Size = string;
 export type Command = string | readonly string[];
 
 export interface PatternOptions {
-  /** It can be left out where `fields`, `program` or `severity` says enough. */
+  /** It can be left out where `fields`, `program`, `severity` or `level` says enough. */
   readonly pattern?: string | RegExp;
   /** Only lines that are JSON objects, whose fields at these paths match. */
   readonly fields?: Readonly<Record<string, string | RegExp>>;
@@ -27,6 +36,8 @@ export interface PatternOptions {
   readonly program?: string;
   /** Only lines at least this severe. */
   readonly severity?: (typeof SEVERITIES)[number] | number;
+  /** Only lines of at least this level, as their text or their syslog severity gives it. */
+  readonly level?: (typeof SEVERITIES)[number] | "fatal" | "error" | "warn";
 }
 
 /** A regular expression, alone or with options. */
@@ -39,8 +50,8 @@ interface OnNodes {
 export type IgnoreSpec = PatternSpec<
   OnNodes & {
     readonly reason?: string;
-    /** Only while a fault of this kind is held, and in the recovery from it. */
-    readonly during?: FaultKind | readonly FaultKind[];
+    /** Only while a fault of this kind is held, and in the recovery from it; or while the cluster boots. */
+    readonly during?: Circumstance | readonly Circumstance[];
     /** Only in this test. */
     readonly test?: string | readonly string[];
   }
@@ -74,6 +85,8 @@ export interface AuditSpec {
   /** Ask only the nodes of these roles. */
   readonly roles?: readonly string[];
   readonly when?: "eventually" | "always";
+  /** In place of the system's `overlap`. */
+  readonly overlap?: Duration;
   readonly needsQuorum?: boolean;
   readonly timeout?: Duration;
 }
@@ -227,14 +240,17 @@ export interface SystemSpec extends NodeSpec {
       ({ readonly pattern: string | RegExp } | { readonly run: Command }) & { readonly role?: string }
     >
   >;
-  /** Lines that fail a test, in place of `ERROR:`, `crit:`, `fatal:` and `panic:`. */
+  /** Lines that fail a test, beside errors and crash reports. */
   readonly ohDarn?: readonly PatternSpec<OnNodes>[];
+  /** With `false`, errors and crash reports fail a test only if `ohDarn` matches them. */
+  readonly defaultOhDarn?: boolean;
   /** Oh Darn lines that are excused. */
   readonly ignore?: readonly IgnoreSpec[];
   /** Failures that are counted and shown, and do not turn the run red. */
   readonly known?: readonly ({ readonly reason: string; readonly test?: string | readonly string[] } & (
     | { readonly signature: string }
     | { readonly pattern: string | RegExp }
+    | { readonly anomaly: string }
   ))[];
   /** Lines that a cluster at rest goes on logging. */
   readonly chatter?: readonly PatternSpec<OnNodes>[];
@@ -244,6 +260,8 @@ export interface SystemSpec extends NodeSpec {
   readonly aftermath?: Duration;
   /** How long to hold a fault that owes no line: about what the system takes to notice one. */
   readonly hold?: Duration;
+  /** How long two nodes may both lead or own just after a start, a resume or a heal. By default, a second. */
+  readonly overlap?: Duration;
   /** The longest gap that is drawn after an action. */
   readonly gaps?: Duration;
   /** With `mixed`, some nodes are slowed, as the seed draws. */
@@ -257,7 +275,7 @@ export interface SystemSpec extends NodeSpec {
       {
         readonly weight?: number;
         readonly include?: boolean;
-        readonly skip?: string;
+        readonly skip?: string | boolean;
         readonly rebuildAfter?: boolean;
       }
     >
@@ -268,7 +286,7 @@ export interface SystemSpec extends NodeSpec {
   readonly tests?: readonly TestSpec[];
   /** Clients whose calls are recorded and checked. */
   readonly workloads?: readonly WorkloadSpec[];
-  /** The workload that runs, unless `--set workload=NAME` chooses another. */
+  /** The only workload that runs, or `none`. By default all do. `--set workload=NAME` has the last word. */
   readonly workload?: string;
 }
 

@@ -75,7 +75,15 @@ const fact: z.ZodType<Fact> = keys("a key of a fact", {
 const adjustment = keys("a way to adjust the bank", {
   weight: weight.optional(),
   include: flag.optional(),
-  skip: words.optional(),
+  skip: words
+    .transform((why) =>
+      /^(?:false|no|off)$/i.test(why)
+        ? undefined
+        : /^(?:true|yes|on)$/i.test(why)
+          ? "the description skips it"
+          : why,
+    )
+    .optional(),
   rebuildAfter: flag.optional(),
 });
 
@@ -96,13 +104,15 @@ export const systemSchema = keys("a key of a system", {
   lists: z.record(placeholderName, list).default({}),
   settings: z.record(placeholderName, setting).default({}),
   facts: z.record(placeholderName, fact).default({}),
-  ohDarn: listOf(patternSchema).optional(),
+  ohDarn: listOf(patternSchema).default([]),
+  defaultOhDarn: flag.default(true),
   ignore: listOf(ignoreSchema).default([]),
   known: listOf(knownSchema).default([]),
   chatter: listOf(patternSchema).default([]),
   quiet: duration.default(500),
   aftermath: duration.optional(),
   hold: duration.default(2000),
+  overlap: duration.default(1000),
   gaps: duration.default(100),
   speeds: speedsName.default("equal"),
   timeout: limitsSchema.default({}),

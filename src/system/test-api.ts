@@ -155,6 +155,8 @@ export interface TestContext {
   heal(): Promise<void>;
   /** Ends a test that turns out to show nothing here, so that it does not count as a pass. */
   skip(reason: string): never;
+  /** Fails the test on something that it saw. A failed assertion of `node:assert` does the same. */
+  fail(message: string, ...details: readonly string[]): never;
   /** Adds a member of a role, by default the first. It is down, and its first start runs `join`. */
   addNode(role?: string): Promise<Node>;
   /** Settles, audits and flushes now, as a test does before it heals a fault that it holds. */

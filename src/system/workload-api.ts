@@ -45,6 +45,8 @@ interface WorkloadBasics {
   readonly rate?: number;
   /** After so long, a call's outcome is unknown. */
   readonly timeout?: Duration;
+  /** Whether keys that were retired are read again later. By default they are, if the workload has a type. */
+  readonly reread?: boolean;
   /** What one check may take. */
   readonly budget?: { readonly time?: Duration; readonly memory?: string };
 }

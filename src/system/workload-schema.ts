@@ -10,6 +10,7 @@ import {
   callback,
   command,
   complain,
+  flag,
   identifier,
   keys,
   listOf,
@@ -63,11 +64,14 @@ export function workloadSchema(system: Names): z.ZodType<UnplacedWorkload> {
     clients: wholeNumber(1, MAX_CLIENTS).default(2),
     rate: wholeNumber(1, MAX_RATE).default(100),
     timeout: timeLimit.default(1000),
+    reread: flag.optional(),
     budget: keys("a budget", { time: timeLimit.optional(), memory: size.optional() }).default({}),
   }).transform(({ timeout, budget, model, ...given }, context) => {
     const { type, client, commands, generate } = given;
     const workload: UnplacedWorkload = {
       ...given,
+      // The read of a model that the user wrote may change something.
+      reread: given.reread ?? type !== undefined,
       hasModel: model !== undefined,
       timeoutMs: timeout,
       budget: { ms: budget.time ?? DEFAULT_BUDGET.ms, bytes: budget.memory ?? DEFAULT_BUDGET.bytes },

@@ -100,7 +100,7 @@ export class Chronicle {
       this.conditions = { speeds: event.speeds, settings: event.settings };
     else if (event.type === "begin")
       [this.standing, this.deeds, this.lines, this.sightedAt] = [this.now, [], [], undefined];
-    else if (event.type === "sighting") this.sightedAt ??= time;
+    else if (event.type === "sighting") this.addSighting(time - (event.agoMs ?? 0));
     else if (event.type === "lines") this.addLines(event);
     else if (event.type === "action" && !UNTOLD.includes(event.action))
       this.deeds.push({ action: event.action, node: event.node, time, isLate: this.sightedAt !== undefined });
@@ -113,6 +113,13 @@ export class Chronicle {
       this.last.after.signatures.push(...signaturesOf(event));
     }
     return undefined;
+  }
+
+  /** A record is reported once it is whole, so some of the actions before its report came after it began. */
+  private addSighting(time: number): void {
+    if (this.sightedAt !== undefined) return;
+    this.sightedAt = time;
+    this.deeds = this.deeds.map((deed) => ({ ...deed, isLate: deed.time > time }));
   }
 
   private addLines({ since, firstId, templates, seen }: LinesEvent): void {

@@ -132,16 +132,9 @@ test("retries are chatter, and errors are left for the user to decide on", async
     "[ERR] no route",
     ...Array(4).fill(`will dial ${event.peer} again soon`),
   ];
-  const { keys, undecided, errorLines } = await lessonFrom({ misses });
+  const { keys, undecided } = await lessonFrom({ misses });
   assert.deepEqual(keys.chatter, [String.raw`will dial \S+ again soon`]);
-  assert.deepEqual(undecided, ["error: disk is slow"]);
-  assert.deepEqual(
-    errorLines.map(({ isOhDarn, mark }) => [isOhDarn, mark]),
-    [
-      [true, undefined],
-      [false, "[ERR]"],
-    ],
-  );
+  assert.deepEqual(undecided, ["error: disk is slow", String.raw`ERR\] no route`]);
   assert.equal(keys.ignore, undefined);
   const own = await lessonFrom(
     { misses },

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
 import { LineWriter } from "../../src/log/line-writer.js";
-import { DEFAULT_OH_DARN, WaryPatterns } from "../../src/log/oh-darn.js";
+import { ohDarnPatterns, WaryPatterns } from "../../src/log/oh-darn.js";
 import { SyslogReceiver, unpadded } from "../../src/log/receiver.js";
 import { LogRecord, MAX_RECORD_BYTES } from "../../src/log/record.js";
 import { logLine } from "../../src/log/text.js";
@@ -36,7 +36,7 @@ function recordsOf(stream, pieceSize = Number.POSITIVE_INFINITY) {
 
 const messagesOf = (...args) => recordsOf(...args).map(({ message }) => message);
 const isOhDarn = ({ raw, severity, lead }) =>
-  new WaryPatterns(DEFAULT_OH_DARN).find(record(raw, { severity, lead })) !== undefined;
+  new WaryPatterns(ohDarnPatterns([], true)).find(record(raw, { severity, lead })) !== undefined;
 
 test("messages come out the same however they are framed and split", () => {
   const text = fc.string({ unit: fc.constantFrom(..."ab 1<>[]:é日🐒") }).map((rest) => `m${rest}`);

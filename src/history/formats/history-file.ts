@@ -57,7 +57,7 @@ function fitted(operation: Operation, line: number, model: ModelName | undefined
 /** Our own format, an EDN history or a text log, told apart by how it opens. Without `model`, any function will do. */
 export function parseHistory(text: string, model: ModelName | undefined): History {
   if (OPENS_JSON.test(text))
-    return { clock: "time", operations: readOwnFormat(text, (one, line) => fitted(one, line, model)) };
+    return { clock: "time", operations: readOwnFormat(text, model, (one, line) => fitted(one, line, model)) };
   const opening = text
     .slice(0, 100_000)
     .replace(/^\s*;.*/gm, "")

@@ -17,8 +17,6 @@ interface Entry {
   readonly f?: unknown;
   readonly key?: unknown;
   readonly value?: unknown;
-  readonly error?: unknown;
-  readonly exception?: unknown;
 }
 
 /** Maps one after another, or in one vector. */
@@ -50,30 +48,20 @@ export function logEntries(text: string): Entry[] {
       throw new BadLine(line, "expected a process, a type, a function and a value");
     if (!type || process === ":nemesis") return [];
     const reader = new EdnReader(rest, line);
-    return { line, process: Number(process), type, f, value: reader.read(), error: reader.peek() };
+    return { line, process: Number(process), type, f, value: reader.read() };
   });
 }
 
-function completed(
-  call: Operation,
-  { type, f, value, error, exception, line }: Entry,
-  end: number,
-): Operation {
+function completed(call: Operation, { type, f, value, line }: Entry, end: number): Operation {
   if (f !== call.f)
     throw new BadLine(
       line,
       `process ${call.client} completes ${f}, but called ${call.f} on line ${Math.floor(call.start)}`,
     );
   if (type === "info") return { ...call, end };
-  if (call.f !== "cas")
-    return type === "ok"
-      ? { ...call, end, outcome: "ok", result: value }
-      : { ...call, end, outcome: "failed" };
-  // A compare-and-set that fails with no error has run, and found another value.
-  const hasRun = type === "ok" || ((error ?? exception ?? null) === null && Array.isArray(value));
-  return hasRun
-    ? { ...call, end, outcome: "ok", result: type === "ok" }
-    : { ...call, end, outcome: "failed" };
+  // `:fail` says only that the call took no effect. For a compare-and-set, it does not say that the value differed.
+  if (type === "fail") return { ...call, end, outcome: "failed" };
+  return { ...call, end, outcome: "ok", result: call.f === "cas" || value };
 }
 
 /** With Jepsen's independent keys, each value is `[key value]`. That shows in a read, which else has none. */

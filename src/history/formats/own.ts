@@ -5,7 +5,7 @@ import { BadLine } from "./edn.js";
 
 const HISTORY_FORMAT = 1;
 
-const headingSchema = z.object({ format: z.number() });
+const headingSchema = z.object({ format: z.number(), model: z.string().optional() });
 const operationSchema = z
   .object({
     key: z.union([z.string(), z.number()]).default("").transform(String),
@@ -27,30 +27,38 @@ export function historyText(operations: readonly Operation[], model: string | un
     .join("");
 }
 
-/** `each` hears of each operation with its line. */
+/** `each` hears of each operation with its line. Where several workloads share a file, only those of `model` are read. */
 export function readOwnFormat(
   text: string,
+  model: string | undefined,
   each: (operation: Operation, line: number) => Operation,
 ): Operation[] {
-  return text.split("\n").flatMap((row, at) => {
+  const read: { operation: Operation; line: number; heading: string | undefined }[] = [];
+  let heading: string | undefined;
+  for (const [at, row] of text.split("\n").entries()) {
     const line = at + 1;
-    if (row.trim() === "") return [];
+    if (row.trim() === "") continue;
     let data: unknown;
     try {
       data = JSON.parse(row.trim());
     } catch {
       throw new BadLine(line, "this line is not a whole JSON object");
     }
-    const format = Object(data).f === undefined ? headingSchema.safeParse(data).data?.format : undefined;
-    if (format !== undefined && format > HISTORY_FORMAT)
-      throw new BadLine(line, `format ${format} needs a later release of Fuzzy Monkey`);
-    if (format !== undefined) return [];
+    const piece = Object(data).f === undefined ? headingSchema.safeParse(data).data : undefined;
+    if (piece && piece.format > HISTORY_FORMAT)
+      throw new BadLine(line, `format ${piece.format} needs a later release of Fuzzy Monkey`);
+    if (piece) {
+      heading = piece.model;
+      continue;
+    }
     const { data: operation, error } = operationSchema.safeParse(data);
     if (!operation)
       throw new BadLine(
         line,
         `${error.issues[0]?.path.join(".") || "the operation"}: ${error.issues[0]?.message}`,
       );
-    return each(operation, line);
-  });
+    read.push({ operation, line, heading });
+  }
+  const ofModel = read.filter((one) => one.heading === model);
+  return (ofModel.length > 0 ? ofModel : read).map(({ operation, line }) => each(operation, line));
 }

@@ -3,13 +3,13 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { suggest } from "../../spelling.js";
+import type { EnvReading } from "../../system/env-file.js";
+import { parseEnvFile } from "../../system/env-file.js";
+import { BadValue, interpolate } from "../../system/interpolation.js";
 import { isMap, words } from "../../system/schema-parts.js";
 import type { Path, Source } from "../../system/source.js";
 import { parseSource, refuse } from "../../system/source.js";
 import { parseYaml, readText } from "../../system/yaml-source.js";
-import type { EnvReading } from "./env-file.js";
-import { parseEnvFile } from "./env-file.js";
-import { BadValue, interpolate } from "./interpolation.js";
 import type { Service } from "./service-schema.js";
 import { serviceSchema } from "./service-schema.js";
 

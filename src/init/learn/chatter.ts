@@ -1,4 +1,4 @@
-import { phrasesOf } from "./phrases.js";
+import { phrasesOf } from "../../log/phrases.js";
 import type { Stretch, Study } from "./study.js";
 import { isOutage } from "./study.js";
 

@@ -1,7 +1,8 @@
 // Some systems call a node by an id of their own making, which then has to be learnt as a fact.
+
+import { phrasesAbout } from "../../log/phrases.js";
 import type { LogRecord } from "../../log/record.js";
 import { BoundedRegex } from "../../log/regex/bounded.js";
-import { phrasesAbout } from "./phrases.js";
 import type { Study, Subject } from "./study.js";
 
 /** Long enough to be nothing else, with both letters and digits as a rule. */

@@ -1,4 +1,4 @@
-import { mentions, phrasesOf } from "./phrases.js";
+import { mentions, phrasesOf } from "../../log/phrases.js";
 import type { Candidate, Study } from "./study.js";
 import { isOutage, matcherOf, ranked, subjectsOf } from "./study.js";
 import { clarity } from "./vocabulary.js";

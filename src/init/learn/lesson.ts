@@ -19,8 +19,7 @@ import { Notebook } from "./notebook.js";
 import { proposeSignals, proposeTimeout } from "./proposals.js";
 import type { Study } from "./study.js";
 
-const SILENCE =
-  "no node logged anything. Have it log to its output, or name its file under logFiles. Only Docker nodes have their own /dev/log.";
+const SILENCE = "no node logged anything. Have it log to its output, or name its file under logFiles.";
 const FORKS = "A daemon that forks must be told to stay in the foreground, or be given a status command.";
 
 /** A system whose signals are to be learnt. */
@@ -47,7 +46,11 @@ export interface Findings extends Study {
 async function conduct({ system, guessed }: Pupil, { signal, onProgress }: Onlooker): Promise<Findings> {
   const cluster = new Cluster(await createBackend(system.backend));
   // Lines are only gathered here, so none is ruled on.
-  const rig = assembleRig({ ...system, ohDarn: [], workload: undefined }, cluster, pino({ enabled: false }));
+  const rig = assembleRig(
+    { ...system, ohDarn: [], defaultOhDarn: false, chosenWorkloads: [] },
+    cluster,
+    pino({ enabled: false }),
+  );
   const episode = new Episode(rig, new IterationDraws(new SeededDraws("learn"), 0, "boot"), signal);
   rig.episode = episode;
   const notebook = new Notebook(rig);
@@ -109,7 +112,7 @@ export function lessonOf(findings: Findings, pupil: Pupil): Lesson {
   const timeout = data.timeout === undefined ? proposeTimeout(findings, system) : [];
   return {
     entries: [...facts, ...signals, ...chatterEntries(findings, pupil), ...timeout],
-    undecided: errorLines.flatMap(({ isOhDarn, pattern }) => (isOhDarn ? pattern : [])),
+    undecided: errorLines.map(({ pattern }) => pattern),
     errorLines,
     notes: [
       ...(findings.stretches.every(({ lines }) => lines.length === 0) ? [SILENCE] : []),

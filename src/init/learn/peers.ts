@@ -1,5 +1,5 @@
+import { phrasesAbout } from "../../log/phrases.js";
 import type { LogRecord } from "../../log/record.js";
-import { phrasesAbout } from "./phrases.js";
 import type { Stretch, Study, Subject } from "./study.js";
 import { isOutage, matcherOf, ranked, subjectsOf } from "./study.js";
 import { clarity } from "./vocabulary.js";

@@ -29,12 +29,6 @@ function listing(heading: string, lines: readonly ErrorLine[]): string[] {
 }
 
 export function lessonLines({ entries, errorLines }: Lesson): string[] {
-  const unseen = errorLines.filter(({ isOhDarn }) => !isOhDarn);
-  const marks = [...new Set(unseen.flatMap(({ mark }) => mark?.replace(/[[\]|]/g, "\\$&") ?? []))];
-  const advice =
-    marks.length > 0
-      ? ` To catch others like them, put /${marks.join("|")}/ under ohDarn, and these under ignore.`
-      : "";
   const shown = (value: unknown): string =>
     typeof value === "string" ? value : JSON.stringify(value).replaceAll("\\\\", "\\");
   return [
@@ -43,11 +37,7 @@ export function lessonLines({ entries, errorLines }: Lesson): string[] {
     ...entries.map(({ path, value }) => `  ${path.join(".")}: ${shown(value)}`),
     ...listing(
       "Healthy recovery logged these Oh Darn lines. Each fails a run, until you take it out of its comment under ignore.",
-      errorLines.filter(({ isOhDarn }) => isOhDarn),
-    ),
-    ...listing(
-      `Healthy recovery logged these errors, which are no Oh Darn and fail no run.${advice}`,
-      unseen,
+      errorLines,
     ),
     "",
   ];

@@ -14,6 +14,7 @@ const EXPECTED: Readonly<Record<Finding["kind"], string>> = {
   exit: "A node exits only when it is told to, and then cleanly and in time.",
   "oh-darn": "No Oh Darn line.",
   history: "What the clients saw is consistent.",
+  assertion: "What the test asserts is true.",
   missing: "A line in the log.",
   order: "The lines come in the order given.",
   unsettled: "The cluster comes to rest.",

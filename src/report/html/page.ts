@@ -10,6 +10,7 @@ import type { Slowdown } from "../slowdown.js";
 import { driftsOf } from "../slowdown.js";
 import { describeRun, plural, VERDICT_WORDS } from "../wording.js";
 import { closeCallsSection } from "./close-calls.js";
+import { coverageSections, ignoreSections } from "./coverage.js";
 import { outagesSection } from "./outages.js";
 import { pairsSection } from "./pairs.js";
 import { particularsSection } from "./particulars.js";
@@ -23,6 +24,8 @@ const NAMES_IN_MENU: Readonly<Record<string, string>> = {
   failures: "Failures",
   troubles: "Troubles",
   known: "Known",
+  ignores: "Errors",
+  coverage: "Coverage",
   changes: "Changes",
   "close-calls": "Limits",
   pairs: "Pairs",
@@ -82,6 +85,8 @@ export function reportHtml(run: RecordedRun, comparison?: Comparison): string {
   const drifts = driftsOf(played);
   const sections = [
     ...problemSections(run, comparison),
+    ...ignoreSections(tally),
+    ...coverageSections(tally),
     ...(comparison ? [changesSection(run, comparison)] : []),
     ...(played.length > 0 ? [timelineSection(run)] : []),
     ...(tally.outages.size > 0 ? [outagesSection(run)] : []),

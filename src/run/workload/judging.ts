@@ -13,14 +13,16 @@ import type { Traffic } from "./traffic.js";
 
 const MAX_SEED = 2 ** 31;
 const FIRST_REREAD_MS = 50;
+/** So many retired keys are read again after each test, and at the end of the run. */
+export const OLD_KEYS = { afterTest: 8, atEnd: 1000 };
 
 function lastErrorOf({ lastError }: Traffic): string[] {
   return lastError ? [`the last error was: ${lastError}`] : [];
 }
 
 function findingsOf(violations: readonly Violation[]): Finding[] {
-  return accountsOf(violations, "time").map(({ message, details, operations }) => ({
-    ...{ kind: "history", message, details },
+  return accountsOf(violations, "time").map(({ anomaly, message, details, operations }) => ({
+    ...{ kind: "history", anomaly, message, details },
     calls: operations.map((one) => ({
       ...{ client: describeClient(one), call: describeCall(one), start: one.start },
       ...(one.outcome !== "unknown" && { end: one.end }),
@@ -29,20 +31,24 @@ function findingsOf(violations: readonly Violation[]): Finding[] {
   }));
 }
 
-export function startWorkload({ rig: { traffic }, draws }: Episode): void {
-  traffic?.start(draws.between("workload", "value", 0, MAX_SEED));
+export function startWorkloads({ rig: { traffics }, draws }: Episode): void {
+  for (const traffic of traffics) traffic.start(draws.between("workload", "value", 0, MAX_SEED));
 }
 
 /** Has the clients rest during `work`, if there are any. */
-export function withoutTraffic<T>({ rig: { traffic } }: Episode, work: () => Promise<T>): Promise<T> {
-  return traffic ? traffic.resting(work) : work();
+export function withoutTraffic<T>({ rig: { traffics } }: Episode, work: () => Promise<T>): Promise<T> {
+  return traffics.reduce((inner, traffic) => () => traffic.resting(inner), work)();
 }
 
 /** Those of these audits that bound an outage. Each waits for one that is not over, until it is or is too long. */
 export async function auditService(episode: Episode, audits: readonly Audit[]): Promise<void> {
-  const { traffic, topology, system } = episode.rig;
+  await Promise.all(episode.rig.traffics.map((traffic) => auditOutages(episode, traffic, audits)));
+}
+
+async function auditOutages(episode: Episode, traffic: Traffic, audits: readonly Audit[]): Promise<void> {
+  const { topology, system } = episode.rig;
   for (const audit of audits) {
-    if (!traffic?.isRunning || !audit.service || whyAuditDoesNotApply(audit, system)) continue;
+    if (!traffic.isRunning || !audit.service || whyAuditDoesNotApply(audit, system)) continue;
     const [{ availability, owed, keys }, { calls, withinMs }] = [traffic, audit.service];
     const isTooLong = (): boolean => availability.unservedMs(calls) > withinMs;
     const [key] = keys.open;
@@ -80,8 +86,21 @@ async function readBack(episode: Episode, { owed, keys, canRead }: Traffic): Pro
   }
 }
 
-function checkOpenKeys({ checker, keys }: Traffic): Promise<Judgement> {
-  return checker.check(keys.operations);
+/** A key that was right when it was retired, and is wrong now, has lost what was written. */
+async function checkOpenKeys({ checker, keys }: Traffic): Promise<Judgement> {
+  const old = new Set(keys.open.flatMap(({ name, past }) => (past.length > 0 ? name : [])));
+  const judgement = await checker.check(keys.operations);
+  if (judgement.verdict !== "invalid") return judgement;
+  const violations = judgement.violations.map((one): Violation => {
+    if (!old.has(one.key)) return one;
+    const note = ["this key was retired in an earlier test, and right until then", one.note]
+      .filter(Boolean)
+      .join("; ");
+    return one.sort === "order" || one.sort === "bounds"
+      ? { ...one, sort: "lost", count: 1, note }
+      : { ...one, note };
+  });
+  return { ...judgement, violations };
 }
 
 function violationsOf(judgement: Judgement): readonly Violation[] {
@@ -90,7 +109,8 @@ function violationsOf(judgement: Judgement): readonly Violation[] {
 
 /** What is wrong already, where the keys cannot be read once more. So no element counts as lost yet. */
 export async function historyFindings(traffic: Traffic): Promise<Finding[]> {
-  return findingsOf(violationsOf(await checkOpenKeys(traffic)).filter(({ sort }) => sort !== "lost"));
+  const mayShowLater = ({ sort }: Violation): boolean => sort === "lost" && traffic.workload.type === "set";
+  return findingsOf(violationsOf(await checkOpenKeys(traffic)).filter((one) => !mayShowLater(one)));
 }
 
 /** Reads and checks. A set need not show an element at once, so it is read again until it does or time is up. */
@@ -116,28 +136,53 @@ async function readAndCheck(
   });
 }
 
-/**
- * Checks what the clients have seen of each key that is still open, and retires those that are done with. So a failure
- * is charged to the test that shows it, and no more than one test's operations are held.
- */
-export async function judgeHistory(episode: Episode): Promise<void> {
-  const { traffic, topology } = episode.rig;
-  if (!traffic?.isRunning) return;
-  if (!topology.hasQuorum) {
+function unknown(episode: Episode, why: string, details: readonly string[] = []): Error {
+  return episode.trouble(new HarnessError(`the history is unknown, as ${why}`), details);
+}
+
+/** Clients that have never been served may be at fault themselves. Once they have, the cluster is. */
+function unavailable(episode: Episode, traffic: Traffic, what: string): Error {
+  const [why, details] = [`${what} in ${formatDuration(episode.limits.audit)}`, lastErrorOf(traffic)];
+  if (!traffic.hasWorked) return unknown(episode, why, details);
+  const message = `the cluster has a quorum and does not serve the workload ${traffic.workload.name}: ${why}`;
+  return episode.fail({ kind: "history", anomaly: "unavailable", message, details, timedOut: true });
+}
+
+async function awaitWrite(episode: Episode, traffic: Traffic): Promise<void> {
+  const isDone = (): boolean => traffic.availability.isServed("writes") || !traffic.isOwedService;
+  if (!(await poll(isDone, episode.limits.audit, episode.signal)))
+    throw unavailable(episode, traffic, "no write succeeded");
+}
+
+/** In the middle of a test: the side with the quorum must serve, unless a fault is held on its own nodes or links. */
+export async function requireService(episode: Episode): Promise<void> {
+  const { cluster, traffics } = episode.rig;
+  if (!cluster.faults.isDegraded) await Promise.all(traffics.map((traffic) => awaitWrite(episode, traffic)));
+}
+
+async function judgeWorkload(episode: Episode, traffic: Traffic, oldKeys: number): Promise<void> {
+  await awaitWrite(episode, traffic);
+  if (!traffic.isOwedService) {
     // Nothing need succeed now, and the keys stay open until there is a quorum.
     const findings = await unlessAborted(historyFindings(traffic), episode.signal);
     if (findings.length > 0) throw episode.fail(...findings);
     return;
   }
-  const unknown = (why: string, details: readonly string[] = []): Error =>
-    episode.trouble(new HarnessError(`the history is unknown, as ${why}`), details);
-  const limit = formatDuration(episode.limits.audit);
-  if (!(await poll(() => traffic.availability.isServed("writes"), episode.limits.audit, episode.signal)))
-    throw unknown(`no write succeeded in ${limit}`, lastErrorOf(traffic));
+  if (traffic.canRead) traffic.keys.reopen(oldKeys);
   const retired = traffic.keys.open.filter(({ isRetired }) => isRetired);
   const { judgement, wasRead } = await readAndCheck(episode, traffic);
-  if (!wasRead) throw unknown(`a key could not be read in ${limit}`, lastErrorOf(traffic));
+  if (!wasRead) throw unavailable(episode, traffic, "a key could not be read");
   if (judgement.verdict === "invalid") throw episode.fail(...findingsOf(judgement.violations));
-  if (judgement.verdict === "unknown") throw unknown(judgement.why);
+  if (judgement.verdict === "unknown") throw unknown(episode, judgement.why);
+  traffic.hasWorked = true;
   traffic.retire(retired.filter(({ underWay }) => underWay.size === 0));
+}
+
+/**
+ * Checks what the clients have seen of each key that is still open, and of some old ones, and retires those that are
+ * done with. So a failure is charged to the test that shows it, and no more than one test's operations are held.
+ */
+export async function judgeHistory(episode: Episode, oldKeys = OLD_KEYS.afterTest): Promise<void> {
+  const running = episode.rig.traffics.filter(({ isRunning }) => isRunning);
+  await Promise.all(running.map((traffic) => judgeWorkload(episode, traffic, oldKeys)));
 }

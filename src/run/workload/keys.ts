@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Operation } from "../../history/operation.js";
+import { KeyArchive } from "./key-archive.js";
 
 /** So many are in use at a time: few enough that clients meet on each. */
 const LIVE_KEYS = 3;
@@ -13,11 +14,19 @@ export class Key {
   isRetired = false;
   /** Each as it is recorded if it never ends. */
   readonly underWay = new Set<Operation>();
-  private readonly done: Operation[] = [];
   private readonly counts = { ok: 0, unknown: 0, failed: 0 };
   private lastNumber = 0;
 
-  constructor(readonly name: string) {}
+  private readonly done: Operation[];
+
+  /** `past` is given for a key that was done with, and is to be read again. */
+  constructor(
+    readonly name: string,
+    readonly past: readonly Operation[] = [],
+  ) {
+    this.done = [...past];
+    this.isRetired = past.length > 0;
+  }
 
   get operations(): Operation[] {
     return [...this.done, ...this.underWay];
@@ -41,6 +50,7 @@ export class Keys {
   private readonly live: Key[] = [];
   private readonly all = new Set<Key>();
   private made = 0;
+  readonly archive = new KeyArchive();
 
   get open(): Key[] {
     return [...this.all];
@@ -60,6 +70,13 @@ export class Keys {
       this.all.add(key);
     }
     return key;
+  }
+
+  /** Opens so many of the keys that were done with. */
+  reopen(count: number): void {
+    const taken = new Set(this.open.map(({ name }) => name));
+    for (const { name, operations } of this.archive.sample(count))
+      if (!taken.has(name)) this.all.add(new Key(name, operations));
   }
 
   forget(key: Key): void {

@@ -22,6 +22,8 @@ export class Traffic implements Dispatcher {
   readonly owed = new Map<Key, number>();
   /** Whether the clients can read a whole key. Only a workload with functions of its own may not. */
   canRead: boolean;
+  /** Whether its clients have written and read on this cluster. */
+  hasWorked = false;
   lastError: string | undefined;
   readonly checker: Checker;
   private running:
@@ -54,6 +56,17 @@ export class Traffic implements Dispatcher {
     return this.availability.isResting;
   }
 
+  /** Whether a sound system would be serving the clients, given time. */
+  get isOwedService(): boolean {
+    const { topology, cluster } = this.parts;
+    return (
+      this.isRunning &&
+      topology.hasQuorum &&
+      !cluster.faults.isTurbulent &&
+      this.hosts.some((node) => topology.quorate.includes(node))
+    );
+  }
+
   get gapMs(): number {
     return (1000 * this.workload.clients * this.hosts.length) / this.workload.rate;
   }
@@ -77,8 +90,9 @@ export class Traffic implements Dispatcher {
     this.running?.stop.abort();
     this.running = undefined;
     this.owed.clear();
-    this.retire(this.keys.open);
+    for (const { operations, past } of this.keys.open) this.record(operations.slice(past.length));
     this.keys = new Keys();
+    this.hasWorked = false;
   }
 
   /** Makes no new call but owed reads while `work` lasts, so that the nodes can be compared, or be heard at rest. */
@@ -88,10 +102,13 @@ export class Traffic implements Dispatcher {
     return work().finally(() => availability.rest(false));
   }
 
+  /** A key that was only read again is on record already. */
   retire(keys: readonly Key[]): void {
     for (const key of keys) {
       this.keys.forget(key);
-      this.onRecord(key.operations.sort((a, b) => a.start - b.start));
+      if (key.past.length > 0) continue;
+      this.record(key.operations);
+      if (this.workload.reread) this.keys.archive.add(key.name, key.operations);
     }
   }
 
@@ -124,16 +141,12 @@ export class Traffic implements Dispatcher {
     this.availability.count("writes", { outcome: "failed", start: now(), end: now() });
   }
 
+  private record(operations: Operation[]): void {
+    this.onRecord(operations.sort((a, b) => a.start - b.start));
+  }
+
   private measureAnew(): Availability {
-    const { topology, cluster } = this.parts;
-    return new Availability(
-      () =>
-        this.isRunning &&
-        topology.hasQuorum &&
-        !cluster.faults.isTurbulent &&
-        this.hosts.some((node) => topology.quorate.includes(node)),
-      now,
-    );
+    return new Availability(() => this.isOwedService, now);
   }
 
   /** Gives each node that has none its clients. They go when it does. */

@@ -1,4 +1,4 @@
-import { UsageError } from "../../errors.js";
+import { UsageError } from "../errors.js";
 import type { Variables } from "./interpolation.js";
 import { BadValue, interpolate } from "./interpolation.js";
 

@@ -1,7 +1,12 @@
 // From a line to the patterns that could stand for its kind.
-import { generateSource } from "../../log/generated-pattern.js";
-import { gistOf } from "../../log/message-template.js";
-import type { Subject } from "./study.js";
+import { generateSource } from "./generated-pattern.js";
+import { gistOf } from "./message-template.js";
+
+/** A node, with all the names by which a line may call it. */
+interface Subject {
+  readonly name?: string;
+  readonly names: Readonly<Record<string, string>>;
+}
 
 const READ_CHARS = 1000;
 const MOST_PHRASE_CHARS = 200;

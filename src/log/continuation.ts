@@ -1,0 +1,87 @@
+// Which lines belong to the record before them, such as those of a stack trace.
+import { levelOf } from "./level.js";
+import type { LogRecord } from "./record.js";
+
+/** A program writes the lines of a record together. One that comes later than this is about something else. */
+export const MOST_GAP_MS = 500;
+/** A logged traceback is written at once with its message. A later one is an uncaught exception of its own. */
+const MOST_TRACEBACK_GAP_MS = 100;
+const READ_CHARS = 300;
+
+const TRACEBACK = /Traceback \(most recent call last\):$/;
+const CHAINED = /^(?:During handling of the above exception|The above exception was the direct cause)/;
+const EXCEPTION =
+  /^(?:Caused by: |(?:[a-z][\w$]*\.)+[A-Z][\w$]*(?:Exception|Error|Throwable)[\w$]*(?::|$)|[A-Z]\w+(?:Exception|Error)\b(?: \[\w+\])?:)/;
+const GO_FRAME =
+  /^(?:goroutine \d+ |created by |\[signal |runtime stack:|exit status \d|[\w./-]+\.\S*\(.*\)$|panic\()/;
+const TRAILER =
+  /^(?:[Ss]tack backtrace:|note: (?:run with|Some details)|Caused by:$|Node\.js v\d|[}\])]+[,;]?$)/;
+const POSTGRES_DETAIL = /\b(?:DETAIL|HINT|STATEMENT|CONTEXT|QUERY|LOCATION): {2}/;
+/** The next line says what went wrong. */
+const ANNOUNCEMENT = /panicked at \S+:$|^=\w+ REPORT====|^terminate called after/;
+
+/** Reports whose lines have no form in common: the first line of each, and its last. */
+const BLOCKS: readonly (readonly [first: RegExp, last: RegExp])[] = [
+  [/Sanitizer/, /ABORTING|^SUMMARY: (?:Thread|Undefined|AddressSanitizer: \d)/],
+  [/^WARNING: DATA RACE/, /^={10}/],
+  [/BUG REPORT START/, /BUG REPORT END/],
+];
+
+function textOf(line: LogRecord | undefined): string {
+  return line?.message.slice(0, READ_CHARS) ?? "";
+}
+
+function isIndented(text: string): boolean {
+  return /^(?:\s|#011|$)/.test(text);
+}
+
+export function haveSameSource(a: LogRecord, b: LogRecord): boolean {
+  return a.node === b.node && a.life === b.life && a.stream === b.stream && a.app === b.app;
+}
+
+/** Whether a line continues another, going by its own form alone. */
+export function isContinuation(line: LogRecord, previous: LogRecord): boolean {
+  const [text, gapMs] = [textOf(line), line.time - previous.time];
+  if (gapMs > MOST_GAP_MS) return false;
+  // Some formats pad their levels on the left.
+  if (isIndented(text)) return levelOf(text) === undefined;
+  if (text.startsWith("Traceback (")) return gapMs <= MOST_TRACEBACK_GAP_MS;
+  return [EXCEPTION, CHAINED, GO_FRAME, TRAILER, POSTGRES_DETAIL].some((form) => form.test(text));
+}
+
+/** The lines of one record so far. */
+export class RecordLines {
+  /** The line that says what went wrong, if that is not the first. */
+  cause: LogRecord | undefined;
+  last: LogRecord;
+  private isInTraceback: boolean;
+  private hasTraceback: boolean;
+  private blockEnd: RegExp | undefined;
+
+  constructor(readonly first: LogRecord) {
+    const text = textOf(first);
+    this.last = first;
+    this.isInTraceback = this.hasTraceback = text.endsWith("):") && TRACEBACK.test(text);
+    this.blockEnd = BLOCKS.find(([start]) => start.test(text))?.[1];
+  }
+
+  /** Takes the next line of the same source, if it belongs to the record. */
+  take(line: LogRecord): boolean {
+    const [text, previous] = [textOf(line), textOf(this.last)];
+    if (line.time - this.last.time > MOST_GAP_MS) return false;
+    const isAnnounced = this.last === this.first && ANNOUNCEMENT.test(previous);
+    const endsTraceback = this.isInTraceback && !isIndented(text);
+    const beginsTraceback = text.startsWith("Traceback (");
+    if (beginsTraceback && this.hasTraceback && !CHAINED.test(previous)) return false;
+    if (!(this.blockEnd || this.isInTraceback || isAnnounced || isContinuation(line, this.last)))
+      return false;
+    if (isAnnounced || endsTraceback || (!this.blockEnd && EXCEPTION.test(text))) this.cause = line;
+    // Races differ by the function that lost one.
+    else if (this.blockEnd && text.startsWith("  ") && !text.includes("#")) this.cause ??= line;
+    this.isInTraceback = beginsTraceback || (this.isInTraceback && !endsTraceback);
+    this.hasTraceback ||= beginsTraceback;
+    if (this.blockEnd?.test(text)) this.blockEnd = undefined;
+    this.last = line;
+    return true;
+  }
+}

@@ -1,0 +1,54 @@
+// What a verdict covers, and what a user can do about the lines that failed it.
+import { formatDuration } from "../duration.js";
+import { groupBy } from "../history/operation.js";
+import type { Tally } from "../run/summary.js";
+import { someOf } from "./wording.js";
+
+export const COVERAGE_TITLE = "What this verdict covers";
+export const IGNORE_LEAD =
+  "These errors came during faults. If a sound system logs them, add this to the description:";
+const MOST_IGNORES = 30;
+
+/** Most reasons say themselves what is missing. */
+function withRemedy(reason: string): string {
+  const [, name, sort] = /the system has no (\w+) (signal|probe|key)$/.exec(reason) ?? [];
+  if (name) return `${reason}; add ${sort === "key" ? name : `${sort}s.${name}`}`;
+  return reason.endsWith("meets its condition") ? `${reason}; try more --nodes` : reason;
+}
+
+export function coverageLines({ start, tests, skipReasons, longestOverlap }: Tally): string[] {
+  if (!start) return [];
+  const { checked = [], unchecked = [] } = start.coverage ?? {};
+  const onlySkipped = [...skipReasons].flatMap(([name, reason]) => {
+    const { skip = 0, ...others } = tests.get(name)?.counts ?? {};
+    return skip > 0 && Object.values(others).every((count) => count === 0) ? { name, reason } : [];
+  });
+  const notRun = groupBy([...start.inapplicable, ...onlySkipped], ({ reason }) => reason);
+  const overlap =
+    longestOverlap &&
+    `longest overlap of two leaders or owners: ${formatDuration(longestOverlap.ms)}, ${longestOverlap.iteration > 0 ? `in test ${longestOverlap.iteration}` : "at boot"}`;
+  return [
+    ...(checked.length > 0 ? [`checked: ${checked.join("; ")}`] : []),
+    ...(overlap ? [overlap] : []),
+    ...unchecked.map(({ what, remedy }) => `not checked: ${what} (${remedy})`),
+    ...[...notRun].map(
+      ([reason, same]) =>
+        `not run: ${someOf(
+          same.map(({ name }) => name),
+          ", ",
+        )} (${withRemedy(reason)})`,
+    ),
+  ];
+}
+
+/** Lines for a description. Nothing, if no Oh Darn came that a fault explains. */
+export function ignoreEntries({ ignorable }: Tally): string[] {
+  const entries = [...ignorable]
+    .slice(0, MOST_IGNORES)
+    .flatMap(([pattern, during]) => [
+      `  - pattern: '${pattern.replaceAll("'", "''")}'`,
+      `    during: [${[...during].sort().join(", ")}]`,
+      "    reason: why a sound system logs this",
+    ]);
+  return entries.length > 0 ? ["ignore:", ...entries] : [];
+}
