@@ -15,6 +15,7 @@ import type { JournalListener } from "./run/storage/recorder.js";
 import { Recorder } from "./run/storage/recorder.js";
 import type { RunFolder } from "./run/storage/run-folder.js";
 import { createRunFolder, openRunFolder } from "./run/storage/run-folder.js";
+import { Secrets } from "./run/storage/secrets.js";
 import { storedCluster } from "./run/storage/setup.js";
 import type { Summary } from "./run/summary.js";
 import { Tally } from "./run/summary.js";
@@ -56,7 +57,7 @@ async function prepare(options: Options, { onSystem }: Caller, plan = planByStra
 async function shrinkEach(
   folder: RunFolder,
   tally: Tally,
-  { shrinkBudget: budgetMs }: Options,
+  { shrinkBudget: budgetMs, set }: Options,
   caller: Caller,
 ): Promise<void> {
   // A try that has to end the process must not lend it its own verdict.
@@ -69,7 +70,7 @@ async function shrinkEach(
       },
     });
   for (let number = 1; number <= tally.problems.of("failure").length && !caller.signal?.aborted; number++)
-    await shrinkFailure(folder, number, { budgetMs }, { ...caller, guard }).catch((error: unknown) => {
+    await shrinkFailure(folder, number, { budgetMs, set }, { ...caller, guard }).catch((error: unknown) => {
       if (!(error instanceof UsageError || error instanceof HarnessError)) throw error;
       caller.onUnshrunk?.(error);
     });
@@ -89,7 +90,13 @@ async function carryOut(
     guard,
     onFailure,
     wrappersFor,
-    recorder: new Recorder(folder, tally, ownLogBudget(prepared.options), listeners),
+    recorder: new Recorder(
+      folder,
+      tally,
+      ownLogBudget(prepared.options),
+      listeners,
+      new Secrets(prepared.system),
+    ),
     async writeReports() {
       writeReports(await readRun(folder));
       if (prepared.options.shrink) await shrinkEach(folder, tally, prepared.options, caller);
@@ -130,11 +137,10 @@ export async function replayMonkey(
 ): Promise<RunResult> {
   const past = await readTrials(record);
   const steps = stretchOf(past.trials, record.path, from, to);
-  const stored = storedCluster(homeOf(record, past, steps));
+  const stored = storedCluster(homeOf(record, past, steps), changes.set);
   const backend = changes.backend ?? stored.backend;
   const hosts = (backend ?? "ssh") === "ssh" ? stored.hosts : undefined;
-  const set = { ...stored.set, ...changes.set };
-  const options = parseOptions({ ...stored, ...changes, backend, hosts, set });
+  const options = parseOptions({ ...stored, ...changes, backend, hosts, set: stored.set });
   return runAfresh(
     await prepare(options, caller, (...rest) => planScript({ steps, isWhole: true }, ...rest)),
     caller,

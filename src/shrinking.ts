@@ -20,7 +20,7 @@ export interface ShrinkCaller extends Pick<Shrinking, "signal" | "guard" | "onSy
 export async function shrinkFailure(
   folder: RunFolder,
   number: number,
-  { budgetMs = DEFAULT_BUDGET_MS, jobs }: { readonly budgetMs?: number; readonly jobs?: number },
+  { budgetMs = DEFAULT_BUDGET_MS, jobs, set }: Partial<Pick<Shrinking, "budgetMs" | "jobs" | "set">>,
   caller: ShrinkCaller,
 ): Promise<Shrunk> {
   const past = await readTrials(folder);
@@ -32,6 +32,7 @@ export async function shrinkFailure(
     load: loadSystemOf,
     wrappersFor,
     budgetMs,
+    set,
     // A merged run's jobs were on many machines.
     jobs: jobs ?? (past.tally.start?.merged ? 1 : (past.tally.start?.jobs ?? 1)),
   });

@@ -1,8 +1,10 @@
 // `explain`, when it is given folders of feedback reports.
+
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UsageError } from "../errors.js";
 import { printable } from "../log/text.js";
+import { requireReplaceable } from "../output-file.js";
 import { codeCauseJson, codeCauseLines, describeReports, whyNoCodeCause } from "../report/code-causes.js";
 import { feedbackHtml } from "../report/html/feedback-page.js";
 import { Screen } from "../report/screen.js";
@@ -26,6 +28,7 @@ function inWords(explained: ReportsExplained, page: string): void {
     ...(causes.length > 0 ? [describeReports(explained), ...causes] : [whyNoCodeCause(explained)]),
   );
   try {
+    requireReplaceable(page, "an earlier page of explain", /name="fuzzy-monkey-format"/);
     writeWhole(page, feedbackHtml(explained));
     screen.print("", `report: ${printable(page)}`);
   } catch (error) {

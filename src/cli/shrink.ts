@@ -1,5 +1,5 @@
 import type { Command } from "./command.js";
-import { programName, RUN_POSITIONAL, valueFlag } from "./command.js";
+import { programName, RUN_POSITIONAL, repeatedFlag, systemOptions, valueFlag } from "./command.js";
 import { catchInterruption } from "./interruption.js";
 import { STATUS } from "./status.js";
 
@@ -11,6 +11,7 @@ export const shrinkCommand: Command = {
     failure: valueFlag("which distinct failure, as explain numbers them; by default 1"),
     budget: valueFlag("how long to take at most; by default 20m"),
     jobs: valueFlag("how many clusters to try at the same time; by default as many as the run had"),
+    set: repeatedFlag("KEY=VALUE for a setting whose value the run's folder does not hold"),
     json: { type: "boolean", describe: "end with one line of JSON: {sequence, command, failed, tried}" },
   },
   examples: [["shrink logs/latest --failure 2 --budget 5m", "shrink the second distinct failure"]],
@@ -28,9 +29,10 @@ export const shrinkCommand: Command = {
       valueOfFlag(args, "budget", timeLimit),
       valueOfFlag(args, "jobs", jobCount),
     ];
+    const set = systemOptions(args).set as Record<string, string>;
     const folder = openRunFolder(args.run as string | undefined);
     const caller = attend(interruption, args.json ? process.stderr : process.stdout);
-    const result = await shrinkFailure(folder, number, { budgetMs, jobs }, caller).finally(caller.stop);
+    const result = await shrinkFailure(folder, number, { budgetMs, jobs, set }, caller).finally(caller.stop);
     const { sequence, failed, tried } = result;
     const command = commandOf(result.args, programName());
     if (args.json) process.stdout.write(`${JSON.stringify({ sequence, command, failed, tried })}\n`);

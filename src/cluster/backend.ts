@@ -23,11 +23,15 @@ export interface Backend {
   readonly name: BackendName;
   /** The faults that cannot be injected here, each with the reason. */
   readonly lacks: Readonly<Partial<Record<FaultKind, string>>>;
+  /** Why what nodes write to `/dev/log` is not read here, if it is not. */
+  readonly whyNoDevLog?: string;
   /** Creates the run's network and the log port on it. `close` is due even if this fails. */
   open(host: BackendHost): Promise<LogEndpoint>;
   add(spec: MachineSpec): Promise<Machine>;
   /** Tells the wire what to do with the packets that machines divert to it. */
   planWire(plan: WirePlan): Promise<void>;
+  /** How many packets have been dropped by cuts so far, or dropped or delayed by impairments. It never goes down. */
+  countStruck(by: "cuts" | "impairments"): Promise<number>;
   /** Rejects, in words that name what is wrong, unless the backend answers in good time. */
   ping(): Promise<void>;
   /** Rejects if anything that it made for its own use has been taken away. */
@@ -114,8 +118,8 @@ export interface Machine extends Placement {
   mark(next: NextMarker, lifeIsOver: boolean): Promise<void>;
   /** From now on, silently drops all traffic with these addresses, and with no others. */
   cut(ips: readonly string[]): Promise<void>;
-  /** Readies it to receive from the wire and, if `sends`, diverts there what it sends to other nodes. */
-  joinWire(sends: boolean): Promise<void>;
+  /** Readies it to receive from the wire and diverts there what it sends to these addresses. */
+  joinWire(peers: readonly string[]): Promise<void>;
   /** Aborts its TCP connections with these addresses, so that both ends see a reset, and counts them. */
   resetConnections(ips: readonly string[]): Promise<number>;
   /** Holds this life and later ones to a share of a processor's time. 1 lifts the limit. */
@@ -167,7 +171,7 @@ export interface Life {
   readonly session?: number;
   /** Or a command that prints the ids of this life's processes. */
   readonly pids?: string;
-  /** Sends SIGTERM. Like the three below, it does nothing to a life that is over. */
+  /** Sends SIGTERM to the process group of its command. Like the three below, it does nothing to a life that is over. */
   terminate(): Promise<void>;
   kill(): Promise<void>;
   pause(): Promise<void>;
@@ -177,8 +181,8 @@ export interface Life {
   exec(command: string, timeoutMs: number): Promise<ExecResult>;
   /** Where that can be seen: waits, for at most so long, until none of its threads has work to do. */
   rest?(timeoutMs: number): Promise<void>;
-  /** Sends a marker down each of this life's log streams. */
-  mark(next: NextMarker): Promise<void>;
+  /** Sends a marker down each of this life's log streams. With `isLast`, a line that has no end yet goes before it. */
+  mark(next: NextMarker, isLast?: boolean): Promise<void>;
 }
 
 export interface ExecResult {

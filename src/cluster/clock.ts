@@ -31,20 +31,30 @@ export async function clockPrelude(machine: Machine): Promise<string> {
 `;
 }
 
-/** Why a running node's main program, the one with the most memory, does not see the shifted clock. */
+// A process of another user shows its files only to that user. One that has ended since it was listed has no `stat`.
+const INSPECT = `look='grep -q . maps && { grep -qa "Go buildinf:" exe && echo go || { grep -q faketime maps && echo shifted || echo bare; }; }'
+inspect() (
+  cd /proc/$1 || exit
+  sh -c "$look" || setpriv --reuid $(stat -c %u .) --regid $(stat -c %g .) --clear-groups sh -c "$look" ||
+    { grep -qv ') Z ' stat && echo hidden; }
+)`;
+
+const IMMUNITIES: Readonly<Record<string, string>> = {
+  go: "is a Go program, which asks the kernel for the time",
+  bare: "did not load libfaketime",
+  hidden: "cannot be inspected, so nothing shows that it loaded libfaketime",
+};
+
+/** Why one of a running node's programs does not see the shifted clock, or cannot be shown to. */
 export async function clockImmunity(node: Node): Promise<string | undefined> {
-  const [main] = (await programsOf(node)).sort((a, b) => b.memoryBytes - a.memoryBytes);
-  if (!main) return undefined;
-  // A process of another user cannot be looked into, and is given the benefit of the doubt.
-  const look = "grep -qa 'Go buildinf:' exe && echo go || grep -q faketime maps || echo bare";
-  const found = await mustExec(
-    node,
-    "look at a process",
-    `cd /proc/${main.pid} && grep -q . maps && { ${look}; }; :`,
-  );
-  const why =
-    found === "go" ? "is a Go program, which asks the kernel for the time" : "did not load libfaketime";
-  return found ? `${node.name} is immune to a shifted clock: ${main.name} ${why}` : undefined;
+  const programs = (await programsOf(node)).sort((a, b) => b.memoryBytes - a.memoryBytes);
+  const looks = programs.map(({ pid }) => `echo ${pid} $(inspect ${pid} 2>/dev/null)`);
+  const output = await mustExec(node, "look at the processes", [INSPECT, ...looks].join("\n"));
+  const reasons = output.split("\n").flatMap((line, at) => {
+    const why = IMMUNITIES[line.split(" ")[1] ?? ""];
+    return why ? `${node.name} is immune to a shifted clock: ${programs[at]?.name} ${why}` : [];
+  });
+  return reasons[0];
 }
 
 /** The library's own complaint, if this line is one. What the node does after that proves nothing. */

@@ -9,6 +9,7 @@ import { Gate } from "../pending.js";
 import type { Backend, FaultKind, LogEndpoint, MachineSpec } from "./backend.js";
 import { whyNoFault } from "./backend.js";
 import { pardonCores } from "./cores.js";
+import { FaultProofs } from "./fault-proofs.js";
 import type { ActiveFault, Fault } from "./faults.js";
 import { Faults } from "./faults.js";
 import { requireRoom } from "./free-space.js";
@@ -29,6 +30,8 @@ export interface ClusterEvents {
   change: [];
   /** A graceful stop has ended, after so much of its time limit. */
   stopped: [ms: number, limitMs: number];
+  /** A fault has had no effect, so its test shows nothing. */
+  ineffective: [why: string, isForGood?: boolean];
   /** A member was added or removed. */
   membership: [];
   /** Something that the user should know, which is no verdict. */
@@ -39,6 +42,8 @@ const MAX_DETAIL_CHARS = 1000;
 
 interface Holding extends Omit<ActiveFault, "nodes" | "undo"> {
   inject?(): Promise<void>;
+  /** Is called before it is undone, to see whether it has had an effect. */
+  prove?(): Promise<void>;
   lift?(): Promise<void>;
 }
 
@@ -51,6 +56,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   readonly store: LogStore;
   readonly health = new Health((error) => this.emit("trouble", error));
   readonly faults: Faults;
+  readonly proofs: FaultProofs;
   readonly losses = new LogLosses();
   /** Each sort of work has its own, so that none can wait for ever behind another. */
   readonly gates = {
@@ -77,6 +83,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
       backend,
       () => this.emit("change"),
     );
+    this.proofs = new FaultProofs(backend);
     setMaxListeners(0, this.closer.signal);
   }
 
@@ -168,15 +175,20 @@ export class Cluster extends EventEmitter<ClusterEvents> {
 
   /** Puts a fault in force until it is undone, at the latest when its test ends. */
   async hold(action: NodeAction, nodes: readonly Node[], holding: Holding, detail?: string): Promise<Fault> {
-    const { inject, lift, ...rest } = holding;
-    this.strike(action, nodes, rest.kind, detail);
+    const { inject, prove, lift, ...rest } = holding;
+    this.require(rest.kind);
     const undo = async (): Promise<void> => {
+      if (this.faults.active.includes(fault)) await prove?.();
+      const why = this.faults.active.includes(fault) && (await this.proofs.whyIneffective(fault));
       if (!this.faults.active.includes(fault)) return;
+      if (why) this.emit("ineffective", why);
       for (const node of nodes) this.emit("action", node, "heal", rest.kind);
       await this.faults.remove((other) => other === fault);
       await lift?.();
     };
     const fault: ActiveFault = { ...rest, nodes: nodes.map(({ name }) => name), isHeld: true, undo };
+    await this.proofs.begin(fault);
+    this.strike(action, nodes, rest.kind, detail);
     await this.faults.add(fault, inject);
     return fault;
   }

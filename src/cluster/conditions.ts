@@ -1,4 +1,5 @@
 import { allFinished } from "../deadline.js";
+import { groupBy } from "../group-by.js";
 import { Gate } from "../pending.js";
 import type { Backend, Machine } from "./backend.js";
 import { setClock } from "./clock.js";
@@ -56,14 +57,14 @@ export class Conditions {
     await this.change(this, "plan", { ips, links }, undefined, () => this.backend.planWire({ ips, links }));
     // All must be able to receive before any sends.
     await allFinished(
-      hosts.map(({ machine }) => this.change(machine, "wired", true, false, () => machine.joinWire(false))),
+      hosts.map(({ machine }) => this.change(machine, "wired", true, false, () => machine.joinWire([]))),
     );
     this.usesWire = true;
-    const senders = new Set(links.map(({ from }) => from));
+    const bySender = groupBy(links, ({ from }) => from);
     await allFinished(
       hosts.map(({ machine }) => {
-        const sends = senders.has(machine.ip);
-        return this.change(machine, "sends", sends, false, () => machine.joinWire(sends));
+        const peers = (bySender.get(machine.ip) ?? []).map(({ to }) => to);
+        return this.change(machine, "peers", peers, [], () => machine.joinWire(peers));
       }),
     );
   }

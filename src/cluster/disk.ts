@@ -24,7 +24,9 @@ export async function setBallast(machine: Machine, isFull: boolean): Promise<voi
   const isOwn = `[ "$(stat -c %d ${quote(machine.dir)})" != "$(stat -c %d ${quote(machine.spare)})" ]`;
   await machine.tend(
     "fill or free the disk",
-    isFull ? `${isOwn} && { cat /dev/zero >>${file} 2>/dev/null; test -e ${file}; }` : `rm -f ${file}`,
+    isFull
+      ? `${isOwn} && { cat /dev/zero >>${file} 2>/dev/null; test -e ${file} && ! { head -c 65536 /dev/zero >>${file}; } 2>/dev/null; }`
+      : `rm -f ${file}`,
   );
 }
 

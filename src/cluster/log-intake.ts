@@ -1,15 +1,24 @@
 import type { Server } from "node:net";
 import { deferred } from "../deadline.js";
 import { HarnessError } from "../errors.js";
+import { parseHeader } from "../log/parser.js";
 import type { Connection, Sender } from "../log/receiver.js";
 import { SyslogReceiver, unpadded } from "../log/receiver.js";
+import type { Origin } from "../log/record.js";
 import { INFO } from "../log/record.js";
 import type { LogStore } from "../log/store.js";
 import { LogLosses } from "./log-losses.js";
 import { Markers } from "./markers.js";
 import { OutputLines } from "./output-lines.js";
 import type { OutputTag } from "./output-tag.js";
-import { brokenConnection, FILE_NEWS, PIECE_BYTES, parseOutputTag, STDERR_SEVERITY } from "./output-tag.js";
+import {
+  brokenConnection,
+  DEV_LOG_SEVERITY,
+  FILE_NEWS,
+  PIECE_BYTES,
+  parseOutputTag,
+  STDERR_SEVERITY,
+} from "./output-tag.js";
 
 /** How many host names are remembered for one connection, which may be a relay's. */
 const MAX_HOSTS = 2000;
@@ -140,6 +149,13 @@ export class LogIntake {
     };
   }
 
+  private addDatagram(author: Pick<Origin, "node" | "life">, bytes: Buffer, from: number, to: number): void {
+    const header = parseHeader(bytes, from, to);
+    const { app, severity = INFO, lead } = header ?? {};
+    const start = header ? unpadded(header, header.start) : from;
+    this.store.append({ ...author, stream: "syslog", app, severity, lead }, bytes, start, to);
+  }
+
   private outputSender({ node, form }: OutputTag): Sender {
     const life = this.directory.named(node)?.life ?? 0;
     const ended = deferred();
@@ -154,7 +170,8 @@ export class LogIntake {
     };
     this.outputEnds.set(node, { life, ended: ended.promise, finish });
     return {
-      message({ severity }, bytes, from, to) {
+      message: ({ severity }, bytes, from, to) => {
+        if (severity === DEV_LOG_SEVERITY) return this.addDatagram({ node, life }, bytes, from, to);
         const goesOn = form === "pieces" && to - from === PIECE_BYTES;
         (severity === STDERR_SEVERITY ? stderr : stdout).add(bytes, from, to, goesOn);
       },

@@ -1,11 +1,13 @@
 // The faults that befall one node, other than those that end or freeze its life.
+
 import { freemem } from "node:os";
 import { formatDuration } from "../duration.js";
 import { HarnessError, Unavailable } from "../errors.js";
 import { formatSize } from "../size.js";
+import { clockImmunity } from "./clock.js";
 import type { Cluster } from "./cluster.js";
 import type { Damage, Stash } from "./disk.js";
-import { damageFile, emptyFolder } from "./disk.js";
+import { damageFile, emptyFolder, filesOf } from "./disk.js";
 import type { ActiveFault, Fault } from "./faults.js";
 import type { Node } from "./node.js";
 import { findDaemon, mustExec, programsOf } from "./processes.js";
@@ -86,11 +88,18 @@ export function shiftClock(cluster: Cluster, node: Node, clockOffsetMs: number):
       `cannot shift the clock of ${node.name}: it started on the real one. Shift it first while it is down, by 0s if need be.`,
     );
   }
+  const prove = async (): Promise<void> => {
+    const isUp = node.state === "up" && !node.leaving;
+    const why = isUp
+      ? await clockImmunity(node)
+      : `${node.name} was not running when its clock was to be inspected`;
+    if (why) cluster.emit("ineffective", why, isUp);
+  };
   const detail = (clockOffsetMs < 0 ? "-" : "+") + formatDuration(Math.abs(clockOffsetMs));
   return cluster.hold(
     "shift-clock",
     [node],
-    { kind: "clock", effects: { node: node.name, clockOffsetMs } },
+    { kind: "clock", effects: { node: node.name, clockOffsetMs }, prove },
     detail,
   );
 }
@@ -118,6 +127,8 @@ async function harmData(
 export async function loseData(cluster: Cluster, node: Node): Promise<Fault> {
   if (node.state !== "down")
     throw new HarnessError(`cannot take the folder of ${node.name}: it is ${node.state}`);
+  if ((await filesOf(node.machine)).length === 0)
+    cluster.emit("ineffective", `the folder of ${node.name} had no file to lose`);
   cluster.strike("lose-data", [node], "data-loss");
   return harmData(cluster, node, "data-loss", await emptyFolder(node.machine));
 }

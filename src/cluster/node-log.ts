@@ -17,7 +17,7 @@ export class NodeLog {
   async flush(life: Life, ownSyslog: boolean, isLast: boolean): Promise<void> {
     await this.sendMarkers((next) =>
       Promise.all([
-        life.mark(next),
+        life.mark(next, isLast),
         this.machine.mark(next, isLast),
         ownSyslog && this.markOwnSyslog(life, next),
       ]),

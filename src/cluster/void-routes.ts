@@ -46,3 +46,13 @@ export function cutCommands(ownIp: string, before: readonly string[], after: rea
       .flatMap((cut) => [`route replace ${cut} dev void0`, `route del ${cut} dev void0`]),
   ];
 }
+
+/** The files of `/proc/net` that `countCut` reads. */
+export const COUNTER_FILES = ["dev", "netstat"];
+
+/** The packets that a node has sent into the void, and those that it has dropped for their source. */
+export function countCut(counters: string): number {
+  const sent = /^ *void0:(?: *\d+){9} +(\d+)/m.exec(counters)?.[1];
+  const [names = [], values = []] = (counters.match(/^TcpExt:.*/gm) ?? []).map((line) => line.split(" "));
+  return Number(sent ?? 0) + Number(values[names.indexOf("IPReversePathFilter")] ?? 0);
+}

@@ -4,7 +4,7 @@ import { Stage } from "./boot/stage.js";
 import { chooseSessions } from "./file/load.js";
 import type { Judgement } from "./judge.js";
 import { judgeCandidate, judgeReference } from "./judge.js";
-import { writeJunit } from "./junit.js";
+import { requireJunitPlace, writeJunit } from "./junit.js";
 import { inLanes } from "./lanes.js";
 import type { Mask, Session, SideName, Suite } from "./model.js";
 import type { Options } from "./options.js";
@@ -37,6 +37,7 @@ export async function checkSuite(
   const chosen = chooseSessions(suite, options.only);
   requireSide(suite, record ? "reference" : "candidate", record ? "to record" : "to compare");
   if (record) readEntries(suite);
+  if (options.junit) requireJunitPlace(options.junit);
   const recorded =
     options.recorded || !hasSide(suite, "reference") ? readRecording(suite, chosen) : undefined;
   const stage = new Stage(suite.here, signal, listener.onProgress ?? (() => {}));

@@ -1,11 +1,20 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { HarnessError, messageOf } from "../errors.js";
+import { requireReplaceable } from "../output-file.js";
 import type { JunitCase } from "../report/junit.js";
 import { junitDocument } from "../report/junit.js";
 import type { GoldenResult } from "./result.js";
 
 const FORMAT = 1;
+
+export function requireJunitPlace(file: string): void {
+  requireReplaceable(
+    file,
+    "an earlier JUnit report of golden",
+    /^<\?xml .*<properties><property name="format"/s,
+  );
+}
 
 export function writeJunit(file: string, { name, verdict, sessions, unusedMasks, ms }: GoldenResult): void {
   const cases = sessions.map(({ name, ms, verdict, message = "", details }): JunitCase => {
@@ -27,6 +36,7 @@ export function writeJunit(file: string, { name, verdict, sessions, unusedMasks,
     ["format", FORMAT] as const,
     ...unusedMasks.map((label) => ["unused mask", label] as const),
   ];
+  requireJunitPlace(file);
   try {
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(

@@ -1,11 +1,12 @@
 import { formatDuration } from "../duration.js";
+import { groupBy } from "../group-by.js";
 import { formatSize } from "../size.js";
 import type { Compiler } from "./automata.js";
 import { compileCounter, compileKv, compileRegister, compilerFor } from "./automata.js";
 import { checkCounter } from "./counter.js";
 import { counterExample } from "./counter-example.js";
 import type { Budget, Judgement, Model, ModelName, Operation, Violation } from "./operation.js";
-import { DEFAULT_BUDGET, groupBy } from "./operation.js";
+import { DEFAULT_BUDGET } from "./operation.js";
 import { searchOrder } from "./search.js";
 import { checkSet, wasReadAfterAdd } from "./set.js";
 

@@ -54,15 +54,6 @@ export interface Budget {
 
 export const DEFAULT_BUDGET: Budget = { ms: 60_000, bytes: 500e6 };
 
-export function groupBy<T, Key>(items: readonly T[], keyOf: (item: T) => Key): Map<Key, T[]> {
-  const groups = new Map<Key, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
-}
-
 /** Values are equal if their JSON is. No value at all is `null`. */
 export function jsonOf(value: unknown): string {
   return JSON.stringify(value ?? null);

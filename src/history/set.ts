@@ -1,5 +1,6 @@
+import { groupBy } from "../group-by.js";
 import type { Operation, Violation } from "./operation.js";
-import { groupBy, jsonOf } from "./operation.js";
+import { jsonOf } from "./operation.js";
 
 const [MOST_SHOWN, MOST_NAMED] = [4, 10];
 

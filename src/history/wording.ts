@@ -1,9 +1,10 @@
 // A history's verdict in words.
 
+import { groupBy } from "../group-by.js";
 import { excerpt, printable, timeStamp } from "../log/text.js";
 import { ANOMALY_OF } from "./anomalies.js";
 import type { Call, Operation, Violation } from "./operation.js";
-import { groupBy, jsonOf } from "./operation.js";
+import { jsonOf } from "./operation.js";
 
 const VALUE_CHARS = 60;
 const KEYS_SHOWN = 2;

@@ -3,12 +3,20 @@ import { withoutColour } from "./record.js";
 let lastText: string | undefined;
 let lastValue: unknown;
 
+/** An id of 64 bits would lose its last digits as a number. */
+function withLongNumbersQuoted(text: string): string {
+  if (!/[:,[]\s*-?\d{16}/.test(text)) return text;
+  return text.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g, (token) =>
+    /^-?\d{16,}$/.test(token) ? `"${token}"` : token,
+  );
+}
+
 /** All patterns ask about the same line in turn, so it is parsed once. */
 function parsed(text: string): unknown {
   if (text === lastText) return lastValue;
   lastText = text;
   try {
-    lastValue = /^\s*\{/.test(text) ? JSON.parse(text) : undefined;
+    lastValue = /^\s*\{/.test(text) ? JSON.parse(withLongNumbersQuoted(text)) : undefined;
   } catch {
     lastValue = undefined;
   }

@@ -4,7 +4,6 @@ import { gistOf } from "./message-template.js";
 
 /** A node, with all the names by which a line may call it. */
 interface Subject {
-  readonly name?: string;
   readonly names: Readonly<Record<string, string>>;
 }
 

@@ -1,6 +1,7 @@
 // What a verdict covers, and what a user can do about the lines that failed it.
+
 import { formatDuration } from "../duration.js";
-import { groupBy } from "../history/operation.js";
+import { groupBy } from "../group-by.js";
 import type { Tally } from "../run/summary.js";
 import { someOf } from "./wording.js";
 

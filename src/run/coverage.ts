@@ -1,5 +1,5 @@
 import type { Backend } from "../cluster/backend.js";
-import { groupBy } from "../history/operation.js";
+import { groupBy } from "../group-by.js";
 import type { System } from "../system/model.js";
 import { hasProbe, hasSignal, SIGNAL_NAMES } from "../system/model.js";
 import { whyAuditDoesNotApply } from "./applicability.js";
@@ -13,7 +13,11 @@ function gapIf(isMissing: boolean, what: string, remedy: string): Gap[] {
 }
 
 /** The checks that a run has in force, and those that it lacks. */
-export function coverageOf(system: System, lacks: Backend["lacks"], { tests, inapplicable }: Plan): Coverage {
+export function coverageOf(
+  system: System,
+  { lacks, whyNoDevLog }: Backend,
+  { tests, inapplicable }: Plan,
+): Coverage {
   const { defaultOhDarn, ohDarn, chosenWorkloads, workloads } = system;
   const signals = SIGNAL_NAMES.filter((name) => hasSignal(system, name));
   const audits = system.audits.filter((audit) => !whyAuditDoesNotApply(audit, system));
@@ -40,6 +44,11 @@ export function coverageOf(system: System, lacks: Backend["lacks"], { tests, ina
     ],
     unchecked: [
       ...gapIf(!defaultOhDarn, "errors and crash reports in the log", "take out defaultOhDarn: false"),
+      ...gapIf(
+        whyNoDevLog !== undefined,
+        `what nodes write to /dev/log, as ${whyNoDevLog}`,
+        "see fuzzy-monkey doctor",
+      ),
       ...gapIf(workloads.length === 0, "lost writes, stale reads and outages", "add a workload"),
       ...idle.map((name) => ({ what: `the workload ${name}`, remedy: `run with --set workload=${name}` })),
       ...gapIf(

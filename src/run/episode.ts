@@ -141,6 +141,7 @@ export class Episode {
     const halted = deferred();
     const onInterrupt = (): void => void this.halt();
     const onTrouble = (error: unknown): void => void this.trouble(error);
+    const onIneffective = (why: string, isForGood = false): void => this.skip(why, isForGood);
     const onStopped = (ms: number, limitMs: number): void => {
       this.waits.lastStopAt = performance.now();
       this.waits.note("a graceful stop", ms, limitMs);
@@ -152,7 +153,11 @@ export class Episode {
     };
     this.signal.addEventListener("abort", () => halted.resolve());
     this.interrupt.addEventListener("abort", onInterrupt);
-    cluster.on("trouble", onTrouble).on("stopped", onStopped).on("action", onAction);
+    cluster
+      .on("trouble", onTrouble)
+      .on("stopped", onStopped)
+      .on("action", onAction)
+      .on("ineffective", onIneffective);
     cluster.health.takeSilenceMs();
     this.findings.push(...lateFindings.splice(0));
     try {
@@ -189,7 +194,11 @@ export class Episode {
       stall.stop();
       ohDarns.tests = [];
       this.interrupt.removeEventListener("abort", onInterrupt);
-      cluster.off("trouble", onTrouble).off("stopped", onStopped).off("action", onAction);
+      cluster
+        .off("trouble", onTrouble)
+        .off("stopped", onStopped)
+        .off("action", onAction)
+        .off("ineffective", onIneffective);
     }
   }
 
@@ -210,6 +219,7 @@ export class Episode {
     const gather = async (): Promise<void> => {
       await this.underWay.ended();
       await cluster.flush();
+      await this.excuseIfUnstruck();
       // A test that ends early must not take a wrong history with it.
       if (this.findings.some(({ anomaly }) => anomaly && anomaly !== "unavailable")) return;
       for (const traffic of traffics)
@@ -217,6 +227,19 @@ export class Episode {
     };
     // A flush that fails is a breakdown. After one, or after an interruption, there is nothing to wait for.
     await unlessAborted(unlessAborted(gather(), cluster.health.broken), this.interrupt).catch(() => {});
+  }
+
+  /** Nodes that have never sent a packet that a fault could strike cannot be expected to notice one. */
+  private async excuseIfUnstruck(): Promise<void> {
+    const { faults, proofs } = this.rig.cluster;
+    const isUnnoticed = ({ kind }: Finding): boolean => kind === "missing";
+    if (!this.findings.some(isUnnoticed)) return;
+    for (const fault of faults.active) {
+      const why = await proofs.whyIneffective(fault);
+      if (!why || proofs.hasAnyStruck) continue;
+      this.findings = this.findings.filter((finding) => !isUnnoticed(finding));
+      this.skip(why, true);
+    }
   }
 
   /** Before the system is blamed for anything, the harness is examined. */

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { unlessAborted } from "../deadline.js";
 import { historyText } from "../history/formats/own.js";
+import { storableSettings } from "../system/settings.js";
 import type { Judged } from "./events.js";
 import { FORMAT } from "./events.js";
 import { Allowance, examineNode } from "./node-evidence.js";
@@ -44,7 +45,7 @@ export async function saveEvidence(
   interrupt: AbortSignal,
 ): Promise<string> {
   const { cluster, seen, placeholders, traffics } = rig;
-  const { logs, folder, tally } = recorder;
+  const { logs, folder, tally, secrets } = recorder;
   const isBrief = logs.isCrowded && (tally.problems.latestOf(0)?.iterations.length ?? 0) > 1;
   const log = await logs.cluster.excerpt(isBrief ? SHORT_REACH_BYTES : logs.reachBytes);
   const path = makeFolder(folder.evidence, event);
@@ -53,7 +54,8 @@ export async function saveEvidence(
     operations.length > 0 ? historyText(operations, workload.type) : [],
   );
   const isWanted = !isBrief || event.findings.some(({ kind }) => kind === "history");
-  if (histories.length > 0 && isWanted) writeFileSync(join(path, "history.jsonl"), histories.join(""));
+  if (histories.length > 0 && isWanted)
+    writeFileSync(join(path, "history.jsonl"), secrets.inText(histories.join("")));
   const notAsked = cluster.health.breakdown
     ? "the harness had broken down"
     : isBrief && "this failure has come before, and evidence fills half of the log budget";
@@ -71,15 +73,21 @@ export async function saveEvidence(
       facts: placeholders.factsOf(node),
       ...(notAsked
         ? { gaps: [`nothing was taken from the node: ${notAsked}`] }
-        : await unlessAborted(examineNode(rig, node, join(path, node.name), allowance), interrupt).catch(
-            () => ({
-              gaps: ["the run was interrupted"],
-            }),
-          )),
+        : await unlessAborted(
+            examineNode(rig, node, join(path, node.name), allowance, secrets),
+            interrupt,
+          ).catch(() => ({
+            gaps: ["the run was interrupted"],
+          }))),
     })),
   );
   allowance.end();
-  const failure = { format: FORMAT, ...event, settings: placeholders.settings, nodes };
+  const failure = secrets.inData({
+    format: FORMAT,
+    ...event,
+    settings: storableSettings(placeholders.settings, rig.system),
+    nodes,
+  });
   writeFileSync(join(path, "failure.json"), `${JSON.stringify(failure, undefined, 2)}\n`);
   logs.addEvidence(bytesBelow(path));
   const within = relative(folder.path, path);

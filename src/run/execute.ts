@@ -21,6 +21,7 @@ import type { Rig } from "./rig.js";
 import { Stage } from "./stage.js";
 import type { Recorder } from "./storage/recorder.js";
 import { writeJson } from "./storage/run-folder.js";
+import { writeSetup } from "./storage/setup.js";
 import type { Summary } from "./summary.js";
 import { hasRoomFor, resultOf } from "./summary.js";
 
@@ -56,18 +57,10 @@ export interface Execution {
   writeReports(): Promise<unknown>;
 }
 
-/** The system as `run.json` holds it, with steps by name. */
-function resolved(system: System): unknown {
-  return {
-    ...system,
-    tests: system.tests.map((test) => ({ ...test, steps: test.steps.map(({ name }) => name) })),
-  };
-}
-
 function begin({ system, backend, options, plan, recorder, cutOff }: Execution, run: string): void {
   const { folder, tally } = recorder;
   const { seed, mode, limit, inapplicable, args, shard } = plan;
-  writeJson(folder.setup, { format: FORMAT, options: { ...options, seed }, system: resolved(system) });
+  writeSetup(folder, { ...options, seed }, system, recorder.secrets);
   if (tally.start) {
     // These would tell of an end that no longer holds.
     for (const file of [folder.summary, folder.junit, folder.markdown, folder.report])
@@ -82,7 +75,7 @@ function begin({ system, backend, options, plan, recorder, cutOff }: Execution, 
     backend: backend.name,
     nodes: system.members.length,
     workload: system.chosenWorkloads.map(({ name }) => name).join(", ") || undefined,
-    coverage: coverageOf(system, backend.lacks, plan),
+    coverage: coverageOf(system, backend, plan),
   };
   const how = {
     mode,

@@ -1,4 +1,5 @@
 // What is taken from one node after a failure. Whatever cannot be had is noted, and holds nothing else up.
+
 import { setMaxListeners } from "node:events";
 import { createWriteStream, mkdirSync, statfsSync, writeFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
@@ -16,6 +17,7 @@ import { formatSize } from "../size.js";
 import { roleOf } from "../system/model.js";
 import { fillCommand, fillText } from "../system/template.js";
 import type { Rig } from "./rig.js";
+import type { Secrets } from "./storage/secrets.js";
 
 const [MOST_BYTES, MOST_FILES] = [1e9, 2000];
 const LEFT_FREE_BYTES = 200e6;
@@ -71,6 +73,7 @@ class Collector {
     private readonly node: Node,
     private readonly folder: string,
     private readonly allowance: Allowance,
+    private readonly secrets: Secrets,
   ) {}
 
   async attempt(what: string, work: () => Promise<unknown>): Promise<void> {
@@ -86,7 +89,7 @@ class Collector {
   async runCommand(name: string, command: string): Promise<void> {
     const { status, stdout, stderr } = await this.node.exec(command, COMMAND_LIMIT_MS);
     const ending = status === 0 ? "" : `[${typeof status === "number" ? `status ${status}` : status}]\n`;
-    writeFileSync(this.place(`${name}.txt`), stdout + stderr + ending);
+    writeFileSync(this.place(`${name}.txt`), this.secrets.inText(stdout + stderr) + ending);
     this.found.files.push(`${name}.txt`);
   }
 
@@ -105,7 +108,12 @@ class Collector {
       if (!allowance.take(file.size))
         return this.miss(file.path, `there is no room for its ${formatSize(file.size)}`);
       await this.attempt(file.path, async () => {
-        await pipeline(file.open(), createWriteStream(this.place(name)), { signal: allowance.signal });
+        await pipeline(
+          file.open(),
+          this.secrets.inFile(/^core(?:\.|$)/.test(posix.basename(file.path))),
+          createWriteStream(this.place(name)),
+          { signal: allowance.signal },
+        );
         list.push(name);
       });
     };
@@ -138,10 +146,11 @@ export async function examineNode(
   node: Node,
   folder: string,
   allowance: Allowance,
+  secrets: Secrets,
 ): Promise<NodeEvidence> {
   const { evidence, coreFolders } = roleOf(rig.system, node);
   const lookup = rig.placeholders.for(node);
-  const collector = new Collector(node, folder, allowance);
+  const collector = new Collector(node, folder, allowance, secrets);
   const { found } = collector;
   if (node.state === "up")
     await collector.attempt("its processes", async () => {

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import type { BackendName } from "../cluster/backend.js";
 import { UsageError } from "../errors.js";
-import type { Speeds } from "../system/model.js";
+import type { Speeds, System } from "../system/model.js";
 import { nodeCount } from "../system/role-schema.js";
 import {
   flag,
@@ -15,6 +15,7 @@ import {
   wholeNumber,
   words,
 } from "../system/schema-parts.js";
+import { storableSettings } from "../system/settings.js";
 import { plainMessage } from "../system/source.js";
 import type { Duration, Size } from "../system/spec.js";
 import { hostList } from "../system/ssh-schema.js";
@@ -133,26 +134,29 @@ export function parseOptions(given: unknown): Options {
   return data;
 }
 
-/** The arguments that make the same draws again. They leave out the limit and the folder. */
-export function repeatArguments({
-  system,
-  once,
-  sequence,
-  seed,
-  jobs,
-  shard,
-  nodes,
-  backend,
-  hosts,
-  only,
-  skip,
-  include,
-  test,
-  strategy,
-  speeds,
-  field,
-  set,
-}: Options): string[] {
+/** The arguments that make the same draws again. They leave out the limit, the folder, and values that may be secret. */
+export function repeatArguments(
+  {
+    system,
+    once,
+    sequence,
+    seed,
+    jobs,
+    shard,
+    nodes,
+    backend,
+    hosts,
+    only,
+    skip,
+    include,
+    test,
+    strategy,
+    speeds,
+    field,
+    set,
+  }: Options,
+  loaded: Pick<System, "withheld">,
+): string[] {
   const flagged = (name: string, values: readonly (string | number | undefined)[]): string[] =>
     values.flatMap((value) => {
       if (value === undefined) return [];
@@ -166,7 +170,7 @@ export function repeatArguments({
     ...flagged("nodes", [nodes]),
     ...flagged(
       "set",
-      Object.entries(set).map((pair) => pair.join("=")),
+      Object.entries(storableSettings(set, loaded)).map((pair) => pair.join("=")),
     ),
     ...flagged("only", only),
     ...flagged("skip", skip),

@@ -85,8 +85,11 @@ export class Phases {
   /** Readies the cluster for the next test, by the mildest means that will do. Returns whether it is ready. */
   async restore(test: Test, outcome: Judged): Promise<boolean> {
     if (outcome.verdict === "pass") this.isOnProbation = false;
+    // A test that was skipped half-way still holds its faults.
     const isSpent =
-      withSteps(test).some(({ rebuildAfter }) => rebuildAfter) || this.nextScene?.isFresh === true;
+      withSteps(test).some(({ rebuildAfter }) => rebuildAfter) ||
+      this.nextScene?.isFresh === true ||
+      (outcome.verdict === "skip" && this.rig.cluster.faults.active.some(({ isHeld }) => isHeld));
     if (!isSpent && !wentWrong(outcome)) return true;
     let last = outcome;
     if (resultOf(outcome) === "known") {

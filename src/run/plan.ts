@@ -96,7 +96,7 @@ export function planRun(system: System, lacks: Backend["lacks"], options: Option
     mode: sequence ? "sequence" : once ? "once" : "random",
     limit: { iterations: share, ...(!once && { durationMs }), ...(isPart && { total }) },
     inapplicable: judged.flatMap(({ test, reason }) => (reason ? { name: test.name, reason } : [])),
-    args: repeatArguments({ ...options, seed }),
+    args: repeatArguments({ ...options, seed }, system),
     scheduler:
       sequence || once ? new ListScheduler(once ? ownTests : tests, !once) : new RandomScheduler(tests),
     draws: new SeededDraws(isPart ? `${seed} ${shardText(shard)}` : seed),

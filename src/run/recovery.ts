@@ -1,5 +1,3 @@
-// The end of a test: what it holds is judged and undone, and what it brought down comes back.
-import { clockImmunity } from "../cluster/clock.js";
 import { pardonCores } from "../cluster/cores.js";
 import { allFinished } from "../deadline.js";
 import type { Audit } from "../system/model.js";
@@ -29,23 +27,13 @@ export async function heal(episode: Episode): Promise<void> {
   );
 }
 
-/** A test of a clock that nobody reads has shown nothing, and must not count as a pass. */
-async function skipIfImmune(episode: Episode): Promise<void> {
-  const { cluster, topology } = episode.rig;
-  const shifted = topology.running.filter(({ name }) => cluster.faults.afflicts(name, "clock"));
-  const [reason] = (await Promise.all(shifted.map(clockImmunity))).filter(Boolean);
-  if (reason) episode.skip(reason, true);
-}
-
 /** Judges the cluster with the faults that are held, if there are any, and again without. */
 export async function finish(episode: Episode, audits: readonly Audit[]): Promise<void> {
   const { cluster } = episode.rig;
   const { faults } = cluster;
   await episode.catchUp();
-  if (faults.active.some(({ isHeld }) => isHeld)) {
+  if (faults.active.some(({ isHeld }) => isHeld))
     await (faults.isTurbulent ? auditSafety(episode) : checkpoint(episode));
-    await skipIfImmune(episode);
-  }
   for (let round = 0; round === 0 || cluster.nodes.some(({ isCasualty }) => isCasualty); round++) {
     if (round > MAX_REVIVALS) {
       const message = `nodes were still going down after they had been started again ${MAX_REVIVALS} times`;

@@ -1,5 +1,7 @@
 // What a run that is resumed takes over from its folder.
+
 import { UsageError } from "../errors.js";
+import { WITHHELD } from "../system/secret-names.js";
 import { CutOff } from "./cut-off.js";
 import type { Options, RunOptions } from "./options.js";
 import { flagOf, parseOptions } from "./options.js";
@@ -34,7 +36,14 @@ export async function readPast(
   given: RunOptions,
 ): Promise<{ options: Options; tally: Tally; cutOff: CutOff }> {
   const changes = Object.fromEntries(Object.entries(given).filter(([, value]) => isGiven(value)));
-  const fixed = Object.keys(changes).find((key) => !CHANGEABLE.includes(key));
+  const before = storedOptions(folder);
+  // A setting may be given only as it was, or where the folder does not hold its value.
+  const isResupplied = Object.entries(given.set ?? {}).every(([key, value]) =>
+    [WITHHELD, value].includes(before.set?.[key] ?? ""),
+  );
+  const fixed = Object.keys(changes).find(
+    (key) => !CHANGEABLE.includes(key) && !(key === "set" && isResupplied),
+  );
   if (fixed) {
     const what = fixed === "system" ? "a system" : flagOf(fixed);
     throw new UsageError(
@@ -58,11 +67,17 @@ export async function readPast(
   const { total, iterations, durationMs } = tally.limit;
   const keepsLimit = tally.start.mode !== "once" && !changes.iterations && !changes.duration;
   const stored = {
-    ...storedOptions(folder),
+    ...before,
     iterations: keepsLimit ? (total ?? iterations) : undefined,
     duration: keepsLimit && durationMs ? `${durationMs}ms` : undefined,
   };
-  return { tally, cutOff, options: parseOptions({ ...stored, ...changes }) };
+  const options = parseOptions({ ...stored, ...changes, set: { ...before.set, ...given.set } });
+  const hook = (["onFailure", "onEnd"] as const).find((key) => options[key] === WITHHELD);
+  if (hook)
+    throw new UsageError(
+      `the run had a command for ${flagOf(hook)}, which its folder does not hold. Supply it again, or write ${flagOf(hook)} true to do without.`,
+    );
+  return { tally, cutOff, options };
 }
 
 /** Brings a new plan up to where the run had got. */

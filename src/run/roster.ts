@@ -161,7 +161,10 @@ export class Roster {
     const { image, start, env } = (isUpgraded && role.upgrade) || role;
     const lookup = placeholders.for(node);
     const fill = (template: string): string => fillCommand(template, lookup);
-    const filled = Object.entries(env).map(([key, value]) => [key, fillText(value, lookup)]);
+    const filled = [
+      ...role.passEnv.flatMap((key) => (key in process.env ? [[key, process.env[key]]] : [])),
+      ...Object.entries(env).map(([key, value]) => [key, fillText(value, lookup)]),
+    ];
     let prelude = "";
     for (const wrapper of this.wrappers) prelude += await wrapper.prelude(node, this.episode());
     return {

@@ -21,6 +21,8 @@ import { readYaml } from "./yaml-source.js";
 
 const YAML_FILE = /\.ya?ml$/i;
 const MODULE_FILE = /(?<!\.d)\.[cm]?[jt]s$/;
+/** Names that are meant as a description, and are none. */
+const NEARLY_READ = /(?:(?<!\.d)\.[cm]?[jt]sx?|\.ya?ml\.txt|\.yam|\.ymal)$/i;
 /** With steps of steps, a few lines could stand for more tests than would ever finish. */
 const MAX_STEPS = 10_000;
 
@@ -44,6 +46,22 @@ function filesIn(folder: string): string[] {
   return files.sort().map((file) => join(folder, file));
 }
 
+/** A check that is never run must not look as if it were. A name that starts with `_` or `.` is left out on purpose. */
+function refuseIgnored(folder: string, isBelow = false): void {
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return;
+  for (const entry of readdirSync(folder, { withFileTypes: true })) {
+    const path = join(folder, entry.name);
+    if (/^[._]|^node_modules$/.test(entry.name)) continue;
+    if (entry.isDirectory()) refuseIgnored(path, true);
+    else if (
+      isBelow ? isDescriptionFile(entry.name) : NEARLY_READ.test(entry.name) && !isDescriptionFile(entry.name)
+    )
+      throw new UsageError(
+        `${path} would be ignored, as only the .ts, .js and .yaml files directly in this folder are read. Move or rename it or, if it is a helper, start its name or its folder's with _.`,
+      );
+  }
+}
+
 async function readEntries<T>(files: readonly string[], schema: z.ZodType<T>): Promise<Entry<T>[]> {
   const entries: Entry<T>[] = [];
   for (const file of files) {
@@ -61,6 +79,7 @@ async function gather<T extends { readonly name: string }>(
 ): Promise<Map<string, Entry<T>>> {
   const { folder, key, schema } = kind;
   const inline = parseSource(description, z.looseObject({ [key]: listOf(schema).default([]) }))[key] ?? [];
+  refuseIgnored(join(here, folder));
   const own = new Map<string, Entry<T>>();
   for (const entry of [
     ...inline.map((item, at) => ({ item, source: description, path: [key, at] })),

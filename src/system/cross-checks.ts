@@ -188,10 +188,14 @@ function resolvedRoleProblems(system: System, role: Role, pathTo: (key: keyof No
   if (role.ownSyslog)
     problems.push({
       path: pathTo("ownSyslog"),
-      message: "needs the docker backend, as other nodes have the /dev/log of their machine.",
+      message: "needs the docker backend, as elsewhere the harness or the host owns /dev/log.",
     });
   for (const [at, path] of system.ssh ? [] : role.logFiles.entries()) {
-    if (system.members.length > 1 && /^(\/|\{here\})/.test(path) && !/\{(node|index)\}/.test(path))
+    if (
+      system.members.length > 1 &&
+      /^(\/(?!(var\/)?tmp\/[^/]+$)|\{here\})/.test(path) &&
+      !/\{(node|index)\}/.test(path)
+    )
       problems.push({
         path: [...pathTo("logFiles"), at],
         message: "is one file for all local nodes. Put {dir} or {node} in it.",

@@ -9,6 +9,7 @@ import { DEFAULT_LIMITS } from "./limits.js";
 import { locateSystem } from "./locate.js";
 import type { Speeds, System, Workload } from "./model.js";
 import { membersOf, resolveRoles } from "./roles.js";
+import { resolveSettings } from "./settings.js";
 import type { Source } from "./source.js";
 import { parseSource, refuse } from "./source.js";
 import { resolveSite } from "./ssh-schema.js";
@@ -28,33 +29,6 @@ export interface Overrides {
   /** Files of more tests. */
   readonly test?: readonly string[];
   readonly set?: Readonly<Record<string, string>>;
-}
-
-function resolveSettings({ settings }: Description, set: Overrides["set"] = {}): Record<string, string> {
-  for (const [key, value] of Object.entries(set)) {
-    if (!Object.hasOwn(settings, key)) {
-      throw new UsageError(
-        `--set ${key}: the system has no such setting. ${suggest(key, Object.keys(settings))}`,
-      );
-    }
-    const values = settings[key]?.values;
-    if (values && !values.includes(value) && value !== settings[key]?.default) {
-      throw new UsageError(`--set ${key}: "${value}" is not one of its values. ${suggest(value, values)}`);
-    }
-  }
-  return {
-    ...Object.fromEntries(Object.entries(settings).map(([key, setting]) => [key, setting.default])),
-    ...set,
-  };
-}
-
-/** A setting that the command line gives is not drawn. */
-function fuzzedOf({ settings }: Description, set: Overrides["set"] = {}): System["fuzzed"] {
-  return Object.fromEntries(
-    Object.entries(settings).flatMap(([key, { values, draw }]) =>
-      draw && values && !Object.hasOwn(set, key) ? [[key, { values, draw }]] : [],
-    ),
-  );
 }
 
 /** All of them run, unless the user or the description chooses. */
@@ -112,10 +86,9 @@ export async function systemOf(
     backend: overrides.hosts ? "ssh" : (overrides.backend ?? description.backend ?? implied),
     ...{ roles, members, ports, lists, facts, setup, ignore, known, chatter },
     aliases: description.aliases,
-    settings: resolveSettings(description, set),
+    ...resolveSettings(description, here, set),
     workloads,
     chosenWorkloads: chooseWorkloads(source, description, workloads, asked),
-    fuzzed: fuzzedOf(description, overrides.set),
     speeds: overrides.speeds ?? description.speeds,
     ohDarn: description.ohDarn,
     defaultOhDarn: description.defaultOhDarn,

@@ -224,6 +224,8 @@ export interface Role extends RoleRules, Edition {
   /** On `ssh`: the services that `start` stands for. */
   readonly units: readonly string[];
   readonly daemons: readonly string[];
+  /** The variables of the calling shell that it gets. */
+  readonly passEnv: readonly string[];
   /** The roles that must be ready before its command runs. */
   readonly after: readonly string[];
   readonly volumes: readonly Volume[];
@@ -266,6 +268,8 @@ export interface System extends Vocabulary {
   readonly aliases: Readonly<Record<string, string>>;
   readonly setup?: string;
   readonly fuzzed: Readonly<Record<string, Fuzzed>>;
+  /** The settings whose values a run's folder must not hold. */
+  readonly withheld: readonly string[];
   readonly speeds: Speeds;
   readonly holdMs: number;
   /** How long two nodes may both lead or own, just after one of them has woken. */

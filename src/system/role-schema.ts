@@ -25,6 +25,8 @@ const [LEAST_DISK_BYTES, MOST_DISK_BYTES] = [1e6, 64e9];
 
 export const nodeCount: z.ZodType<number> = wholeNumber(1, MAX_NODES);
 
+const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "is not a name for a variable.");
+
 const edition = {
   image: either(
     isMap,
@@ -32,7 +34,7 @@ const edition = {
     words,
   ).optional(),
   start: command.optional(),
-  env: z.record(z.string().regex(/^[A-Za-z_]\w*$/, "is not a name for a variable."), text).default({}),
+  env: z.record(variableName, text).default({}),
 };
 
 const signalKeys = Object.fromEntries(
@@ -45,6 +47,7 @@ export const nodeKeys = {
   ...each([...OWN_COMMANDS, ...PEER_COMMANDS], command),
   upgrade: keys("a key of an upgrade", edition).optional(),
   unit: unitList.optional(),
+  passEnv: listOf(variableName).optional(),
   daemons: listOf(words).optional(),
   disk: size
     .refine((bytes) => bytes >= LEAST_DISK_BYTES && bytes <= MOST_DISK_BYTES, "must be from 1MB to 64GB.")

@@ -84,6 +84,7 @@ export function resolveRoles(description: Description, here: string): Role[] {
         env: { ...env, ...upgrade.env },
       },
       commands: Object.fromEntries([...OWN_COMMANDS, ...PEER_COMMANDS].map((key) => [key, get(key)])),
+      passEnv: [...(description.passEnv ?? []), ...(own.passEnv ?? [])],
       daemons: get("daemons") ?? [],
       after: own.after ?? [],
       volumes: get("volumes") ?? [],

@@ -161,6 +161,8 @@ interface NodeSpec extends EditionSpec {
   readonly upgrade?: EditionSpec;
   /** On `ssh`, instead of `start`: the systemd services that the node is, in the order that they start. */
   readonly unit?: string | readonly string[];
+  /** Variables of the calling shell that the node gets too. */
+  readonly passEnv?: readonly string[];
   /** The programs that a test may kill one at a time. */
   readonly daemons?: readonly string[];
   /** Makes the node's folder a file system of this size, in memory, so that it can be filled. */
@@ -173,7 +175,7 @@ interface NodeSpec extends EditionSpec {
   readonly coreFolders?: readonly string[];
   /** In Docker: `/PATH` for a volume of the node's own, or `SOURCE:/PATH` for a read-only file or folder. */
   readonly volumes?: readonly string[];
-  /** Files in each node whose lines are part of its log. */
+  /** Files or globs in each node whose lines are part of its log. */
   readonly logFiles?: readonly string[];
   /** What to save from each node after a failure. */
   readonly evidence?: {
@@ -201,6 +203,10 @@ interface ListSpec {
 interface SettingSpec {
   readonly default?: Scalar;
   readonly values?: readonly Scalar[];
+  /** Take the value from this variable of the calling shell, as one should a secret. */
+  readonly variable?: string;
+  /** A file like `.env`, in which `variable` is looked for first. */
+  readonly file?: string;
   /** Draw among `values`: for all nodes at each boot, or for one node at each start. */
   readonly draw?: "boot" | "start";
 }

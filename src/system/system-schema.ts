@@ -54,12 +54,16 @@ const setting = shorthand(
     default: text.optional(),
     values: listOf(text).optional(),
     draw: oneOf("a time to draw", ["boot", "start"]).optional(),
-  }).transform(({ values, draw, default: given }, context) => {
+    variable: words.optional(),
+    file: words.optional(),
+  }).transform(({ values, draw, variable, file, default: given }, context) => {
+    if (file && !variable)
+      return complain(context, "is required, to be looked for in the file.", ["variable"]);
     if (draw && !values?.length) return complain(context, "are required, to draw among.", ["values"]);
     const first = given ?? (draw && values?.[0]);
-    return first === undefined
+    return (first ?? variable) === undefined
       ? complain(context, "is required.", ["default"])
-      : { default: first, values, draw };
+      : { default: first, values, draw, variable, file };
   }),
 );
 

@@ -149,7 +149,7 @@ export function planScript(script: Script, system: System, lacks: Backend["lacks
     ...{ seed, untilFail, keep, mode: "replay", inapplicable: [] },
     tests: [...tests.values()],
     limit: { iterations: script.steps.length },
-    args: repeatArguments(options),
+    args: repeatArguments(options, system),
     scheduler: reenactment,
     draws: reenactment,
     hear: (event) => reenactment.hear(event),

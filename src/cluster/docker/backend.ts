@@ -22,6 +22,8 @@ export class DockerBackend implements Backend {
   readonly lacks: Backend["lacks"] = {};
   private readonly closing = new AbortController();
   private readonly sidecars = new Map<string, Sidecar>();
+  /** With those of nodes that have left. */
+  private readonly cutCounts = new Map<string, number>();
   private readonly layout = new Layout();
   private readonly engines = engineAddresses().map((address) => Engine.at(address));
   private claim: { readonly runId: string; readonly supervisor: ChildProcess } | undefined;
@@ -54,6 +56,14 @@ export class DockerBackend implements Backend {
 
   async planWire(plan: WirePlan): Promise<void> {
     await (await this.layout.wire()).plan(plan);
+  }
+
+  async countStruck(by: "cuts" | "impairments"): Promise<number> {
+    if (by === "impairments") return (await this.layout.wire()).countStruck();
+    const sidecars = [...this.sidecars];
+    const counts = await allFinished(sidecars.map(([, sidecar]) => sidecar.countCut()));
+    for (const [at, [node]] of sidecars.entries()) this.cutCounts.set(node, counts[at] ?? 0);
+    return [...this.cutCounts.values()].reduce((sum, count) => sum + count, 0);
   }
 
   async ping(): Promise<void> {

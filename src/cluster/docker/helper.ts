@@ -53,6 +53,13 @@ export class Helper {
     return this.expect(answer);
   }
 
+  async ask(line: string): Promise<number> {
+    this.streams.stdin.write(`${line}\n`);
+    const { value } = await within(this.answers.next(), HARNESS_LIMIT_MS, this.what);
+    if (!/^\d+$/.test(value)) throw new HarnessError(`${this.what} failed: ${value ?? "its program ended"}`);
+    return Number(value);
+  }
+
   async expect(word: string): Promise<void> {
     const { value } = await within(this.answers.next(), HARNESS_LIMIT_MS, this.what);
     if (value !== word) throw new HarnessError(`${this.what} failed: ${value ?? "its program ended"}`);

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type Docker from "dockerode";
 import { UsageError } from "../../errors.js";
+import { fixedFolderOf } from "../log-files/entry.js";
 import { formatOutputTag } from "../output-tag.js";
 import type { Gateway } from "./gateway.js";
 import { Helper } from "./helper.js";
@@ -23,7 +24,7 @@ export class LogFiles {
     private readonly paths: readonly string[],
     dataPath: string,
   ) {
-    this.folders = [...new Set(paths.filter((path) => !path.startsWith(`${dataPath}/`)).map(posix.dirname))];
+    this.folders = [...new Set(paths.filter((path) => !path.startsWith(`${dataPath}/`)).map(fixedFolderOf))];
     if (this.folders.includes("/"))
       throw new UsageError("in Docker, a log file must be in a folder other than /");
     this.volumes = this.folders.map((_, at) => `${run.id}-${node}-logs${at}`);
@@ -40,8 +41,8 @@ export class LogFiles {
   async follow(sidecar: Docker.Container, { ip, port }: Gateway): Promise<void> {
     if (this.paths.length === 0) return;
     const seenThere = this.paths.map((path) => {
-      const at = this.folders.indexOf(posix.dirname(path));
-      return at < 0 ? path : `${LOG_FOLDERS_PATH}/${at}/${posix.basename(path)}`;
+      const at = this.folders.indexOf(fixedFolderOf(path));
+      return at < 0 ? path : `${LOG_FOLDERS_PATH}/${at}/${posix.relative(fixedFolderOf(path), path)}`;
     });
     const tag = formatOutputTag(this.run.id, { form: "files", node: this.node });
     const args = [ip, `${port}`, tag, ...seenThere];

@@ -91,7 +91,7 @@ export class DockerMachine implements Machine {
     // A container keeps the environment that it was created with, and this life's may be another.
     const exports = env.map((pair) => `export ${quote(pair)}; `).join("");
     await sidecar.writeLaunchScript(
-      launchPrelude(place) + launchScript(`echo ${hello}; ${exports}${launch.command}`),
+      launchPrelude(place) + launchScript(`echo ${hello}; ${exports}${launch.command}`, true),
     );
     if (launch.files) await writeArchive(container, launch.files);
     const tag = formatOutputTag(run.id, { form: "lines", node: name });
@@ -114,8 +114,8 @@ export class DockerMachine implements Machine {
     return this.parts.sidecar.cut(ips);
   }
 
-  async joinWire(sends: boolean): Promise<void> {
-    await this.parts.sidecar.joinWire(sends, (await this.layout.wire()).ip, this.layout.mainGateway.ip);
+  async joinWire(peers: readonly string[]): Promise<void> {
+    await this.parts.sidecar.joinWire(peers, (await this.layout.wire()).ip);
   }
 
   resetConnections(ips: readonly string[]): Promise<number> {

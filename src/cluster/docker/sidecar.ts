@@ -9,8 +9,15 @@ import type { MachineSpec } from "../backend.js";
 import { HARNESS_LIMIT_MS } from "../harness-limits.js";
 import { abortConnections } from "../resets.js";
 import type { ShellPool } from "../shell-pool.js";
-import { cutCommands, prefixesOf, VOID_SETUP, VOID_SYSCTLS } from "../void-routes.js";
-import { WirePlug } from "../wire/plumbing.js";
+import {
+  COUNTER_FILES,
+  countCut,
+  cutCommands,
+  prefixesOf,
+  VOID_SETUP,
+  VOID_SYSCTLS,
+} from "../void-routes.js";
+import { HOOK_ETH0, WirePlug } from "../wire/plumbing.js";
 import { containerShells, hangUp, mustRun, startExec } from "./exec.js";
 import type { Gateway } from "./gateway.js";
 import { NoRouteBack } from "./gateway.js";
@@ -31,6 +38,10 @@ const LOG_SOCKET = `${VOLUME_PATH}/log`;
 const START = 'printf %s "$RSYSLOG_CONF" >/etc/monkey.conf && exec rsyslogd -n -iNONE -f /etc/monkey.conf';
 // Open to all, since the node's image may run as any user.
 const MAKE_DATA = `mkdir -p ${DATA_PATH} ${SPARE_PATH} && chmod 777 ${DATA_PATH}`;
+
+/** Cuts go by IPv4 routes, so IPv6 would cross them. */
+const NO_IPV6 =
+  "for dev in eth0 void0 void1; do ip link set dev $dev addrgenmode none; ip -6 address flush dev $dev; done 2>/dev/null";
 
 function ipBatch(commands: readonly string[]): string {
   return `printf '%s\\n' ${commandLine(commands)} | ip -batch -`;
@@ -74,7 +85,10 @@ export class Sidecar {
     });
     const sidecar = new Sidecar(site, gateway, node, container, ip, containerShells(container), logFiles);
     const awaitSocket = `until [ -S ${LOG_SOCKET} ]; do sleep 0.02; done`;
-    await sidecar.run("set up the sidecar", `${MAKE_DATA} && ${ipBatch(VOID_SETUP)} && ${awaitSocket}`);
+    await sidecar.run(
+      "set up the sidecar",
+      `${MAKE_DATA} && ${ipBatch(VOID_SETUP)} && { ${NO_IPV6}; ${HOOK_ETH0}; ${awaitSocket}; }`,
+    );
     if (gateway.isDirect) await sidecar.requireRouteBack();
     await logFiles.follow(container, gateway);
     return sidecar;
@@ -107,11 +121,15 @@ export class Sidecar {
     this.cuts = cuts;
   }
 
-  async joinWire(sends: boolean, wireIp: string, syslogIp: string): Promise<void> {
+  async countCut(): Promise<number> {
+    return countCut(await this.tend("count the packets", `cd /proc/net && cat ${COUNTER_FILES.join(" ")}`));
+  }
+
+  async joinWire(peers: readonly string[], wireIp: string): Promise<void> {
     const isFirst = !this.wire;
-    this.wire ??= new WirePlug(wireIp, this.gateway.ip, syslogIp);
+    this.wire ??= new WirePlug(wireIp);
     await this.wire
-      .set(sends, (script) => this.tend("reach the wire", script))
+      .set(peers, (script) => this.tend("reach the wire", script))
       .catch((error: unknown) => {
         if (!isFirst || !/unknown|not supported/i.test(messageOf(error))) throw error;
         this.wire = undefined;

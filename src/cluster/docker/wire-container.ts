@@ -30,6 +30,10 @@ export class WireContainer {
     return this.helper.tell(JSON.stringify(plan), "planned");
   }
 
+  countStruck(): Promise<number> {
+    return this.helper.ask("count");
+  }
+
   hangUp(): void {
     this.helper.hangUp();
   }

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { messageOf } from "../../errors.js";
 import type { Backend, FaultKind } from "../backend.js";
-import { divertCommands, wireSetup } from "../wire/plumbing.js";
+import { divertCommands, HOOK_ETH0, wireSetup } from "../wire/plumbing.js";
 import { IN_NEW_NAMESPACES } from "./namespaces.js";
 import { runTool } from "./tools.js";
 
@@ -25,8 +25,13 @@ function whyNot(command: readonly string[]): Promise<string | undefined> {
 }
 
 function whyNoWire(): Promise<string | undefined> {
-  const trial = `ip link add name eth0 type veth peer name w && ${wireSetup("10.77.0.1")} && ${divertCommands(true, [])}`;
+  const trial = `ip link add name eth0 type veth peer name w && ${wireSetup("10.77.0.1")} && ${HOOK_ETH0} && ${divertCommands([], 1)}`;
   return whyNot([...IN_NEW_NAMESPACES, "sh", "-c", trial]);
+}
+
+export async function whyNoDevLog(noNamespaces: string | undefined): Promise<string | undefined> {
+  if (noNamespaces) return "nodes have no namespaces of their own";
+  return (await whyNot(["perl", "-MSocket", "-e", "1"])) && "perl, which receives it, is not installed";
 }
 
 export async function localLacks(noNamespaces: string | undefined): Promise<Backend["lacks"]> {

@@ -5,7 +5,7 @@ import { commandLine, quote } from "../../shell-words.js";
 import type { Backend, BackendHost, LogEndpoint, Machine, MachineSpec } from "../backend.js";
 import { identify } from "../identity.js";
 import type { WirePlan } from "../wire/link.js";
-import { localLacks } from "./abilities.js";
+import { localLacks, whyNoDevLog } from "./abilities.js";
 import { newHome } from "./home.js";
 import { HubClient } from "./hub-client.js";
 import { enterNetwork, LocalMachine } from "./machine.js";
@@ -19,22 +19,26 @@ export class LocalBackend implements Backend {
 
   static async probe(): Promise<LocalBackend> {
     const noNamespaces = await whyNoNamespaces();
-    return new LocalBackend(noNamespaces, await localLacks(noNamespaces));
+    return new LocalBackend(noNamespaces, await localLacks(noNamespaces), await whyNoDevLog(noNamespaces));
   }
 
   private constructor(
     private readonly noNamespaces: string | undefined,
     readonly lacks: Backend["lacks"],
+    readonly whyNoDevLog: string | undefined,
   ) {}
 
   async open(host: BackendHost): Promise<LogEndpoint> {
     const ids = { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 };
     const own = { runId: host.runId, home: newHome(host.runId), owner: identify() };
-    this.hub = new HubClient({ ...own, namespaces: !this.noNamespaces, ...ids }, (event) => {
-      if (event.type === "exit") this.machines.get(event.node)?.exit?.resolve(event.status);
-      else if (event.type === "udp") host.onUdp(event.sender);
-      else host.onTrouble(new HarnessError(event.message));
-    });
+    this.hub = new HubClient(
+      { ...own, namespaces: !this.noNamespaces, hasDevLog: !this.whyNoDevLog, ...ids },
+      (event) => {
+        if (event.type === "exit") this.machines.get(event.node)?.exit?.resolve(event.status);
+        else if (event.type === "udp") host.onUdp(event.sender);
+        else host.onTrouble(new HarnessError(event.message));
+      },
+    );
     const server = await this.hub.open();
     const { address, port } = server.address() as AddressInfo;
     return { server, ip: address, port };
@@ -54,6 +58,10 @@ export class LocalBackend implements Backend {
 
   async planWire(plan: WirePlan): Promise<void> {
     await this.hub?.call("planWire", plan);
+  }
+
+  async countStruck(by: "cuts" | "impairments"): Promise<number> {
+    return (await this.hub?.call("countStruck", by)) ?? 0;
   }
 
   async ping(): Promise<void> {

@@ -10,6 +10,7 @@ export interface HubSettings {
   readonly home: string;
   readonly owner: string;
   readonly namespaces: boolean;
+  readonly hasDevLog: boolean;
   /** The controller's own ids, which the hub cannot see from inside its user namespace. */
   readonly uid: number;
   readonly gid: number;

@@ -54,7 +54,7 @@ export class LocalMachine implements Machine {
         process.platform === "linux"
           ? (timeoutMs) => hub.callWaiting(timeoutMs, "rest", life, timeoutMs)
           : undefined,
-      mark: (next) => hub.call("mark", life, next()),
+      mark: (next, isLast = false) => hub.call("mark", life, next(), isLast),
     };
   }
 
@@ -71,8 +71,8 @@ export class LocalMachine implements Machine {
     return this.hub.call("cut", this.name, ips);
   }
 
-  joinWire(sends: boolean): Promise<void> {
-    return this.hub.call("joinWire", this.name, sends);
+  joinWire(peers: readonly string[]): Promise<void> {
+    return this.hub.call("joinWire", this.name, peers);
   }
 
   resetConnections(ips: readonly string[]): Promise<number> {
@@ -115,7 +115,7 @@ export class LocalMachine implements Machine {
   ): Promise<void> {
     signal.throwIfAborted();
     const path = resolve(this.dir, given);
-    const here = this.hub.root + path;
+    const here = this.hub.root + (await this.hub.call("realPath", this.name, path));
     const stats = await lstat(here).catch(() => undefined);
     // A file that grows is read no further than it went now.
     const open = (size: number): Readable =>

@@ -77,6 +77,10 @@ export class SshBackend implements Backend {
     await this.around?.network.plan(links);
   }
 
+  async countStruck(): Promise<number> {
+    return (await this.around?.network.countStruck()) ?? 0;
+  }
+
   async ping(): Promise<void> {
     if (++this.pings % PINGS_PER_LOOK === 0) this.inspect().catch(() => {});
     await this.onEachThatIsOn(async (host) => {

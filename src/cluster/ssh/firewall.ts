@@ -39,14 +39,14 @@ export function firewallChange({ sshPorts, syslogPort, cut, lossy }: Filtering):
   const byShare = new Map<number, string[]>();
   for (const { from, share } of lossy) byShare.set(share, [...(byShare.get(share) ?? []), ...from]);
   const dropping = (share: number): string =>
-    share < 1 ? `numgen random mod ${CHANCES} < ${Math.round(share * CHANCES)} drop` : "drop";
+    share < 1 ? `numgen random mod ${CHANCES} < ${Math.round(share * CHANCES)} counter drop` : "counter drop";
   const rules = [
     `type filter hook prerouting priority ${PRIORITY}; policy accept;`,
     ...["sport", "dport"].map((end) => `tcp ${end} { ${sshPorts.join(", ")} } accept`),
     // Neighbours must still find each other, as they do by ARP, or senders would get errors and SSH be cut.
     "icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert, nd-router-advert } accept",
     `ip daddr 127.0.0.1 udp dport ${syslogPort} counter`,
-    ...comingFrom(cut, "drop"),
+    ...comingFrom(cut, "counter drop"),
     ...[...byShare].flatMap(([share, from]) => comingFrom(from, dropping(share))),
   ];
   const script = `nft -f - <<'END'
@@ -63,5 +63,12 @@ END`;
 
 /** Whether the table's listing has counted syslog over UDP. */
 export function sawUdp(listing: string): boolean {
-  return /counter packets [1-9]/.test(listing);
+  return /udp dport \d+ counter packets [1-9]/.test(listing);
+}
+
+export function countDropped(listing: string): number {
+  return [...listing.matchAll(/counter packets (\d+) bytes \d+ drop/g)].reduce(
+    (sum, [, count]) => sum + Number(count),
+    0,
+  );
 }

@@ -30,6 +30,13 @@ export function sweepScript({ claim }: Setting): string {
   return hostCall("sweep", `${claim.node} ${claim.visitor}`);
 }
 
+/** What has left the command's group gets SIGTERM once the command has ended, and five seconds to end. */
+function endStrays({ claim }: Setting): string {
+  const members = `$(${hostCall("members", claim.node)})`;
+  return `strays=${members}; [ -z "$strays" ] || kill -s TERM $strays; rounds=0
+while [ -n "$strays" ] && [ $((rounds += 1)) -le 50 ]; do sleep 0.1; strays=${members}; done`;
+}
+
 /**
  * Runs one life, once a line on its input says so, and relays its outputs. When it is over and none of its
  * processes is left, both outputs get `lastWord` and the exit status.
@@ -51,9 +58,10 @@ exec 2>/dev/null
 (
 tag ${hasUnits ? claim.visitor : claim.node}
 ${enter(setting, launch.env)}
-exec setsid sh -c ${quote(begin)} ${quote(launchScript(launch.command))}
+exec setsid sh -c ${quote(begin)} ${quote(launchScript(launch.command, false))}
 )
 status=$?
+${hasUnits ? "" : endStrays(setting)}
 ${hasUnits ? `${sweepScript(setting)}; ${hostCall("halt", ...units)}; ` : ""}${sudo}${sweepScript(setting)} >/dev/null || exit
 echo ${lastWord} $status >&4
 echo ${lastWord} $status >&5
@@ -61,10 +69,9 @@ exec 4>&- 5>&-
 wait`;
 }
 
-/** SIGTERM goes to the whole group at once, so that no shell runs on. A unit is stopped by systemd alone. */
-export function terminateScript({ claim, units }: Setting, group: number | string): string {
-  const others = units.length > 0 ? "" : `$(${hostCall("members", claim.node, `f[3] != ${group}`)})`;
-  return `kill -s TERM -- -${group} ${others} 2>/dev/null; :`;
+/** SIGTERM goes to the whole group at once, so that no shell runs on. */
+export function terminateScript(group: number | string): string {
+  return `kill -s TERM -- -${group} 2>/dev/null; :`;
 }
 
 function signalScript({ claim }: Setting, signal: string): string {

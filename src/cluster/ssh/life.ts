@@ -82,7 +82,7 @@ export class SshLife implements Life {
   }
 
   terminate(): Promise<void> {
-    return this.act("stop", scripts.terminateScript(this.parts.setting, this.relay.pid));
+    return this.act("stop", scripts.terminateScript(this.relay.pid));
   }
 
   kill(): Promise<void> {

@@ -3,7 +3,7 @@ import type { Duplex } from "node:stream";
 import { HarnessError, Unavailable } from "../../errors.js";
 import { quote } from "../../shell-words.js";
 import type { Launch, Life, Machine, MachineSpec, NextMarker, NodeFile } from "../backend.js";
-import { FileFollower } from "../file-follower.js";
+import { FileFollower } from "../log-files/follower.js";
 import { formatOutputTag } from "../output-tag.js";
 import { ownPorts } from "../own-ports.js";
 import { HERE, hostCall, nodeFolders } from "./claim.js";

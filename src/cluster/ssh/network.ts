@@ -2,9 +2,9 @@ import { allFinished } from "../../deadline.js";
 import type { Backend } from "../backend.js";
 import { abortConnections } from "../resets.js";
 import type { WirePlan } from "../wire/link.js";
-import { CHECK_FIREWALL, firewallChange, ownAddresses, sawUdp } from "./firewall.js";
+import { CHECK_FIREWALL, countDropped, firewallChange, ownAddresses, sawUdp } from "./firewall.js";
 import type { Host } from "./host.js";
-import { deviceOf, isSlow, shapingChange } from "./shaping.js";
+import { countQueued, deviceOf, isSlow, listQueues, shapingChange } from "./shaping.js";
 import type { Surveyed } from "./survey.js";
 
 export function sshPortsOf(hosts: readonly Surveyed[]): number[] {
@@ -21,6 +21,9 @@ export class Network {
   private readonly cuts = new Map<Host, readonly string[]>();
   private readonly addresses: ReadonlyMap<string, readonly string[]>;
   private readonly sshPorts: readonly number[];
+  /** What each host's counters said last. They begin anew with each change, so they are read before it. */
+  private readonly counted = new Map<Host, { dropped: number; queued: number }>();
+  private struck = 0;
   private links: WirePlan["links"] = [];
 
   constructor(
@@ -34,13 +37,20 @@ export class Network {
   }
 
   async cut(host: Host, ips: readonly string[]): Promise<void> {
+    await this.countOn(host);
     this.cuts.set(host, ips);
     await this.filter(host);
   }
 
   async plan(links: WirePlan["links"]): Promise<void> {
+    await this.countStruck();
     this.links = links;
     await allFinished(this.hosts.map((host) => this.filter(host).then(() => this.shape(host))));
+  }
+
+  async countStruck(): Promise<number> {
+    await allFinished(this.hosts.map((host) => this.countOn(host)));
+    return this.struck;
   }
 
   async reset(host: Host, ips: readonly string[]): Promise<number> {
@@ -65,6 +75,22 @@ export class Network {
   async examine(host: Host): Promise<boolean> {
     if (this.lacks.partition) return false;
     return sawUdp(await (await host.connection).run("find the run's firewall table", CHECK_FIREWALL));
+  }
+
+  private async countOn(host: Host): Promise<void> {
+    const isStruck =
+      this.cuts.get(host)?.length || this.links.some(({ from, to }) => [from, to].includes(host.facts.ip));
+    if (!isStruck || host.isCycling) return void this.counted.delete(host);
+    const device = deviceOf(host.facts);
+    const script = `{ ${CHECK_FIREWALL}; ${device ? listQueues(device) : ":"}; } 2>/dev/null; :`;
+    const listing = await (await host.connection).run("count packets", script);
+    const [last, now] = [
+      this.counted.get(host),
+      { dropped: countDropped(listing), queued: countQueued(listing) },
+    ];
+    for (const key of ["dropped", "queued"] as const)
+      this.struck += now[key] - (last && last[key] <= now[key] ? last[key] : 0);
+    this.counted.set(host, now);
   }
 
   private async filter(host: Host): Promise<void> {

@@ -72,7 +72,7 @@ export function faultSteps({ hosts, lacks, syslogPort }: Preview, setting: Setti
     ? ["crash, run on this machine", host.powerCycle]
     : ["crash, once it is cut off", sweepScript(setting)];
   const examples: Partial<Record<FaultKind, Step[]>> = {
-    stop: [["stop", terminateScript(setting, "GROUP")]],
+    stop: [["stop", terminateScript("GROUP")]],
     kill: [["kill", sweepScript(setting)]],
     crash: [crash],
     pause: stepsOf("pause", { name: "", script: pauseScript(setting), undo: resumeScript(setting) }),

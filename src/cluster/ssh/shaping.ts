@@ -26,16 +26,17 @@ function queueOf({ delayMs = 0, jitterMs = 0, bytesPerSecond = 0 }: Impairment, 
   return `tbf${rate} burst ${2 * mtu} limit ${Math.ceil(Math.max(bytesPerSecond, 2 * mtu))}`;
 }
 
-/** With no links, the device has the kernel's default discipline again. */
+/** The discipline at the root stays until the run ends, as changing that drops packets on every link. */
 export function shapingChange(
   { device, mtu }: Address,
   sshPorts: readonly number[],
   links: readonly SlowLink[],
 ): Change {
   const dev = `dev ${quote(device)}`;
-  const undo = `! tc qdisc show ${dev} | grep -q '^qdisc htb ${HANDLE}: ' || tc qdisc del ${dev} root handle ${HANDLE}:`;
+  const isOurs = `tc qdisc show ${dev} | grep -q '^qdisc htb ${HANDLE}: '`;
+  const undo = `! ${isOurs} || tc qdisc del ${dev} root handle ${HANDLE}:`;
   const filter = `tc filter add ${dev} parent ${HANDLE}: protocol ip`;
-  const commands = [
+  const root = [
     `tc qdisc add ${dev} root handle ${HANDLE}: htb`,
     ...sshPorts.flatMap((port) =>
       ["sport", "dport"].map(
@@ -43,6 +44,11 @@ export function shapingChange(
           `${filter} prio 1 u32 match ip protocol 6 0xff match ip ${end} ${port} 0xffff flowid ${HANDLE}:`,
       ),
     ),
+  ];
+  const ofOurs = `tc class show ${dev} | sed -n 's/^class htb \\(${HANDLE}:[0-9a-f]*\\) .*/\\1/p'`;
+  const commands = [
+    `{ ${isOurs} || { ${root.join(" && ")}; }; }`,
+    `{ tc filter del ${dev} parent ${HANDLE}: prio 2 2>/dev/null; for id in $(${ofOurs}); do tc class del ${dev} classid $id; done; }`,
     ...links.flatMap((link, at) => {
       const id = `${HANDLE}:${(at + 1).toString(16)}`;
       return [
@@ -55,6 +61,21 @@ export function shapingChange(
   return {
     name: "net-shaping",
     undo,
-    script: [`{ ${undo}; }`, ...(links.length > 0 ? commands : [])].join(" &&\n"),
+    script: commands.join(" &&\n"),
   };
+}
+
+export function listQueues({ device }: Address): string {
+  return `tc -s qdisc show dev ${quote(device)}`;
+}
+
+/** The packets that have gone into the queues of slow links. */
+export function countQueued(listing: string): number {
+  const queues = listing.matchAll(
+    new RegExp(
+      String.raw` parent ${HANDLE}:.*\n Sent \d+ bytes (\d+) pkt \(dropped (\d+).*\n backlog \S+ (\d+)p`,
+      "g",
+    ),
+  );
+  return [...queues].flatMap(([, ...counts]) => counts).reduce((sum, count) => sum + Number(count), 0);
 }

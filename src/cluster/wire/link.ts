@@ -30,6 +30,7 @@ export function combine(a: Impairment, b: Impairment): Impairment {
 
 /** Decides the fate of each packet on one link. */
 export class Link {
+  private isUnused = true;
   private busyUntil = Number.NEGATIVE_INFINITY;
 
   constructor(
@@ -40,7 +41,10 @@ export class Link {
   /** When a packet that is sent now arrives, or nothing if it never does. */
   arrivalOf(bytes: number, now: number): number | undefined {
     const { loss = 0, delayMs = 0, jitterMs = 0, bytesPerSecond } = this.impairment;
-    if (this.random() < loss || this.busyUntil - now > MAX_QUEUE_MS) return undefined;
+    // A brief test of a quiet link would else often lose nothing.
+    const isFirstOfLossy = this.isUnused && loss > 0;
+    this.isUnused = false;
+    if (isFirstOfLossy || this.random() < loss || this.busyUntil - now > MAX_QUEUE_MS) return undefined;
     this.busyUntil = Math.max(now, this.busyUntil) + (bytesPerSecond ? (1000 * bytes) / bytesPerSecond : 0);
     return this.busyUntil + Math.max(0, delayMs + jitterMs * (2 * this.random() - 1));
   }

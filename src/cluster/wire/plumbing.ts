@@ -1,3 +1,6 @@
+import { commandLine } from "../../shell-words.js";
+import { prefixesOf } from "../void-routes.js";
+
 /**
  * A node reaches the wire through a VXLAN device, so the kernel hands its packets to an ordinary UDP socket
  * and no `netem`, TUN device or native code is needed. They are taken from `eth0` as they leave and given to
@@ -18,34 +21,36 @@ export function wireSetup(wireIp: string): string {
   ].join(" && ");
 }
 
-/** Starts or stops diverting. Traffic with the `spared` addresses, the wire's and the log's, goes straight. */
-export function divertCommands(sends: boolean, spared: readonly string[]): string {
-  if (!sends) return "tc qdisc del dev eth0 clsact";
-  const filter = "tc filter add dev eth0 egress protocol ip";
-  return [
-    "tc qdisc add dev eth0 clsact",
-    ...spared.map((ip) => `${filter} prio 1 u32 match ip dst ${ip}/32 classid :1`),
-    `${filter} prio 2 u32 match u32 0 0 action mirred egress redirect dev wire0`,
-  ].join(" && ");
+/** Adding or deleting this drops packets on every link, so it is done once, before the node runs. */
+export const HOOK_ETH0 = "tc qdisc add dev eth0 clsact 2>/dev/null";
+
+/** Diverts what goes to these peers, and what goes to everyone. Nothing else is touched. */
+export function divertCommands(peers: readonly string[], priority: number): string {
+  const matches = ["u16 0x0100 0x0100 at -14", ...prefixesOf(peers).map((prefix) => `ip dst ${prefix}`)];
+  const commands = matches.map(
+    (match) =>
+      `filter add dev eth0 egress protocol ip prio ${priority} u32 match ${match} action mirred egress redirect dev wire0`,
+  );
+  return `printf '%s\\n' ${commandLine(commands)} | tc -batch -`;
 }
 
 /** What a node's namespace has of the wire, and the script that changes it. */
 export class WirePlug {
   private isSetUp = false;
-  private sends = false;
-  private readonly spared: readonly string[];
+  /** That of the filters in force. The next ones get the other, so that they are in force before these go. */
+  private priority: 1 | 2 | undefined;
 
-  constructor(
-    private readonly wireIp: string,
-    ...logIps: readonly string[]
-  ) {
-    this.spared = [...new Set([wireIp, ...logIps])];
-  }
+  constructor(private readonly wireIp: string) {}
 
-  async set(sends: boolean, run: (script: string) => Promise<unknown>): Promise<void> {
+  async set(peers: readonly string[], run: (script: string) => Promise<unknown>): Promise<void> {
     if (!this.isSetUp) await run(wireSetup(this.wireIp));
     this.isSetUp = true;
-    if (sends !== this.sends) await run(divertCommands(sends, this.spared));
-    this.sends = sends;
+    const [old, next] = [
+      this.priority,
+      peers.length === 0 ? undefined : this.priority === 1 ? 2 : 1,
+    ] as const;
+    const steps = [next && divertCommands(peers, next), old && `tc filter del dev eth0 egress prio ${old}`];
+    if (next || old) await run(steps.filter(Boolean).join(" && "));
+    this.priority = next;
   }
 }

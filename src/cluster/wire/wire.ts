@@ -17,6 +17,8 @@ interface Held {
 
 /** A hop in user space between the nodes of one run, which drops, delays and paces their packets. */
 export class Wire {
+  /** How many packets it has dropped or held back. */
+  struck = 0;
   private ips = new Set<string>();
   private links = new Map<string, Link>();
   /** In the order in which they are due. */
@@ -46,6 +48,7 @@ export class Wire {
       if (to === from || !this.ips.has(to)) continue;
       const link = this.links.get(`${from}>${to}`);
       const due = link ? link.arrivalOf(frame.length, now) : now;
+      if (due !== now) this.struck++;
       if (due === undefined) continue;
       if (due <= now) this.socket.send(frame, WIRE_PORT, to);
       else if (this.held.length < MAX_PACKETS_HELD) this.hold({ frame, to, due });

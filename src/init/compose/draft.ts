@@ -109,7 +109,7 @@ export async function draftOfCompose(
   here: string,
   readImage: ImageReader,
 ): Promise<Draft> {
-  const project = readProject(files);
+  const project = readProject(files, here);
   const { services, notes } = project;
   checkNeeds(project);
   const recipes: Recipe[] = [];
@@ -132,6 +132,7 @@ export async function draftOfCompose(
   return {
     entries: [
       ...roles.flatMap(({ family, after }) => roleEntries(family, after)),
+      ...project.references.entries,
       ...hostEntries(families),
       ...limitEntries(running),
       ...(audits.length > 0 ? [{ path: ["audits"], value: audits, comment: "asked after every test" }] : []),

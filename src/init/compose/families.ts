@@ -30,6 +30,8 @@ function templateFor(
   let template = "";
   for (const [at, part] of (parts[0] ?? []).entries()) {
     if (parts.every((own) => own[at] === part)) template += part;
+    // A part of the name of a setting.
+    else if (/\{[\w-]*$/.test(template)) return undefined;
     else if (!parts.every((own, number) => own[at] === `${number + 1}`)) return undefined;
     else if (template.endsWith(stem)) template = `${template.slice(0, -stem.length)}{node}`;
     else if (isFirstRole) template += "{index}";

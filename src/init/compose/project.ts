@@ -1,4 +1,5 @@
 // Reads Compose files as Compose does: each interpolated, its `extends` followed, and then all merged.
+
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { z } from "zod";
@@ -10,6 +11,7 @@ import { isMap, words } from "../../system/schema-parts.js";
 import type { Path, Source } from "../../system/source.js";
 import { parseSource, refuse } from "../../system/source.js";
 import { parseYaml, readText } from "../../system/yaml-source.js";
+import { References } from "./references.js";
 import type { Service } from "./service-schema.js";
 import { serviceSchema } from "./service-schema.js";
 
@@ -19,7 +21,16 @@ const MAX_DEPTH = 64;
 const REPLACED = ["command", "entrypoint", "test"];
 const TOP_KEYS = /^(?:version|name|services|networks|volumes|configs|secrets|x-.*)$/;
 
-export interface Project extends EnvReading {
+/** The keys of a service whose texts reach its programs, and may hold a secret. */
+const PASSED_ON = /^services\.[^\0]+\.(?:environment|command|entrypoint|healthcheck\.test)(?:\.|$)/;
+
+interface Reading extends EnvReading {
+  /** Like `variables`, but what it gives may only stand for the value. With `isLine`, that is split into words. */
+  refer(name: string, isLine?: boolean): string | undefined;
+}
+
+export interface Project extends Reading {
+  readonly references: References;
   readonly services: ReadonlyMap<string, Service>;
   /** The file of each config and secret that has one, as `configs.NAME` or `secrets.NAME`. */
   readonly files: ReadonlyMap<string, string>;
@@ -47,7 +58,7 @@ function merged<T>(base: T, over: T, key = ""): T {
   ) as T;
 }
 
-function interpolated(source: Source, { variables, onUnset }: EnvReading): Source {
+function interpolated(source: Source, { variables, refer, onUnset }: Reading): Source {
   const walk = (value: unknown, path: Path): unknown => {
     if (path.length > MAX_DEPTH)
       refuse(source, [{ path: path.slice(0, 3), message: `is nested more than ${MAX_DEPTH} deep.` }]);
@@ -57,7 +68,9 @@ function interpolated(source: Source, { variables, onUnset }: EnvReading): Sourc
         Object.entries(value).map(([key, item]) => [key, walk(item, [...path, key])]),
       );
     try {
-      return typeof value === "string" ? interpolate(value, variables, onUnset) : value;
+      const isLine = path.length === 3;
+      const lookUp = PASSED_ON.test(path.join(".")) ? (name: string) => refer(name, isLine) : variables;
+      return typeof value === "string" ? interpolate(value, lookUp, onUnset) : value;
     } catch (error) {
       if (!(error instanceof BadValue)) throw error;
       return refuse(source, [{ path, message: error.message }]);
@@ -66,7 +79,7 @@ function interpolated(source: Source, { variables, onUnset }: EnvReading): Sourc
   return { ...source, data: walk(source.data, []) };
 }
 
-function readFile(file: string, reading: EnvReading, notes: Set<string>) {
+function readFile(file: string, reading: Reading, notes: Set<string>) {
   const text = readText(file);
   const source = interpolated(parseYaml(file, Buffer.from(text), { keepsEmptyKeys: true }), reading);
   const folder = dirname(resolve(file));
@@ -91,8 +104,9 @@ function readFile(file: string, reading: EnvReading, notes: Set<string>) {
   return { source, ...content };
 }
 
-export function readProject(files: readonly string[], environment: NodeJS.ProcessEnv = process.env): Project {
-  const notes = new Set<string>();
+export function readProject(files: readonly string[], here: string): Project {
+  const [notes, environment] = [new Set<string>(), process.env];
+  const references = new References(here, notes);
   const folder = dirname(files[0] ?? "");
   const onUnset = (name: string): void => void notes.add(`the variable ${name} is not set, so it is empty.`);
   const ofShell = (name: string): string | undefined =>
@@ -102,9 +116,21 @@ export function readProject(files: readonly string[], environment: NodeJS.Proces
     variables: ofShell,
     onUnset,
   });
-  if (!own.has("COMPOSE_PROJECT_NAME"))
-    own.set("COMPOSE_PROJECT_NAME", basename(resolve(folder)).toLowerCase());
-  const reading = { variables: (name: string) => ofShell(name) ?? own.get(name), onUnset };
+  const variables = (name: string): string | undefined =>
+    ofShell(name) ??
+    own.get(name) ??
+    (name === "COMPOSE_PROJECT_NAME" ? basename(resolve(folder)).toLowerCase() : undefined);
+  const refer = (name: string, isLine = false): string | undefined => {
+    const value = ofShell(name) ?? own.get(name);
+    if (value === undefined) return variables(name);
+    return references.to(
+      name,
+      value,
+      ofShell(name) === undefined ? resolve(dotEnv) : undefined,
+      isLine && /\s/.test(value),
+    );
+  };
+  const reading = { variables, refer, onUnset };
   const known = new Map<string, ReturnType<typeof readFile>>();
   const read = (file: string): ReturnType<typeof readFile> => {
     const content = known.get(resolve(file)) ?? readFile(file, reading, notes);
@@ -136,7 +162,7 @@ export function readProject(files: readonly string[], environment: NodeJS.Proces
         if (one?.file) stored.set(`${kind}.${name}`, one.file);
   }
   return {
-    ...{ ...reading, services, files: stored, notes },
+    ...{ ...reading, services, files: stored, notes, references },
     refuse(service, key, message) {
       const file =
         files.findLast((one) => read(one).services[service]?.[key]) ??

@@ -7,7 +7,6 @@ import { parseEnvFile } from "../../system/env-file.js";
 import { readText } from "../../system/yaml-source.js";
 import { containerWords, healthCommand, NO_COMMAND, unreadImage } from "../container-command.js";
 import type { Value } from "../draft.js";
-import { plain } from "../draft.js";
 import type { ImageReader } from "../image-defaults.js";
 import type { Mounts } from "./mounts.js";
 import { mountsOf } from "./mounts.js";
@@ -49,17 +48,19 @@ function imageOf(name: string, { build, image }: Service, project: Project): Ima
 }
 
 function environmentOf(name: string, service: Service, project: Project): [string, string][] {
-  const values = new Map<string, string | undefined>();
+  const [values, real] = [new Map<string, string | undefined>(), new Map<string, string>()];
   for (const { path, required, format } of service.env_file ?? []) {
     if (!existsSync(path) && required)
       project.refuse(name, "env_file", `names a file that does not exist: ${path}`);
-    const variables = (key: string): string | undefined => project.variables(key) ?? values.get(key);
+    const variables = (key: string): string | undefined => project.variables(key) ?? real.get(key);
     const reading = { variables, onUnset: project.onUnset, isRaw: format === "raw" };
-    for (const pair of existsSync(path) ? parseEnvFile(path, readText(path), reading) : [])
-      values.set(...pair);
+    for (const [key, value] of existsSync(path) ? parseEnvFile(path, readText(path), reading) : []) {
+      real.set(key, value);
+      values.set(key, project.references.to(key, value, path));
+    }
   }
   for (const [key, value] of Object.entries(service.environment ?? {}))
-    values.set(key, value ?? project.variables(key));
+    values.set(key, value ?? project.refer(key));
   return [...values].flatMap(([key, value]): [string, string][] =>
     value === undefined ? [] : [[key, value]],
   );
@@ -105,6 +106,7 @@ export async function recipeOf(
     words.length > 0 ? commandLine(odd.length > 0 ? ["env", ...odd, ...words] : words) : NO_COMMAND;
   const check = healthcheck?.disable ? undefined : healthCommand(healthcheck?.test ?? defaults?.healthcheck);
   const enter = folder ? `mkdir -p ${quote(folder)} && cd ${quote(folder)} || exit; ` : "";
+  const plain = (text: string): string => project.references.template(text);
   const mounts = mountsOf(service, project, here);
   const left = [
     ...leftBehind(service),
@@ -135,9 +137,6 @@ export async function recipeOf(
     notes: [
       ...(left.length > 0 ? [`not carried over: ${left.join(", ")}`] : []),
       ...(typeof found === "string" ? [unreadImage(found)] : []),
-      ...(service.env_file?.length
-        ? ["the values of its env_file are now in the description. Look for secrets before you share it"]
-        : []),
       ...mounts.notes,
     ],
   };

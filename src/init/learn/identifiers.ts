@@ -17,7 +17,7 @@ export interface Identifiers {
 
 function factPatterns({ message }: LogRecord): string[] {
   return [...message.slice(0, 1000).matchAll(ID)].flatMap(([id]) =>
-    phrasesAbout(message, { name: "", role: "", names: { id } })
+    phrasesAbout(message, { names: { id } })
       .filter((phrase) => !phrase.startsWith("{"))
       .slice(0, 1)
       .map((phrase) => phrase.replace(/\{peer\.id\}.*/, "([\\w-]+)")),

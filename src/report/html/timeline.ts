@@ -1,4 +1,4 @@
-import { groupBy } from "../../history/operation.js";
+import { groupBy } from "../../group-by.js";
 import { excerpt, printable } from "../../log/text.js";
 import { Markup, markup } from "../markup.js";
 import type { Played, RecordedRun } from "../recorded-run.js";

@@ -77,6 +77,6 @@ export class Crew {
     const limit = options.once
       ? {}
       : { iterations, duration: durationMs ? (`${durationMs}ms` as const) : undefined };
-    return { ...shared, ...limit, logBudget: `${budget}B` };
+    return { ...shared, ...limit, set: options.set, logBudget: `${budget}B` };
   }
 }

@@ -109,6 +109,7 @@ export class Job {
     if (this.own.start)
       return {
         ...Object.fromEntries(Object.entries(options).filter(([key]) => CHANGEABLE.includes(key))),
+        set: options.set,
         resume: path,
       };
     // A job that was killed before it began has left only empty files.

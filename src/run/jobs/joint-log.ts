@@ -1,5 +1,5 @@
-import { OWN_FILES } from "../../cluster/file-access.js";
-import { FollowedPath } from "../../cluster/file-follower.js";
+import { OWN_FILES } from "../../cluster/log-files/file-access.js";
+import { FollowedPath } from "../../cluster/log-files/followed-path.js";
 import type { Recorder } from "../storage/recorder.js";
 import type { Job } from "./job.js";
 

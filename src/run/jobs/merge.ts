@@ -1,9 +1,10 @@
 // Makes one run of several that have ended, such as the shards of a CI matrix.
+
 import { appendFileSync, copyFileSync, cpSync, existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { newRunId } from "../../cluster/cluster.js";
 import { HarnessError, messageOf, UsageError } from "../../errors.js";
-import { groupBy } from "../../history/operation.js";
+import { groupBy } from "../../group-by.js";
 import type { JournalEvent, RunEvent, StartEvent } from "../events.js";
 import { FORMAT } from "../events.js";
 import { shardText, split, WHOLE } from "../shard.js";

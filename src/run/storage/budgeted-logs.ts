@@ -4,6 +4,7 @@ import { ClusterLog } from "./cluster-log.js";
 import { endLastLine } from "./journal.js";
 import { RollingFile } from "./rolling-file.js";
 import type { RunFolder } from "./run-folder.js";
+import { NO_SECRETS } from "./secrets.js";
 
 /** The shares of the budget for `cluster.log`, for `controller.jsonl`, and again for the older parts of the latter. */
 const [CLUSTER_SHARE, CONTROLLER_SHARE] = [1 / 4, 1 / 16];
@@ -34,6 +35,7 @@ export class BudgetedLogs {
     private readonly budgetBytes: number,
     private readonly onDrop: () => void,
     private readonly onError: (error: unknown) => void,
+    private readonly secrets = NO_SECRETS,
   ) {
     const rolling = (path: string, share: number): RollingFile =>
       new RollingFile(path, {
@@ -48,7 +50,7 @@ export class BudgetedLogs {
       endLastLine(folder.history);
       return rolling(folder.history, HISTORY_SHARE);
     };
-    this.cluster = new ClusterLog(this.clusterFile);
+    this.cluster = new ClusterLog(this.clusterFile, secrets);
     this.reachBytes = Math.floor(Math.min(MOST_REACH_BYTES, REACH_SHARE * budgetBytes));
     this.evidenceBytes = bytesBelow(folder.evidence);
   }
@@ -62,7 +64,7 @@ export class BudgetedLogs {
   addHistory(text: string): void {
     try {
       if (!this.isClosed) this.history ??= this.openHistory();
-      this.history?.write(Buffer.from(text));
+      this.history?.write(Buffer.from(this.secrets.inText(text)));
     } catch (error) {
       this.onError(error);
     }

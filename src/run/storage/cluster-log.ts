@@ -3,6 +3,7 @@ import type { LogRecord } from "../../log/record.js";
 import { headingLine } from "../../log/text.js";
 import { formatSize } from "../../size.js";
 import type { RollingFile, Span } from "./rolling-file.js";
+import { NO_SECRETS } from "./secrets.js";
 
 const LF = 0x0a;
 const MOST_PINS = 8;
@@ -30,8 +31,11 @@ export class ClusterLog {
   private present: Omit<Stretch, "to">;
   private last: Stretch | undefined;
 
-  constructor(private readonly file: RollingFile) {
-    this.writer = new LineWriter((bytes) => file.write(bytes));
+  constructor(
+    private readonly file: RollingFile,
+    secrets = NO_SECRETS,
+  ) {
+    this.writer = new LineWriter((bytes) => file.write(secrets.inBytes(bytes)));
     this.present = { leadIn: file.position, from: file.position, pins: [] };
   }
 

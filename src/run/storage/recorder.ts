@@ -12,6 +12,7 @@ import { BudgetedLogs } from "./budgeted-logs.js";
 import { appendEvent, endLastLine } from "./journal.js";
 import { reserveRoom } from "./reserve.js";
 import type { RunFolder } from "./run-folder.js";
+import { NO_SECRETS } from "./secrets.js";
 
 export type JournalListener = (event: JournalEvent) => void;
 
@@ -39,6 +40,7 @@ export class Recorder {
     readonly tally: Tally,
     budgetBytes: number,
     private readonly listeners: JournalListener[],
+    readonly secrets = NO_SECRETS,
   ) {
     const cannotWrite = (error: unknown): void => this.cannotWrite(error);
     const onDrop = (): void => {
@@ -49,10 +51,10 @@ export class Recorder {
     };
     endLastLine(folder.clusterLog);
     endLastLine(folder.journal);
-    this.logs = new BudgetedLogs(folder, budgetBytes, onDrop, cannotWrite);
+    this.logs = new BudgetedLogs(folder, budgetBytes, onDrop, cannotWrite, secrets);
     this.logger = pino(
       { level: "debug", base: { job: 0 }, timestamp: pino.stdTimeFunctions.isoTime },
-      { write: (line) => this.logs.controller.write(Buffer.from(line)) },
+      { write: (line) => this.logs.controller.write(Buffer.from(secrets.inText(line))) },
     );
   }
 
@@ -72,7 +74,7 @@ export class Recorder {
 
   write(event: RunEvent): void {
     const heading = headingOf(event);
-    const stamped: JournalEvent = { ...event, job: 0, time: new Date().toISOString() };
+    const stamped: JournalEvent = { ...this.secrets.inData(event), job: 0, time: new Date().toISOString() };
     this.append(stamped);
     if (heading) this.logs.cluster.heading(heading);
     if (event.type === "iteration" || event.type === "phase") this.logs.cluster.endStretch();

@@ -3,8 +3,14 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { messageOf, UsageError } from "../../errors.js";
 import { locateSystem } from "../../system/locate.js";
-import type { RunOptions } from "../options.js";
+import type { Edition, System } from "../../system/model.js";
+import { WITHHELD } from "../../system/secret-names.js";
+import { storableSettings } from "../../system/settings.js";
+import { FORMAT } from "../events.js";
+import type { Options, RunOptions } from "../options.js";
 import type { RunFolder } from "./run-folder.js";
+import { writeJson } from "./run-folder.js";
+import type { Secrets } from "./secrets.js";
 
 const setupSchema = z.object({
   options: z.looseObject({
@@ -14,6 +20,31 @@ const setupSchema = z.object({
   }),
   system: z.object({ file: z.string() }),
 });
+
+function withoutValues({ env, ...edition }: Edition): Edition {
+  return { ...edition, env: Object.fromEntries(Object.keys(env).map((name) => [name, WITHHELD])) };
+}
+
+/** Writes `run.json`. It names variables, settings and hooks, and holds none of their values that may be secret. */
+export function writeSetup(folder: RunFolder, options: Options, system: System, secrets: Secrets): void {
+  const { onFailure, onEnd, set } = options;
+  const roles = system.roles.map(({ upgrade, ...role }) => ({
+    ...withoutValues(role),
+    upgrade: upgrade && withoutValues(upgrade),
+  }));
+  const tests = system.tests.map((test) => ({ ...test, steps: test.steps.map(({ name }) => name) }));
+  const settings = storableSettings(system.settings, system);
+  writeJson(folder.setup, {
+    format: FORMAT,
+    options: {
+      ...options,
+      set: storableSettings(set, system),
+      onFailure: onFailure && WITHHELD,
+      onEnd: onEnd && WITHHELD,
+    },
+    system: { ...secrets.inData({ ...system, roles, tests, settings }, true), file: system.file },
+  });
+}
 
 function readSetup({ setup }: RunFolder): z.output<typeof setupSchema> {
   try {
@@ -46,7 +77,7 @@ export function storedOptions(folder: RunFolder): RunOptions {
 }
 
 /** Those of them that say which cluster the run had, and which bank. */
-export function storedCluster(folder: RunFolder): RunOptions {
+export function storedCluster(folder: RunFolder, changes?: RunOptions["set"]): RunOptions {
   const { system, nodes, backend, hosts, speeds, set, test, seed, logBudget } = storedOptions(folder);
-  return { system, nodes, backend, hosts, speeds, set, test, seed, logBudget };
+  return { system, nodes, backend, hosts, speeds, set: { ...set, ...changes }, test, seed, logBudget };
 }

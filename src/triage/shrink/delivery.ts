@@ -45,7 +45,7 @@ export class Delivery {
       this.rateOf(steps),
     ];
     const options = parseOptions({ ...this.optionsFor(steps, Object.keys(slow).length > 0), sequence });
-    const args = [...repeatArguments(options), "--until-fail"];
+    const args = [...repeatArguments(options, this.subject.system), "--until-fail"];
     return {
       format: RESULT_FORMAT,
       signature,
@@ -78,7 +78,10 @@ export class Delivery {
       test: [...(cluster.test ?? []), file],
       sequence: [name],
     };
-    const args = [...repeatArguments({ ...parseOptions(options), test: options.test }), "--until-fail"];
+    const args = [
+      ...repeatArguments({ ...parseOptions(options), test: options.test }, system),
+      "--until-fail",
+    ];
     const result = this.save({
       ...this.resultFor(steps, isFinished),
       test: { file: relative(this.folder.path, file), args },

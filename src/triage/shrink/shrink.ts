@@ -42,6 +42,8 @@ export interface Shrinking extends Pick<Execution, "signal" | "guard" | "wrapper
   /** Which distinct failure, from 1. */
   readonly number: number;
   readonly budgetMs: number;
+  /** Settings that the run's folder does not hold. */
+  readonly set?: Options["set"];
   /** How many tries may be under way at once. */
   readonly jobs: number;
   readonly load: (options: Options) => Promise<System>;
@@ -178,7 +180,7 @@ export async function shrink(shrinking: Shrinking): Promise<Shrunk> {
   const leadUp = leadUpTo(past.trials, signature);
   if (leadUp.length === 0)
     throw new UsageError(`failure ${number} came as the cluster booted, so it needs no test at all.`);
-  const cluster = storedCluster(homeOf(folder, past, leadUp));
+  const cluster = storedCluster(homeOf(folder, past, leadUp), shrinking.set);
   const system = await shrinking.load(parseOptions(cluster));
   const { lacks } = await createBackend(system.backend, system.ssh);
   onSystem?.(system);

@@ -3,7 +3,7 @@
 import { createInterface } from "node:readline";
 import { messageOf } from "../../../errors.js";
 import { connectPaused } from "../../connect.js";
-import { FileFollower } from "../../file-follower.js";
+import { FileFollower } from "../../log-files/follower.js";
 
 const CONNECT_LIMIT_MS = 10_000;
 const [ip = "", port, tag = "", ...paths] = process.argv.slice(2);

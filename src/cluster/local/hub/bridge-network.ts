@@ -6,19 +6,32 @@ import { join } from "node:path";
 import { Turns } from "../../../pending.js";
 import type { MachineSpec } from "../../backend.js";
 import { ownPorts } from "../../own-ports.js";
-import { cutCommands, prefixesOf, VOID_SETUP, VOID_SYSCTLS } from "../../void-routes.js";
-import { WirePlug } from "../../wire/plumbing.js";
+import {
+  COUNTER_FILES,
+  countCut,
+  cutCommands,
+  prefixesOf,
+  VOID_SETUP,
+  VOID_SYSCTLS,
+} from "../../void-routes.js";
+import { HOOK_ETH0, WirePlug } from "../../wire/plumbing.js";
 import type { HubSettings } from "../hub-protocol.js";
 import { runTool } from "../tools.js";
 import { spawnInNamespace } from "./namespace-tree.js";
 import type { Network, Site } from "./network.js";
+import { procFile } from "./proc.js";
 import type { ProcessTree, TreeLaunch } from "./process-tree.js";
 
 const BRIDGE = "br0";
 const HUB_IP = "10.77.0.1";
 const HOSTS_PER_OCTET = 250;
 const NOBODY = { uid: 65_534, gid: 65_534 };
-const SYSCTLS = { ...VOID_SYSCTLS, "net.ipv4.ip_unprivileged_port_start": "0" };
+const SYSCTLS = {
+  ...VOID_SYSCTLS,
+  "net.ipv4.ip_unprivileged_port_start": "0",
+  // Cuts go by IPv4 routes, so IPv6 would cross them. Loopback, which exists already, keeps it.
+  "net.ipv6.conf.default.disable_ipv6": "1",
+};
 
 /** All namespaces share one table of learnt neighbours, which holds 1,024 by default and is the machine's own too. */
 const MOST_LEARNING = 16;
@@ -28,18 +41,11 @@ function macOf(ip: string): string {
   return ["02:00", ...ip.split(".").map((part) => Number(part).toString(16).padStart(2, "0"))].join(":");
 }
 
-async function ipBatch(commands: readonly string[], networkFile?: string): Promise<void> {
+/** `first` is a shell line to run before them. */
+async function ipBatch(commands: readonly string[], networkFile?: string, first?: string): Promise<void> {
   const enter = networkFile ? ["nsenter", `--net=${networkFile}`] : [];
-  await runTool([...enter, "ip", "-batch", "-"], `${commands.join("\n")}\n`);
-}
-
-/** The words before a command that make it see itself as this user, or none where that is not possible. */
-function posingAs({ uid, gid }: Pick<HubSettings, "uid" | "gid">): Promise<readonly string[]> {
-  const words = ["unshare", "--user", `--map-user=${uid}`, `--map-group=${gid}`];
-  return runTool([...words, "true"]).then(
-    () => words,
-    () => [],
-  );
+  const ip = first ? ["sh", "-c", `${first}; exec ip -batch -`] : ["ip", "-batch", "-"];
+  await runTool([...enter, ...ip], `${commands.join("\n")}\n`);
 }
 
 /** A bridge inside the hub's namespaces, with a network namespace on it for each node. */
@@ -47,11 +53,12 @@ export class BridgeNetwork implements Network {
   readonly ip = HUB_IP;
   private readonly hostsFile: string;
   private readonly ips = new Set<string>();
+  private readonly userFiles = new Set<string>();
   private asUser: readonly string[] = [];
   private asNobody: Promise<readonly string[]> | undefined;
 
   constructor(
-    folder: string,
+    private readonly folder: string,
     private readonly user: Pick<HubSettings, "uid" | "gid">,
   ) {
     this.hostsFile = join(folder, "etc.hosts");
@@ -69,12 +76,12 @@ export class BridgeNetwork implements Network {
     writeFileSync(this.hostsFile, "127.0.0.1 localhost\n::1 localhost\n");
     await runTool(["mount", "--no-mtab", "--bind", this.hostsFile, "/etc/hosts"]).catch(() => {});
     // The hub is root in its namespace, but some servers refuse to run as root: give nodes the user's ids.
-    if (this.user.uid !== 0) this.asUser = await posingAs(this.user);
+    if (this.user.uid !== 0) this.asUser = await this.posingAs(this.user);
   }
 
   async add(spec: MachineSpec): Promise<Site> {
     // There is only one user in here, so a server that drops its privileges, as a rule to nobody, would give up.
-    if (spec.standalone) this.asNobody ??= posingAs(NOBODY);
+    if (spec.standalone) this.asNobody ??= this.posingAs(NOBODY);
     const asUser = spec.netAdmin ? [] : this.asUser;
     const site = new BridgeSite(spec, (spec.standalone && (await this.asNobody)) || asUser, this.ips);
     await site.plugIn();
@@ -83,7 +90,25 @@ export class BridgeNetwork implements Network {
   }
 
   /** The namespaces end with the hub. */
-  async close(): Promise<void> {}
+  async close(): Promise<void> {
+    if (this.userFiles.size > 0) await runTool(["umount", "--no-mtab", "--lazy", ...this.userFiles]);
+  }
+
+  /**
+   * The words before a command that make it see itself as this user, or none where that is not possible. All such
+   * commands share one user namespace, as a shell could not look into a process in another.
+   */
+  private async posingAs({ uid, gid }: Pick<HubSettings, "uid" | "gid">): Promise<readonly string[]> {
+    const file = join(this.folder, `.user-${uid}-${this.userFiles.size}`);
+    writeFileSync(file, "");
+    try {
+      await runTool(["unshare", `--user=${file}`, `--map-user=${uid}`, `--map-group=${gid}`, "true"]);
+    } catch {
+      return [];
+    }
+    this.userFiles.add(file);
+    return ["nsenter", `--user=${file}`, "--preserve-credentials"];
+  }
 }
 
 class BridgeSite implements Site {
@@ -94,9 +119,11 @@ class BridgeSite implements Site {
   /** The neighbours that its namespace has for good, and so outside the shared table. */
   private readonly pinned = new Set<string>();
   private cuts: readonly string[] = [];
-  private wire = new WirePlug(HUB_IP, HUB_IP);
+  private wire = new WirePlug(HUB_IP);
   /** Unset until it has joined the wire. */
-  private sendsToWire: boolean | undefined;
+  private diverted: readonly string[] | undefined;
+  /** The packets that cuts dropped in its earlier namespaces. */
+  private cutEarlier = 0;
   private readonly turns = new Turns();
 
   constructor(
@@ -141,10 +168,10 @@ class BridgeSite implements Site {
         "route add default dev eth0",
       ],
       this.networkFile,
+      HOOK_ETH0,
     );
-    this.wire = new WirePlug(HUB_IP, HUB_IP);
-    if (this.sendsToWire !== undefined)
-      await this.wire.set(this.sendsToWire, (script) => this.runNow(script));
+    this.wire = new WirePlug(HUB_IP);
+    if (this.diverted) await this.wire.set(this.diverted, (script) => this.runNow(script));
   }
 
   spawn(launch: TreeLaunch): Promise<ProcessTree> {
@@ -166,11 +193,19 @@ class BridgeSite implements Site {
     });
   }
 
-  joinWire(sends: boolean): Promise<void> {
+  joinWire(peers: readonly string[]): Promise<void> {
     return this.turns.take(async () => {
-      await this.wire.set(sends, (script) => this.runNow(script));
-      this.sendsToWire = sends;
+      await this.wire.set(peers, (script) => this.runNow(script));
+      this.diverted = peers;
     });
+  }
+
+  countCut(): number {
+    const pid = this.holder?.pid;
+    return (
+      this.cutEarlier +
+      (pid ? countCut(COUNTER_FILES.map((file) => procFile(pid, `net/${file}`)).join("")) : 0)
+    );
   }
 
   run(script: string): Promise<string> {
@@ -204,6 +239,8 @@ class BridgeSite implements Site {
 
   private async unplug(): Promise<void> {
     await ipBatch([`link del dev v${this.holder?.pid}`]);
+    this.cutEarlier = this.countCut();
     this.holder?.kill("SIGKILL");
+    this.holder = undefined;
   }
 }

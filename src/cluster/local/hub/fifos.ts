@@ -1,3 +1,5 @@
+import { constants, openSync, unlinkSync } from "node:fs";
+import { Socket } from "node:net";
 import { join } from "node:path";
 import { Turns } from "../../../pending.js";
 import { runTool } from "../tools.js";
@@ -22,4 +24,12 @@ export class Fifos {
       return this.ready.pop() as string;
     });
   }
+}
+
+/** Opens both ends of a named pipe, and removes its name. */
+export function openPipe(path: string): { readFd: number; writeFd: number; stream: Socket } {
+  const readFd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const writeFd = openSync(path, constants.O_WRONLY);
+  unlinkSync(path);
+  return { readFd, writeFd, stream: new Socket({ fd: readFd, writable: false }) };
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { runTool } from "../tools.js";
+import { emptyTemporaryFolders } from "./own-folders.js";
 
 /** A node's own folder, which may be a file system of its own, and the spare one beside it. */
 export class NodeFolders {
@@ -14,6 +15,7 @@ export class NodeFolders {
   async create(diskBytes: number | undefined): Promise<void> {
     mkdirSync(this.dir);
     mkdirSync(this.spare);
+    emptyTemporaryFolders(this.spare);
     if (diskBytes === undefined) return;
     await runTool([
       "mount",
@@ -29,6 +31,7 @@ export class NodeFolders {
   }
 
   wipe(): void {
+    emptyTemporaryFolders(this.spare);
     for (const entry of readdirSync(this.dir))
       rmSync(join(this.dir, entry), { recursive: true, force: true });
   }

@@ -2,9 +2,10 @@ import { rmSync } from "node:fs";
 import type { Server, Socket } from "node:net";
 import { join } from "node:path";
 import { openSyslogPort } from "../../../log/udp-listener.js";
+import { packageFile } from "../../../package-files.js";
 import type { ExecResult, Launch, Machine, MachineSpec, Placement } from "../../backend.js";
 import { connectPaused } from "../../connect.js";
-import { FileFollower } from "../../file-follower.js";
+import { FileFollower } from "../../log-files/follower.js";
 import { brokenConnection, formatOutputTag } from "../../output-tag.js";
 import type { WirePlan } from "../../wire/link.js";
 import { Wire } from "../../wire/wire.js";
@@ -12,12 +13,16 @@ import { makeHome, noteGroup } from "../home.js";
 import type { HubEvent, HubSettings } from "../hub-protocol.js";
 import { runTool } from "../tools.js";
 import { BridgeNetwork } from "./bridge-network.js";
+import { DevLog, LOG_SOCKET } from "./dev-log.js";
+import { inheritedVariables } from "./environment.js";
 import { Fifos } from "./fifos.js";
 import { NodeFolders } from "./folders.js";
+import type { Provisions } from "./life.js";
 import { HubLife } from "./life.js";
 import { LoopbackNetwork } from "./loopback-network.js";
 import type { Network, Site } from "./network.js";
 import { OutputRelay } from "./output-relay.js";
+import { makeOwnDev, ownTmp, realPathOf, temporaryMounts } from "./own-folders.js";
 import type { TreeSignal } from "./process-tree.js";
 
 const CONNECT_LIMIT_MS = 10_000;
@@ -26,6 +31,9 @@ const CONNECT_LIMIT_MS = 10_000;
 interface HubNode {
   readonly site: Site;
   readonly folders: NodeFolders;
+  readonly spec: MachineSpec;
+  /** That of its present life, or of its last. */
+  relay?: OutputRelay;
   life?: HubLife;
   cpuShare: number;
   memoryLimitBytes?: number;
@@ -40,6 +48,11 @@ export class Hub {
   private readonly lives = new Map<number, HubLife>();
   private readonly followers = new Map<string, FileFollower>();
   private wire: Promise<Wire> | undefined;
+  private devLog: DevLog | undefined;
+  /** Whether nodes can be given temporary folders and a `/dev/log` of their own. */
+  private hasOwnDev = false;
+  /** The packets that the cuts of nodes dropped which have left. */
+  private cutEarlier = 0;
   private lastLife = 0;
   private logPort = 0;
 
@@ -56,6 +69,9 @@ export class Hub {
 
   async open(): Promise<Server> {
     await this.network.open();
+    this.hasOwnDev = this.settings.namespaces && (await makeOwnDev());
+    if (this.hasOwnDev && this.settings.hasDevLog)
+      this.devLog = new DevLog((node, message) => this.nodes.get(node)?.relay?.passOn(message));
     const { server, port } = await openSyslogPort(this.network.ip, (sender) =>
       this.emit({ type: "udp", sender }),
     );
@@ -68,15 +84,29 @@ export class Hub {
   async add(spec: MachineSpec): Promise<Placement & Pick<Machine, "spare">> {
     const site = await this.network.add(spec);
     const folders = new NodeFolders(join(this.folder, spec.name));
-    this.nodes.set(spec.name, { site, folders, cpuShare: 1 });
+    this.nodes.set(spec.name, { site, folders, spec, cpuShare: 1 });
     await folders.create(this.settings.namespaces ? spec.diskBytes : undefined);
+    await this.devLog?.open(spec.name, folders.spare);
     return { ip: site.ip, ports: site.ports, dir: folders.dir, spare: folders.spare, here: spec.here };
   }
 
   async follow(node: string, paths: readonly string[]): Promise<void> {
     const socket = await connectPaused(this.network.ip, this.logPort, CONNECT_LIMIT_MS);
     const tag = formatOutputTag(this.settings.runId, { form: "files", node });
-    this.followers.set(node, await FileFollower.start(socket, tag, paths));
+    this.followers.set(
+      node,
+      await FileFollower.start(
+        socket,
+        tag,
+        paths.map((path) => this.realPath(node, path)),
+      ),
+    );
+  }
+
+  /** Where the hub finds what the node has at this path. */
+  realPath(node: string, path: string): string {
+    const own = this.nodeOf(node);
+    return this.hasOwnTmp(own) ? realPathOf(own.folders.spare, path) : path;
   }
 
   async markFiles(node: string, marker: string, lifeIsOver: boolean): Promise<void> {
@@ -91,12 +121,17 @@ export class Hub {
     const relay = await OutputRelay.open(socket, tag, this.fifos);
     relay.onBroken = () => this.emit({ type: "trouble", message: brokenConnection(node) });
     relay.mark(hello);
+    own.relay = relay;
     const limit = own.memoryLimitBytes ? `ulimit -S -d ${Math.ceil(own.memoryLimitBytes / 1024)}; ` : "";
     const life = await HubLife.start(
-      own.site,
-      own.folders,
       { ...launch, command: limit + launch.command },
-      relay,
+      {
+        ...own,
+        ...this.surroundingsOf(own, launch),
+        relay,
+        fifos: this.fifos,
+        drain: async () => this.devLog?.drain(),
+      },
     );
     life.limitCpu(own.cpuShare);
     own.life = life;
@@ -125,8 +160,10 @@ export class Hub {
     await this.lives.get(life)?.rest(timeoutMs);
   }
 
-  mark(life: number, marker: string): void {
-    this.running(life).relay.mark(marker);
+  async mark(life: number, marker: string, isLast: boolean): Promise<void> {
+    const { relay } = this.running(life);
+    await this.devLog?.drain();
+    relay.mark(marker, isLast);
   }
 
   cut(node: string, ips: readonly string[]): Promise<void> {
@@ -138,8 +175,13 @@ export class Hub {
     (await this.wire).plan(plan);
   }
 
-  joinWire(node: string, sends: boolean): Promise<void> {
-    return this.nodeOf(node).site.joinWire(sends);
+  async countStruck(by: "cuts" | "impairments"): Promise<number> {
+    if (by === "impairments") return (await this.wire)?.struck ?? 0;
+    return [...this.nodes.values()].reduce((sum, { site }) => sum + site.countCut(), this.cutEarlier);
+  }
+
+  joinWire(node: string, peers: readonly string[]): Promise<void> {
+    return this.nodeOf(node).site.joinWire(peers);
   }
 
   runInNetwork(node: string, script: string): Promise<string> {
@@ -181,6 +223,8 @@ export class Hub {
     const { site, folders } = this.nodeOf(node);
     await site.remove();
     this.nodes.delete(node);
+    this.cutEarlier += site.countCut();
+    await this.devLog?.close(node);
     await this.followers.get(node)?.close();
     this.followers.delete(node);
     await folders.remove();
@@ -193,6 +237,31 @@ export class Hub {
     await this.network.close().catch(() => {});
     await Promise.allSettled([...this.nodes.values()].map(({ folders }) => folders.remove()));
     rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  /** A server that runs by itself is meant to find the machine as its user does. */
+  private hasOwnTmp({ spec }: HubNode): boolean {
+    return this.hasOwnDev && !spec.standalone;
+  }
+
+  private surroundingsOf(own: HubNode, launch: Launch): Pick<Provisions, "env" | "mounts"> {
+    const { spec, folders } = own;
+    if (spec.standalone) return { env: { ...process.env, ...launch.env }, mounts: [] };
+    const env = {
+      ...inheritedVariables(),
+      ...(!this.hasOwnDev && { TMPDIR: ownTmp(folders.spare) }),
+      ...launch.env,
+    };
+    const mentions = [
+      launch.command,
+      folders.dir,
+      spec.here,
+      process.execPath,
+      packageFile("."),
+      ...Object.values(env),
+    ].join(" ");
+    const log = this.devLog ? [[join(folders.spare, LOG_SOCKET), "/dev/log"] as const] : [];
+    return { env, mounts: [...log, ...(this.hasOwnDev ? temporaryMounts(folders.spare, mentions) : [])] };
   }
 
   private nodeOf(name: string): HubNode {

@@ -1,32 +1,55 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { closeSync } from "node:fs";
+import type { Writable } from "node:stream";
 import type { ExecResult, Launch } from "../../backend.js";
 import { launchScript } from "../../launch-script.js";
 import type { Shell } from "../../shell-pool.js";
 import { ShellPool } from "../../shell-pool.js";
+import type { Fifos } from "./fifos.js";
+import { openPipe } from "./fifos.js";
 import type { NodeFolders } from "./folders.js";
 import { writeOwnFiles } from "./given-files.js";
 import { liftMemoryLimit, limitMemory } from "./memory-limit.js";
 import type { Site } from "./network.js";
 import type { OutputRelay } from "./output-relay.js";
-import type { ProcessTree, TreeSignal } from "./process-tree.js";
+import type { ProcessTree, TreeLaunch, TreeSignal } from "./process-tree.js";
 import { exitOf, signalIfAlive } from "./process-tree.js";
 import { awaitRest } from "./rest.js";
 import { Throttle } from "./throttle.js";
 
+/** Its outputs are named pipes, since `/dev/stderr` cannot be opened on Node's socket pairs. */
 async function openShell(
   [program = "", ...args]: readonly string[],
-  cwd: string,
-  env: NodeJS.ProcessEnv,
+  options: { readonly cwd: string; readonly env: NodeJS.ProcessEnv },
+  fifos: Fifos,
 ): Promise<Shell> {
-  const child = spawn(program, args, { cwd, env, detached: true });
+  const [stdout, stderr] = [openPipe(await fifos.take()), openPipe(await fifos.take())];
+  const child = spawn(program, args, {
+    ...options,
+    detached: true,
+    stdio: ["pipe", stdout.writeFd, stderr.writeFd],
+  });
+  for (const { writeFd } of [stdout, stderr]) closeSync(writeFd);
   const exited = exitOf(child);
   await once(child, "spawn");
   const kill = async (): Promise<void> => {
     if (child.exitCode === null && child.signalCode === null) signalIfAlive(-Number(child.pid), "SIGKILL");
     await exited;
   };
-  return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, kill };
+  return { stdin: child.stdin as Writable, stdout: stdout.stream, stderr: stderr.stream, kill };
+}
+
+/** What the hub provides a life with. */
+export interface Provisions {
+  readonly site: Site;
+  readonly folders: NodeFolders;
+  readonly relay: OutputRelay;
+  readonly fifos: Fifos;
+  readonly env: NodeJS.ProcessEnv;
+  readonly mounts: TreeLaunch["mounts"];
+  /** Resolves once what the life has logged outside its outputs has reached the relay. */
+  drain(): Promise<void>;
 }
 
 /** One life of a local node: its processes, the relay of their output, and shells beside them. */
@@ -36,14 +59,16 @@ export class HubLife {
   private cpuShare = 1;
   private isPaused = false;
 
-  static async start(site: Site, folders: NodeFolders, launch: Launch, relay: OutputRelay): Promise<HubLife> {
+  static async start(
+    launch: Launch,
+    { site, folders, relay, fifos, env, mounts, drain }: Provisions,
+  ): Promise<HubLife> {
     const { dir: cwd, spare } = folders;
-    const env = { ...process.env, ...launch.env };
     try {
       const files = writeOwnFiles(cwd, launch.files ?? {});
-      const script = launchScript(launch.command);
-      const tree = await site.spawn({ script, cwd, spare, env, files, ...relay.writeEnds });
-      return new HubLife(tree, relay, new ShellPool(() => openShell(tree.shell, cwd, env)));
+      const script = launchScript(launch.command, site.networkFile !== undefined);
+      const tree = await site.spawn({ script, cwd, spare, env, files, mounts, ...relay.writeEnds });
+      return new HubLife(tree, relay, new ShellPool(() => openShell(tree.shell, { cwd, env }, fifos)), drain);
     } catch (error) {
       relay.close();
       throw error;
@@ -54,10 +79,13 @@ export class HubLife {
     private readonly tree: ProcessTree,
     readonly relay: OutputRelay,
     private readonly shells: ShellPool,
+    drain: Provisions["drain"],
   ) {
     this.throttle = new Throttle(tree.groups);
     this.exited = tree.exited.finally(async () => {
       this.limitCpu(1);
+      // A receiver that has ended fails the next flush.
+      await drain().catch(() => {});
       relay.close();
       await this.closeShells();
     });

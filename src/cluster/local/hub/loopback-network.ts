@@ -51,6 +51,7 @@ export class LoopbackNetwork implements Network {
       ports: await Promise.all(Array.from({ length: portCount }, () => this.freePort())),
       spawn: spawnGroup,
       cut: noOwnNetwork,
+      countCut: () => 0,
       joinWire: noOwnNetwork,
       run: noOwnNetwork,
       dropConnections: async () => {},

@@ -31,7 +31,7 @@ function nearestFolder(path: string): string {
   return existsSync(folder) ? folder : nearestFolder(folder);
 }
 
-function bindEntry(from: string, to: string): string {
+export function bindEntry(from: string, to: string): string {
   const field = (path: string): string =>
     path.replace(/[ \t\n\\]/g, (char) => `\\${char.charCodeAt(0).toString(8).padStart(3, "0")}`);
   return `${field(from)} ${field(to)} none rbind,nofail\n`;

@@ -1,10 +1,11 @@
 import { spawn } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { poll } from "../../../deadline.js";
-import { mappingScript } from "./mapping.js";
-import { allPids, pidNamespaceOf, statOf, threadStates } from "./proc.js";
+import { bindEntry, mappingScript } from "./mapping.js";
+import { allPids, pidNamespaceOf, procFile, statOf, threadStates } from "./proc.js";
 import type { ProcessTree, TreeLaunch, TreeSignal } from "./process-tree.js";
 import { exitOf, signalIfAlive } from "./process-tree.js";
 
@@ -12,7 +13,7 @@ const FREEZE_LIMIT_MS = 10_000;
 
 // The namespace's first process. It says which namespace that is, then waits for the command and reaps.
 const INIT = `hostname "$0" 2>/dev/null
-for folder in $1; do mount --no-mtab -t tmpfs -o mode=1777 tmpfs $folder 2>/dev/null; done
+mount --no-mtab --all --fstab "$1" 2>/dev/null
 eval "$2" || exit; shift 2
 readlink /proc/self/ns/pid; exec >&3 2>&4 3>&- 4>&-
 "$@"; exit $?`;
@@ -39,8 +40,20 @@ function ownMembersOf(namespace: string): number[] {
   });
 }
 
+/** As a negative id. It is led by the oldest child of the namespace's first process, and its shell sees to the others. */
+function commandGroupOf(namespace: string): number[] {
+  const leaders = ownMembersOf(namespace).filter((pid) => statOf(pid).group === pid);
+  const innerId = (pid: number): number =>
+    Number(/^NSpid:.*\s(\d+)$/m.exec(procFile(pid, "status"))?.[1] ?? pid);
+  return leaders
+    .sort((a, b) => innerId(a) - innerId(b))
+    .slice(0, 1)
+    .map((pid) => -pid);
+}
+
 async function signalMembers(namespace: string, signal: TreeSignal): Promise<void> {
-  for (const pid of membersOf(namespace)) signalIfAlive(pid, signal);
+  for (const id of signal === "SIGTERM" ? commandGroupOf(namespace) : membersOf(namespace))
+    signalIfAlive(id, signal);
   if (signal !== "SIGSTOP") return;
   // One of them may have forked just before it stopped.
   const frozen = (): boolean => {
@@ -63,11 +76,14 @@ function volatileFolders(mentions: readonly string[]): string[] {
 
 /** Starts a command in a PID namespace of its own, which no daemon can leave and which ends with it. */
 export async function spawnInNamespace(
-  { script, cwd, spare, env, files, stdout, stderr }: TreeLaunch,
+  { script, cwd, spare, env, files, mounts, stdout, stderr }: TreeLaunch,
   { hostname, networkFile, asUser }: Surroundings,
 ): Promise<ProcessTree> {
   const unshare = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "--uts", "--ipc"];
   const volatile = volatileFolders([script, cwd, env.PATH ?? ""]);
+  const table = join(spare, "mounts");
+  const empty = volatile.map((folder) => `tmpfs ${folder} tmpfs mode=1777\n`);
+  writeFileSync(table, [...empty, ...mounts.map(([from, to]) => bindEntry(from, to))].join(""));
   const args = [
     `--net=${networkFile}`,
     ...unshare,
@@ -75,7 +91,7 @@ export async function spawnInNamespace(
     "-c",
     INIT,
     hostname,
-    volatile.join(" "),
+    table,
     mappingScript(files, { cwd, spare, volatile }),
     ...asUser,
     "setsid",

@@ -18,7 +18,9 @@ export interface Site {
   readonly networkFile?: string;
   spawn(launch: TreeLaunch): Promise<ProcessTree>;
   cut(ips: readonly string[]): Promise<void>;
-  joinWire(sends: boolean): Promise<void>;
+  /** How many packets its cuts have dropped. */
+  countCut(): number;
+  joinWire(peers: readonly string[]): Promise<void>;
   /** Runs a script in its network, and returns the output. */
   run(script: string): Promise<string>;
   dropConnections(): Promise<void>;

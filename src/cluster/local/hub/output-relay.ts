@@ -1,10 +1,11 @@
-import { closeSync, constants, openSync, readSync, unlinkSync } from "node:fs";
-import { Socket } from "node:net";
+import { closeSync, readSync } from "node:fs";
+import type { Socket } from "node:net";
 import { codeOf } from "../../../errors.js";
 import { LineSplitter } from "../../../log/line-splitter.js";
 import { INFO } from "../../../log/record.js";
-import { frameLines, STDERR_SEVERITY } from "../../output-tag.js";
+import { DEV_LOG_SEVERITY, frameLines, STDERR_SEVERITY } from "../../output-tag.js";
 import type { Fifos } from "./fifos.js";
+import { openPipe } from "./fifos.js";
 
 /** The most that a pipe can hold, so reading this much catches up with any earlier write. */
 const PIPE_BYTES = 1024 * 1024;
@@ -21,12 +22,8 @@ class OutputPipe {
     path: string,
     private readonly onLines: (lines: readonly Buffer[]) => void,
   ) {
-    this.readFd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    this.writeFd = openSync(path, constants.O_WRONLY);
-    unlinkSync(path);
-    this.stream = new Socket({ fd: this.readFd, writable: false }).on("data", (chunk: Buffer) =>
-      this.split(chunk),
-    );
+    ({ readFd: this.readFd, writeFd: this.writeFd, stream: this.stream } = openPipe(path));
+    this.stream.on("data", (chunk: Buffer) => this.split(chunk));
   }
 
   /** Passes on every whole line that was written before this call. */
@@ -45,9 +42,13 @@ class OutputPipe {
     }
   }
 
+  finishLine(): void {
+    this.onLines(this.splitter.end());
+  }
+
   close(): void {
     this.drain();
-    this.onLines(this.splitter.end());
+    this.finishLine();
     this.stream.destroy();
     closeSync(this.writeFd);
   }
@@ -90,10 +91,16 @@ export class OutputRelay {
   }
 
   /** Sends a marker after all that both outputs hold now. */
-  mark(marker: string): void {
+  mark(marker: string, isLast = false): void {
     if (this.closed) return;
     for (const pipe of this.pipes) pipe.drain();
+    for (const pipe of isLast ? this.pipes : []) pipe.finishLine();
     this.send(INFO, [Buffer.from(marker)]);
+  }
+
+  /** A message that the life has sent to its `/dev/log`. */
+  passOn(message: Buffer): void {
+    this.send(DEV_LOG_SEVERITY, [message]);
   }
 
   close(): void {

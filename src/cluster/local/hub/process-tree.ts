@@ -12,6 +12,8 @@ export interface TreeLaunch {
   readonly spare: string;
   /** Those that it must find outside its own folder. */
   readonly files: readonly GivenFile[];
+  /** What is to be mounted where, in this order, if the life has mounts of its own. */
+  readonly mounts: readonly (readonly [from: string, to: string])[];
   readonly env: NodeJS.ProcessEnv;
   readonly stdout: number;
   readonly stderr: number;

@@ -1,0 +1,73 @@
+// The values of a description's settings, from the command line, from variables, and by default.
+
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { UsageError } from "../errors.js";
+import { suggest } from "../spelling.js";
+import { parseEnvFile } from "./env-file.js";
+import type { System } from "./model.js";
+import { isSecretName, isTrivial, WITHHELD } from "./secret-names.js";
+import type { Description } from "./system-schema.js";
+import { readText } from "./yaml-source.js";
+
+type Given = Readonly<Record<string, string>>;
+
+/** From the file if that has it, and else from the calling shell. The file may refer to the `.env` beside the description. */
+export function variableValue(name: string, file: string | undefined, here: string): string | undefined {
+  const ofShell = (key: string): string | undefined =>
+    Object.hasOwn(process.env, key) ? process.env[key] : undefined;
+  const read = (path: string, variables: typeof ofShell): Map<string, string> =>
+    parseEnvFile(path, existsSync(path) ? readText(path) : "", { variables, onUnset() {} });
+  if (file === undefined) return ofShell(name);
+  const shared = read(resolve(here, ".env"), ofShell);
+  return read(resolve(here, file), (key) => ofShell(key) ?? shared.get(key)).get(name) ?? ofShell(name);
+}
+
+function checkGiven({ settings }: Description, key: string, value: string): void {
+  if (!Object.hasOwn(settings, key))
+    throw new UsageError(
+      `--set ${key}: the system has no such setting. ${suggest(key, Object.keys(settings))}`,
+    );
+  if (value === WITHHELD)
+    throw new UsageError(
+      `the run had a value for ${key}, which its folder does not hold. Supply it with --set ${key}=VALUE.`,
+    );
+  const values = settings[key]?.values;
+  if (values && !values.includes(value) && value !== settings[key]?.default)
+    throw new UsageError(`--set ${key}: "${value}" is not one of its values. ${suggest(value, values)}`);
+}
+
+export function resolveSettings(
+  description: Description,
+  here: string,
+  set: Given = {},
+): Pick<System, "settings" | "withheld" | "fuzzed"> {
+  for (const [key, value] of Object.entries(set)) checkGiven(description, key, value);
+  const resolved = Object.entries(description.settings).map(([key, setting]) => {
+    const { variable, file, values, draw } = setting;
+    const isSet = Object.hasOwn(set, key);
+    const value = isSet ? set[key] : ((variable && variableValue(variable, file, here)) ?? setting.default);
+    if (value === undefined)
+      throw new UsageError(
+        `the setting ${key} needs the variable ${variable}. Set it in the shell${file ? ` or in ${file}` : ""}, or use --set ${key}=VALUE.`,
+      );
+    const isWithheld = !values && (isSecretName(key) || (value !== setting.default && !isTrivial(value)));
+    // A setting that the command line gives is not drawn.
+    return { key, value, isWithheld, fuzzed: draw && values && !isSet ? { values, draw } : undefined };
+  });
+  return {
+    settings: Object.fromEntries(resolved.map(({ key, value }) => [key, value])),
+    withheld: resolved.flatMap(({ key, isWithheld }) => (isWithheld ? key : [])),
+    fuzzed: Object.fromEntries(resolved.flatMap(({ key, fuzzed }) => (fuzzed ? [[key, fuzzed]] : []))),
+  };
+}
+
+/** These settings as a run's folder may hold them. */
+export function storableSettings(
+  settings: Given,
+  { withheld }: Pick<System, "withheld">,
+): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(settings).map(([key, value]) => [key, withheld.includes(key) ? WITHHELD : value]),
+  );
+}
