@@ -8,6 +8,7 @@ signals:
   leader: Entering MASTER STATE
 quorum: none # a node that is alone takes over
 hold: 4s # a master is missed after three adverts and a little more
+overlap: 3s # of two masters that meet, one gives way at the next advert, and those come once a second
 probes:
   # With this, audits check that one node of each side has the address, and never two.
   leader: ip -brief address show dev eth0 | grep -qF 192.0.2.100/32

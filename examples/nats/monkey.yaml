@@ -14,7 +14,6 @@ signals:
   # It logs the same for a peer that has gone as for a second route to one that is there, so it is asked.
   peerUp: { http: "http://{ip}:{port.monitor}/routez", pattern: '"ip": "{peer.ip}"' }
 chatter: [Error trying to connect to route]
-ohDarn: ['\[(ERR|FTL)\]', "^panic: "]
 ignore:
   - Error trying to connect to route
   - 'rid:\d+ - (Error flushing|Stale Client Connection)'

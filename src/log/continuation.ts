@@ -15,11 +15,13 @@ const EXCEPTION =
 const GO_FRAME =
   /^(?:goroutine \d+ |created by |\[signal |runtime stack:|exit status \d|[\w./-]+\.\S*\(.*\)$|panic\()/;
 const TRAILER =
-  /^(?:[Ss]tack backtrace:|note: (?:run with|Some details)|Caused by:$|Node\.js v\d|[}\])]+[,;]?$)/;
+  /^(?:[Ss]tack backtrace:|note: (?:run with|Some details)|Caused by:$|(?:Current t|T)hread 0x\w+ \(most recent|fatal runtime error: |Node\.js v\d|[}\])]+[,;]?$)/;
 const POSTGRES_DETAIL = /\b(?:DETAIL|HINT|STATEMENT|CONTEXT|QUERY|LOCATION): {2}/;
 /** The next line says what went wrong. */
 const ANNOUNCEMENT = /panicked at \S+:$|^=\w+ REPORT====|^terminate called after/;
 
+/** Another thread may get its own record in between. */
+const OPENING = /^(?:Exception in thread |panic: |thread .* panicked at |\W?\d{4}[-/]\d\d[-/]\d\d)/;
 /** Reports whose lines have no form in common: the first line of each, and its last. */
 const BLOCKS: readonly (readonly [first: RegExp, last: RegExp])[] = [
   [/Sanitizer/, /ABORTING|^SUMMARY: (?:Thread|Undefined|AddressSanitizer: \d)/],
@@ -69,7 +71,7 @@ export class RecordLines {
   take(line: LogRecord): boolean {
     const [text, previous] = [textOf(line), textOf(this.last)];
     if (line.time - this.last.time > MOST_GAP_MS) return false;
-    const isAnnounced = this.last === this.first && ANNOUNCEMENT.test(previous);
+    const isAnnounced = this.last === this.first && ANNOUNCEMENT.test(previous) && !OPENING.test(text);
     const endsTraceback = this.isInTraceback && !isIndented(text);
     const beginsTraceback = text.startsWith("Traceback (");
     if (beginsTraceback && this.hasTraceback && !CHAINED.test(previous)) return false;

@@ -6,7 +6,7 @@ const FATAL_SIGNAL = "SIG(?:SEGV|ABRT|BUS|ILL|FPE)";
 export const CRASH_REPORTS: readonly RegExp[] = [
   // Go and Rust
   new RegExp(String.raw`(?<!(?:last|previous|no|on) |[\w.-])panic: (?!${NO_ERROR})`),
-  /panic serving |goroutine \d+ \[running|WARNING: DATA RACE/,
+  /^panic: |panic serving |goroutine \d+ \[running|WARNING: DATA RACE/,
   /panicked at |has overflowed its stack|memory allocation of \d+ bytes failed/,
   // Exceptions
   /Exception in thread |Traceback \(most recent call last\)|Task exception was never retrieved/,

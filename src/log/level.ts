@@ -52,7 +52,7 @@ const CANDIDATE = new RegExp(
 const SMALL_WORDS = /^(?:an?|the|is|was|to|from|with|no|on|of|in|for|as|got|state|status|returned|last)$/i;
 const CALENDAR_WORDS = /\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\b/g;
 /** What follows `error:` in a line that reports that there was none. */
-export const NO_ERROR = String.raw`(?:0\b|none\b|<?nil\b|null\b|false\b|undefined\b|no\b|ok\b|success|n/a|""|''|-?$)`;
+export const NO_ERROR = String.raw`(?:0|none|<?nil>?|null|false|undefined|no errors?|ok|success|n/a|""|''|-)(?=\s*(?:$|[,;.)\]}"'])|\s+\w+[=:])`;
 const REPORTS_NONE = new RegExp(String.raw`^:\s*${NO_ERROR}`, "i");
 const ERROR_IN_A_SENTENCE = new RegExp(
   String.raw`(?<!(?:last|previous|prior|no|on|max|mean|average|standard|relative) |[\w.-])(?:error|fatal): +(?!${NO_ERROR})\S`,
@@ -79,11 +79,11 @@ function standsAsLevel(word: string, before: string, after: string): boolean {
   if (/(?:[[<(|] *|\[\w+:)$/.test(before) && /^ *[\]>)|]/.test(after)) return true;
   if (word === word.toUpperCase())
     return /(?:^=?|[\s[|:*])$/.test(before)
-      ? /^(?:[\]:[,]|\s+\S|[+-]\d)/.test(after)
+      ? /^(?:[\]:[,]|\s+\S|[+-]\d|\/[A-Z][a-z])/.test(after)
       : before.endsWith(".") && after.startsWith(": ");
   if (/(?:^|\t|\d,? +)$/.test(before) && /^(?:\t| {2})/.test(after)) return true;
   const followsHeader = /(?:^|[\d:\])|>-]\s)\s*$/.test(before) && !/=\S*\s*$/.test(before);
-  return followsHeader && /^:(?:\s|[A-Za-z])/.test(after) && !REPORTS_NONE.test(after);
+  return followsHeader && /^:(?:\s|[A-Za-z]|$)/.test(after) && !REPORTS_NONE.test(after);
 }
 
 function levelInJson(object: Readonly<Record<string, unknown>>): number | undefined {

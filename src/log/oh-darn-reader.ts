@@ -1,5 +1,7 @@
 import { haveSameSource, isContinuation, MOST_GAP_MS, RecordLines } from "./continuation.js";
+import { levelOf, WARNING_LEVEL } from "./level.js";
 import type { LogRecord } from "./record.js";
+import { INFO } from "./record.js";
 
 /** So many lines of a record are kept. The others are still tried against the ignore patterns. */
 const MOST_LINES_KEPT = 300;
@@ -82,6 +84,9 @@ export class OhDarnReader<Excuse> {
     for (const earlier of this.parts.linesBefore(match)) {
       if (!haveSameSource(earlier, match)) continue;
       if (lines.length === MOST_LINES_KEPT || !isContinuation(first, earlier)) break;
+      // A traceback after a line of routine is an uncaught exception, which no ignore pattern for that line may excuse.
+      if (first.message.startsWith("Traceback (") && (levelOf(earlier.message) ?? INFO) > WARNING_LEVEL)
+        break;
       lines.push(earlier);
       first = earlier;
     }

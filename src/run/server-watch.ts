@@ -43,9 +43,10 @@ export class ServerWatch {
     this.readings.set(node, { life: node.life, programs, servers });
     this.learn(node.role);
     if (isExcused) return undefined;
-    const dead = own.find(
-      ({ status = 0 }) => dumpsCore(status) || (status > 0 && programs.length === 0 && !this.isWatched(node)),
-    );
+    const hasGivenUp = programs.length === 0 && !this.isWatched(node);
+    const dead =
+      processes.find(({ status = 0 }) => dumpsCore(status)) ??
+      own.find(({ status = 0 }) => hasGivenUp && status > 0);
     if (dead)
       return `${dead.name} on ${node.name} has died with ${describeExit(dead.status ?? 0)}, and its parent lives on`;
     const [lost] = last?.servers.some((one) => isAmong(programs, one)) ? [] : (last?.servers ?? []);

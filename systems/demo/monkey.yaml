@@ -53,6 +53,9 @@ probes:
   owner: touch {dir}/now && test -n "$(find {dir} -name owner -newer {dir}/now)"
   data: cat {dir}/data
 
+# Its store also has the workloads kv, set and counter.
+workload: register
+
 audits:
   - { name: writes-return, summary: Writes work again within 5 s., writesWithin: 5s }
 

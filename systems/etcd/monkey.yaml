@@ -59,10 +59,6 @@ probes:
     members=$(etcdctl member list) || exit 2
     test "$(echo "$members" | wc -l)" = {nodes} && echo "$members"
 
-ohDarn:
-  - '^\{"level":"(error|dpanic|panic|fatal)"'
-  - "^(panic|fatal error): "
-
 # Writes bring these about at any time.
 chatter:
   - '"msg":"(triggering snapshot|saved snapshot|compacted Raft logs|purged)"'

@@ -86,7 +86,6 @@ audits:
     needsQuorum: true
 
 ohDarn:
-  - { severity: err }
   - "(error|crit|emerg): "
 
 ignore:

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import fc from "fast-check";
 import { parseListing } from "../../src/cluster/processes.js";
 
-const line = (pid, name, parent, state = "S") => `P 3 ${pid} (${name}) ${state} ${parent} 7 7 0 -1`;
+const line = (pid, name, parent, state = "S") => `P 3 0 ${pid} (${name}) ${state} ${parent} 7 7 0 -1`;
 
 test("a node's programs leave out its init, its wrappers, the dead and the harness's own commands", () => {
   const listing = [

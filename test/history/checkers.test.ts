@@ -47,8 +47,12 @@ for (const name of ["register", "kv"]) {
       fc.property(smallHistories(name), (history) => {
         const isEmpty = !history.some(({ outcome }) => outcome === "ok");
         const expected = isEmpty ? "unknown" : hasOrder(history, PLAIN[name]) ? "valid" : "invalid";
-        for (const model of [name, PLAIN[name]])
-          assert.equal(checkHistory(history, model, { explains: false }).verdict, expected);
+        const wasRead = history.some(({ f, outcome }) => /read|get/.test(f) && outcome === "ok");
+        assert.equal(checkHistory(history, PLAIN[name], { explains: false }).verdict, expected);
+        assert.equal(
+          checkHistory(history, name, { explains: false }).verdict,
+          expected === "valid" && !wasRead ? "unknown" : expected,
+        );
         seen[expected]++;
       }),
       { seed: 1, numRuns: 15_000 },
@@ -137,28 +141,23 @@ test("a set's elements can be lost, duplicated or invented", () => {
   assert.equal(checkHistory(historyOf(...adds), "set").why, "no read succeeded");
 });
 
-test("a counter's read lies between the least and the most that its adds allow", () => {
-  const add = fc.tuple(
-    fc.nat(8),
-    fc.nat(3),
-    fc.integer({ min: -2, max: 3 }),
-    fc.constantFrom("ok", "unknown", "failed"),
-  );
+test("a counter's history is valid only if some order of its calls explains it", () => {
+  const sum = {
+    initial: 0,
+    step: (state, { f, value, result }) =>
+      f === "add" ? state + value : result === state ? state : undefined,
+  };
+  const span = [fc.nat(8), fc.nat(3)];
+  const add = fc.tuple(...span, fc.integer({ min: -2, max: 3 }), fc.constantFrom("ok", "unknown", "failed"));
+  const reads = fc.array(fc.tuple(...span, fc.integer({ min: -2, max: 4 })), { minLength: 1, maxLength: 2 });
   fc.assert(
-    fc.property(fc.array(add, { maxLength: 6 }), fc.integer({ min: -5, max: 9 }), (adds, result) => {
-      let sums = [0];
-      for (const [start, ms, value, outcome] of adds) {
-        if (outcome === "failed" || start > 6) continue;
-        sums = sums.flatMap((sum) =>
-          outcome === "ok" && start + ms < 4 ? [sum + value] : [sum, sum + value],
-        );
-      }
+    fc.property(fc.array(add, { maxLength: 4 }), reads, (adds, seen) => {
       const history = historyOf(
         ...adds.map(([start, ms, value, outcome]) => [start, start + ms, "add", { value, outcome }]),
-        [4, 6, "read", { result }],
+        ...seen.map(([start, ms, result]) => [start, start + ms, "read", { result }]),
       );
-      const isSound = result >= Math.min(...sums) && result <= Math.max(...sums);
-      assert.equal(checkHistory(history, "counter").verdict, isSound ? "valid" : "invalid");
+      const { verdict } = checkHistory(history, "counter", { explains: false });
+      assert.equal(verdict, hasOrder(history, sum) ? "valid" : "invalid");
     }),
     { seed: 3, numRuns: 3000 },
   );

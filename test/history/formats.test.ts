@@ -23,7 +23,7 @@ const ENTRIES = [
   [0, "ok", "read", "4"],
   [3, "invoke", "write", "5"],
 ];
-const CALLS = ["write ok ", "cas ok false", "write unknown ", "read failed ", "read ok 4", "write unknown "];
+const CALLS = ["write ok ", "cas failed ", "write unknown ", "read failed ", "read ok 4", "write unknown "];
 const callsIn = (text) =>
   parseHistory(text, "register").operations.map(({ f, outcome, result = "" }) => `${f} ${outcome} ${result}`);
 const edn = (entries, gap = " ", tag = "") =>

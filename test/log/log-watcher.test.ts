@@ -19,7 +19,7 @@ test("watches a child's output", async () => {
 });
 
 test("watches TCP syslog by host, program, severity and JSON field", async (t) => {
-  const log = new LogWatcher();
+  const log = new LogWatcher({ defaultOhDarn: false });
   t.after(() => log.close());
   const port = await log.listen();
   const send = () => connect(port).end('<14>1 - h db - - - {"a":1}\n<11>1 - h db - - - {"a":1,"b":2}\n');

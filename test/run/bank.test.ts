@@ -49,6 +49,7 @@ test("halves catches a cluster that takes half for a majority", namespaces, asyn
     "n=0; for ip in $(echo {ips}); do ip route get $ip | grep -q void || { first=${first:-$ip}; n=$((n+1)); }; done; [ $first = {ip} ] && [ $n -ge 2 ]";
   const keys = {
     nodes: 4,
+    talks: true,
     lists: { ips: { each: "{ip}", join: " " } },
     audits: [{ name: "one", run: `PATH=$PATH:/sbin; ${owns}`, expect: "exactly-one" }],
     timeout: { audit: "1s" },

@@ -4,8 +4,14 @@ import { scratch } from "./scratch.js";
 
 export const IDLE = "exec sleep 1000";
 
-/** A folder with a cluster of shell scripts, which do nothing unless `keys` say so, and a user's files. */
-export function toy(keys = {}, files = {}) {
+/** Sends each peer a datagram every few milliseconds, and starts no process for that. */
+const TALK = `bash -c 'exec 3<> <(:); while :; do for ip; do echo >/dev/udp/$ip/9; done; read -t 0.005 -u 3; done' - $(echo {talkTo}) 2>/dev/null & `;
+
+/**
+ * A folder with a cluster of shell scripts, which do nothing unless `keys` say so, and a user's files. With `talks`, they
+ * send each other packets, for a fault between them to strike.
+ */
+export function toy({ talks, ...keys } = {}, files = {}) {
   const description = {
     nodes: 3,
     start: `echo ready; ${IDLE}`,
@@ -15,6 +21,10 @@ export function toy(keys = {}, files = {}) {
     timeout: "20s",
     ...keys,
   };
+  if (talks) {
+    description.start = TALK + description.start;
+    description.lists = { ...keys.lists, talkTo: { each: "{ip}", of: "others", join: " " } };
+  }
   if (keys.roles) delete description.nodes;
   description.signals = { ready: "^ready", ...keys.signals };
   return scratch({ "monkey.yaml": stringify(description), ...files });
@@ -24,7 +34,7 @@ export function toy(keys = {}, files = {}) {
 export function testFile(body, more = "", name = "mine") {
   const source = `import { defineTest, pattern } from "fuzzy-monkey";
 export default defineTest({ name: "${name}", ${more}
-  async run({ cluster, network, pick, pickMinority, draw, delay, log, signals, checkpoint, heal, addNode, audit, settings }) {
+  async run({ cluster, network, pick, pickMinority, draw, delay, log, signals, checkpoint, heal, addNode, audit, settings, fail }) {
     const n = cluster.all[0]!;
     ${body}
   } });`;
@@ -47,3 +57,14 @@ export function obeying(status, body, { keys, ...rest } = {}) {
 
 /** Counts the test's runs in `turn`, from 1. */
 export const TURN = "const turn = (globalThis.turn = (globalThis.turn ?? 0) + 1);";
+
+/** Runs these tests of the bank once each, on a toy cluster. */
+export function runTests(status, names, keys, files) {
+  const args = ["run", "--sequence", names, "--iterations", `${names.split(",").length}`];
+  return monkey(status, args, { cwd: toy(keys, files) });
+}
+
+/** A node that runs `again` at each start but its first, before it is ready. */
+export function onRestart(again, rest = IDLE) {
+  return `if [ -e started ]; then ${again}; fi; touch started; echo ready; ${rest}`;
+}

@@ -1,0 +1,80 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { monkey } from "../support/monkey.js";
+import { IDLE, onRestart, runOwnTest, runTests, testFile, toy } from "../support/toy.js";
+
+/** One node, whose sets are files. */
+function store(again, keys = {}, workload = {}) {
+  const commands = {
+    add: "[ ! -e read-only ] || exit 75; echo {value} >>{key}",
+    read: "cat {key} 2>/dev/null; :",
+  };
+  return {
+    ...{ nodes: 1, quorum: "none", start: onRestart(again), timeout: { default: "20s", audit: "2s" } },
+    workloads: [{ name: "files", type: "set", commands, rate: 2000, clients: 4, ...workload }],
+    ...keys,
+  };
+}
+
+// Keys are numbered, and three are in use at a time.
+const FILL = testFile('await n.exec("until [ -e monkey-*-9 ]; do sleep 0.1; done", { timeout: "2m" });');
+const anomaliesOf = (run) => run.summary.failures.map(({ test, anomaly }) => `${test} ${anomaly}`);
+
+test("a key that was retired in an earlier test is read again", async () => {
+  const forgetful = "rm monkey-*-[123]";
+  assert.deepEqual(anomaliesOf(await runTests(1, "mine,restart", store(forgetful), FILL)), [
+    "restart lost-write",
+  ]);
+  await runTests(0, "mine,restart", store(":"), FILL);
+  await runTests(0, "mine,restart", store(forgetful, {}, { reread: false }), FILL);
+});
+
+test("a cluster that is down at the end of a run is started for a last reading", async () => {
+  assert.deepEqual(anomaliesOf(await runTests(1, "mine,stop-all", store("rm monkey-*-[123]"), FILL)), [
+    "(shutdown) lost-write",
+  ]);
+  await runTests(0, "stop-all", store(":"));
+});
+
+test("a cluster with quorum that stops serving is the anomaly unavailable, which known can name", async () => {
+  assert.deepEqual(anomaliesOf(await runTests(1, "restart", store("touch read-only"))), [
+    "restart unavailable",
+  ]);
+  const knowing = (anomaly) => store("touch read-only", { known: [{ anomaly, reason: "later" }] });
+  assert.equal((await runTests(0, "restart,stop-all", knowing("unavailable"))).summary.known, 2);
+  await runTests(1, "restart,stop-all", knowing("lost-write"));
+});
+
+test("a cluster must serve while a minority is away too", async () => {
+  const keys = { nodes: 3, quorum: "majority", start: `echo ready; ${IDLE}` };
+  const commands = {
+    add: "[ ! -e {here}/away ] || exit 75; echo {value} >>{here}/{key}",
+    read: "cat {here}/{key} 2>/dev/null; :",
+  };
+  const body = (
+    name,
+  ) => `const fs = await import("node:fs"); fs.writeFileSync("${name}", ""); await n.kill(); await checkpoint();
+    fs.rmSync("${name}"); await n.start();`;
+  const run = (status, name) =>
+    runOwnTest(status, body(name), { keys: store(":", keys, { commands, rate: 100, clients: 1 }) });
+  assert.deepEqual(anomaliesOf(await run(1, "away")), ["mine unavailable"]);
+  await run(0, "other");
+});
+
+test("every workload of a description runs, unless it or the user chooses", async () => {
+  const wrong = {
+    name: "wrong",
+    type: "register",
+    commands: { read: "echo 424242 # {key}", write: ": {key} {value}" },
+  };
+  const keys = store(":");
+  const both = { ...keys, workloads: [...keys.workloads, wrong] };
+  const failed = await runTests(1, "restart", both);
+  assert.equal(failed.summary.failures[0].anomaly, "not-linearizable");
+  await monkey(1, ["check-history", "logs/latest/history.jsonl", "--model", "register"], { cwd: failed.cwd });
+  assert.match(
+    (await runTests(0, "restart", { ...both, workload: "files" })).stdout,
+    /not checked: the workload wrong/,
+  );
+  await monkey(0, ["run", "--once", "--only", "restart", "--set", "workload=none"], { cwd: toy(both) });
+});
