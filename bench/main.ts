@@ -89,17 +89,20 @@ const parts: Record<string, () => Promise<void>> = {
     writeFileSync(join(folder, "patterns"), patterns(200).join("\n"));
     const counts = new Set<string | undefined>();
     // As Oh Darns, all matches are found and counted, as with `rg -c`. An expectation can be dropped once met.
-    const ours = (flag: string, count: number) => async (): Promise<number> => {
-      const { seconds: time, output } = await timeCommand(process.execPath, [
-        packageFile("bin/fuzzy-monkey.js"),
-        "watch",
-        corpus.text,
-        flag,
-        ...patterns(count),
-      ]);
-      if (flag === "--oh-darn" && count === 200) counts.add(/(\d+) Oh Darn lines?,/.exec(output)?.[1]);
-      return time;
-    };
+    const ours =
+      (flag: string, count: number, ...more: string[]) =>
+      async (): Promise<number> => {
+        const { seconds: time, output } = await timeCommand(process.execPath, [
+          packageFile("bin/fuzzy-monkey.js"),
+          "watch",
+          corpus.text,
+          ...more,
+          flag,
+          ...patterns(count),
+        ]);
+        if (more.length > 0) counts.add(/(\d+) Oh Darn lines?,/.exec(output)?.[1]);
+        return time;
+      };
     const ripgrep =
       (...flags: string[]) =>
       async (): Promise<number> => {
@@ -114,6 +117,8 @@ const parts: Record<string, () => Promise<void>> = {
         counts.add(output.trim());
         return time;
       };
+    // The times are with the default Oh Darns too, which ripgrep is not asked for.
+    await ours("--oh-darn", 200, "--no-default-oh-darn")();
     const { many, few, expecting, rg, ascii } = await medians(ROUNDS, {
       many: ours("--oh-darn", 200),
       few: ours("--oh-darn", 20),

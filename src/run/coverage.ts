@@ -1,4 +1,5 @@
 import type { Backend } from "../cluster/backend.js";
+import { procFile } from "../cluster/local/hub/proc.js";
 import { groupBy } from "../group-by.js";
 import type { System } from "../system/model.js";
 import { hasProbe, hasSignal, SIGNAL_NAMES } from "../system/model.js";
@@ -10,6 +11,11 @@ type Gap = Coverage["unchecked"][number];
 
 function gapIf(isMissing: boolean, what: string, remedy: string): Gap[] {
   return isMissing ? [{ what, remedy }] : [];
+}
+
+function coresGoElsewhere({ backend, roles }: System): boolean {
+  if (backend !== "local" || roles.some(({ coreFolders }) => coreFolders.length > 0)) return false;
+  return !/^core(?:\.|$)/m.test(procFile("sys", "kernel/core_pattern"));
 }
 
 /** The checks that a run has in force, and those that it lacks. */
@@ -48,6 +54,11 @@ export function coverageOf(
         whyNoDevLog !== undefined,
         `what nodes write to /dev/log, as ${whyNoDevLog}`,
         "see fuzzy-monkey doctor",
+      ),
+      ...gapIf(
+        coresGoElsewhere(system),
+        "core files, as the kernel sends them elsewhere",
+        "set kernel.core_pattern to core",
       ),
       ...gapIf(workloads.length === 0, "lost writes, stale reads and outages", "add a workload"),
       ...idle.map((name) => ({ what: `the workload ${name}`, remedy: `run with --set workload=${name}` })),

@@ -20,7 +20,7 @@ test(
 
 test("each missing piece comes with what is lost and how to get it", async () => {
   const env = { ...NO_ENGINE, FUZZY_MONKEY_NAMESPACES: "off" };
-  const { stdout } = await monkey(0, ["doctor"], { cwd: toy({ nodes: 1, logFiles: "server.log" }), env });
+  const { stdout } = await monkey(3, ["doctor"], { cwd: toy({ nodes: 1, logFiles: "server.log" }), env });
   assert.match(
     stdout,
     /^missing +namespaces .*\n +lost: .*partition.*\n +to get it: unset FUZZY_MONKEY_NAMESPACES/m,

@@ -70,7 +70,7 @@ test("--once runs each test that applies, and prepares the cluster for it", asyn
   );
   assert.deepEqual(testsOf(run), ["crash", "restart", "start", "stop"]);
   assert.deepEqual(run.iterations[2].prepared, ["stop n3"]);
-  assert.match(run.stdout, /pause does not apply: the system has no peerLost signal/);
+  assert.match(run.stdout, /not run: pause \(the system has no peerLost signal; add signals.peerLost\)/);
 });
 
 test("--sequence repeats, and counts each test as an iteration", async () => {

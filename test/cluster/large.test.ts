@@ -75,7 +75,7 @@ test("a large cluster is cut by prefixes, and learns no neighbours", await needs
   const body = `await network.partition([n]);
     const { stdout } = await n.exec("PATH=$PATH:/usr/sbin:/sbin; ip route | grep -c void0; ip neigh | grep -c PERMANENT");
     console.log("routes and neighbours", stdout.trim().split("\\n").join());`;
-  const run = await runOwnTest(0, body, { keys: { nodes: 20, timeout: "60s" } });
+  const run = await runOwnTest(3, body, { keys: { nodes: 20, timeout: "60s" } });
   assert.match(run.stdout, /^routes and neighbours 5,19$/m);
 });
 

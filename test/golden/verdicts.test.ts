@@ -159,3 +159,12 @@ for (const [signal, namespaces] of [
     if (signal === "SIGINT") assert.match(readFileSync(join(cwd, "junit.xml"), "utf8"), /errors="1"/);
   });
 }
+
+test("--junit replaces an earlier report, and no other file", async () => {
+  const cwd = goldenFolder({ sessions: [{ name: "same", steps: [{ send: "echo a", until: "a" }] }] });
+  const [own] = readdirSync(cwd).filter((name) => name.endsWith(".yaml"));
+  const before = readFileSync(join(cwd, own), "utf8");
+  assert.match((await monkey(2, ["golden", "--junit", own], { cwd })).stderr, /so it is not overwritten/);
+  assert.equal(readFileSync(join(cwd, own), "utf8"), before);
+  for (const _ of [1, 2]) await monkey(0, ["golden", "--junit", "junit.xml"], { cwd });
+});

@@ -191,7 +191,7 @@ test("a workload can have functions and a model of its own", async () => {
   assert.equal(kindsOf(await run(1, "pop"))[0], "history");
 });
 
-test("a workload that is written wrongly is refused, and none runs unless it is chosen", async () => {
+test("a workload that is written wrongly is refused, and list says how to choose one that does not run", async () => {
   const one = { name: "w", type: "set", commands: SET };
   for (const [keys, message, ...args] of [
     [
@@ -211,7 +211,7 @@ test("a workload that is written wrongly is refused, and none runs unless it is 
     assert.match((await monkey(2, ["list", ...args], { cwd: toy(keys) })).stderr, message);
   }
   const { stdout } = await monkey(0, ["list"], {
-    cwd: toy({ workloads: [one], audits: [{ name: "a", writesWithin: "1s" }] }),
+    cwd: toy({ workloads: [one], workload: "none", audits: [{ name: "a", writesWithin: "1s" }] }),
   });
   assert.match(
     stdout,
@@ -241,7 +241,7 @@ describe("the demo's workloads", await needsNamespaces(), () => {
 
   it("lost-write shows to a workload, and to no log or audit", async () => {
     const bug = ["--set", "bug=lost-write", "--sequence", "isolate-leader"];
-    await demo(0, ...bug, "--iterations", "3");
+    await demo(0, ...bug, "--set", "workload=none", "--iterations", "3");
     const run = await demo(1, ...bug, "--set", "workload=set", "--until-fail", "--iterations", "10");
     assert.deepEqual(kindsOf(run), ["history"]);
   });

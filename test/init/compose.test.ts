@@ -22,8 +22,12 @@ const BASE = { image: "app", command: "serve" };
 async function translate(services, files = {}, top = {}) {
   const folder = scratch({ "compose.yaml": stringify({ services, ...top }), ...files });
   const { entries, notes } = await draftOfCompose(composeFilesIn(folder), folder, async () => "no engine");
-  await systemOf(sourceOf(join(folder, "monkey.yaml"), dataOf(entries)));
-  return { ...dataOf(entries), notes: notes.filter((note) => !note.endsWith("no engine")).join("\n") };
+  const system = await systemOf(sourceOf(join(folder, "monkey.yaml"), dataOf(entries)));
+  return {
+    ...dataOf(entries),
+    system,
+    notes: notes.filter((note) => !note.endsWith("no engine")).join("\n"),
+  };
 }
 
 test("an entry point drops the image's command, and a command keeps its entry point", () => {
@@ -47,13 +51,34 @@ test("the environment comes from .env, env_file and environment, in that order",
     env_file: ["a.env", { path: "none.env", required: false }],
     environment: { B: "$FROM_DOT {node}", C: null, FROM_DOT: null, "a.b": "1" },
   };
-  const { roles, notes } = await translate(
+  const { roles, notes, system } = await translate(
     { app },
     { ".env": "\ufeffFROM_DOT=dot\r\n", "a.env": "A=$NO_SUCH\r\nB=1\r\nC=1" },
   );
-  assert.deepEqual(roles.app.env, { A: "", B: "dot {{node}}", FROM_DOT: "dot" });
+  assert.deepEqual(roles.app.env, { A: "", B: "{FROM_DOT} {{node}}", FROM_DOT: "{FROM_DOT}" });
+  assert.deepEqual(system.settings, { FROM_DOT: "dot" });
   assert.equal(roles.app.start, "env a.b=1 serve");
-  assert.match(notes, /NO_SUCH is not set[\s\S]*Look for secrets/);
+  assert.match(notes, /NO_SUCH is not set/);
+});
+
+test("the description refers to the values of .env and env_file, and holds none of them", async () => {
+  const node = (number) => ({
+    image: "app:${TAG}",
+    command: "serve --key $KEY",
+    env_file: `db${number}.env`,
+    healthcheck: { test: "ping -p${KEY}" },
+  });
+  const { system, ...description } = await translate(
+    { db1: node(1), db2: node(2) },
+    { ".env": "KEY=hush-a\nTAG=7", "db1.env": "PASS=hush-b-$KEY", "db2.env": "PASS='hush c'" },
+  );
+  assert.doesNotMatch(JSON.stringify(description), /hush/);
+  assert.equal(description.roles.db.image, "app:7");
+  const runOn = (name) => {
+    const start = fillCommand(system.roles[0].start, (key) => system.settings[key] ?? name);
+    return execFileSync("sh", ["-c", `serve() { echo "$PASS $2"; }; ${start}`], { encoding: "utf8" });
+  };
+  assert.deepEqual(["db1", "db2"].map(runOn), ["hush-b-hush-a hush-a\n", "hush c hush-a\n"]);
 });
 
 test("extends and an override file merge, each with its own relative paths", async () => {

@@ -128,13 +128,14 @@ test("it finds what needs a quorum, and that a node may lead alone", async () =>
 test("retries are chatter, and errors are left for the user to decide on", async () => {
   const misses = (event) => [
     PLAIN.misses(event),
-    "error: disk is slow",
-    "[ERR] no route",
+    "assertion failed: disk is slow",
+    "no route to the gateway",
+    "last error: none",
     ...Array(4).fill(`will dial ${event.peer} again soon`),
   ];
-  const { keys, undecided } = await lessonFrom({ misses });
+  const { keys, undecided } = await lessonFrom({ misses }, { ohDarn: "no route" });
   assert.deepEqual(keys.chatter, [String.raw`will dial \S+ again soon`]);
-  assert.deepEqual(undecided, ["error: disk is slow", String.raw`ERR\] no route`]);
+  assert.deepEqual(undecided, ["assertion failed: disk is slow", "no route to the gateway"]);
   assert.equal(keys.ignore, undefined);
   const own = await lessonFrom(
     { misses },

@@ -49,9 +49,11 @@ describe("report.html", needsProgram("chromium"), async () => {
 
   it("opens with the verdict and the distinct failures, and what was expected beside what came", async () => {
     const { page, complaints } = await open(hostile);
-    assert.deepEqual((await page.locator("h1, h2").allTextContents()).slice(0, 3), [
+    assert.deepEqual((await page.locator("h1, h2").allTextContents()).slice(0, 5), [
       "Failed",
       "2 distinct failures",
+      "Errors during faults",
+      "What this verdict covers",
       "Timeline",
     ]);
     const rows = await page.locator("#failure-2 .contrast tbody tr").allTextContents();

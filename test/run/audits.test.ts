@@ -40,9 +40,9 @@ test("an always audit is tried in the middle of a test", async () => {
 
 test("without quorum, the owners of two sides get time to become one", await needsNamespaces(), async () => {
   const body = `await network.partition([n]); ${inNode(1, "touch owner")} await heal(); ${inNode(1, "touch heard")}`;
-  const play = (status, run, timeout) => {
-    const audits = [{ name: "one owner", run, when: "always", expect: "at-most-one", timeout }];
-    return runOwnTest(status, body, { keys: { start: FIRST_OWNS, quorum: "none", audits } });
+  const play = (status, run, overlap) => {
+    const audits = [{ name: "one owner", run, when: "always", expect: "at-most-one", overlap }];
+    return runOwnTest(status, body, { keys: { start: FIRST_OWNS, talks: true, quorum: "none", audits } });
   };
   const yields = "test -e heard && echo >>heard && test $(wc -l <heard) -gt 8 && rm -f owner; test -e owner";
   await play(0, yields, "20s");
@@ -70,7 +70,7 @@ test(
     await runOwnTest(
       0,
       `await cluster.all[2].isolate(); ${inNode(2, "echo b >data")} await checkpoint(); ${inNode(2, "echo same >data")}`,
-      withProbes,
+      { ...withProbes, keys: { ...withProbes.keys, talks: true } },
     );
     const run = await runOwnTest(
       1,
@@ -107,7 +107,7 @@ test(
   "two leaders fail, in a partition or under a turbulent fault, where having none does not",
   await needsNamespaces(),
   async () => {
-    const withLeader = { keys: { start: FIRST_OWNS, probes: { leader: probes.leader } } };
+    const withLeader = { keys: { start: FIRST_OWNS, talks: true, probes: { leader: probes.leader } } };
     const sever = "await network.sever([[n, cluster.all[1]]]);";
     for (const fault of ["await n.isolate();", sever]) {
       const run = await runOwnTest(1, `${fault} ${inNode(2, "touch owner")}`, withLeader);

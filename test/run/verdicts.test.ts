@@ -60,8 +60,8 @@ test("Oh Darns count at boot and at shutdown", async () => {
   );
 });
 
-test("a user's Oh Darn patterns replace the default ones", async () => {
-  await obeying(0, 'await tell(n, "echo ERROR: x");', { keys: { ohDarn: ["oops"] } });
+test("a user's Oh Darn patterns fail a test as the default ones do", async () => {
+  await obeying(0, 'await tell(n, "echo oops");');
   await obeying(1, 'await tell(n, "echo oops");', { keys: { ohDarn: ["oops"] } });
 });
 

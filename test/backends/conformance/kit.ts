@@ -59,7 +59,6 @@ export function clusterKit({ backend, image, node: nodeProgram, outsideFiles = [
   const kit = {
     lines: [],
     exits: [],
-    notes: [],
     nodeProgram,
     keepsRun,
     add,
@@ -79,15 +78,13 @@ export function clusterKit({ backend, image, node: nodeProgram, outsideFiles = [
     ground = await prepare?.();
     kit.cluster = new Cluster(await createBackend(backend, ground?.site));
     kit.cluster.store.subscribe((record) => kit.lines.push(record));
-    kit.cluster
-      .on("misbehaved", (_, message) => kit.exits.push(message))
-      .on("note", (note) => kit.notes.push(note));
+    kit.cluster.on("misbehaved", (_, message) => kit.exits.push(message));
     await kit.cluster.open(new AbortController().signal);
     [kit.n1, kit.n2, kit.n3] = await Promise.all([1, 2, 3].map(add));
   });
   afterEach(async () => {
     await kit.cluster.reset();
-    for (const list of [kit.lines, kit.exits, kit.notes]) list.length = 0;
+    for (const list of [kit.lines, kit.exits]) list.length = 0;
   });
   after(async () => {
     try {

@@ -110,12 +110,12 @@ export function logs(kit) {
     assert.deepEqual(said(kit.n1), ["banner", "banner", "banner"]);
   });
 
-  it("reads a node's own TCP forwarding, and warns of UDP", async () => {
+  it("reads a node's own TCP forwarding, and counts what it sends over UDP as lost", async () => {
     await start(kit.n2, `${probe(kit.n2, "forward", ...kit.cluster.syslogAddress.split(":"))}; ${IDLE}`);
     await says(kit.n2, "by tcp");
     await until(
-      () => kit.notes.some((note) => /^n2 forwards syslog over UDP.* write @@/.test(note)),
-      "the warning",
+      () => kit.cluster.losses.take().some((loss) => /^n2 forwards syslog over UDP.* write @@/.test(loss)),
+      "the loss",
     );
     assert.deepEqual(
       kit.lines.map(({ app, severity, message }) => [app, severity, message]),
