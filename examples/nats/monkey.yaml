@@ -14,6 +14,7 @@ signals:
   # It logs the same for a peer that has gone as for a second route to one that is there, so it is asked.
   peerUp: { http: "http://{ip}:{port.monitor}/routez", pattern: '"ip": "{peer.ip}"' }
 chatter: [Error trying to connect to route]
+stopStatuses: [1] # NATS 2.9 gives 1 after every SIGTERM, however well it has shut down
 ignore:
   - Error trying to connect to route
   - 'rid:\d+ - (Error flushing|Stale Client Connection)'

@@ -11,14 +11,15 @@ export interface StopOrder {
   readonly command: string | undefined;
   readonly limitMs: number;
   readonly wasReady: boolean;
-  readonly isWatched: boolean;
+  /** Those that are clean beside 0 and 143, or `any` if its status is not the server's. */
+  readonly statuses: readonly number[] | "any";
   hasLogged(): boolean;
 }
 
 /** Ends a life, by force if need be. Returns what was wrong with the way that it went, if anything. */
 export async function stopGracefully(
   life: Life,
-  { command, limitMs, wasReady, isWatched, hasLogged }: StopOrder,
+  { command, limitMs, wasReady, statuses, hasLogged }: StopOrder,
 ): Promise<{ readonly what: string; readonly timedOut?: boolean } | undefined> {
   const deadline = performance.now() + limitMs;
   const leftMs = (): number => deadline - performance.now();
@@ -39,8 +40,9 @@ export async function stopGracefully(
   }
   if (dumpsCore(status)) return { what: `crashed while stopping, with ${describeExit(status)}` };
   // A stop command may end the program with any signal. One that was not ready may rightly give up its start.
-  const isClean = status === 0 || status === SIGNAL_BASE + constants.signals.SIGTERM;
-  if (!isClean && wasReady && !isWatched && !(command !== undefined && status > SIGNAL_BASE && status < 255))
+  const isClean =
+    statuses === "any" || [0, SIGNAL_BASE + constants.signals.SIGTERM, ...statuses].includes(status);
+  if (!isClean && wasReady && !(command !== undefined && status > SIGNAL_BASE && status < 255))
     return { what: `failed to stop cleanly, with ${describeExit(status)}` };
   // A command has not failed if the end of the life took it along, or if its daemon was not there yet.
   const refusal =

@@ -8,6 +8,7 @@ import { clockPrelude } from "./clock.js";
 import type { NodeState } from "./cluster-view.js";
 import { describeExit } from "./exit-status.js";
 import type { ActiveFault, Fault, Faults } from "./faults.js";
+import type { StopOrder } from "./graceful-stop.js";
 import { stopGracefully } from "./graceful-stop.js";
 import { EXIT_NEWS_MS, HARNESS_LIMIT_MS } from "./harness-limits.js";
 import type { LogIntake } from "./log-intake.js";
@@ -33,8 +34,7 @@ export type NodeAction =
 export interface NodeLaunch extends Launch {
   /** Run in the node to stop it gracefully, before what is left gets SIGTERM. */
   readonly stop?: string;
-  /** Whether the command only watches a daemon, so that its exit status is not the daemon's. */
-  readonly isWatched?: boolean;
+  readonly statuses?: StopOrder["statuses"];
 }
 
 export interface NodeSpec
@@ -65,7 +65,7 @@ export interface NodeHome {
 interface CurrentLife {
   readonly life: Life;
   readonly stop: string | undefined;
-  readonly isWatched: boolean;
+  readonly statuses: StopOrder["statuses"];
   /** Resolves with the exit status once the node is down and its log has been read to the end. */
   readonly ended: Promise<number>;
 }
@@ -156,7 +156,7 @@ export class Node {
     if (this.starting) await this.starting;
     if (this.isCasualty) return this.leaveDown();
     if (this.state === "paused") await this.resume();
-    const { life, stop, isWatched, ended } = this.begin("stop");
+    const { life, stop, statuses, ended } = this.begin("stop");
     this.leaving = true;
     const now = (): number => performance.now();
     let askedAt = now();
@@ -165,7 +165,7 @@ export class Node {
       const complaint = await this.home.gates.stop.pass(() => {
         askedAt = now();
         const hasLogged = (): boolean => this.lastLine() !== undefined;
-        return stopGracefully(life, { command: stop, limitMs, wasReady: this.isReady, isWatched, hasLogged });
+        return stopGracefully(life, { command: stop, limitMs, wasReady: this.isReady, statuses, hasLogged });
       });
       await within(ended, HARNESS_LIMIT_MS, `the end of ${this.name}`);
       if (!complaint) this.home.stopped(now() - askedAt, limitMs);
@@ -282,7 +282,7 @@ export class Node {
     await this.lift("stop", "kill", "crash");
     this.hasShiftableClock = this.home.faults.afflicts(this.name, "clock");
     const prelude = this.hasShiftableClock ? await clockPrelude(this.machine) : "";
-    const { stop, isWatched = false, ...launch } = await this.spec.launch(this);
+    const { stop, statuses = [], ...launch } = await this.spec.launch(this);
     const hello = this.home.intake.markers.issue();
     const life = await this.home.gates.launch.pass(() => {
       this.home.closing.throwIfAborted();
@@ -290,7 +290,7 @@ export class Node {
     });
     const ended = life.exited.then((status) => this.end(status, hello.arrived));
     ended.catch((error: Error) => this.home.trouble(error));
-    this.current = { life, stop, isWatched, ended };
+    this.current = { life, stop, statuses, ended };
     this.state = "up";
     await this.log.awaitMarker(Promise.race([hello.arrived, ended]));
   }

@@ -16,6 +16,7 @@ import { judge } from "./verdict.js";
 import { Waits } from "./waits.js";
 import { historyFindings } from "./workload/judging.js";
 
+const STOP_ADVICE = "If the program gives that status by design, list it under stopStatuses.";
 const LAST_WORDS_MS = 250;
 
 /** Unwinds an episode whose cause of ending is already on record. */
@@ -127,7 +128,7 @@ export class Episode {
     const finding: Finding = {
       kind: "exit",
       message,
-      details: this.lastLinesOf(node),
+      details: [...this.lastLinesOf(node), ...(message.includes("stop cleanly") ? [STOP_ADVICE] : [])],
       ...(timedOut ? { timedOut } : { lastWords: this.lastWordsOf(node) }),
     };
     (this.isJudged ? this.rig.lateFindings : this.findings).push(finding);

@@ -171,7 +171,8 @@ export class Roster {
       image,
       command: this.order.prelude(node) + scriptOf(role, prelude + fill(start), node.machine.dir, fill),
       stop: role.commands.stop && fill(role.commands.stop),
-      isWatched: role.commands.status !== undefined,
+      // The command of such a node only watches its daemon.
+      statuses: role.commands.status ? "any" : role.stopStatuses,
       env: { ...UNBUFFERED, ...Object.fromEntries(filled) },
     };
   }

@@ -224,6 +224,8 @@ export interface Role extends RoleRules, Edition {
   /** On `ssh`: the services that `start` stands for. */
   readonly units: readonly string[];
   readonly daemons: readonly string[];
+  /** The statuses of a graceful stop that are clean, beside 0 and 143. */
+  readonly stopStatuses: readonly number[] | "any";
   /** The variables of the calling shell that it gets. */
   readonly passEnv: readonly string[];
   /** The roles that must be ready before its command runs. */

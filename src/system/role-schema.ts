@@ -48,6 +48,7 @@ export const nodeKeys = {
   upgrade: keys("a key of an upgrade", edition).optional(),
   unit: unitList.optional(),
   passEnv: listOf(variableName).optional(),
+  stopStatuses: listOf(wholeNumber(0, 255)).optional(),
   daemons: listOf(words).optional(),
   disk: size
     .refine((bytes) => bytes >= LEAST_DISK_BYTES && bytes <= MOST_DISK_BYTES, "must be from 1MB to 64GB.")

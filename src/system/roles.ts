@@ -85,6 +85,7 @@ export function resolveRoles(description: Description, here: string): Role[] {
       },
       commands: Object.fromEntries([...OWN_COMMANDS, ...PEER_COMMANDS].map((key) => [key, get(key)])),
       passEnv: [...(description.passEnv ?? []), ...(own.passEnv ?? [])],
+      stopStatuses: get("stopStatuses") ?? [],
       daemons: get("daemons") ?? [],
       after: own.after ?? [],
       volumes: get("volumes") ?? [],

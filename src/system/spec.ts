@@ -147,6 +147,8 @@ interface NodeSpec extends EditionSpec {
   readonly init?: Command;
   /** Stops the node gracefully. What is left after it gets SIGTERM. */
   readonly stop?: Command;
+  /** The exit statuses that are a clean stop for this program, beside 0 and 143. */
+  readonly stopStatuses?: readonly number[];
   /** Says whether a daemon that forks still runs. With it, `start` may return. */
   readonly status?: Command;
   /** Run on a running node, to admit the new `{peer}`. */

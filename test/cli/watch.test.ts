@@ -56,7 +56,8 @@ test("a missing line, a wrong order and an Oh Darn each give status 1", async ()
     (await watch(0, ["a.log", "--expect", "ready", "--ignore", "late"], late)).stdout,
     /1 ignored/,
   );
-  await watch(0, ["a.log", "--expect", "ready", "--oh-darn", "oops"], late);
+  await watch(1, ["a.log", "--expect", "ready", "--oh-darn", "oops"], late);
+  await watch(0, ["a.log", "--expect", "ready", "--oh-darn", "oops", "--no-default-oh-darn"], late);
   await watch(1, ["a.log", "--oh-darn", "web$"]);
   await watch(1, ["a.log", "--oh-darn", "ERROR"], Buffer.from("启动启动\nERROR: x\n", "utf16le"));
   assert.match(
@@ -65,8 +66,8 @@ test("a missing line, a wrong order and an Oh Darn each give status 1", async ()
   );
 });
 
-test("a line over the limit is cut, and the next is intact", async () => {
-  const { stdout } = await watch(0, ["a.log", "--expect", "^x", "^next$"], `${"x".repeat(5e6)}\nnext\n`);
+test("a line over the limit is cut, which leaves no verdict, and the next is intact", async () => {
+  const { stdout } = await watch(3, ["a.log", "--expect", "^x", "^next$"], `${"x".repeat(5e6)}\nnext\n`);
   assert.match(stdout, /line 1 \(cut at 1 MiB\)[\s\S]*line 2: next/);
 });
 

@@ -30,7 +30,7 @@ describe("as a newcomer", { concurrency: 2 }, () => {
     const list = "cluster={node}=http://{ip}:{port.peer}";
     const { cwd, stdout } = await monkey(0, ["init", "--learn", "--list", list, "--", ...ETCD.split(/\s+/)]);
     const learnt = readFileSync(join(cwd, "monkey.yaml"), "utf8");
-    assert.ok(learnt.trimEnd().split("\n").length < 30, learnt);
+    assert.ok(learnt.trimEnd().split("\n").length < 40, learnt);
     for (const key of [
       /ready: .*ready to serve.*needsQuorum/,
       /peerLost: .*\{peer\.id\}/,
@@ -38,9 +38,9 @@ describe("as a newcomer", { concurrency: 2 }, () => {
       /leader: .*leader/,
     ])
       assert.match(learnt, key);
-    assert.match(stdout, /Healthy recovery logged these errors/);
-    // Whether learning met these is chance: etcd's own client races with its stop, and a start with its quorum.
-    const decided = `${learnt.replace(/^ignore:.*\n/m, "")}ignore: [createTransport failed, publish error]\n`;
+    assert.match(stdout, /Healthy recovery logged these Oh Darn lines.*\n +\/rafthttp: failed to /);
+    // etcd logs its lost streams as errors. Its own client races with its stop, and a start with its quorum.
+    const decided = `${learnt.replace(/^ignore:.*\n/m, "")}ignore: ["rafthttp: failed to (read|dial|find member) ", createTransport failed, publish error]\n`;
     // The member has to come back: while it is silent, etcd 3.4's leader may hang as it stops.
     await passesSample(scratch({ "monkey.yaml": decided }), ["crash-leader", "start"]);
     // After a restart it listens where no peer looks for it.

@@ -48,6 +48,7 @@ test("an error status on a graceful stop fails, and 0 and 143 do not", async () 
   });
   assert.match(messageOf(await runTests(1, "stop", stopping(1))), /failed to stop cleanly, with status 1$/);
   for (const status of [0, 143]) await runTests(0, "stop", stopping(status));
+  await runTests(0, "stop", { ...stopping(1), stopStatuses: [1] });
 });
 
 const SERVER = `node -e 'require("net").createServer().listen({port}, "{ip}", () => console.log("ready")); setInterval(() => require("fs").existsSync("die") && process.exit(), 20)'`;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { connectEngine, RUN_LABEL } from "../../src/cluster/docker/engine.js";
 import { poll } from "../../src/deadline.js";
@@ -15,12 +15,14 @@ export async function until(condition, what) {
   assert.ok(await poll(condition, WAIT_MS), `gave up waiting for ${what}`);
 }
 
-/** Processes that inherited this temporary folder. Whatever a run starts on this machine does. */
+/** Processes that inherited this temporary folder or, as nodes do, work below it. */
 function processesOf(tmp) {
   if (!existsSync("/proc/self/environ")) return [];
   return readdirSync("/proc").flatMap((pid) => {
     try {
-      const isOurs = readFileSync(`/proc/${pid}/environ`, "latin1").includes(`TMPDIR=${tmp}\0`);
+      const isOurs =
+        readFileSync(`/proc/${pid}/environ`, "latin1").includes(`TMPDIR=${tmp}\0`) ||
+        readlinkSync(`/proc/${pid}/cwd`).startsWith(`${tmp}/`);
       return isOurs ? readFileSync(`/proc/${pid}/cmdline`, "latin1").replaceAll("\0", " ") : [];
     } catch {
       return [];

@@ -47,7 +47,13 @@ async function conduct({ system, guessed }: Pupil, { signal, onProgress }: Onloo
   const cluster = new Cluster(await createBackend(system.backend));
   // Lines are only gathered here, so none is ruled on.
   const rig = assembleRig(
-    { ...system, ohDarn: [], defaultOhDarn: false, chosenWorkloads: [] },
+    {
+      ...system,
+      roles: system.roles.map((role) => ({ ...role, stopStatuses: "any" })),
+      ohDarn: [],
+      defaultOhDarn: false,
+      chosenWorkloads: [],
+    },
     cluster,
     pino({ enabled: false }),
   );
