@@ -1,5 +1,6 @@
 // What a run that is resumed takes over from its folder.
 
+import { existsSync } from "node:fs";
 import { UsageError } from "../errors.js";
 import { WITHHELD } from "../system/secret-names.js";
 import { CutOff } from "./cut-off.js";
@@ -36,7 +37,7 @@ export async function readPast(
   given: RunOptions,
 ): Promise<{ options: Options; tally: Tally; cutOff: CutOff }> {
   const changes = Object.fromEntries(Object.entries(given).filter(([, value]) => isGiven(value)));
-  const before = storedOptions(folder);
+  const before = existsSync(folder.setup) ? storedOptions(folder) : {};
   // A setting may be given only as it was, or where the folder does not hold its value.
   const isResupplied = Object.entries(given.set ?? {}).every(([key, value]) =>
     [WITHHELD, value].includes(before.set?.[key] ?? ""),
@@ -67,7 +68,7 @@ export async function readPast(
   const { total, iterations, durationMs } = tally.limit;
   const keepsLimit = tally.start.mode !== "once" && !changes.iterations && !changes.duration;
   const stored = {
-    ...before,
+    ...storedOptions(folder),
     iterations: keepsLimit ? (total ?? iterations) : undefined,
     duration: keepsLimit && durationMs ? `${durationMs}ms` : undefined,
   };

@@ -45,7 +45,7 @@ test("an audit takes a strategy of the user's, and the system's own Oh Darns", a
   };`;
   const step =
     'desireSnapshot("tick", () => 42); const line = choice(["", "ERROR: fine", "woe, excused", "woe is me"], "line"); if (line) console.log(line);';
-  const keys = { ohDarn: ["^woe"], ignore: ["excused"] };
+  const keys = { ohDarn: ["^woe"], defaultOhDarn: false, ignore: ["excused"] };
   const { stdout } = await once(1, cluster("own.mjs", step, keys, { "own.mjs": strategy }));
   assert.deepEqual(
     [...new Set(stdout.match(/at "tick".*/g))],

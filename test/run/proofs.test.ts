@@ -49,6 +49,20 @@ test("a clock test is a skip if any process is immune, however small", async () 
   await runTests(0, "clock-skew", helper(""));
 });
 
+test("an ordinary user's processes are inspected too", namespaces, async () => {
+  const through = ["unshare", "--user", "--map-user=1000", "--map-group=1000"];
+  const skewing = (status, prefix) =>
+    monkey(status, ["run", "--once", "--only", "clock-skew"], {
+      through,
+      cwd: toy({ start: `id -u; echo ready; ${prefix} exec tail -f /dev/null` }),
+    });
+  assert.match(
+    (await skewing(3, "export LD_PRELOAD=;")).iterations[0].reason,
+    /tail did not load libfaketime/,
+  );
+  assert.match((await skewing(0, "")).file("cluster.log"), / n1 1000\n/);
+});
+
 test("a program that is missing anywhere in an audit's pipeline is an error", async () => {
   const auditing = (run) => ({ audits: [{ name: "same", run, expect: "same-output" }] });
   for (const run of [

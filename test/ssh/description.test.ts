@@ -49,7 +49,7 @@ test("the command line's hosts and backend come before the description's", async
   const options = parseOptions({ hosts: "d, e,f" });
   const { ssh } = await load(yaml, options);
   assert.deepEqual([ssh.hosts.map(({ name }) => name), ssh.needsHere], [["d", "e", "f"], true]);
-  assert.deepEqual(repeatArguments(options), ["run", "--hosts", "d,e,f"]);
+  assert.deepEqual(repeatArguments(options, { withheld: [] }), ["run", "--hosts", "d,e,f"]);
   assert.equal((await load(yaml)).ssh, undefined);
   await assert.rejects(load(yaml, { ...options, backend: "local" }), /--hosts and --backend local cannot/);
 });

@@ -88,7 +88,7 @@ describe("the end of a run on ssh", needsHosts(), () => {
   it("takes a host that is lost for the harness's trouble, and goes on once it is back", async () => {
     const body = `${TURN} await n.isolate(); if (turn === 1) await new Promise((resolve) => setTimeout(resolve, 600_000));`;
     const run = startMonkey(["run", "--sequence", "mine", "--iterations", "2"], {
-      cwd: toy(KEYS, testFile(body)),
+      cwd: toy({ ...KEYS, talks: true }, testFile(body)),
     });
     await until(async () => run.journal.some(({ action }) => action === "isolate") && isCut(), "the cut");
     await hosts.power("h1", "cycle");

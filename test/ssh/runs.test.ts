@@ -37,7 +37,7 @@ describe("runs on ssh", needsHosts(), () => {
     const run = await monkey(0, ["run", "--once", "--only", "{crash,mine}"], { cwd });
     assert.deepEqual(storyOf(run), ["boot pass", "crash pass", "mine skip", "shutdown pass"]);
     assert.match(run.output, /needs a spare host/);
-    assert.match(run.output, /no partition, .* faults: guest@h1 gives neither root nor sudo -n/);
+    assert.match(run.output, /not checked: partition, .* faults, as guest@h1 gives neither root nor sudo -n/);
     assert.match(run.output, /the system log of guest@h1, guest@h2 is not forwarded/);
     assert.equal(await logins(), before + 1);
   });
@@ -65,7 +65,7 @@ describe("runs on ssh", needsHosts(), () => {
       /^admin@h2 \(10\.99\.0\.2, with sudo\) is n2$/m,
       /etcd --name n3 --data-dir \/var\/tmp\/fuzzy-monkey\/n3\/data\/etcd /,
       /member\.sh remove '\{peer\.id\}'/,
-      /ip saddr \{ 10\.99\.0\.2 \} drop/,
+      /ip saddr \{ 10\.99\.0\.2 \} counter drop/,
       />\/etc\/rsyslog\.d\/00-fuzzy-monkey\.conf/,
       /journalctl --follow/,
       /^tests: grow-and-shrink$/m,

@@ -27,7 +27,7 @@ test("demo starts on a truncated file, and agrees again", async () => {
 
 test("demo passes on loopback, and the run says what it lacks", async () => {
   const run = await demo(0, "--iterations 12 --seed loopback", { env: { FUZZY_MONKEY_NAMESPACES: "off" } });
-  assert.match(run.stdout, /note: no partition, one-way, .* faults: nodes share loopback/);
+  assert.match(run.stdout, /not checked: partition, one-way, .* faults, as nodes share loopback/);
 });
 
 test("five nodes pass a random run, and draw the same tests again whoever leads", async () => {

@@ -44,6 +44,14 @@ export class SshBackend implements Backend {
     this.lacks = sshLacks(site, surveyed);
   }
 
+  get whyNoDevLog(): string | undefined {
+    const unread = this.surveyed.filter((host) => host.can.has("syslog") && !logSourceOf(host));
+    const needs = "that takes logger, and a journal that can be read or rsyslog and root";
+    return unread.length > 0
+      ? `the system log of ${unread.map(({ label }) => label).join(", ")} is not forwarded: ${needs}`
+      : undefined;
+  }
+
   async open(given: BackendHost): Promise<LogEndpoint> {
     const run = { ...given, site: this.site, claim: newClaim(), log: new LogPort() };
     for (const facts of this.surveyed) this.hosts.push(new Host(facts, run));
@@ -52,11 +60,6 @@ export class SshBackend implements Backend {
     const network = new Network(this.hosts, this.lacks, port);
     await network.plan([]);
     this.around = { run, network, machines: this.machines };
-    const unread = this.surveyed.filter((host) => host.can.has("syslog") && !logSourceOf(host));
-    if (unread.length > 0)
-      given.onProgress(
-        `the system log of ${unread.map(({ label }) => label).join(", ")} is not forwarded: that takes logger, and a journal that can be read or rsyslog and root`,
-      );
     return { server: run.log.server, ip: "127.0.0.1", port };
   }
 

@@ -102,7 +102,10 @@ export class BridgeNetwork implements Network {
     const file = join(this.folder, `.user-${uid}-${this.userFiles.size}`);
     writeFileSync(file, "");
     try {
-      await runTool(["unshare", `--user=${file}`, `--map-user=${uid}`, `--map-group=${gid}`, "true"]);
+      const hold = `unshare --user --map-user=${uid} --map-group=${gid} sh -c 'echo $$; exec sleep 60'`;
+      const keep =
+        'read pid && mount --no-mtab --bind /proc/$pid/ns/user "$0"; status=$?; kill $pid; exit $status';
+      await runTool(["sh", "-c", `${hold} | { ${keep}; }`, file]);
     } catch {
       return [];
     }
