@@ -1,5 +1,6 @@
 import { quote } from "../shell-words.js";
 import type { Machine } from "./backend.js";
+import type { Node } from "./node.js";
 
 /** Only cores that are newer than this file count. */
 function stampOf({ spare }: Machine): string {
@@ -20,13 +21,20 @@ function ownFolders({ dir }: Machine): string[] {
   return ["", "/*", "/*/*"].map((below) => quote(dir) + below);
 }
 
-/** A script that lists each core file that counts. Run `inNode`, it also looks in the working folder. */
-export function coresScript(machine: Machine, otherFolders: readonly string[], inNode = true): string {
-  const folders = [...ownFolders(machine), ...otherFolders.map((folder) => quote(folder))];
-  return forEachCore(
-    inNode ? [...folders, '"$PWD"'] : folders,
-    `[ "$core" -nt ${stampOf(machine)} ] && echo "C $core"`,
-  );
+/** A script that lists each core file that counts. `workingFolders` are words for the shell. */
+export function coresScript(
+  machine: Machine,
+  otherFolders: readonly string[],
+  workingFolders: readonly string[] = [],
+): string {
+  const folders = [...ownFolders(machine), ...otherFolders.map((folder) => quote(folder)), ...workingFolders];
+  const path = 'case $core in /proc/*) readlink -f "$core";; *) echo "$core";; esac';
+  return forEachCore(folders, `[ "$core" -nt ${stampOf(machine)} ] && echo "C $(${path})"`);
+}
+
+/** Those of a shell in the node and, where `/proc` shows no other node's, of its processes. */
+export function workingFoldersOf({ session, pids }: Pick<Node, "session" | "pids">): string[] {
+  return ['"$PWD"', ...(session === undefined && pids === undefined ? ["/proc/[0-9]*/cwd"] : [])];
 }
 
 export function parseCores(output: string): string[] {

@@ -6,7 +6,7 @@ import { dirname, join, posix } from "node:path";
 import { pipeline } from "node:stream/promises";
 import picomatch from "picomatch";
 import type { NodeFile } from "../cluster/backend.js";
-import { coresScript, parseCores } from "../cluster/cores.js";
+import { coresScript, parseCores, workingFoldersOf } from "../cluster/cores.js";
 import type { Node } from "../cluster/node.js";
 import type { ProcessInfo } from "../cluster/processes.js";
 import { mustExec, programsOf } from "../cluster/processes.js";
@@ -135,9 +135,11 @@ class Collector {
 async function findCores(node: Node, folders: readonly string[]): Promise<string[]> {
   const { machine } = node;
   if (node.state === "up")
-    return parseCores(await mustExec(node, "list the core files", coresScript(machine, folders)));
+    return parseCores(
+      await mustExec(node, "list the core files", coresScript(machine, folders, workingFoldersOf(node))),
+    );
   // Without a shell in the node, only its own folder can be searched. Elsewhere the usual name is tried.
-  const own = parseCores(await machine.tend("list the core files", coresScript(machine, folders, false)));
+  const own = parseCores(await machine.tend("list the core files", coresScript(machine, folders)));
   return [...own, "core", ...folders.map((folder) => `${folder}/core`)];
 }
 

@@ -1,5 +1,5 @@
 // The standing audits that look at each node's machine. One command in the node serves them all.
-import { coresScript, pardonCores, parseCores } from "../cluster/cores.js";
+import { coresScript, pardonCores, parseCores, workingFoldersOf } from "../cluster/cores.js";
 import type { Space } from "../cluster/free-space.js";
 import { isShortOfRoom, parseSpace, spaceScript } from "../cluster/free-space.js";
 import type { Node } from "../cluster/node.js";
@@ -41,7 +41,7 @@ async function takeVitals(episode: Episode, node: Node): Promise<Vitals | undefi
   if (episode.harmed.has(node.name)) await pardonCores(node.machine);
   const script = `${listingScript(node)}
 ${spaceScript(dir)}
-${coresScript(node.machine, own)}`;
+${coresScript(node.machine, own, workingFoldersOf(node))}`;
   const output = await cluster.gates.ask
     .pass(() => mustExec(node, "take the vital signs", script))
     .catch((error: unknown) => {

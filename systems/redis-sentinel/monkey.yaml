@@ -74,6 +74,9 @@ ignore:
   - pattern: "# (Failed to read response from the server: |Error condition on socket for SYNC: Connection reset by peer)"
     during: [stop, kill, reset, signal, memory]
     reason: the primary hangs up during a replica's handshake
+  - pattern: "# Diskless rdb transfer, write error sending DB to replica: (Connection reset by peer|Broken pipe)"
+    during: [full-disk, stop, kill, reset]
+    reason: a replica hangs up during a full copy, as it has no room for it or has gone
 
 # Redis replicates in the background, so a failover loses writes by design. --set workload=set shows that.
 workload: none

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { needsNamespaces } from "../support/available.js";
 import { kindsOf } from "../support/monkey.js";
 import { IDLE, obeying, onRestart, runOwnTest, runTests, testFile } from "../support/toy.js";
 
@@ -75,6 +76,22 @@ test("a worker that crashes fails the test, even if its parent says nothing", as
   assert.match(messageOf(failed), /has died with status 139 \(SIGSEGV\)/);
   await runTests(0, "restart", worker("TERM"));
 });
+
+test(
+  "a core is found where a node's process works, though its parent has reaped it in silence",
+  await needsNamespaces(),
+  async () => {
+    const crash = (signal) =>
+      `require("child_process").spawnSync("sh", ["-c", "kill -${signal} $$"]); console.log("ready"); setInterval(() => {}, 1000)`;
+    const start = (signal) =>
+      `mkdir -p /tmp/work-{node}; [ ! -e started ] || { cd /tmp/work-{node}; exec node -e '${crash(signal)}'; }; ${onRestart(":")}`;
+    assert.match(
+      messageOf(await runTests(1, "restart", { start: start("ABRT") })),
+      /has left \/tmp\/work-n\d\/core/,
+    );
+    await runTests(0, "restart", { start: start("TERM") });
+  },
+);
 
 /** n1 wakes from a pause, and leads beside n2 for so many seconds. */
 function overlapping(status, seconds, keys) {

@@ -21,6 +21,12 @@ export function commands(kit) {
     assert.equal((await kit.n1.exec("if then '", LIMIT_MS)).status, 2);
   });
 
+  it("lets a command open its outputs by name", async () => {
+    await start(kit.n1, IDLE);
+    const result = await kit.n1.exec("echo o >/dev/stdout && echo e >/dev/stderr", LIMIT_MS);
+    assert.deepEqual(result, { status: 0, stdout: "o\n", stderr: "e\n" });
+  });
+
   it("ends a command that overruns or floods, and goes on", async () => {
     const file = `'${kit.n1.machine.dir}/count'`;
     await start(kit.n1, IDLE);

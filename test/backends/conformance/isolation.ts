@@ -34,6 +34,18 @@ export function isolation(kit) {
     ]);
   });
 
+  it("signals what has left the command's group only once that has stopped", async () => {
+    const file = `${kit.n1.machine.dir}/stopped`;
+    const child = `setsid sh -c 'trap "test -e ${file} && echo later || echo early; exit" TERM; echo go; sleep 1000 & wait' &`;
+    await start(
+      kit.n1,
+      `${child} exec sh -c 'trap "sleep 0.3; touch ${file}; exit 0" TERM; echo on; sleep 1000 & wait'`,
+    );
+    await Promise.all([says(kit.n1, "go"), says(kit.n1, "on")]);
+    await kit.n1.stop(LIMIT_MS);
+    assert.deepEqual([kit.said(kit.n1).at(-1), kit.exits], ["later", []]);
+  });
+
   it("kills a daemon that has left its process group", async () => {
     const file = `'${kit.n1.machine.dir}/alive'`;
     await start(kit.n1, `setsid sh -c "while :; do touch ${file}; echo on; sleep 0.02; done" & ${IDLE}`);

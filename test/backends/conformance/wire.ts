@@ -13,6 +13,27 @@ export function wire(kit) {
   const measure = async (mode, from, to, amount) =>
     JSON.parse(await output(from, probe(from, mode, to.machine.ip, to.machine.ports[0], amount)));
 
+  it("tells a fault that struck packets from one that struck none", async () => {
+    await Promise.all([kit.n1, kit.n2].map(serve));
+    const ineffective = [];
+    const note = (why) => ineffective.push(why.split(" ")[1]);
+    kit.cluster.on("ineffective", note);
+    for (const inject of [
+      () => partition(kit.cluster, [[kit.n1]]),
+      () => between(kit.n1, kit.n2, { loss: 1 }),
+      () => between(kit.n1, kit.n2, { bytesPerSecond: 100_000 }),
+    ]) {
+      const used = await inject();
+      await reach(kit.n1, kit.n2, SILENCE_MS);
+      await used.undo();
+    }
+    assert.deepEqual(ineffective, []);
+    await (await partition(kit.cluster, [[kit.n3]])).undo();
+    await (await between(kit.n1, kit.n3, { loss: 1 })).undo();
+    kit.cluster.off("ineffective", note);
+    assert.deepEqual(ineffective, ["partition", "one-way"]);
+  });
+
   it("drops packets one way only, through a restart", async () => {
     await Promise.all([kit.n1, kit.n2, kit.n3].map(serve));
     const mute = await between(kit.n1, kit.n2, { loss: 1 }, false);
