@@ -201,3 +201,9 @@ test("bad usage is named", async () => {
   for (const [words, expected] of Object.entries(cases))
     assert.match((await monkey(2, ["field", ...words.split(" ")])).stderr, expected);
 });
+
+test("a status.json that is not the coordinator's own is left as it is", async () => {
+  const cwd = scratch({ "out/status.json": '{ "mine": true }' });
+  const { stderr } = await monkey(2, ["field", "run", "--out", "out", "--", "true"], { cwd });
+  assert.match(stderr, /status\.json exists and is not a status of field validation/);
+});
