@@ -50,7 +50,10 @@ export async function watchText(file: string, { watch, ohDarn, tally, timeoutMs 
     (record, numbers) => {
       const expected = numbers.filter((number) => number < firstOhDarn);
       watch.offer(record, expected, set);
-      tally.read(record, expected.length < numbers.length);
+      tally.read(
+        record,
+        ohDarn[Math.min(...numbers.filter((number) => number >= firstOhDarn)) - firstOhDarn],
+      );
     },
     () => tally.reader.isOpen,
   );

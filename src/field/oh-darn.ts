@@ -11,8 +11,8 @@ export interface OhDarnRules {
   readonly ignore: readonly TextPattern[];
 }
 
-function isOfText({ severity, fields }: Pattern): boolean {
-  return severity === undefined && !fields;
+function isOfText({ severity, fields, isHeadOnly }: Pattern): boolean {
+  return severity === undefined && !fields && !isHeadOnly;
 }
 
 /** Of these patterns, those that go by a line's text alone, which is all that a copy's output has. */

@@ -1,5 +1,5 @@
 // Which lines belong to the record before them, such as those of a stack trace.
-import { levelOf } from "./level.js";
+import { ERROR_LEVEL, levelOf } from "./level.js";
 import type { LogRecord } from "./record.js";
 
 /** A program writes the lines of a record together. One that comes later than this is about something else. */
@@ -9,6 +9,7 @@ const MOST_TRACEBACK_GAP_MS = 100;
 const READ_CHARS = 300;
 
 const TRACEBACK = /Traceback \(most recent call last\):$/;
+const PYTHON_EXCEPTION = /^(?![A-Z]+:)[A-Za-z_][\w.<>]*(?::|$)/;
 const CHAINED = /^(?:During handling of the above exception|The above exception was the direct cause)/;
 const EXCEPTION =
   /^(?:Caused by: |(?:[a-z][\w$]*\.)+[A-Z][\w$]*(?:Exception|Error|Throwable)[\w$]*(?::|$)|[A-Z]\w+(?:Exception|Error)\b(?: \[\w+\])?:)/;
@@ -35,6 +36,12 @@ function textOf(line: LogRecord | undefined): string {
 
 function isIndented(text: string): boolean {
   return /^(?:\s|#011|$)/.test(text);
+}
+
+function isOtherReport(text: string): boolean {
+  const isError =
+    !text.includes("Sanitizer") && !isIndented(text) && (levelOf(text) ?? ERROR_LEVEL + 1) <= ERROR_LEVEL;
+  return isError || OPENING.test(text) || /^(?:Traceback \(|WARNING: DATA RACE)/.test(text);
 }
 
 export function haveSameSource(a: LogRecord, b: LogRecord): boolean {
@@ -73,6 +80,9 @@ export class RecordLines {
     if (line.time - this.last.time > MOST_GAP_MS) return false;
     const isAnnounced = this.last === this.first && ANNOUNCEMENT.test(previous) && !OPENING.test(text);
     const endsTraceback = this.isInTraceback && !isIndented(text);
+    // A report that was cut off must not take in the next one.
+    if (endsTraceback && (!PYTHON_EXCEPTION.test(text) || OPENING.test(text))) return false;
+    if (this.blockEnd && isOtherReport(text)) return false;
     const beginsTraceback = text.startsWith("Traceback (");
     if (beginsTraceback && this.hasTraceback && !CHAINED.test(previous)) return false;
     if (!(this.blockEnd || this.isInTraceback || isAnnounced || isContinuation(line, this.last)))

@@ -14,6 +14,7 @@ export const CRASH_REPORTS: readonly RegExp[] = [
   /(?<!no |\d |on )(?:uncaught|unhandled) ?(?:exception|(?:promise ?)?rejection)\b(?! ?(?:handler|hook|count))/i,
   /^[A-Z]\w+Error(?:(?: \[\w+\])?: |$)/,
   /terminate called |terminated with exception|=CRASH REPORT|Crash dump is being written/,
+  /^\S+\.rb:\d+:in .* \([A-Z][\w:]*\)$/,
   // Assertions
   /(?<!no |\d )assertion (?:[`'"(].{0,500} )?fail(?:ed|ure)\b(?![:=] ?0\b)/i,
   /Fail(?:ed|ing) ?[Aa]ssert|TRAP: failed Assert|(?:^|\] )Check failed: /,
@@ -22,7 +23,7 @@ export const CRASH_REPORTS: readonly RegExp[] = [
   /^==\d+== Invalid (?:read|write|free)/,
   /stack smashing detected|buffer overflow detected \*|double free or corruption|(?:free|malloc|realloc)\(\): /,
   // Signals
-  /(?<!no |\d |on )segmentation (?:fault|violation)\b(?! ?(?:handler|count))|segfault at |\(core dumped\)/i,
+  /(?<!no |\d |on |for )segmentation (?:fault|violation)\b(?! ?(?:handler|count))|segfault at |\(core dumped\)/i,
   /(?:^|: +\d+ )(?:Aborted|Bus error|Illegal instruction|Floating point exception)(?:$| {2})/,
   new RegExp(
     String.raw`\b(?:by|on|with|to|got|received|caught|fatal) signal:? (?:4|6|7|8|11|${FATAL_SIGNAL})\b`,

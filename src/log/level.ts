@@ -25,6 +25,7 @@ const BY_LETTER: Readonly<Record<string, number>> = {
   ...{ "#": WARNING, "*": NOTICE, "-": INFO, ".": DEBUG },
 };
 const LETTER_FORMS = [
+  /^\[([CEWID]) \d[\d-]{5,9} \d\d:/,
   /^([FEWI])\d{4}(?:\d{2}|\d{4})? \d\d:\d\d/,
   /^[\d.:+TZ /-]{15,50} ([FCEWNID])(?: \| |! | +[A-Z][\w.-]*(?: +\[|: ))/,
   /^\d+:[MSCX] \d+ \w{3} [\d .:]{12,17} ([#*.-]) /,
@@ -41,7 +42,7 @@ const BY_TENS = [undefined, DEBUG, DEBUG, INFO, WARNING, ERROR, CRIT];
 
 /** Every line whose text has the level error or a worse one matches this. It is much quicker to look for. */
 export const MAY_BE_ERROR =
-  /err|eror|fata|ftl|crit|crt|pani|pnc|severe|emerg|alert|^[EF]\d{4}| [EFC][ !]|"s": ?"[EF]"|level": ?[56]\d|^<[0-3]>|^fail: /i;
+  /err|eror|fata|ftl|crit|crt|pani|pnc|severe|emerg|alert|^[EF]\d{4}|^\[[EC] | [EFC][ !]|"s": ?"[EF]"|level": ?[56]0|^<[0-3]>|^fail: /i;
 
 /** A level stands near the start of a line, but in logfmt it may follow the message. */
 const [READ_CHARS, MOST_CANDIDATES] = [2000, 6];
@@ -52,7 +53,7 @@ const CANDIDATE = new RegExp(
 const SMALL_WORDS = /^(?:an?|the|is|was|to|from|with|no|on|of|in|for|as|got|state|status|returned|last)$/i;
 const CALENDAR_WORDS = /\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\b/g;
 /** What follows `error:` in a line that reports that there was none. */
-export const NO_ERROR = String.raw`(?:0|none|<?nil>?|null|false|undefined|no errors?|ok|success|n/a|""|''|-)(?=\s*(?:$|[,;.)\]}"'])|\s+\w+[=:])`;
+export const NO_ERROR = String.raw`(?:0|none|<?nil>?|null|false|disabled|enabled|undefined|no errors?|ok|success|n/a|""|''|-)(?=\s*(?:$|[,;.)\]}"'])|\s+\w+[=:])`;
 const REPORTS_NONE = new RegExp(String.raw`^:\s*${NO_ERROR}`, "i");
 const ERROR_IN_A_SENTENCE = new RegExp(
   String.raw`(?<!(?:last|previous|prior|no|on|max|mean|average|standard|relative) |[\w.-])(?:error|fatal): +(?!${NO_ERROR})\S`,
@@ -77,22 +78,31 @@ function standsAsLevel(word: string, before: string, after: string): boolean {
   // A setting, as in `log_level: ERROR`.
   if (/(?:level|severity|threshold)\W{1,4}$/i.test(before)) return false;
   if (/(?:[[<(|] *|\[\w+:)$/.test(before) && /^ *[\]>)|]/.test(after)) return true;
+  // PostgreSQL's csvlog has the error code next.
+  if (before.endsWith(",") && /^,[\dA-Z]{5},/.test(after)) return true;
   if (word === word.toUpperCase())
     return /(?:^=?|[\s[|:*])$/.test(before)
       ? /^(?:[\]:[,]|\s+\S|[+-]\d|\/[A-Z][a-z])/.test(after)
       : before.endsWith(".") && after.startsWith(": ");
   if (/(?:^|\t|\d,? +)$/.test(before) && /^(?:\t| {2})/.test(after)) return true;
+  if (
+    /^(?:error|fatal)$/i.test(word) &&
+    /:\d\d(?:[.,]\d+)?Z? $/.test(before) &&
+    /^ (?!(?:count|rate|log|level|handler|page)s?\b)[A-Za-z]/.test(after)
+  )
+    return true;
   const followsHeader = /(?:^|[\d:\])|>-]\s)\s*$/.test(before) && !/=\S*\s*$/.test(before);
   return followsHeader && /^:(?:\s|[A-Za-z]|$)/.test(after) && !REPORTS_NONE.test(after);
 }
 
 function levelInJson(object: Readonly<Record<string, unknown>>): number | undefined {
-  const nested: unknown = Object(object.log).level;
+  // As in the Elastic Common Schema, and in loguru.
+  const nested: unknown = Object(object.log).level ?? Object(Object(object.record).level).name;
   for (const value of [...JSON_KEYS.map((key) => object[key]), nested]) {
     // slog writes a level between two of its own as `ERROR+2`.
     const level =
       typeof value === "number"
-        ? BY_TENS[Math.floor(value / 10)]
+        ? BY_TENS[value / 10]
         : BY_NAME.get(
             String(value)
               .toLowerCase()

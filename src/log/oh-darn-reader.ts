@@ -1,5 +1,6 @@
 import { haveSameSource, isContinuation, MOST_GAP_MS, RecordLines } from "./continuation.js";
 import { levelOf, WARNING_LEVEL } from "./level.js";
+import type { Pattern } from "./pattern.js";
 import type { LogRecord } from "./record.js";
 import { INFO } from "./record.js";
 
@@ -56,8 +57,9 @@ export class OhDarnReader<Excuse> {
   }
 
   /** For a line that is an Oh Darn, and that `extend` did not take. */
-  begin(match: LogRecord): void {
+  begin(match: LogRecord, { isHeadOnly }: Pattern): void {
     const lines = this.linesUpTo(match);
+    if (isHeadOnly && lines.length > 1) return;
     let open = this.opened(lines[0] ?? match, match);
     for (const line of lines.slice(1)) if (!this.add(open, line)) open = this.opened(line, match);
     const ofNode = this.open.get(match.node);
@@ -106,6 +108,9 @@ export class OhDarnReader<Excuse> {
   private add(open: Open<Excuse>, line: LogRecord): boolean {
     if (!open.record.take(line)) return false;
     if (++open.count <= MOST_LINES_KEPT) open.lines.push(line);
+    // What ends a program is the last exception of a chain, whatever it was handling.
+    if (line.message.startsWith("During handling of") && open.record.first.message.startsWith("Traceback ("))
+      open.excuse = undefined;
     open.excuse ??= this.parts.excuseFor(line);
     return true;
   }

@@ -44,10 +44,11 @@ export class OhDarnTally {
     return this.counts.excused;
   }
 
-  /** `matches` is given where the line has been tried against the Oh Darn patterns already. */
-  read(line: LogRecord, matches?: boolean): void {
+  /** `found` is given where the line has been tried against the Oh Darn patterns already: the first that matched. */
+  read(line: LogRecord, found?: Pattern): void {
     if (line.cut && !this.ignores.find(line)) this.cutLines++;
-    if (!this.reader.extend(line) && (matches ?? this.ohDarns.find(line))) this.reader.begin(line);
+    const pattern = this.reader.extend(line) ? undefined : (found ?? this.ohDarns.find(line));
+    if (pattern) this.reader.begin(line, pattern);
   }
 
   describe(quote: (record: LogRecord) => string): string[] {

@@ -10,6 +10,8 @@ const DEFAULT_OH_DARN: readonly Pattern[] = [
   { regex: MAY_BE_ERROR, level: ERROR_LEVEL },
   { regex: ANYTHING, severity: ERROR_LEVEL },
   ...CRASH_REPORTS.map((regex) => ({ regex })),
+  // What `printStackTrace` writes. Under a warning, the same line is a part of that.
+  { regex: /^(?:[a-z][\w$]*\.){2,}[A-Z][\w$]*(?:Exception|Error)(?::|$)/, isHeadOnly: true },
 ];
 
 /** A user's own patterns add to the default ones, unless those are switched off. */

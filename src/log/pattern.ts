@@ -15,6 +15,8 @@ export interface Pattern {
   readonly severity?: number;
   /** Only lines whose text or syslog severity gives them at least this level. */
   readonly level?: number;
+  /** For an Oh Darn: it counts only in a line that continues no other. */
+  readonly isHeadOnly?: boolean;
   /** Only lines that are JSON objects, whose fields at these paths match. */
   readonly fields?: Readonly<Record<string, RegExp>>;
 }

@@ -8,7 +8,7 @@ import { fillCommand } from "../system/template.js";
 import { assertionFinding, isAssertionError } from "./assertions.js";
 import type { Episode } from "./episode.js";
 import { viewOf } from "./node-handle.js";
-import { requirePrograms } from "./pipelines.js";
+import { missingProgramIn, requirePrograms } from "./pipelines.js";
 
 /** What a node said to an audit or a probe. Only status 0 is yes, and only status 1 is no. */
 export interface Answer {
@@ -24,10 +24,6 @@ export interface Answer {
 
 /** The statuses with which a shell says that it could not run a command at all. */
 const CANNOT_RUN: readonly unknown[] = [126, 127];
-
-/** A pipeline's status is that of its last program, so only the shell's complaint tells of one that is missing before it. */
-const NOT_FOUND =
-  /^(?:\S*\/)?(?:ba|da|a)?sh: (?:(?:line )?\d+: )?(?:eval: )?[^:\n]+: (?:command )?not found$/m;
 
 export function answerOf(node: string, result: boolean | string | ExplainedAnswer): Answer {
   if (typeof result === "boolean") return { node, reply: result ? "yes" : "no", output: "" };
@@ -56,13 +52,10 @@ export function requireRunnable(
   { status, stderr }: ExecResult,
   Trouble = HarnessError,
 ): void {
-  if (
-    CANNOT_RUN.includes(status) ||
-    (status === 2 && /^sh: .*syntax error/im.test(stderr)) ||
-    NOT_FOUND.test(stderr)
-  )
+  const complaint = missingProgramIn(stderr);
+  if (CANNOT_RUN.includes(status) || (status === 2 && /^sh: .*syntax error/im.test(stderr)) || complaint)
     throw new Trouble(
-      `${node.name} cannot run \`${excerpt(command)}\`: ${excerpt(stderr.trim()) || `status ${status}`}`,
+      `${node.name} cannot run \`${excerpt(command)}\`: ${excerpt(complaint ?? stderr.trim()) || `status ${status}`}`,
     );
 }
 

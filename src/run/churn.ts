@@ -126,7 +126,7 @@ export class ChurnWatch {
       count: lines.length,
       lines: lines.slice(-LINES_SHOWN).map(quoteRecord),
       lateMs: Math.max(0, last.time - judged.time),
-      pattern: patternOfTemplate(templateOf(last.message)),
+      pattern: patternOfTemplate(templateOf(this.rig.secrets.inText(last.message))),
       ...(endless && { endless }),
     });
   }

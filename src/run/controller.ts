@@ -104,7 +104,7 @@ export class Controller {
     const episode = this.phases.newEpisode(draws);
     const iteration = new Iteration(episode);
     const { down, isHurried } = this.phases.nextScene ?? {};
-    const endCensus = this.census.begin(rig.cluster.store);
+    const endCensus = this.census.begin(rig.cluster.store, rig.secrets);
     const played = await episode.play(async () => {
       await iteration.run(test, down);
       if (!isHurried) await churn.afterTest(episode, number, test.name);

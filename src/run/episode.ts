@@ -173,11 +173,12 @@ export class Episode {
       const to = cluster.store.position;
       const breakdown = await this.findBreakdown();
       if (this.interrupt.aborted) return undefined;
+      this.findings = this.rig.secrets.inData(this.findings);
       review?.();
       return {
         ...judge({
           findings: this.findings,
-          errors: this.errors,
+          errors: this.rig.secrets.inData(this.errors),
           skipReason: this.skipReason,
           stalledMs: stall.stop(),
           silentMs: cluster.health.takeSilenceMs(),

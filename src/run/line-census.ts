@@ -1,6 +1,7 @@
 import type { LogStore } from "../log/store.js";
 import { TemplateMiner } from "../log/template-miner.js";
 import type { LinesEvent } from "./events.js";
+import { NO_SECRETS } from "./storage/secrets.js";
 
 /** Of each test, so many lines are read, and so many pairs of a template and a node are kept. */
 const [MOST_READ, MOST_KEPT] = [20_000, 2000];
@@ -11,14 +12,14 @@ export class LineCensus {
   private told = 0;
 
   /** Returns the means to stop, which gives what was seen. */
-  begin(store: LogStore): () => LinesEvent {
+  begin(store: LogStore, secrets = NO_SECRETS): () => LinesEvent {
     const since = Date.now();
     const seen = new Map<string, LinesEvent["seen"][number]>();
     let read = 0;
     const stop = store.subscribe((record) => {
       const { node = "", time } = record;
       if (++read > MOST_READ || seen.size === MOST_KEPT) return;
-      const id = this.miner.idOf(record.message);
+      const id = this.miner.idOf(secrets.inText(record.message));
       if (id !== undefined && !seen.has(`${id} ${node}`)) seen.set(`${id} ${node}`, [id, node, time - since]);
     });
     return () => {

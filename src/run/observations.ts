@@ -38,6 +38,8 @@ export class Observations {
   readonly waking = new Set<string>();
   /** When each node became ready again that no peer has missed or greeted since its start, on the monotonic clock. */
   readonly ungreeted = new Map<string, number>();
+  /** Those of the waking nodes that were started beside running ones, with what an earlier life had left. */
+  readonly restarted = new Set<string>();
   /** Hears of each node that asks for another to be fenced. */
   onFenceRequest: (asker: Node, target: Node) => void = () => {};
   onClockTrouble: (node: Node, why: string) => void = () => {};
@@ -104,6 +106,7 @@ export class Observations {
     this.stirred = false;
     this.waking.clear();
     this.ungreeted.clear();
+    this.restarted.clear();
   }
 
   /** The cluster is about to boot with empty folders. */
@@ -153,6 +156,8 @@ export class Observations {
     this.saysSettled = false;
     if (action === "start" || action === "leave") this.acquaintance.forget(node.name);
     if (action === "leave") this.lastLines.delete(node);
+    if (action === "start" && node.life > 1 && this.parts.topology.running.some(({ isReady }) => isReady))
+      this.restarted.add(node.name);
     if (action === "start" && this.isStillExpected(node)) this.ungreeted.set(node.name, performance.now());
     if (action === "start" && this.missingFacts(node).length > 0) this.strangers.add(node);
     const hasFacts = Object.keys(this.parts.placeholders.factsOf(node)).length > 0;
@@ -200,6 +205,8 @@ export class Observations {
     const pair = pairOf(system, observer, peer);
     // A node that is cut off does not speak for the cluster.
     if (!pair || (pair.observer === THE_CLUSTER && cluster.faults.sideOf(observer.name) !== "")) return;
+    if (word === "up" && this.restarted.has(pair.observer) && this.acquaintance.isUnmet(pair))
+      this.acquaintance.greetsAgain = true;
     this.acquaintance.hear(pair, word);
     this.ungreeted.delete(peer.name);
     if (word === "up") this.ungreeted.delete(observer.name);

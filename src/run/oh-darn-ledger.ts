@@ -10,8 +10,11 @@ import type { LogRecord } from "../log/record.js";
 import type { LogStore } from "../log/store.js";
 import { excerpt, printable, quoteRecord, recordText } from "../log/text.js";
 import type { Circumstance, Ignore, System, Test } from "../system/model.js";
+import { WITHHELD } from "../system/secret-names.js";
 import type { Finding } from "./events.js";
 import { describes, signatureOf } from "./signature.js";
+import type { Secrets } from "./storage/secrets.js";
+import { NO_SECRETS } from "./storage/secrets.js";
 
 const NEIGHBOURS = 3;
 /** So many are kept whatever they say. Beyond that, only those of another sort are, up to the second figure. */
@@ -26,7 +29,7 @@ const NO_STDBUF: Ignore = {
 /** So much of a line goes into its signature. */
 const SIGNED_CHARS = 4000;
 /** Enough of a line to tell it from other errors, and too little to vary with its cause. */
-const LEAST_WORDS = 8;
+const [LEAST_WORDS, FEW_WORDS] = [8, 2];
 
 interface Surroundings {
   readonly before: readonly LogRecord[];
@@ -37,23 +40,29 @@ interface Hit extends OhDarn<Ignore>, Surroundings {
   readonly after: LogRecord[];
 }
 
-/** The entry that would excuse records like this one. None is offered for a crash, or for an error that no fault explains. */
-function ignoreFor({ lines: [first], cause, during }: Hit): Finding["ignore"] {
-  if (during.length === 0 || CRASH_REPORTS.some((report) => report.test(excerpt(first.message))))
-    return undefined;
-  const pattern = [cause, first]
-    .flatMap((line) =>
-      line ? phrasesOf(line.message, LEAST_WORDS).filter((one) => RegExp(one).test(line.message)) : [],
-    )
-    .at(0);
-  return pattern === undefined ? undefined : { pattern, during };
+/** A phrase of a few words, as in `[Errno 111]`, says too little without its numbers. */
+function narrowed(phrase: string, message: string): string {
+  if ((phrase.match(/(?<!\\)\p{L}{2,}/gu)?.length ?? 0) >= FEW_WORDS) return phrase;
+  return (RegExp(phrase).exec(message)?.[0] ?? "").replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
-function findingOf({ lines, before, after, cause }: Hit): Finding {
-  const text = `${recordText(lines[0])}${cause ? ` ${printable(cause.message.trim())}` : ""}`.slice(
-    0,
-    SIGNED_CHARS,
-  );
+/** The entry that would excuse records like this one. None is offered for a crash, or for an error that no fault explains. */
+function ignoreFor({ lines: [first], cause, during }: Hit, secrets: Secrets): Finding["ignore"] {
+  if (during.length === 0 || CRASH_REPORTS.some((report) => report.test(excerpt(first.message))))
+    return undefined;
+  const patterns = [cause ?? [], first].flat().flatMap(({ message }) => {
+    // A word with a digit in it stands for any word.
+    const shown = secrets.inText(message).replaceAll(WITHHELD, "x0");
+    return phrasesOf(shown, LEAST_WORDS)
+      .map((phrase) => narrowed(phrase, shown))
+      .filter((pattern) => pattern !== "" && RegExp(pattern).test(message));
+  });
+  return patterns[0] === undefined ? undefined : { pattern: patterns[0], during };
+}
+
+function findingOf({ lines, before, after, cause }: Hit, secrets: Secrets): Finding {
+  const whole = `${recordText(lines[0])}${cause ? ` ${printable(cause.message.trim())}` : ""}`;
+  const text = secrets.inText(whole).slice(0, SIGNED_CHARS);
   const quoted = (mark: string, some: readonly LogRecord[]): string[] =>
     some.map((line) => `${mark} ${quoteRecord(line)}`);
   return {
@@ -90,6 +99,7 @@ export class OhDarnLedger {
     private readonly store: LogStore,
     private readonly faults: Pick<Faults, "involves" | "recentKinds">,
     private readonly mayFail: (node: string | undefined) => boolean,
+    private readonly secrets = NO_SECRETS,
   ) {
     this.known = system.known;
     this.ohDarns = new WaryPatterns(ohDarnPatterns(system.ohDarn, system.defaultOhDarn));
@@ -110,7 +120,7 @@ export class OhDarnLedger {
     this.reader.flush();
     const count = `${this.hits.length + this.unkept} Oh Darn lines came; ${this.hits.length} are listed`;
     const findings = this.hits
-      .map((hit): Finding => ({ ...findingOf(hit), ignore: ignoreFor(hit) }))
+      .map((hit): Finding => ({ ...findingOf(hit, this.secrets), ignore: ignoreFor(hit, this.secrets) }))
       .map((finding, at) =>
         this.unkept > 0 && at === 0 ? { ...finding, details: [...finding.details, count] } : finding,
       );
@@ -144,10 +154,11 @@ export class OhDarnLedger {
       if (lines[0].node === line.node && after.length < NEIGHBOURS) after.push(line);
     }
     if (line.cut && !this.excuseFor(line)) this.cutBy.add(line.node ?? "an unknown sender");
-    if (isContinuation || !this.ohDarns.find(line)) return;
+    const pattern = isContinuation ? undefined : this.ohDarns.find(line);
+    if (!pattern) return;
     const during = this.isBooting ? (["boot"] as const) : this.faults.recentKinds;
     this.surroundings.set(line, { before: this.store.tail(line.node), during });
-    this.reader.begin(line);
+    this.reader.begin(line, pattern);
   }
 
   private excuseFor(line: LogRecord): Ignore | undefined {
@@ -172,7 +183,7 @@ export class OhDarnLedger {
   private consider(hit: Hit): void {
     this.unkept++;
     if (this.isOverrun) return;
-    const finding = findingOf(hit);
+    const finding = findingOf(hit, this.secrets);
     const sort = [finding.signature, ...this.known.map((entry) => describes(entry, finding))].join();
     const isNew = !this.sorts.has(sort);
     this.isOverrun = isNew && this.hits.length === MOST_KEPT;

@@ -36,6 +36,15 @@ function isLeaderDue({ system, topology, seen }: Rig): boolean {
   );
 }
 
+function owesGreeting({ system, seen }: Rig, node: Node, peer: Node): boolean {
+  const pair = seen.restarted.has(node.name) ? pairOf(system, node, peer) : undefined;
+  return (
+    pair?.observer === node.name &&
+    !roleOf(system, peer).signals.peerUp?.onlyAfterLoss &&
+    seen.acquaintance.owesGreeting(pair)
+  );
+}
+
 /** A `peerUp` for each loss that was logged of a node that can be reached, and a `leader` for a vacant office. */
 function linesOwed(rig: Rig): Owed[] {
   const { system, topology, cluster, owed } = rig;
@@ -47,7 +56,7 @@ function linesOwed(rig: Rig): Owed[] {
       return sound.flatMap((peer) =>
         owed.peerUp(
           peer,
-          sound.filter((node) => owed.hasLost(node, peer)),
+          sound.filter((node) => owed.hasLost(node, peer) || owesGreeting(rig, node, peer)),
           side,
         ),
       );

@@ -21,6 +21,7 @@ import { ServerWatch } from "./server-watch.js";
 import { SignalPatterns } from "./signal-patterns.js";
 import { SignalProbes } from "./signal-probes.js";
 import { StartOrder } from "./start-order.js";
+import { Secrets } from "./storage/secrets.js";
 import { Traffic } from "./workload/traffic.js";
 
 /** A system on a cluster, with all that watches it. It lasts until the harness has to make a new cluster. */
@@ -33,6 +34,8 @@ export interface Rig extends ObservedParts {
   /** One for each workload that runs. */
   readonly traffics: readonly Traffic[];
   readonly servers: ServerWatch;
+  /** They are taken out of a line before a signature, a template or a pattern is made of it. */
+  readonly secrets: Secrets;
   /** The one that is being played, or was last. */
   episode?: Episode;
   /** What came to light between two episodes, and is charged to the next. */
@@ -66,6 +69,7 @@ export function assembleRig(
     patterns: new SignalPatterns<Node>(system, placeholders, cluster),
   };
   const seen: Observations = new Observations(parts);
+  const secrets = new Secrets(system);
   const order = new StartOrder(parts);
   const warned = new Set<string>();
   const episode = (): Episode => {
@@ -102,8 +106,10 @@ export function assembleRig(
       cluster.store,
       cluster.faults,
       (name) => cluster.named(name)?.mayFail ?? false,
+      secrets,
     ),
     traffics: system.chosenWorkloads.map((workload) => new Traffic(parts, workload)),
+    secrets,
     servers: new ServerWatch(parts),
     lateFindings: [],
     watcher: new Watcher(cluster.store, () => cluster.flush()),

@@ -14,6 +14,8 @@ interface Reading {
   readonly programs: readonly ProcessInfo[];
   /** Those that hold a socket or, if none does, those that were there at the reading before too. */
   readonly servers: readonly ProcessInfo[];
+  /** Those with a socket that no other program has started, and that have lasted. */
+  readonly mains: readonly ProcessInfo[];
 }
 
 /** Tells from a node's processes whether its server is still among them. */
@@ -21,6 +23,9 @@ export class ServerWatch {
   private readonly readings = new Map<Node, Reading>();
   /** The roles most of whose nodes have had a server at once, and whether those held sockets. */
   private readonly served = new Map<string, { readonly withSocket: boolean }>();
+
+  /** The main programs that all nodes of a role have had at once, each after its role. */
+  private readonly usual = new Set<string>();
 
   constructor(private readonly parts: Pick<ObservedParts, "system" | "cluster">) {
     // A test that signals a daemon expects another to take its place.
@@ -40,16 +45,23 @@ export class ServerWatch {
     const withSocket = programs.filter(({ hasSocket }) => hasSocket);
     const servers =
       withSocket.length > 0 ? withSocket : programs.filter((one) => isAmong(last?.programs ?? [], one));
-    this.readings.set(node, { life: node.life, programs, servers });
+    const mains = withSocket.filter(
+      (one) => isAmong(last?.programs ?? [], one) && !programs.some(({ pid }) => pid === one.parent),
+    );
+    this.readings.set(node, { life: node.life, programs, servers, mains });
     this.learn(node.role);
     if (isExcused) return undefined;
     const hasGivenUp = programs.length === 0 && !this.isWatched(node);
     const dead =
       processes.find(({ status = 0 }) => dumpsCore(status)) ??
-      own.find(({ status = 0 }) => hasGivenUp && status > 0);
+      own.find((one) => (one.status ?? 0) > 0 && (hasGivenUp || isAmong(last?.programs ?? [], one)));
     if (dead)
       return `${dead.name} on ${node.name} has died with ${describeExit(dead.status ?? 0)}, and its parent lives on`;
-    const [lost] = last?.servers.some((one) => isAmong(programs, one)) ? [] : (last?.servers ?? []);
+    const gone = last?.servers.filter((one) => !isAmong(programs, one)) ?? [];
+    const isLast = gone.length === last?.servers.length;
+    const lost = gone.find(
+      (one) => isLast || (isAmong(last?.mains ?? [], one) && this.isUsual(node.role, one.name)),
+    );
     return (
       lost && this.expectationOf(node) && `${lost.name} on ${node.name} has exited, and its wrapper lives on`
     );
@@ -59,6 +71,11 @@ export class ServerWatch {
   lacksServer(node: Node): boolean {
     const [expected, { programs = [] } = {}] = [this.expectationOf(node), this.readings.get(node)];
     return expected !== undefined && !programs.some(({ hasSocket }) => hasSocket || !expected.withSocket);
+  }
+
+  /** A program that only a leader runs, say, may rightly end. */
+  private isUsual(role: string, name: string): boolean {
+    return this.usual.has(`${role} ${name}`);
   }
 
   /** A `status` command has the last word on a daemon. */
@@ -71,8 +88,12 @@ export class ServerWatch {
   }
 
   private learn(role: string): void {
-    if (this.served.has(role)) return;
     const nodes = this.parts.cluster.nodes.filter((node) => node.role === role);
+    const hasMain = (node: Node, name: string): boolean =>
+      this.readings.get(node)?.mains.some((one) => one.name === name) ?? false;
+    for (const { name } of (nodes[0] && this.readings.get(nodes[0])?.mains) ?? [])
+      if (nodes.every((node) => hasMain(node, name))) this.usual.add(`${role} ${name}`);
+    if (this.served.has(role)) return;
     const servers = nodes.flatMap((node) => this.readings.get(node)?.servers[0] ?? []);
     if (2 * servers.length > nodes.length)
       this.served.set(role, { withSocket: servers.every(({ hasSocket }) => hasSocket) });

@@ -4,7 +4,6 @@ import { gistOf } from "../log/message-template.js";
 import { BoundedRegex } from "../log/regex/bounded.js";
 import { printable } from "../log/text.js";
 import type { Known } from "../system/model.js";
-import { WITHHELD } from "../system/secret-names.js";
 import type { Finding, Outcome } from "./events.js";
 
 /** How many nodes owed a line, and which, depends on the cluster's state and not on what is wrong with it. */
@@ -35,16 +34,10 @@ export function signatureOfError(message: string): string {
   return `harness error: ${gistOf(printable(message.split("\n", 1)[0] ?? ""))}`;
 }
 
-/** A signature that was copied from a report may have had a secret taken out. */
-function isSignature(written: string, signature: string): boolean {
-  const parts = written.split(WITHHELD).map((part) => part.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  return parts.length === 1 ? written === signature : new RegExp(`^${parts.join("\\S+")}$`).test(signature);
-}
-
 export function describes({ regex, signature, anomaly }: Known, finding: Finding): boolean {
   if (anomaly !== undefined && anomaly !== finding.anomaly) return false;
   if (regex) return BoundedRegex.of(regex).test(finding.message);
-  return signature === undefined || isSignature(signature, finding.signature ?? "");
+  return signature === undefined || signature === finding.signature;
 }
 
 /** Gives each finding of a test its signature, and its reason if it is known. The known ones come last. */

@@ -1,10 +1,11 @@
-import { readdirSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { UsageError } from "../errors.js";
 import { packageFile } from "../package-files.js";
 import { suggest } from "../spelling.js";
 import { auditSchema } from "./audit-schema.js";
+import { filesIn, isDescriptionFile, refuseIgnored, refuseUnusedScripts, YAML_FILE } from "./bank-files.js";
 import type { Audit, System, Test, VitalAudit, Workload } from "./model.js";
 import { VITAL_AUDITS } from "./model.js";
 import { readModule } from "./module-source.js";
@@ -19,16 +20,8 @@ import { testSchema } from "./test-schema.js";
 import { workloadSchema } from "./workload-schema.js";
 import { readYaml } from "./yaml-source.js";
 
-const YAML_FILE = /\.ya?ml$/i;
-const MODULE_FILE = /(?<!\.d)\.[cm]?[jt]s$/;
-/** Names that are meant as a description, and are none. */
-const NEARLY_READ = /(?:(?<!\.d)\.[cm]?[jt]sx?|\.ya?ml\.txt|\.yam|\.ymal)$/i;
 /** With steps of steps, a few lines could stand for more tests than would ever finish. */
 const MAX_STEPS = 10_000;
-
-export function isDescriptionFile(file: string): boolean {
-  return YAML_FILE.test(file) || MODULE_FILE.test(file);
-}
 
 export async function readSource(file: string): Promise<Source> {
   return YAML_FILE.test(file) ? readYaml(file) : readModule(file);
@@ -38,28 +31,6 @@ interface Entry<T> {
   readonly item: T;
   readonly source: Source;
   readonly path: Path;
-}
-
-function filesIn(folder: string): string[] {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
-  const files = readdirSync(folder).filter((file) => isDescriptionFile(file) && !/^[._]/.test(file));
-  return files.sort().map((file) => join(folder, file));
-}
-
-/** A check that is never run must not look as if it were. A name that starts with `_` or `.` is left out on purpose. */
-function refuseIgnored(folder: string, isBelow = false): void {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return;
-  for (const entry of readdirSync(folder, { withFileTypes: true })) {
-    const path = join(folder, entry.name);
-    if (/^[._]|^node_modules$/.test(entry.name)) continue;
-    if (entry.isDirectory()) refuseIgnored(path, true);
-    else if (
-      isBelow ? isDescriptionFile(entry.name) : NEARLY_READ.test(entry.name) && !isDescriptionFile(entry.name)
-    )
-      throw new UsageError(
-        `${path} would be ignored, as only the .ts, .js and .yaml files directly in this folder are read. Move or rename it or, if it is a helper, start its name or its folder's with _.`,
-      );
-  }
 }
 
 async function readEntries<T>(files: readonly string[], schema: z.ZodType<T>): Promise<Entry<T>[]> {
@@ -80,6 +51,7 @@ async function gather<T extends { readonly name: string }>(
   const { folder, key, schema } = kind;
   const inline = parseSource(description, z.looseObject({ [key]: listOf(schema).default([]) }))[key] ?? [];
   refuseIgnored(join(here, folder));
+  refuseUnusedScripts(join(here, folder), description);
   const own = new Map<string, Entry<T>>();
   for (const entry of [
     ...inline.map((item, at) => ({ item, source: description, path: [key, at] })),

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { UsageError } from "../errors.js";
 import { packageFile } from "../package-files.js";
 import { suggest } from "../spelling.js";
-import { isDescriptionFile } from "./bank.js";
+import { isDescriptionFile } from "./bank-files.js";
 
 const DEFAULT_FILES = ["monkey.yaml", "monkey.yml", "monkey.config.ts", "monkey.config.js"];
 

@@ -272,6 +272,8 @@ export interface System extends Vocabulary {
   readonly fuzzed: Readonly<Record<string, Fuzzed>>;
   /** The settings whose values a run's folder must not hold. */
   readonly withheld: readonly string[];
+  /** For each setting that is read from a variable, its name. */
+  readonly settingVariables: Readonly<Record<string, string>>;
   readonly speeds: Speeds;
   readonly holdMs: number;
   /** How long two nodes may both lead or own, just after one of them has woken. */

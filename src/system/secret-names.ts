@@ -5,7 +5,7 @@ export const WITHHELD = "<withheld>";
 export function isSecretName(name: string): boolean {
   const words = name.replace(/([a-z])([A-Z])/g, "$1_$2");
   return (
-    /pass(?:word|wd|phrase)|secret|token|credential|apikey|(?:^|[_-])(?:pass|pwd?|pin|key|auth|cookie|dsn|salt|private)(?:$|[_-])/i.test(
+    /pass(?:word|wd|phrase)|secret|token|credential|apikey|webhook|(?:^|[_-])(?:pass|pwd?|pin|key|auth|cookie|dsn|salt|private)(?:$|[_-])/i.test(
       words,
     ) && !/[_-](?:file|path|dir|name|user|mode|method|type|enabled)$/i.test(words)
   );

@@ -41,7 +41,7 @@ export function resolveSettings(
   description: Description,
   here: string,
   set: Given = {},
-): Pick<System, "settings" | "withheld" | "fuzzed"> {
+): Pick<System, "settings" | "withheld" | "settingVariables" | "fuzzed"> {
   for (const [key, value] of Object.entries(set)) checkGiven(description, key, value);
   const resolved = Object.entries(description.settings).map(([key, setting]) => {
     const { variable, file, values, draw } = setting;
@@ -53,11 +53,20 @@ export function resolveSettings(
       );
     const isWithheld = !values && (isSecretName(key) || (value !== setting.default && !isTrivial(value)));
     // A setting that the command line gives is not drawn.
-    return { key, value, isWithheld, fuzzed: draw && values && !isSet ? { values, draw } : undefined };
+    return {
+      key,
+      value,
+      variable,
+      isWithheld,
+      fuzzed: draw && values && !isSet ? { values, draw } : undefined,
+    };
   });
   return {
     settings: Object.fromEntries(resolved.map(({ key, value }) => [key, value])),
     withheld: resolved.flatMap(({ key, isWithheld }) => (isWithheld ? key : [])),
+    settingVariables: Object.fromEntries(
+      resolved.flatMap(({ key, variable }) => (variable ? [[key, variable]] : [])),
+    ),
     fuzzed: Object.fromEntries(resolved.flatMap(({ key, fuzzed }) => (fuzzed ? [[key, fuzzed]] : []))),
   };
 }

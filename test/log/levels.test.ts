@@ -25,6 +25,13 @@ const FORMATS = [
   ["2031-01-05 10:00:00.123456+00:00 [%] <0.12.0> @", "error critical", "info warning"],
   ["[12] 2031/01/05 10:00:00.123456 [%] @", "ERR FTL", "INF WRN DBG"],
   ["2031-01-05 10:00:00.123456 % | raft: @", "E C", "I W N"],
+  ["[% 310105 10:00:00 web:12] @", "E C", "I W"],
+  [
+    '2031-01-05 10:00:00.123 UTC,"me","db",12,,a.1,1,"SELECT",,3/1,0,%,22012,"@"',
+    "ERROR FATAL",
+    "LOG WARNING",
+  ],
+  ['{"text":"@","record":{"level":{"name":"%"}}}', "ERROR", "INFO"],
   ["[2031-01-05T10:00:00Z % store::wal] @", "ERROR", "INFO WARN"],
 ];
 const WORDS = [
@@ -87,6 +94,9 @@ test("a crash report is an Oh Darn at any level, and a mention of one is not", (
     "Segmentation fault",
     "2031-01-05 10:00:00 UTC [1] LOG:  server process (PID 9) was terminated by signal 11: Segmentation fault",
     "error: no such table",
+    "store.rb:3:in `put': the segment is corrupt (RuntimeError)",
+    "java.lang.NullPointerException: no segment",
+    "2031/01/05 10:00:00 error opening the journal",
     "error: undefined symbol put",
   ])
     assert.equal(found(line).length, 1, line);
@@ -96,6 +106,8 @@ test("a crash report is an Oh Darn at any level, and a mention of one is not", (
     "sync finished, error: <nil>",
     "installing the panic handler",
     "0 assertion failures",
+    "INFO installed a handler for segmentation fault",
+    '{"event":"battery","level":55}',
     "caught signal 15, leaving",
     'GET /error/fatal HTTP/1.1" 200',
   ])
@@ -127,4 +139,15 @@ test("a stack trace belongs to its record, and an ignore pattern can match any o
 test("an excused record does not take the crash report after it along", () => {
   assert.deepEqual(found("ERROR peer is away\npanic: index out of range", [/away/]), [[2]]);
   assert.deepEqual(found("thread 'a' panicked at a.rs:1:1:\npanic: other", [/a\.rs/]), [[2]]);
+  for (const cutOff of [
+    "Traceback (most recent call last):",
+    "==1==ERROR: AddressSanitizer: heap-use-after-free",
+  ])
+    assert.deepEqual(found(`${cutOff}\nERROR:root:other`, [/Traceback|Sanitizer/]), [[2]]);
+  const chain = PYTHON.replace(
+    "going on",
+    `During handling of the above exception, another:\n${PYTHON.replace("KeyError: ", "NameError: ")}`,
+  );
+  assert.equal(found(chain, [/^KeyError/]).length, 1);
+  assert.deepEqual(found(chain, [/^NameError/]), []);
 });

@@ -23,6 +23,19 @@ test("a node that is logged as lost after its restart must be logged as back", a
   await obeying(0, restart("sleep 0.2; echo met n1"), { keys });
 });
 
+test("where restarted nodes greet their peers, one that does not fails", async () => {
+  const greet = "for peer in n1 n2 n3; do echo met $peer; done";
+  const keys = (deaf) => ({
+    start: `if [ ! -e started ] || [ {node} != ${deaf} ]; then ${greet}; fi; ${onRestart(":")}`,
+    signals: { peerUp: "met {peer}" },
+    timeout: BRIEF,
+  });
+  const body =
+    "for (const one of cluster.all) { await one.kill(); await log.expect(signals.ready(one), () => one.start()); await checkpoint(); }";
+  assert.match(messageOf(await runOwnTest(1, body, { keys: keys("n3") })), /^peerUp .* from n3/);
+  await runOwnTest(0, body, { keys: keys("none") });
+});
+
 test("a leader that has gone must be followed by another", async () => {
   const keys = (again) => ({
     start: `[ -e started ] || [ {node} != n1 ] || echo I lead; ${onRestart(again)}`,
@@ -56,7 +69,12 @@ const SERVER = `node -e 'require("net").createServer().listen({port}, "{ip}", ()
 
 test("a server that dies behind a wrapper that lives on fails the test", async () => {
   const kill = 'await n.exec("touch die; sleep 0.5; rm die");';
-  for (const start of [`${SERVER}; sleep 1000`, `${SERVER} & ${IDLE}`, `while :; do ${SERVER}; done`]) {
+  for (const start of [
+    `${SERVER}; sleep 1000`,
+    `${SERVER} & ${IDLE}`,
+    `while :; do ${SERVER}; done`,
+    `node -e 'require("net").createServer().listen(9100)' & ${SERVER}; wait`,
+  ]) {
     const keys = { start, timeout: BRIEF };
     assert.match(
       messageOf(await runOwnTest(1, kill, { keys })),

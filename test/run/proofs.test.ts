@@ -68,11 +68,14 @@ test("a program that is missing anywhere in an audit's pipeline is an error", as
   for (const run of [
     "no-such-ctl dump | md5sum",
     "no-such-ctl dump 2>/dev/null | md5sum",
+    'echo "x$(no-such-ctl 2>/dev/null)"',
+    "timeout 2 no-such-ctl | md5sum",
+    "node no-such-ctl.js | md5sum",
     "echo $(no-such-ctl 2>&1 | wc -l)",
   ])
     assert.match(
       (await runTests(3, "restart", auditing(run))).stdout,
-      /cannot run .*no-such-ctl: not found/,
+      /harness error: n\d cannot run `.*no-such-ctl/,
       run,
     );
   await runTests(0, "restart", auditing("echo 'a | b' 2>/dev/null | md5sum || no-such-ctl"));
@@ -80,13 +83,19 @@ test("a program that is missing anywhere in an audit's pipeline is an error", as
 
 test("a test or an audit in a file that would not be read is refused", async () => {
   const audit = stringify({ name: "no", run: "false", expect: "all" });
-  for (const path of ["audits/db/no.yaml", "tests-bank/more/a.ts", "audits/no.tsx"])
+  for (const path of ["audits/db/no.yaml", "tests-bank/more/a.ts", "audits/no.tsx", "audits/no-lock.sh"])
     assert.match((await runTests(2, "restart", {}, { [path]: audit })).stderr, /would be ignored/, path);
   await runTests(
     0,
     "restart",
     {},
-    { "audits/_helpers/no.yaml": audit, "audits/README.md": "", "audits/data/rows.sql": "" },
+    {
+      "audits/_helpers/no.yaml": audit,
+      "audits/README.md": "",
+      "audits/used.sh": "",
+      "audits/uses.yaml": '{ name: a, run: "sh {here}/audits/used.sh", expect: all }',
+      "audits/data/rows.sql": "",
+    },
   );
 });
 

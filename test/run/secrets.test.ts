@@ -63,6 +63,17 @@ test("no value of env, --set or a hook reaches the run's folder, by a log, a fil
   );
 });
 
+test("nor does a secret get there as a part of a signature, a template or an ignore entry", async () => {
+  const keys = {
+    start: onRestart("echo seen {db} $CONN; echo ERROR the login with {db} was refused"),
+    settings: { db: { variable: "DB_PASSWORD" } },
+    env: { CONN: "host=a password=hush-in.Pair+7" },
+  };
+  const run = await monkey(1, ONCE, { cwd: toy(keys), env: { DB_PASSWORD: "hush-a.Secret+7" } });
+  assert.deepEqual(leaksOf(run), []);
+  assert.match(run.stdout, /pattern: 'the login with \\S\+ was refused'/);
+});
+
 test("resume, replay and shrink say which value to supply, and work once they have it", async () => {
   const start = `[ {account} != nobody ] || exit; ${onRestart("echo ERROR again")}`;
   const cwd = toy({ start, settings: { account: "nobody" } });

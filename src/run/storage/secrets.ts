@@ -4,7 +4,8 @@ import type { System } from "../../system/model.js";
 import { isSecretName, isTrivial, WITHHELD } from "../../system/secret-names.js";
 import { fillText } from "../../system/template.js";
 
-const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/@]+)@/g;
+/** In a URL or a connection string. */
+const INNER_PASSWORD = /:\/\/[^\s/:@]*:([^\s/@]+)@|(?:password|pwd|secret|token)=([^\s&;]+)/gi;
 const LEAST_CHARS = 4;
 /** A password such as `postgres` is also a word of the log, which would be unreadable without it. */
 const COMMON_WORD = /^[a-z]{1,8}$/;
@@ -30,7 +31,12 @@ export class Secrets {
   /** What a core file must not hold beside those: the node's variables and the settings that are withheld. */
   private readonly inMemory: readonly string[];
 
-  constructor({ roles, settings, withheld }: Pick<System, "roles" | "settings" | "withheld">) {
+  constructor({
+    roles,
+    settings,
+    withheld,
+    settingVariables,
+  }: Pick<System, "roles" | "settings" | "withheld" | "settingVariables">) {
     // What differs from node to node is no part of a secret, and splits a value into its fixed pieces.
     const fill = (template: string): string => fillText(template, (name) => settings[name] ?? "\n");
     const variables = roles.flatMap(({ env, upgrade, passEnv }) => [
@@ -39,9 +45,10 @@ export class Secrets {
       ),
       ...passEnv.map((name) => [name, process.env[name] ?? ""] as const),
     ]);
-    const secrets = [...variables, ...Object.entries(settings)].flatMap(([name, value]) => [
+    const read = Object.entries(settingVariables).map(([key, name]) => [name, settings[key] ?? ""] as const);
+    const secrets = [...variables, ...Object.entries(settings), ...read].flatMap(([name, value]) => [
       ...(isSecretName(name) && !value.startsWith("/") ? value.split("\n") : []),
-      ...[...value.matchAll(URL_PASSWORD)].map(([, password = ""]) => password),
+      ...[...value.matchAll(INNER_PASSWORD)].map(([, inUrl, inPair = ""]) => inUrl ?? inPair),
     ]);
     const telling = secrets.filter((value) => !isTrivial(value) && !COMMON_WORD.test(value));
     this.values = longestFirst(telling.flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]));
@@ -104,4 +111,4 @@ export class Secrets {
   }
 }
 
-export const NO_SECRETS = new Secrets({ roles: [], settings: {}, withheld: [] });
+export const NO_SECRETS = new Secrets({ roles: [], settings: {}, withheld: [], settingVariables: {} });
