@@ -100,7 +100,7 @@ const parts: Record<string, () => Promise<void>> = {
           flag,
           ...patterns(count),
         ]);
-        if (more.length > 0) counts.add(/(\d+) Oh Darn lines?,/.exec(output)?.[1]);
+        if (more.length > 0) counts.add(/([\d,]+) Oh Darn lines?,/.exec(output)?.[1]?.replaceAll(",", ""));
         return time;
       };
     const ripgrep =

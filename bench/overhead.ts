@@ -16,7 +16,15 @@ async function medianMs(
   iterations: number,
   out: string,
 ): Promise<number> {
-  const { verdict } = await run({ system, backend, sequence: [test], iterations, seed: "bench", out });
+  const { verdict } = await run({
+    set: { workload: "none" },
+    system,
+    backend,
+    sequence: [test],
+    iterations,
+    seed: "bench",
+    out,
+  });
   if (verdict !== "pass") throw new Error(`${test} on ${backend} ended as ${verdict}`);
   const ends: number[] = [];
   for await (const { type, time } of readJournal(join(out, "journal.jsonl")))

@@ -13,12 +13,12 @@ if (files.length === 0) {
   console.error(`no test file's path holds ${words.join(" or ")}`);
   process.exit(2);
 }
-// Most tests wait on real clusters' timers, so two files at once fit on any machine.
+// Most tests wait on real clusters' timers, so three files at once fit on any machine.
 const flags = [
   "--import",
   "tsx",
   "--test",
-  "--test-concurrency=2",
+  "--test-concurrency=3",
   "--test-timeout=1200000",
   "--test-reporter=spec",
 ];

@@ -45,15 +45,14 @@ export function quoteLine({ seq, message, cut }: LogRecord): string {
 export async function watchText(file: string, { watch, ohDarn, tally, timeoutMs }: Search): Promise<Result> {
   const firstOhDarn = watch.patterns.length;
   const set = new PatternSet([...watch.patterns, ...ohDarn]);
+  const isExpected = (number: number): boolean => number < firstOhDarn;
   const scanner = new TextScanner(
     set,
     (record, numbers) => {
-      const expected = numbers.filter((number) => number < firstOhDarn);
-      watch.offer(record, expected, set);
-      tally.read(
-        record,
-        ohDarn[Math.min(...numbers.filter((number) => number >= firstOhDarn)) - firstOhDarn],
-      );
+      let first = set.size;
+      for (const number of numbers) if (number >= firstOhDarn && number < first) first = number;
+      if (numbers.some(isExpected)) watch.offer(record, numbers.filter(isExpected), set);
+      tally.read(record, first < set.size ? ohDarn[first - firstOhDarn] : undefined);
     },
     () => tally.reader.isOpen,
   );

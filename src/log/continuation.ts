@@ -18,24 +18,39 @@ const GO_FRAME =
 const TRAILER =
   /^(?:[Ss]tack backtrace:|note: (?:run with|Some details)|Caused by:$|(?:Current t|T)hread 0x\w+ \(most recent|fatal runtime error: |Node\.js v\d|[}\])]+[,;]?$)/;
 const POSTGRES_DETAIL = /\b(?:DETAIL|HINT|STATEMENT|CONTEXT|QUERY|LOCATION): {2}/;
+const CONTINUING = new RegExp(
+  `^(?:${[EXCEPTION, CHAINED, GO_FRAME, TRAILER].map(({ source }) => source.slice(1)).join("|")})`,
+);
 /** The next line says what went wrong. */
-const ANNOUNCEMENT = /panicked at \S+:$|^=\w+ REPORT====|^terminate called after/;
+function isAnnouncement(text: string): boolean {
+  return text.endsWith(":")
+    ? /panicked at \S+:$/.test(text)
+    : /^(?:=\w+ REPORT====|terminate called after)/.test(text);
+}
 
 /** Another thread may get its own record in between. */
 const OPENING = /^(?:Exception in thread |panic: |thread .* panicked at |\W?\d{4}[-/]\d\d[-/]\d\d)/;
 /** Reports whose lines have no form in common: the first line of each, and its last. */
-const BLOCKS: readonly (readonly [first: RegExp, last: RegExp])[] = [
-  [/Sanitizer/, /ABORTING|^SUMMARY: (?:Thread|Undefined|AddressSanitizer: \d)/],
-  [/^WARNING: DATA RACE/, /^={10}/],
-  [/BUG REPORT START/, /BUG REPORT END/],
+const BLOCKS: readonly (readonly [first: string, last: RegExp])[] = [
+  ["Sanitizer", /ABORTING|^SUMMARY: (?:Thread|Undefined|AddressSanitizer: \d)/],
+  ["WARNING: DATA RACE", /^={10}/],
+  ["BUG REPORT START", /BUG REPORT END/],
 ];
+
+/** Every line matches this that opens a block, an announcement or a record of PostgreSQL. */
+const MAY_BE_SPECIAL = /Sanitizer|DATA RACE|BUG REPORT|:(?: {2}|$)|^(?:=|terminate)/;
 
 function textOf(line: LogRecord | undefined): string {
   return line?.message.slice(0, READ_CHARS) ?? "";
 }
 
 function isIndented(text: string): boolean {
-  return /^(?:\s|#011|$)/.test(text);
+  return !(text.charCodeAt(0) > 32) || text.startsWith("#011");
+}
+
+function startsWithDigit({ bytes, from }: LogRecord): boolean {
+  const byte = bytes[from] as number;
+  return byte >= 0x30 && byte <= 0x39;
 }
 
 function isOtherReport(text: string): boolean {
@@ -55,7 +70,9 @@ export function isContinuation(line: LogRecord, previous: LogRecord): boolean {
   // Some formats pad their levels on the left.
   if (isIndented(text)) return levelOf(text) === undefined;
   if (text.startsWith("Traceback (")) return gapMs <= MOST_TRACEBACK_GAP_MS;
-  return [EXCEPTION, CHAINED, GO_FRAME, TRAILER, POSTGRES_DETAIL].some((form) => form.test(text));
+  return (
+    (!startsWithDigit(line) && CONTINUING.test(text)) || (text.includes(":  ") && POSTGRES_DETAIL.test(text))
+  );
 }
 
 /** The lines of one record so far. */
@@ -64,6 +81,8 @@ export class RecordLines {
   cause: LogRecord | undefined;
   last: LogRecord;
   private isInTraceback: boolean;
+  /** Whether only a line with a form of its own can continue it. */
+  private readonly isPlain: boolean;
   private hasTraceback: boolean;
   private blockEnd: RegExp | undefined;
 
@@ -71,14 +90,17 @@ export class RecordLines {
     const text = textOf(first);
     this.last = first;
     this.isInTraceback = this.hasTraceback = text.endsWith("):") && TRACEBACK.test(text);
-    this.blockEnd = BLOCKS.find(([start]) => start.test(text))?.[1];
+    this.isPlain = !MAY_BE_SPECIAL.test(text);
+    this.blockEnd = this.isPlain ? undefined : BLOCKS.find(([start]) => text.includes(start))?.[1];
   }
 
   /** Takes the next line of the same source, if it belongs to the record. */
   take(line: LogRecord): boolean {
+    // Most lines begin with their time, and need not even be decoded.
+    if (this.isPlain && startsWithDigit(line)) return false;
     const [text, previous] = [textOf(line), textOf(this.last)];
     if (line.time - this.last.time > MOST_GAP_MS) return false;
-    const isAnnounced = this.last === this.first && ANNOUNCEMENT.test(previous) && !OPENING.test(text);
+    const isAnnounced = this.last === this.first && isAnnouncement(previous) && !OPENING.test(text);
     const endsTraceback = this.isInTraceback && !isIndented(text);
     // A report that was cut off must not take in the next one.
     if (endsTraceback && (!PYTHON_EXCEPTION.test(text) || OPENING.test(text))) return false;

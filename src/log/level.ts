@@ -45,13 +45,18 @@ export const MAY_BE_ERROR =
   /err|eror|fata|ftl|crit|crt|pani|pnc|severe|emerg|alert|^[EF]\d{4}|^\[[EC] | [EFC][ !]|"s": ?"[EF]"|level": ?[56]0|^<[0-3]>|^fail: /i;
 
 /** A level stands near the start of a line, but in logfmt it may follow the message. */
-const [READ_CHARS, MOST_CANDIDATES] = [2000, 6];
+const [READ_CHARS, NEAR_CHARS, MOST_CANDIDATES] = [2000, 30, 6];
 const CANDIDATE = new RegExp(
-  String.raw`"(?:[^"\\]|\\.)*"|(?<![\w.-])(?:level|lvl|severity)=["']?(?<pair>\w+)|\b(?<word>${[...BY_NAME.keys()].join("|")})\b`,
+  String.raw`"(?:[^"\\]|\\.)*"|(?<![\w.-])(?:level|lvl|severity)=["']?(\w+)|\b(${[...BY_NAME.keys()].join("|")})\b`,
   "gi",
 );
-const SMALL_WORDS = /^(?:an?|the|is|was|to|from|with|no|on|of|in|for|as|got|state|status|returned|last)$/i;
-const CALENDAR_WORDS = /\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\b/g;
+const SMALL_WORD =
+  /(?:^|[ \t])(?:an?|the|is|was|to|from|with|no|on|of|in|for|as|got|state|status|returned|last)(?:$|[ \t])/i;
+const PLAIN_WORD = /(?:^|[ \t])[A-Za-z]+,?(?:$|[ \t])/;
+const THREE_WORDS = /(?:^|[ \t])(?:[A-Za-z][a-z]*,?[ \t]){2}[A-Za-z][a-z]*,?(?:$|[ \t])/;
+/** What is quoted or in brackets, and the names in a date. */
+const NO_WORDS =
+  /"[^"]*"|\[[^\]]*\]|\([^)]*\)|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\b/g;
 /** What follows `error:` in a line that reports that there was none. */
 export const NO_ERROR = String.raw`(?:0|none|<?nil>?|null|false|disabled|enabled|undefined|no errors?|ok|success|n/a|""|''|-)(?=\s*(?:$|[,;.)\]}"'])|\s+\w+[=:])`;
 const REPORTS_NONE = new RegExp(String.raw`^:\s*${NO_ERROR}`, "i");
@@ -62,30 +67,25 @@ const ERROR_IN_A_SENTENCE = new RegExp(
 
 /** Whether this can stand before a level: times, ids, and names of threads and loggers, but no sentence. */
 function isHeader(text: string): boolean {
-  const words = text
-    .replace(/"[^"]*"|\[[^\]]*\]|\([^)]*\)/g, "0")
-    .replace(CALENDAR_WORDS, "0")
-    .split(/[ \t]/);
-  let inARow = 0;
-  return words.every((word) => {
-    inARow = /^[A-Za-z][a-z]*,?$/.test(word) ? inARow + 1 : 0;
-    return inARow < 3 && !SMALL_WORDS.test(word);
-  });
+  if (!PLAIN_WORD.test(text)) return true;
+  const bare = text.replace(NO_WORDS, "0");
+  return !SMALL_WORD.test(bare) && !THREE_WORDS.test(bare);
 }
 
 /** Whether a level's name is set off from the text around it as a level is. */
 function standsAsLevel(word: string, before: string, after: string): boolean {
   // A setting, as in `log_level: ERROR`.
   if (/(?:level|severity|threshold)\W{1,4}$/i.test(before)) return false;
-  if (/(?:[[<(|] *|\[\w+:)$/.test(before) && /^ *[\]>)|]/.test(after)) return true;
+  if (/^ *[\]>)|]/.test(after) && /(?:[[<(|] *|\[\w+:)$/.test(before)) return true;
   // PostgreSQL's csvlog has the error code next.
   if (before.endsWith(",") && /^,[\dA-Z]{5},/.test(after)) return true;
   if (word === word.toUpperCase())
     return /(?:^=?|[\s[|:*])$/.test(before)
       ? /^(?:[\]:[,]|\s+\S|[+-]\d|\/[A-Z][a-z])/.test(after)
       : before.endsWith(".") && after.startsWith(": ");
-  if (/(?:^|\t|\d,? +)$/.test(before) && /^(?:\t| {2})/.test(after)) return true;
+  if (/^(?:\t| {2})/.test(after) && /(?:^|\t|\d,? +)$/.test(before)) return true;
   if (
+    after.startsWith(" ") &&
     /^(?:error|fatal)$/i.test(word) &&
     /:\d\d(?:[.,]\d+)?Z? $/.test(before) &&
     /^ (?!(?:count|rate|log|level|handler|page)s?\b)[A-Za-z]/.test(after)
@@ -121,11 +121,13 @@ function levelInText(text: string): number | undefined {
   const priority = PRIORITY_PREFIX.exec(text)?.[1];
   if (priority || DOTNET_ERROR.test(text)) return Number(priority ?? ERROR);
   let left = MOST_CANDIDATES;
-  for (const { 0: whole, index, groups: { pair, word } = {} } of text.matchAll(CANDIDATE)) {
+  CANDIDATE.lastIndex = 0;
+  for (let found = CANDIDATE.exec(text); found; found = CANDIDATE.exec(text)) {
+    const { 0: whole, 1: pair, 2: word, index } = found;
     const level = BY_NAME.get((pair ?? word ?? "").toLowerCase());
     if (level === undefined) continue;
     const [before, after] = [text.slice(0, index), text.slice(index + whole.length)];
-    if ((pair || standsAsLevel(whole, before.slice(-100), after)) && isHeader(before)) return level;
+    if ((pair || standsAsLevel(whole, before.slice(-NEAR_CHARS), after)) && isHeader(before)) return level;
     if (--left === 0) break;
   }
   return undefined;
@@ -133,7 +135,7 @@ function levelInText(text: string): number | undefined {
 
 /** The level that a line's text gives it, or nothing if it names none. */
 export function levelOf(line: string): number | undefined {
-  const jsonAt = line.search(/\{\s*"/);
+  const jsonAt = line.includes("{") ? line.search(/\{\s*"/) : -1;
   const object = jsonAt < 0 ? undefined : jsonObjectOf(line.slice(jsonAt));
   const text = line.slice(0, object ? Math.min(jsonAt, READ_CHARS) : READ_CHARS);
   const level = levelInText(text) ?? (object && isHeader(text) ? levelInJson(object) : undefined);

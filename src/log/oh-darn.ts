@@ -11,7 +11,10 @@ const DEFAULT_OH_DARN: readonly Pattern[] = [
   { regex: ANYTHING, severity: ERROR_LEVEL },
   ...CRASH_REPORTS.map((regex) => ({ regex })),
   // What `printStackTrace` writes. Under a warning, the same line is a part of that.
-  { regex: /^(?:[a-z][\w$]*\.){2,}[A-Z][\w$]*(?:Exception|Error)(?::|$)/, isHeadOnly: true },
+  {
+    regex: /(?<=^[a-z]{1,20}\.[a-z][\w.]{0,100}\.[A-Z][\w$]{0,60})(?:Exception|Error)(?=:|$)/,
+    isHeadOnly: true,
+  },
 ];
 
 /** A user's own patterns add to the default ones, unless those are switched off. */

@@ -9,8 +9,8 @@ import type { Hit, Sieve } from "./regex/sieve.js";
 import { NOT_ASCII, symbolsIn, toSymbols } from "./regex/syntax.js";
 
 const NONE: readonly number[] = [];
-/** After so many tries in vain, the factors are reviewed. It doubles each time, so reviews soon cost nothing. */
-const FIRST_REVIEW = 4096;
+/** After so many tries in vain, the factors are reviewed. It grows fourfold each time, so reviews soon cost nothing. */
+const FIRST_REVIEW = 2048;
 /** A factor that lets through more than this share of the vain tries is worth replacing. */
 const POOR_SHARE = 1 / 200;
 
@@ -72,6 +72,10 @@ export class PatternSet {
       };
     });
     this.build();
+  }
+
+  get size(): number {
+    return this.members.length;
   }
 
   /** The numbers of the patterns that match a record, or that would if `text` were its message. */
@@ -149,7 +153,7 @@ export class PatternSet {
     }
     this.vainTries = 0;
     this.charsRead = 0;
-    this.reviewAt *= 2;
+    this.reviewAt *= 4;
     if (changed) this.build();
   }
 

@@ -12,13 +12,26 @@ const ORIGIN: Origin = { node: undefined, life: 0, stream: "file", app: undefine
 const SAMPLE_BYTES = 64 * 1024;
 const SAMPLE_LINES = 500;
 
-/** The lines before one that a scanner has just handed over, the latest first, within its block. */
+/** Quicker than `lastIndexOf`, whose call costs more than a line's worth of steps. */
+function startOfLine(bytes: Buffer, within: number): number {
+  let at = within;
+  while (at > 0 && bytes[at - 1] !== LF) at--;
+  return at;
+}
+
+/** So much of the text before a block is kept, for a record that begins there. */
+const LEAD_IN_BYTES = 4096;
+const leadIns = new WeakMap<Buffer, Buffer>();
+
+/** The lines before one that a scanner has just handed over, the latest first. */
 export function* linesBefore({ bytes, from, seq }: LogRecord): Generator<LogRecord> {
-  for (let [end, number] = [from - 1, seq - 1]; end > 0; number--) {
-    const start = bytes.lastIndexOf(LF, end - 1) + 1;
-    yield new LogRecord(number, 0, ORIGIN, Buffer.from(bytes.subarray(start, end)));
-    end = start - 1;
-  }
+  let number = seq;
+  for (const text of [bytes.subarray(0, from), leadIns.get(bytes) ?? Buffer.alloc(0)])
+    for (let end = text.length - 1; end > 0; ) {
+      const start = text.lastIndexOf(LF, end - 1) + 1;
+      yield new LogRecord(--number, 0, ORIGIN, Buffer.from(text.subarray(start, end)));
+      end = start - 1;
+    }
 }
 
 /**
@@ -30,6 +43,7 @@ export class TextScanner {
   private readonly sieve = new Sieve();
   private readonly unfinished = new Unfinished();
   private readonly head = new Unfinished();
+  private leadIn = Buffer.alloc(0);
   private last: { readonly after: number; readonly lines: Buffer } | undefined;
 
   constructor(
@@ -76,23 +90,31 @@ export class TextScanner {
 
   private finishLine(): void {
     const line = this.unfinished.take();
+    leadIns.set(line, this.leadIn);
     this.tryLine(line, 0, line.length);
+    this.leadIn = Buffer.concat([
+      this.leadIn.subarray(-LEAD_IN_BYTES),
+      line.subarray(0, LEAD_IN_BYTES),
+      Buffer.from([LF]),
+    ]);
   }
 
   private scan(lines: Buffer): void {
     this.last = { after: this.lines, lines };
+    leadIns.set(lines, this.leadIn);
+    this.leadIn = Buffer.from(lines.subarray(-LEAD_IN_BYTES));
     const hits = this.set.sift(this.sieve, lines);
     let done = 0;
     for (let next = 0; done < lines.length; ) {
       const at = !hits || this.wantsNext() ? done : hits[next]?.at;
       if (at === undefined) break;
-      const start = at === done ? at : lines.lastIndexOf(LF, at - 1) + 1;
+      const start = at === done ? at : startOfLine(lines, at);
       const end = findByte(lines, LF, at, lines.length);
       let candidates: readonly number[] | undefined = hits && [];
       for (let hit = hits?.[next]; hit && hit.at <= end; hit = hits?.[++next]) {
         candidates = candidates && hit.found && union(candidates, hit.found);
       }
-      this.lines += this.sieve.countLines(done, start);
+      if (start > done) this.lines += this.sieve.countLines(done, start);
       this.tryLine(lines, start, end, candidates);
       done = end + 1;
     }

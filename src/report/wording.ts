@@ -19,7 +19,8 @@ export const VERDICT_WORDS: Readonly<Record<Summary["verdict"] | "running", stri
 };
 
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  // Loading the locale's data would take a short command a fiftieth of a second.
+  return `${String(count).replace(/\B(?=(?:\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function someOf(items: readonly string[], separator: string): string {

@@ -20,7 +20,7 @@ import { plainMessage } from "../system/source.js";
 import type { Duration, Size } from "../system/spec.js";
 import { hostList } from "../system/ssh-schema.js";
 import { backendName, speedsName } from "../system/system-schema.js";
-import { shardName } from "./shard.js";
+import { shardOf, shardText } from "./shard.js";
 
 /** The options of `fuzzy-monkey run`, one for each flag. */
 export interface RunOptions {
@@ -67,6 +67,15 @@ export interface RunOptions {
 const MAX_ITERATIONS = 1_000_000_000;
 export const LEAST_LOG_BUDGET_BYTES = 1e6;
 export const jobCount: z.ZodType<number> = wholeNumber(1, 256);
+
+const MOST_SHARDS = 100_000;
+const shardName: z.ZodType<string> = z
+  .string()
+  .refine((text) => {
+    const { index, count } = shardOf(text);
+    return /^\s*\d+\s*\/\s*\d+\s*$/.test(text) && index >= 1 && index <= count && count <= MOST_SHARDS;
+  }, `must be I/N, such as 2/4, with I from 1 to N and N at most ${MOST_SHARDS}.`)
+  .transform((text) => shardText(shardOf(text)));
 
 const schema = keys("an option", {
   system: words.optional(),

@@ -1,5 +1,4 @@
 // A shard is every so-manyth test of a run, on a cluster of its own. Its tests keep their numbers in the whole.
-import { z } from "zod";
 
 export interface Shard {
   /** From 1. It is also the number of the shard's first test. */
@@ -7,7 +6,6 @@ export interface Shard {
   readonly count: number;
 }
 
-const MOST_SHARDS = 100_000;
 export const WHOLE: Shard = { index: 1, count: 1 };
 
 /** Without one, the whole run. */
@@ -19,14 +17,6 @@ export function shardOf(text: string | undefined): Shard {
 export function shardText({ index, count }: Shard): string {
   return `${index}/${count}`;
 }
-
-export const shardName: z.ZodType<string> = z
-  .string()
-  .refine((text) => {
-    const { index, count } = shardOf(text);
-    return /^\s*\d+\s*\/\s*\d+\s*$/.test(text) && index >= 1 && index <= count && count <= MOST_SHARDS;
-  }, `must be I/N, such as 2/4, with I from 1 to N and N at most ${MOST_SHARDS}.`)
-  .transform((text) => shardText(shardOf(text)));
 
 /** How many of a run's first tests are this shard's. */
 export function shareOf({ index, count }: Shard, tests: number): number {

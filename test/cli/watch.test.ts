@@ -129,3 +129,14 @@ for (const [args, message, log] of [
     assert.match((await watch(2, args.split(" "), log)).stderr, message);
   });
 }
+
+test("a trace under a warning is no Oh Darn, wherever in a large file it falls", async () => {
+  const warning =
+    "2031-01-05 10:00:00 WARN Store: retrying\njava.io.IOException: closed\n\tat Store.put(Store.java:1)\n";
+  const text = Array.from({ length: 30_000 }, (_, at) => `${"INFO".padEnd(at % 50)}\n${warning}`).join("");
+  await watch(0, ["a.log", "--expect", "retrying"], text);
+  assert.match(
+    (await watch(1, ["a.log", "--expect", "retrying"], text.replaceAll("WARN", "ERROR"))).stdout,
+    / 30,000 Oh Darn lines/,
+  );
+});

@@ -1,5 +1,5 @@
 import { wordsOf } from "../words.js";
-import type { Factor } from "./factors.js";
+import type { Chain, Factor } from "./factors.js";
 import type { SymbolSet } from "./syntax.js";
 import { SYMBOLS } from "./syntax.js";
 
@@ -46,15 +46,26 @@ interface State {
   readonly found: readonly number[];
 }
 
-const memberTables = new Map<SymbolSet, Uint8Array>();
+/** By text, as a map hashes only the lowest 64 bits of a `bigint`, which all letters share. */
+const memberTables = new Map<string, Uint8Array>();
+
+const tablesOfSteps = new WeakMap<Chain[number], Uint8Array>();
+
+/** An automaton is built several times from much the same chains. */
+function tableOf(step: Chain[number]): Uint8Array {
+  const members = tablesOfSteps.get(step) ?? membersOf(step.symbols);
+  tablesOfSteps.set(step, members);
+  return members;
+}
 
 function membersOf(symbols: SymbolSet): Uint8Array {
-  let members = memberTables.get(symbols);
+  const key = symbols.toString(32);
+  let members = memberTables.get(key);
   if (members) return members;
   members = new Uint8Array(SYMBOLS);
   const bits = symbols.toString(2);
   for (let at = bits.indexOf("1"); at >= 0; at = bits.indexOf("1", at + 1)) members[bits.length - 1 - at] = 1;
-  memberTables.set(symbols, members);
+  memberTables.set(key, members);
   return members;
 }
 
@@ -65,8 +76,8 @@ function treeOf(factors: readonly Factor[]): Place[] {
   for (const [number, factor] of factors.entries()) {
     for (const chain of factor) {
       let place = root;
-      for (const { symbols, loops } of chain) {
-        const [parent, members] = [place, membersOf(symbols)];
+      for (const step of chain) {
+        const [parent, members, loops] = [place, tableOf(step), step.loops];
         const known = parent.next.find(
           (child) => child !== parent && child.members === members && (child.next[0] === child) === loops,
         );
@@ -92,6 +103,7 @@ export class Automaton {
   isFull = false;
   private readonly first: readonly Place[];
   private readonly firstBySymbol: (readonly Place[] | undefined)[] = Array(SYMBOLS);
+  private readonly afreshBySymbol: (State | undefined)[] = Array(SYMBOLS);
   private readonly states: State[] = [STUCK, SKIP_LINE, START].map((number) => ({
     number,
     places: [],
@@ -149,12 +161,18 @@ export class Automaton {
     const known = this.finds.get((number << 8) | symbol);
     if (known) return known;
     const state = this.states[number] as State;
-    const takes = (place: Place): boolean => place.members[symbol] === 1;
-    this.firstBySymbol[symbol] ??= this.first.filter(takes);
-    const places = [...this.firstBySymbol[symbol]];
+    this.firstBySymbol[symbol] ??= this.first.filter(({ members }) => members[symbol] === 1);
+    const starting = this.firstBySymbol[symbol];
+    const going: Place[] = [];
     for (const place of state.places)
-      for (const next of place.next) if (takes(next) && !places.includes(next)) places.push(next);
-    const next = this.stateFor(places.sort((a, b) => a.id - b.id));
+      for (const next of place.next)
+        if (next.members[symbol] === 1 && !going.includes(next)) going.push(next);
+    // Most characters carry no chain on, and lead to the same state from wherever they come.
+    if (going.length === 0) this.afreshBySymbol[symbol] ??= this.stateFor(starting);
+    const next =
+      going.length === 0
+        ? this.afreshBySymbol[symbol]
+        : this.stateFor([...new Set([...starting, ...going])].sort((a, b) => a.id - b.id));
     if (next?.found === NONE) this.table[(number << 8) | symbol] = next.number;
     else if (next) this.finds.set((number << 8) | symbol, next);
     return next;
