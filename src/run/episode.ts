@@ -234,7 +234,8 @@ export class Episode {
   /** Nodes that have never sent a packet that a fault could strike cannot be expected to notice one. */
   private async excuseIfUnstruck(): Promise<void> {
     const { faults, proofs } = this.rig.cluster;
-    const isUnnoticed = ({ kind }: Finding): boolean => kind === "missing";
+    const isUnnoticed = ({ kind, message }: Finding): boolean =>
+      kind === "missing" && !message.startsWith("ready ");
     if (!this.findings.some(isUnnoticed)) return;
     for (const fault of faults.active) {
       const why = await proofs.whyIneffective(fault);

@@ -25,6 +25,9 @@ test(
       ...["boot pass", "isolate skip", "rebuild pass", "restart pass", "shutdown pass"],
     ]);
     assert.deepEqual(kindsOf(await runTests(1, "isolate", { ...keys, talks: true })), ["missing"]);
+    const unready = { start: onRestart("sleep 1000"), timeout: { default: "20s", start: "500ms" } };
+    const body = "await n.isolate(); await n.kill(); await log.expect(signals.ready(n), () => n.start());";
+    assert.deepEqual(kindsOf(await runOwnTest(1, body, { keys: unready })), ["missing"]);
   },
 );
 
