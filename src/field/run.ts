@@ -9,7 +9,6 @@ import { standIn } from "../capture/launch.js";
 import { shellStatus } from "../cluster/exit-status.js";
 import { messageOf, UsageError } from "../errors.js";
 import { printable } from "../log/text.js";
-import { requireReplaceable } from "../output-file.js";
 import { askCoordinator, serveControl } from "./control.js";
 import { Coordinator } from "./coordinator.js";
 import { equip } from "./equipment.js";
@@ -52,11 +51,6 @@ function privateFolder(): { readonly folder: string; remove(): Promise<unknown> 
 async function openFolder(out: string): Promise<FindingsFile> {
   if (await askCoordinator(out, { action: "status" }))
     throw new UsageError(`--out ${out}: another program is being validated into that folder.`);
-  requireReplaceable(
-    join(out, "status.json"),
-    "a status of field validation",
-    /^\{\s*"format": \d+,.*"settings"/s,
-  );
   try {
     mkdirSync(out, { recursive: true });
     return new FindingsFile(out);

@@ -78,6 +78,16 @@ ignore:
     during: [full-disk, stop, kill, reset]
     reason: a replica hangs up during a full copy, as it has no room for it or has gone
 
+# A defect of Redis 7.0, which needs a stop within moments of a replica's full copy.
+known:
+  - signature: "exit: * did not stop within *, after *:S * # Writing initial AOF, can't exit."
+    reason: &dropped a replica drops a SIGTERM that comes while it writes its first AOF, and runs on
+  - { signature: "oh-darn: *:S * # Writing initial AOF, can't exit.", reason: *dropped }
+  - {
+      signature: "oh-darn: *:S * # Errors trying to shut down the server. Check the logs for more information.",
+      reason: *dropped,
+    }
+
 # Redis replicates in the background, so a failover loses writes by design. --set workload=set shows that.
 workload: none
 

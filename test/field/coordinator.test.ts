@@ -205,5 +205,6 @@ test("bad usage is named", async () => {
 test("a status.json that is not the coordinator's own is left as it is", async () => {
   const cwd = scratch({ "out/status.json": '{ "mine": true }' });
   const { stderr } = await monkey(2, ["field", "run", "--out", "out", "--", "true"], { cwd });
-  assert.match(stderr, /status\.json exists and is not a status of field validation/);
+  assert.match(stderr, /status\.json: it is not a status of field validation/);
+  assert.equal(readFileSync(join(cwd, "out/status.json"), "utf8"), '{ "mine": true }');
 });

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { stringify } from "yaml";
 import { needsNamespaces } from "../support/available.js";
 import { kindsOf, monkey, storyOf } from "../support/monkey.js";
-import { IDLE, runOwnTest, runTests, toy } from "../support/toy.js";
+import { IDLE, onRestart, runOwnTest, runTests, toy } from "../support/toy.js";
 
 const namespaces = await needsNamespaces();
 

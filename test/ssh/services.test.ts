@@ -77,6 +77,7 @@ describe("services on ssh", needsHosts(), () => {
     await Promise.all(cluster.all.map((node) => node.crash()));
     for (const node of cluster.all) await log.expect(signals.ready(node), () => node.start());
     const plain = cluster.role("plain")[0];
+    await plain.exec(["bash", "-c", "echo >/dev/udp/" + n.ip + "/9"]);
     await log.expect(["^by syslog", "^by file"], () => plain.exec("logger by syslog; echo by file >>app.log"));
     for (const node of cluster.all) console.log("found", (await node.exec("ls /run/marked kept; /usr/sbin/nft list ruleset | grep -c 'ip saddr'")).stdout.split("\\n").join());`;
     const run = await runOwn(0, keys, body);

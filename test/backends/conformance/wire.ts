@@ -28,8 +28,9 @@ export function wire(kit) {
       await used.undo();
     }
     assert.deepEqual(ineffective, []);
-    await (await partition(kit.cluster, [[kit.n3]])).undo();
-    await (await between(kit.n1, kit.n3, { loss: 1 })).undo();
+    // Real hosts send a stray packet now and then, so these are on no link at all.
+    await (await partition(kit.cluster, [[]])).undo();
+    await (await between(kit.n3, kit.n3, { loss: 1 })).undo();
     kit.cluster.off("ineffective", note);
     assert.deepEqual(ineffective, ["partition", "one-way"]);
   });
