@@ -29,16 +29,9 @@ export class Acquaintance {
   /** Whether nodes log `peerUp` for a peer that they never lost. They are taken to, until one fails to. */
   private greets = true;
 
-  /** Whether a node has greeted a peer after a restart, which shows that it is not done only at the first boot. */
-  greetsAgain = false;
-
-  /** Whether a node that has just been restarted must still greet this peer, as restarted nodes have been seen to. */
-  owesGreeting(pair: Pair): boolean {
-    return this.greets && this.greetsAgain && this.isUnmet(pair);
-  }
-
-  isUnmet({ observer, peer }: Pair): boolean {
-    return this.words.get(observer)?.get(peer) === undefined;
+  /** Whether a node that has just been restarted must still greet this peer, as nodes did at the boot. */
+  owesGreeting({ observer, peer }: Pair): boolean {
+    return this.greets && this.words.get(observer)?.get(peer) === undefined;
   }
 
   hear({ observer, peer }: Pair, word: LastWord): void {

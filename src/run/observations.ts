@@ -205,8 +205,6 @@ export class Observations {
     const pair = pairOf(system, observer, peer);
     // A node that is cut off does not speak for the cluster.
     if (!pair || (pair.observer === THE_CLUSTER && cluster.faults.sideOf(observer.name) !== "")) return;
-    if (word === "up" && this.restarted.has(pair.observer) && this.acquaintance.isUnmet(pair))
-      this.acquaintance.greetsAgain = true;
     this.acquaintance.hear(pair, word);
     this.ungreeted.delete(peer.name);
     if (word === "up") this.ungreeted.delete(observer.name);

@@ -23,7 +23,7 @@ test("a node that is logged as lost after its restart must be logged as back", a
   await obeying(0, restart("sleep 0.2; echo met n1"), { keys });
 });
 
-test("where restarted nodes greet their peers, one that does not fails", async () => {
+test("where nodes greet their peers at the boot, a restarted one that does not fails", async () => {
   const greet = "for peer in n1 n2 n3; do echo met $peer; done";
   const keys = (deaf) => ({
     start: `if [ ! -e started ] || [ {node} != ${deaf} ]; then ${greet}; fi; ${onRestart(":")}`,
@@ -32,7 +32,7 @@ test("where restarted nodes greet their peers, one that does not fails", async (
   });
   const body =
     "for (const one of cluster.all) { await one.kill(); await log.expect(signals.ready(one), () => one.start()); await checkpoint(); }";
-  assert.match(messageOf(await runOwnTest(1, body, { keys: keys("n3") })), /^peerUp .* from n3/);
+  assert.match(messageOf(await runOwnTest(1, body, { keys: keys("n1") })), /^peerUp .* from n1/);
   await runOwnTest(0, body, { keys: keys("none") });
 });
 
