@@ -1,3 +1,5 @@
+import { escapeRegex } from "./escape-regex.js";
+
 const NO_WORD_BEFORE = String.raw`(?<!\w|\w-)`;
 const NO_WORD_AFTER = String.raw`(?!\w|-\w)`;
 const NO_NUMBER_BEFORE = String.raw`(?<!\d\.)`;
@@ -9,7 +11,7 @@ const JOINED_BEFORE = /(?:(?<!\\)[\w-]|\\[.-])$/;
 const JOINED_AFTER = /^(?:[\w-]|\\[.-])(?![?*]|\{0)/;
 
 function whole(value: string, before: string, after: string): string {
-  let source = value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  let source = escapeRegex(value);
   if (/^\w/.test(value) && !JOINED_BEFORE.test(before)) {
     source = NO_WORD_BEFORE + (/^\d/.test(value) ? NO_NUMBER_BEFORE : "") + source;
   }

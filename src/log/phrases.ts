@@ -1,4 +1,5 @@
 // From a line to the patterns that could stand for its kind.
+import { escapeRegex } from "./escape-regex.js";
 import { generateSource } from "./generated-pattern.js";
 import { gistOf } from "./message-template.js";
 
@@ -57,8 +58,7 @@ function withoutHeader(text: string): string {
 }
 
 function sourceOf(text: string, placeholders: readonly string[]): string {
-  return text
-    .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
+  return escapeRegex(text)
     .replace(/[ \t]{2,}|\t/g, "\\s+")
     .replace(PRIVATE, (char) => BLANKS[char] ?? placeholders[char.charCodeAt(0) - FIRST_NAME] ?? "\\W+")
     .replace(BEFORE_NO_PLACEHOLDER, "(?:$1)");

@@ -1,5 +1,6 @@
 import type { Faults } from "../cluster/faults.js";
 import { CRASH_REPORTS } from "../log/crash-reports.js";
+import { escapeRegex } from "../log/escape-regex.js";
 import { ohDarnPatterns, WaryPatterns } from "../log/oh-darn.js";
 import type { OhDarn } from "../log/oh-darn-reader.js";
 import { OhDarnReader } from "../log/oh-darn-reader.js";
@@ -43,7 +44,7 @@ interface Hit extends OhDarn<Ignore>, Surroundings {
 /** A phrase of a few words, as in `[Errno 111]`, says too little without its numbers. */
 function narrowed(phrase: string, message: string): string {
   if ((phrase.match(/(?<!\\)\p{L}{2,}/gu)?.length ?? 0) >= FEW_WORDS) return phrase;
-  return (RegExp(phrase).exec(message)?.[0] ?? "").replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return escapeRegex(RegExp(phrase).exec(message)?.[0] ?? "");
 }
 
 /** The entry that would excuse records like this one. None is offered for a crash, or for an error that no fault explains. */

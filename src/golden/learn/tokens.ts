@@ -1,4 +1,5 @@
 // A line as tokens, and the pattern that stands for a token that varies.
+import { escapeRegex } from "../../log/escape-regex.js";
 import { HIDDEN } from "../bytes.js";
 
 const WEEKDAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}";
@@ -24,13 +25,11 @@ const CLOCK_SLACK_MS = 3_600_000;
 const MINUTES_AGO = [0, 1, 2, 3];
 
 export function literal(text: string): string {
-  return text
-    .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
-    .replace(/[^ -~]+/g, (run) =>
-      run.includes(HIDDEN)
-        ? ".*"
-        : [...Buffer.from(run, "latin1")].map((byte) => `\\x${byte.toString(16).padStart(2, "0")}`).join(""),
-    );
+  return escapeRegex(text).replace(/[^ -~]+/g, (run) =>
+    run.includes(HIDDEN)
+      ? ".*"
+      : [...Buffer.from(run, "latin1")].map((byte) => `\\x${byte.toString(16).padStart(2, "0")}`).join(""),
+  );
 }
 
 /** Seconds since 1970, or thousandths, millionths or billionths of them. */
