@@ -8,7 +8,7 @@ import { buffer, text } from "node:stream/consumers";
 import { test } from "node:test";
 import fc from "fast-check";
 import { encodeFrame, FrameReader, MAX_CHANNEL } from "../../src/cluster/docker/frames.js";
-import { WINDOW_BYTES } from "../../src/cluster/docker/relay/channel.js";
+import { Channel, KIND, WINDOW_BYTES } from "../../src/cluster/docker/relay/channel.js";
 import { serveRelay } from "../../src/cluster/docker/relay/server.js";
 import { Trunk } from "../../src/cluster/docker/relay/trunk.js";
 import { until } from "../support/monkey.js";
@@ -58,6 +58,20 @@ test("connections side by side each get their own bytes back, after they have en
   };
   const property = fc.asyncProperty(sizes, async (all) => void (await Promise.all(all.map(echo))));
   await fc.assert(property, { seed: 12, numRuns: 20 });
+});
+
+test("credit that comes back during a send finishes each write once, in order", async () => {
+  const sent = [];
+  const channel = new Channel((kind, payload) => {
+    if (kind !== KIND.data) return;
+    sent.push(payload);
+    channel.receive(KIND.credit, Buffer.from(`${payload.length}`));
+  });
+  const pieces = [randomBytes(2 * WINDOW_BYTES), randomBytes(WINDOW_BYTES)];
+  for (const piece of pieces) channel.write(piece);
+  await once(channel.end(), "finish");
+  assert.equal(channel.errored, null);
+  assert.ok(Buffer.concat(sent).equals(Buffer.concat(pieces)));
 });
 
 test("a connection that nobody reads holds up its sender, and no other", async (t) => {

@@ -97,6 +97,8 @@ export class Channel extends Duplex {
       unsent.bytes = unsent.bytes.subarray(piece.length);
       this.creditBytes -= piece.length;
       this.send(KIND.data, piece);
+      // Credit can come back during the send, and then this write has been finished already.
+      if (this.unsent !== unsent) return;
     }
     this.unsent = undefined;
     unsent.done();
