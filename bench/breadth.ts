@@ -4,8 +4,8 @@ import { join } from "node:path";
 import type { RunOptions } from "fuzzy-monkey";
 import { run } from "fuzzy-monkey";
 import { stringify } from "yaml";
-import { packageFile } from "../src/package-files.js";
-import { readJournal } from "../src/run/storage/journal.js";
+import { packageFile } from "../src/base/package-files.js";
+import { readJournal } from "../src/journal/journal-file.js";
 
 const LIGHT = packageFile("bench/light");
 const TESTS_PER_JOB = 20;

@@ -1,8 +1,8 @@
 // Whether playbacks are stable, and whether a failure that strikes one time in three comes back every time.
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { playBack } from "../src/capture/playback.js";
-import { capturesIn } from "../src/capture/suite.js";
+import { playBack } from "../src/tools/capture/playback.js";
+import { capturesIn } from "../src/tools/capture/suite.js";
 import { captureAllLives, MONKEY, runToEnd, SUBJECTS } from "./capture-subjects.js";
 
 export const COMPLAINT = "ERROR: the outbox was saved twice";

@@ -9,11 +9,11 @@ import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { buffer, text } from "node:stream/consumers";
-import { PRELOAD } from "../src/capture/launch.js";
-import type { LifeOrders } from "../src/capture/orders.js";
-import { ORDERS_VARIABLE, requireOption } from "../src/capture/orders.js";
-import { packageFile } from "../src/package-files.js";
-import { quote } from "../src/shell-words.js";
+import { packageFile } from "../src/base/package-files.js";
+import { quote } from "../src/base/shell-words.js";
+import { PRELOAD } from "../src/tools/capture/launch.js";
+import type { LifeOrders } from "../src/tools/capture/orders.js";
+import { ORDERS_VARIABLE, requireOption } from "../src/tools/capture/orders.js";
 
 export const MONKEY = [process.execPath, packageFile("bin/fuzzy-monkey.js")];
 export const fixture = (name: string): string => packageFile("test/fixtures/capture", name);

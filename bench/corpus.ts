@@ -1,8 +1,8 @@
 // The benchmarks' input: a real Pacemaker cluster's log, with its names and numbers varied, and patterns for it.
 import { closeSync, openSync, readFileSync, writeSync } from "node:fs";
 import seedrandom from "seedrandom";
-import { Framer } from "../src/log/framer.js";
-import { parseHeader } from "../src/log/parser.js";
+import { Framer } from "../src/log/syslog/framer.js";
+import { parseHeader } from "../src/log/syslog/parser.js";
 
 const NODES = 100;
 const BATCH_LINES = 10_000;

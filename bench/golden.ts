@@ -6,9 +6,9 @@ import type { Socket } from "node:net";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { isPortTaken } from "../src/cluster/local/ports.js";
-import { sleep } from "../src/deadline.js";
-import { packageFile } from "../src/package-files.js";
+import { isPortTaken } from "../src/backends/local/ports.js";
+import { sleep } from "../src/base/deadline.js";
+import { packageFile } from "../src/base/package-files.js";
 import { medians, timeCommand } from "./measure.js";
 
 const [SESSIONS, ROUNDS] = [50, 3];

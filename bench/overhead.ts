@@ -2,10 +2,10 @@ import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { run } from "fuzzy-monkey";
 import { parse, stringify } from "yaml";
-import type { BackendName } from "../src/cluster/backend.js";
-import { packageFile } from "../src/package-files.js";
-import { readJournal } from "../src/run/storage/journal.js";
-import { VITAL_AUDITS } from "../src/system/model.js";
+import type { BackendName } from "../src/backends/backend.js";
+import { packageFile } from "../src/base/package-files.js";
+import { readJournal } from "../src/journal/journal-file.js";
+import { MACHINE_AUDITS } from "../src/system/model.js";
 import { quantile } from "./measure.js";
 
 /** The median time from the end of one test to the end of the next, in milliseconds. */
@@ -45,7 +45,9 @@ export async function overhead(
   writeFileSync(join(system, "tests-bank/empty.js"), 'export default { name: "empty", async run() {} };');
   const { probes: _probes, ...bare } = parse(readFileSync(join(system, "monkey.yaml"), "utf8"));
   writeFileSync(join(system, "vital.yaml"), stringify(bare));
-  const bank = Object.fromEntries(Object.keys(VITAL_AUDITS).map((name) => [name, { skip: "not measured" }]));
+  const bank = Object.fromEntries(
+    Object.keys(MACHINE_AUDITS).map((name) => [name, { skip: "not measured" }]),
+  );
   writeFileSync(join(system, "bare.yaml"), stringify({ ...bare, bank }));
   return {
     empty: await medianMs(join(system, "bare.yaml"), backend, "empty", 300, join(system, "empty")),

@@ -3,7 +3,7 @@
 import type { Socket } from "node:net";
 import { connect } from "node:net";
 import { createInterface } from "node:readline";
-import { sleep } from "../src/deadline.js";
+import { sleep } from "../src/base/deadline.js";
 
 const sockets = new Map<string, Socket>();
 for await (const line of createInterface({ input: process.stdin })) {

@@ -7,8 +7,8 @@ import type { AddressInfo } from "node:net";
 import { createServer } from "node:net";
 import { LogIntake } from "../src/cluster/log-intake.js";
 import { LineWriter, writeFully } from "../src/log/line-writer.js";
-import { ohDarnPatterns } from "../src/log/oh-darn.js";
-import { OhDarnTally } from "../src/log/oh-darn-tally.js";
+import { ohDarnPatterns } from "../src/log/oh-darn/rules.js";
+import { OhDarnTally } from "../src/log/oh-darn/tally.js";
 import { LogStore } from "../src/log/store.js";
 import { patterns } from "./corpus.js";
 

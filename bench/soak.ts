@@ -9,12 +9,12 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { parseArgs } from "node:util";
 import seedrandom from "seedrandom";
-import { dockerClusters } from "../src/cluster/docker/removal.js";
-import { pidOf } from "../src/cluster/identity.js";
-import { allPids, procFile } from "../src/cluster/local/hub/proc.js";
-import { poll, sleep } from "../src/deadline.js";
-import { packageFile } from "../src/package-files.js";
-import type { Summary } from "../src/run/summary.js";
+import { dockerClusters } from "../src/backends/docker/cleanup/removal.js";
+import { poll, sleep } from "../src/base/deadline.js";
+import { packageFile } from "../src/base/package-files.js";
+import { allPids, procFile } from "../src/base/proc.js";
+import { pidOf } from "../src/base/process-identity.js";
+import type { Summary } from "../src/journal/summary.js";
 import { quantile } from "./measure.js";
 
 const CLEAN_LIMIT_MS = 15_000;

@@ -4,7 +4,7 @@ import { createReadStream, existsSync, readFileSync, rmSync, writeFileSync } fro
 import { connect } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { sleep } from "../src/deadline.js";
+import { sleep } from "../src/base/deadline.js";
 import { startProgram } from "./measure.js";
 
 const READ_BYTES = 1024 * 1024;

@@ -8,11 +8,16 @@ const BUNDLES = [
     outdir: "dist/page",
     minify: true,
   },
-  { ...ON_NODE, entryPoints: ["src/capture/preload/main.ts"], outfile: "dist/preload.cjs" },
-  { ...ON_NODE, entryPoints: ["src/isolation/preload/main.ts"], outfile: "dist/counters.cjs", minify: true },
-  { ...ON_NODE, entryPoints: ["src/field/preload/main.ts"], outfile: "dist/field/field.cjs" },
-  { ...ON_NODE, entryPoints: ["src/field/in-node.ts"], outfile: "dist/field/in-node.cjs" },
-  { ...ON_NODE, entryPoints: ["src/cluster/docker/programs/*.ts"], outdir: "dist/programs", format: "esm" },
+  { ...ON_NODE, entryPoints: ["src/tools/capture/preload/main.ts"], outfile: "dist/preload.cjs" },
+  {
+    ...ON_NODE,
+    entryPoints: ["src/tools/instrument/preload/main.ts"],
+    outfile: "dist/counters.cjs",
+    minify: true,
+  },
+  { ...ON_NODE, entryPoints: ["src/tools/field/preload/main.ts"], outfile: "dist/field/field.cjs" },
+  { ...ON_NODE, entryPoints: ["src/tools/field/in-node.ts"], outfile: "dist/field/in-node.cjs" },
+  { ...ON_NODE, entryPoints: ["src/backends/docker/programs/*.ts"], outdir: "dist/programs", format: "esm" },
 ];
 
 await Promise.all(BUNDLES.map((one) => build({ ...one, bundle: true, logLevel: "warning" })));

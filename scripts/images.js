@@ -3,7 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { shippedImages } from "../dist/src/cluster/docker/shipped-images.js";
+import { shippedImages } from "../dist/src/backends/docker/images/shipped-images.js";
 
 const APT_OPTIONS = /^Acquire::(?:https?::Proxy\S*|Check-Valid-Until|Check-Date) .*;$/gim;
 

@@ -1,6 +1,6 @@
 // Writes the JSON Schema of a description. What editors say of a key is its comment among the public types.
 import { readFileSync, writeFileSync } from "node:fs";
-import { descriptionSchema } from "../dist/src/system/json-schema.js";
+import { descriptionSchema } from "../dist/src/system/schema/json-schema.js";
 
 const types = ["spec", "workload-api"]
   .map((name) => readFileSync(`src/system/${name}.ts`, "utf8"))

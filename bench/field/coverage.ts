@@ -1,8 +1,8 @@
 // The lines of the example that ordinary orders run, and those that the copies add, by V8's block coverage.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { savedStatus } from "../../src/field/status.js";
-import { packageFile } from "../../src/package-files.js";
+import { packageFile } from "../../src/base/package-files.js";
+import { savedStatus } from "../../src/tools/field/status.js";
 import { load } from "../capture-cost.js";
 import { ORDER, startShop, validating } from "./shop.js";
 

@@ -1,7 +1,7 @@
 // How long `desireSnapshot` holds a process up, beside a bare `fork()` of the very same process.
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { packageFile } from "../../src/package-files.js";
+import { packageFile } from "../../src/base/package-files.js";
 import { runToEnd } from "../capture-subjects.js";
 import { quantile } from "../measure.js";
 import { validating } from "./shop.js";

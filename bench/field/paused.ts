@@ -1,8 +1,8 @@
 // The process that pause.ts measures. It takes a snapshot and makes a bare fork in turn.
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { desireSnapshot, isValidationRun } from "../../src/field/index.js";
-import { FIELD_VARIABLE, GATE } from "../../src/field/orders.js";
+import { desireSnapshot, isValidationRun } from "../../src/tools/field/index.js";
+import { FIELD_VARIABLE, GATE } from "../../src/tools/field/orders.js";
 
 const ROUNDS = 31;
 const GAP_MS = 200;

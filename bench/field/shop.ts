@@ -1,4 +1,4 @@
-import { packageFile } from "../../src/package-files.js";
+import { packageFile } from "../../src/base/package-files.js";
 import type { Server } from "../capture-subjects.js";
 import { MONKEY, startServer } from "../capture-subjects.js";
 

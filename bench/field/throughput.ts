@@ -1,7 +1,7 @@
 // The shop under full load: plain, validated with the default limits, and the same but never backing off.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { savedStatus } from "../../src/field/status.js";
+import { savedStatus } from "../../src/tools/field/status.js";
 import { load } from "../capture-cost.js";
 import { childrenOf } from "../capture-subjects.js";
 import { ORDER, startShop, validating } from "./shop.js";

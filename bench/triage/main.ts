@@ -4,11 +4,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { createBackend } from "../../src/cluster/backends.js";
+import { createBackend } from "../../src/backends/index.js";
+import type { Summary } from "../../src/journal/summary.js";
 import { alignColumns } from "../../src/report/table.js";
-import { parseOptions } from "../../src/run/options.js";
-import { planRun } from "../../src/run/plan.js";
-import type { Summary } from "../../src/run/summary.js";
+import { parseOptions } from "../../src/run/plan/options.js";
+import { planRun } from "../../src/run/plan/plan.js";
 import { loadSystem } from "../../src/system/load.js";
 import { quantile } from "../measure.js";
 import { testsToFailure } from "./model-run.js";

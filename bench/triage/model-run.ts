@@ -1,8 +1,8 @@
 // Plays the real bank, with the real schedulers and draws, on the model of the demo.
 import seedrandom from "seedrandom";
-import { hasItems, IterationDraws, SeededDraws } from "../../src/run/draws.js";
-import { isEligible } from "../../src/run/preparation.js";
-import { RandomScheduler } from "../../src/run/scheduler.js";
+import { hasItems, IterationDraws, SeededDraws } from "../../src/run/plan/draws.js";
+import { isEligible } from "../../src/run/plan/preparation.js";
+import { RandomScheduler } from "../../src/run/plan/scheduler.js";
 import type { Test } from "../../src/system/model.js";
 import type { TestContext } from "../../src/system/test-api.js";
 import { Guide } from "../../src/triage/guide/guide.js";

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
-import { packageFile } from "../../src/package-files.js";
+import { packageFile } from "../../src/base/package-files.js";
 
 /** Runs the command line, and gives its standard output. It is interrupted once its standard error matches `enough`. */
 export async function monkey(args: readonly string[], enough?: RegExp): Promise<string> {

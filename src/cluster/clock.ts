@@ -1,6 +1,7 @@
 // A node's clock is shifted by libfaketime, inside its own processes. The machine's clock is never touched.
-import { quote } from "../shell-words.js";
-import type { Machine } from "./backend.js";
+
+import type { Machine } from "../backends/backend.js";
+import { quote } from "../base/shell-words.js";
 import type { Node } from "./node.js";
 import { mustExec, programsOf } from "./processes.js";
 
@@ -11,7 +12,7 @@ function offsetFile({ spare }: Machine): string {
 export async function setClock(machine: Machine, offsetMs: number): Promise<void> {
   const file = offsetFile(machine);
   const offset = `${offsetMs < 0 ? "-" : "+"}${Math.abs(offsetMs) / 1000}`;
-  await machine.tend("set the clock", `echo ${offset} >${file}.new && mv ${file}.new ${file}`);
+  await machine.runScript("set the clock", `echo ${offset} >${file}.new && mv ${file}.new ${file}`);
 }
 
 /** Shell lines that put what follows on the shifted clock, unless the node cannot load the library. */
@@ -21,7 +22,7 @@ export async function clockPrelude(machine: Machine): Promise<string> {
   // Up to 0.9.10 its clock_nanosleep fails on the monotonic clock, and with it Python's sleep. The copy hides it.
   const hide = String.raw`LC_ALL=C sed '0,/\x00clock_nanosleep\x00/s//\x00Clock_nanosleep\x00/'`;
   const copy = `${hide} ${await machine.clockLibrary()} >${library}`;
-  await machine.tend(
+  await machine.runScript(
     "set the clock",
     `{ test -e ${file} || echo +0 >${file}; } && { test -e ${library} || ${copy}; }`,
   );

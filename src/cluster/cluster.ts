@@ -1,19 +1,19 @@
 import { randomBytes } from "node:crypto";
 import { EventEmitter, setMaxListeners } from "node:events";
-import { allFinished } from "../deadline.js";
-import { HarnessError, Unavailable } from "../errors.js";
+import type { Backend, FaultKind, LogEndpoint, MachineSpec } from "../backends/backend.js";
+import { whyNoFault } from "../backends/backend.js";
+import { MOST_AT_ONCE } from "../backends/harness-limits.js";
+import { allFinished } from "../base/deadline.js";
+import { HarnessError, Unavailable } from "../base/errors.js";
+import { Gate } from "../base/pending.js";
 import { LogStore } from "../log/store.js";
-import type { UdpSender } from "../log/udp-listener.js";
-import { udpWarning } from "../log/udp-listener.js";
-import { Gate } from "../pending.js";
-import type { Backend, FaultKind, LogEndpoint, MachineSpec } from "./backend.js";
-import { whyNoFault } from "./backend.js";
-import { pardonCores } from "./cores.js";
+import type { UdpSender } from "../log/syslog/udp-listener.js";
+import { udpWarning } from "../log/syslog/udp-listener.js";
+import type { ActiveFault, Fault } from "./active-faults.js";
+import { Faults } from "./active-faults.js";
+import { excuseCores } from "./cores.js";
 import { FaultProofs } from "./fault-proofs.js";
-import type { ActiveFault, Fault } from "./faults.js";
-import { Faults } from "./faults.js";
 import { requireRoom } from "./free-space.js";
-import { MOST_AT_ONCE } from "./harness-limits.js";
 import { Health } from "./health.js";
 import { LogIntake } from "./log-intake.js";
 import { LogLosses } from "./log-losses.js";
@@ -114,7 +114,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
       onTrouble: trouble,
       onProgress: (text) => this.emit("note", text),
     });
-    void this.health.feelPulse(() => this.backend.ping(), this.closing);
+    void this.health.keepPinging(() => this.backend.ping(), this.closing);
     const { server } = this.logEndpoint;
     this.home = {
       gates: this.gates,
@@ -138,7 +138,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     const machine = await this.gates.launch.pass(async () => {
       this.closing.throwIfAborted();
       const made = await this.backend.add(spec);
-      await pardonCores(made);
+      await excuseCores(made);
       return made;
     });
     const node = new Node(spec, machine, this.home);
@@ -225,7 +225,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     await allFinished(this.nodes.map(({ machine }) => machine.dropConnections()));
     await this.faults.forgetHarm();
     await this.faults.remove(() => true);
-    await allFinished(this.nodes.map(({ machine }) => machine.wipe().then(() => pardonCores(machine))));
+    await allFinished(this.nodes.map(({ machine }) => machine.wipe().then(() => excuseCores(machine))));
     this.faults.recovered();
     for (const node of this.nodes) Object.assign(node, { mayFail: false, isCasualty: false });
   }

@@ -1,12 +1,12 @@
-import { allFinished } from "../deadline.js";
-import { groupBy } from "../group-by.js";
-import { Gate } from "../pending.js";
-import type { Backend, Machine } from "./backend.js";
+import type { Backend, Machine } from "../backends/backend.js";
+import { MOST_AT_ONCE } from "../backends/harness-limits.js";
+import type { Impairment, WirePlan } from "../backends/linux/wire/link.js";
+import { combine } from "../backends/linux/wire/link.js";
+import { allFinished } from "../base/deadline.js";
+import { groupBy } from "../base/group-by.js";
+import { Gate } from "../base/pending.js";
 import { setClock } from "./clock.js";
 import { setBallast } from "./disk.js";
-import { MOST_AT_ONCE } from "./harness-limits.js";
-import type { Impairment, WirePlan } from "./wire/link.js";
-import { combine } from "./wire/link.js";
 
 /** What a fault does for as long as it is in force, through any restart. */
 export interface Effects {

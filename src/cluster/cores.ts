@@ -1,5 +1,5 @@
-import { quote } from "../shell-words.js";
-import type { Machine } from "./backend.js";
+import type { Machine } from "../backends/backend.js";
+import { quote } from "../base/shell-words.js";
 import type { Node } from "./node.js";
 
 /** Only cores that are newer than this file count. */
@@ -42,8 +42,8 @@ export function parseCores(output: string): string[] {
 }
 
 /** The cores so far no longer count. Only those in the node's own folder are removed, to free its disk. */
-export async function pardonCores(machine: Machine): Promise<void> {
-  await machine.tend(
+export async function excuseCores(machine: Machine): Promise<void> {
+  await machine.runScript(
     "put the core files aside",
     `touch ${stampOf(machine)} && ${forEachCore(ownFolders(machine), 'rm -f "$core"')}`,
   );

@@ -1,7 +1,8 @@
 // What is done to a node's folder from outside the node.
-import { HarnessError } from "../errors.js";
-import { quote } from "../shell-words.js";
-import type { Machine } from "./backend.js";
+
+import type { Machine } from "../backends/backend.js";
+import { HarnessError } from "../base/errors.js";
+import { quote } from "../base/shell-words.js";
 
 const OURS = ".fuzzy-monkey-";
 const BALLAST = `${OURS}ballast`;
@@ -22,7 +23,7 @@ export type Damage = { readonly truncateTo: number } | { readonly flipBit: numbe
 export async function setBallast(machine: Machine, isFull: boolean): Promise<void> {
   const file = quote(`${machine.dir}/${BALLAST}`);
   const isOwn = `[ "$(stat -c %d ${quote(machine.dir)})" != "$(stat -c %d ${quote(machine.spare)})" ]`;
-  await machine.tend(
+  await machine.runScript(
     "fill or free the disk",
     isFull
       ? `${isOwn} && { cat /dev/zero >>${file} 2>/dev/null; test -e ${file} && ! { head -c 65536 /dev/zero >>${file}; } 2>/dev/null; }`
@@ -33,7 +34,7 @@ export async function setBallast(machine: Machine, isFull: boolean): Promise<voi
 /** The regular files in the folder, by name. No symbolic link is followed. */
 export async function filesOf(machine: Machine): Promise<DataFile[]> {
   const find = `find . -type f ! -name '${OURS}*' -exec wc -c {} + 2>/dev/null`;
-  const listing = await machine.tend(
+  const listing = await machine.runScript(
     "list the files",
     `cd ${quote(machine.dir)} && ${find} | head -n ${MAX_FILES_LISTED}`,
   );
@@ -58,8 +59,8 @@ function stashOf(machine: Machine, restore: (path: string) => string): Stash & {
   const path = quote(`${machine.spare}/stash${++stashes}`);
   return {
     path,
-    restore: () => machine.tend("restore the files", `${restore(path)} && rm -rf ${path}`),
-    discard: () => machine.tend("discard the old files", `rm -rf ${path}`),
+    restore: () => machine.runScript("restore the files", `${restore(path)} && rm -rf ${path}`),
+    discard: () => machine.runScript("discard the old files", `rm -rf ${path}`),
   };
 }
 
@@ -67,7 +68,7 @@ export async function emptyFolder(machine: Machine): Promise<Stash> {
   const dir = quote(machine.dir);
   const clear = `find ${dir} -mindepth 1 -maxdepth 1 ! -name ${BALLAST} -exec rm -rf {} +`;
   const stash = stashOf(machine, (path) => `${clear} && ${moveAll(path, dir)}`);
-  await machine.tend("empty the folder", `mkdir ${stash.path} && ${moveAll(dir, stash.path)}`);
+  await machine.runScript("empty the folder", `mkdir ${stash.path} && ${moveAll(dir, stash.path)}`);
   return stash;
 }
 
@@ -85,6 +86,6 @@ export async function damageFile(machine: Machine, path: string, damage: Damage)
     "flipBit" in damage
       ? `printf "\\\\$(printf %o ${flipped(damage.flipBit)})" | ${write} conv=notrunc`
       : `${write} </dev/null`;
-  await machine.tend("damage a file", `cp ${file} ${stash.path} && ${harm}`);
+  await machine.runScript("damage a file", `cp ${file} ${stash.path} && ${harm}`);
   return stash;
 }

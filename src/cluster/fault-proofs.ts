@@ -1,5 +1,5 @@
-import type { Backend } from "./backend.js";
-import type { ActiveFault } from "./faults.js";
+import type { Backend } from "../backends/backend.js";
+import type { ActiveFault } from "./active-faults.js";
 
 /** Shows, by the packets that were dropped or delayed, whether each fault between nodes did anything. */
 export class FaultProofs {

@@ -1,7 +1,7 @@
-import { DiskFull } from "../errors.js";
-import { commandLine, quote } from "../shell-words.js";
-import { formatSize } from "../size.js";
-import type { Machine } from "./backend.js";
+import type { Machine } from "../backends/backend.js";
+import { DiskFull } from "../base/errors.js";
+import { commandLine, quote } from "../base/shell-words.js";
+import { formatSize } from "../base/size.js";
 
 /** A disk has room if it has either of these free. */
 const [FREE_BYTES, FREE_SHARE] = [64e6, 0.05];
@@ -28,11 +28,12 @@ export function isShortOfRoom({ totalBytes, freeBytes }: Space): boolean {
 /** Throws if the disk that the nodes share with their host is full, unless it is they that filled it. */
 export async function requireRoom(machines: readonly Machine[]): Promise<void> {
   const [first] = machines;
-  const space = first && parseSpace(await first.tend("measure the disk", `${spaceScript(first.spare)}; :`));
+  const space =
+    first && parseSpace(await first.runScript("measure the disk", `${spaceScript(first.spare)}; :`));
   if (!space || !isShortOfRoom(space)) return;
   const sizes = await Promise.all(
     machines.map((one) =>
-      one.tend("measure the folder", `${commandLine(["du", "-sk", one.dir])} 2>/dev/null; :`),
+      one.runScript("measure the folder", `${commandLine(["du", "-sk", one.dir])} 2>/dev/null; :`),
     ),
   );
   const theirBytes = sizes.reduce((sum, size) => sum + 1024 * (Number.parseInt(size, 10) || 0), 0);

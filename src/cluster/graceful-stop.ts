@@ -1,8 +1,8 @@
 import { constants } from "node:os";
-import { race, TIMED_OUT } from "../deadline.js";
-import { formatDuration } from "../duration.js";
-import type { Life } from "./backend.js";
-import { describeExit, dumpsCore, SIGNAL_BASE } from "./exit-status.js";
+import type { Life } from "../backends/backend.js";
+import { race, TIMED_OUT } from "../base/deadline.js";
+import { formatDuration } from "../base/duration.js";
+import { describeExit, dumpsCore, SIGNAL_BASE } from "../base/exit-status.js";
 
 const RESEND_MS = 500;
 

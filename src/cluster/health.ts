@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
-import { sleep } from "../deadline.js";
-import { HarnessError, messageOf } from "../errors.js";
+import { sleep } from "../base/deadline.js";
+import { HarnessError, messageOf } from "../base/errors.js";
 
 const PULSE_GAP_MS = 500;
 
@@ -50,7 +50,7 @@ export class Health {
     return longestMs;
   }
 
-  async feelPulse(ping: () => Promise<void>, until: AbortSignal): Promise<void> {
+  async keepPinging(ping: () => Promise<void>, until: AbortSignal): Promise<void> {
     try {
       while (!this.broken.aborted) {
         await sleep(PULSE_GAP_MS, until);

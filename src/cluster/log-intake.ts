@@ -1,16 +1,7 @@
 import type { Server } from "node:net";
-import { deferred } from "../deadline.js";
-import { HarnessError } from "../errors.js";
-import { parseHeader } from "../log/parser.js";
-import type { Connection, Sender } from "../log/receiver.js";
-import { SyslogReceiver, unpadded } from "../log/receiver.js";
-import type { Origin } from "../log/record.js";
-import { INFO } from "../log/record.js";
-import type { LogStore } from "../log/store.js";
-import { LogLosses } from "./log-losses.js";
-import { Markers } from "./markers.js";
-import { OutputLines } from "./output-lines.js";
-import type { OutputTag } from "./output-tag.js";
+import { Markers } from "../backends/linux/markers.js";
+import { OutputLines } from "../backends/linux/output-lines.js";
+import type { OutputTag } from "../backends/linux/output-tag.js";
 import {
   brokenConnection,
   DEV_LOG_SEVERITY,
@@ -18,7 +9,16 @@ import {
   PIECE_BYTES,
   parseOutputTag,
   STDERR_SEVERITY,
-} from "./output-tag.js";
+} from "../backends/linux/output-tag.js";
+import { deferred } from "../base/deadline.js";
+import { HarnessError } from "../base/errors.js";
+import type { Origin } from "../log/record.js";
+import { INFO } from "../log/record.js";
+import type { LogStore } from "../log/store.js";
+import { parseHeader } from "../log/syslog/parser.js";
+import type { Connection, Sender } from "../log/syslog/receiver.js";
+import { SyslogReceiver, unpadded } from "../log/syslog/receiver.js";
+import { LogLosses } from "./log-losses.js";
 
 /** How many host names are remembered for one connection, which may be a relay's. */
 const MAX_HOSTS = 2000;

@@ -1,10 +1,10 @@
-import { sleep } from "../deadline.js";
-import type { FaultKind } from "./backend.js";
+import type { FaultKind } from "../backends/backend.js";
+import type { Impairment } from "../backends/linux/wire/link.js";
+import { sleep } from "../base/deadline.js";
+import type { Fault } from "./active-faults.js";
 import type { Cluster } from "./cluster.js";
 import type { Effects } from "./conditions.js";
-import type { Fault } from "./faults.js";
 import type { Node } from "./node.js";
-import type { Impairment } from "./wire/link.js";
 
 export type Pair = readonly [Node, Node];
 

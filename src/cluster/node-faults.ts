@@ -1,14 +1,14 @@
 // The faults that befall one node, other than those that end or freeze its life.
 
 import { freemem } from "node:os";
-import { formatDuration } from "../duration.js";
-import { HarnessError, Unavailable } from "../errors.js";
-import { formatSize } from "../size.js";
+import { formatDuration } from "../base/duration.js";
+import { HarnessError, Unavailable } from "../base/errors.js";
+import { formatSize } from "../base/size.js";
+import type { ActiveFault, Fault } from "./active-faults.js";
 import { clockImmunity } from "./clock.js";
 import type { Cluster } from "./cluster.js";
 import type { Damage, Stash } from "./disk.js";
 import { damageFile, emptyFolder, filesOf } from "./disk.js";
-import type { ActiveFault, Fault } from "./faults.js";
 import type { Node } from "./node.js";
 import { findDaemon, mustExec, programsOf } from "./processes.js";
 

@@ -1,8 +1,8 @@
-import { race, TIMED_OUT } from "../deadline.js";
-import { formatDuration } from "../duration.js";
-import { HarnessError } from "../errors.js";
-import type { Life, Machine, NextMarker } from "./backend.js";
-import { HARNESS_LIMIT_MS } from "./harness-limits.js";
+import type { Life, Machine, NextMarker } from "../backends/backend.js";
+import { HARNESS_LIMIT_MS } from "../backends/harness-limits.js";
+import { race, TIMED_OUT } from "../base/deadline.js";
+import { formatDuration } from "../base/duration.js";
+import { HarnessError } from "../base/errors.js";
 import type { LogIntake } from "./log-intake.js";
 
 /** Makes sure, with markers, that what one node has written has reached the log. */

@@ -1,16 +1,16 @@
 import type { Duplex } from "node:stream";
-import { race, TIMED_OUT, within } from "../deadline.js";
-import { HarnessError, messageOf } from "../errors.js";
+import type { ExecResult, FaultKind, Launch, Life, Machine, MachineSpec } from "../backends/backend.js";
+import { EXIT_NEWS_MS, HARNESS_LIMIT_MS } from "../backends/harness-limits.js";
+import { race, TIMED_OUT, within } from "../base/deadline.js";
+import { HarnessError, messageOf } from "../base/errors.js";
+import { describeExit } from "../base/exit-status.js";
+import type { Gate } from "../base/pending.js";
 import type { LogStore } from "../log/store.js";
-import type { Gate } from "../pending.js";
-import type { ExecResult, FaultKind, Launch, Life, Machine, MachineSpec } from "./backend.js";
+import type { ActiveFault, Fault, Faults } from "./active-faults.js";
 import { clockPrelude } from "./clock.js";
 import type { NodeState } from "./cluster-view.js";
-import { describeExit } from "./exit-status.js";
-import type { ActiveFault, Fault, Faults } from "./faults.js";
 import type { StopOrder } from "./graceful-stop.js";
 import { stopGracefully } from "./graceful-stop.js";
-import { EXIT_NEWS_MS, HARNESS_LIMIT_MS } from "./harness-limits.js";
 import type { LogIntake } from "./log-intake.js";
 import { NodeLog } from "./node-log.js";
 

@@ -1,9 +1,9 @@
 // A node's processes, as `/proc` shows them from inside it. Only a shell is taken for granted there.
 
 import { basename } from "node:path";
-import { HarnessError } from "../errors.js";
-import { SIGNAL_BASE } from "./exit-status.js";
-import { HARNESS_LIMIT_MS } from "./harness-limits.js";
+import { HARNESS_LIMIT_MS } from "../backends/harness-limits.js";
+import { HarnessError } from "../base/errors.js";
+import { SIGNAL_BASE } from "../base/exit-status.js";
 import type { Node } from "./node.js";
 
 /** The kernel keeps so much of a program's name. */

@@ -1,6 +1,6 @@
 // Models in the form that the search works on: states and operations are small numbers.
-import { countBefore } from "../bisect.js";
-import { HarnessError } from "../errors.js";
+import { countBefore } from "../base/bisect.js";
+import { HarnessError } from "../base/errors.js";
 import type { Call, Model } from "./operation.js";
 import { jsonOf } from "./operation.js";
 

@@ -1,6 +1,6 @@
-import { formatDuration } from "../duration.js";
-import { groupBy } from "../group-by.js";
-import { formatSize } from "../size.js";
+import { formatDuration } from "../base/duration.js";
+import { groupBy } from "../base/group-by.js";
+import { formatSize } from "../base/size.js";
 import type { Compiler } from "./automata.js";
 import { compileCounter, compileKv, compileRegister, compilerFor } from "./automata.js";
 import { checkCounter } from "./counter.js";

@@ -5,7 +5,7 @@
 import type { Compiler } from "./automata.js";
 import type { Operation, Violation } from "./operation.js";
 import { jsonOf } from "./operation.js";
-import type { Step } from "./schedule.js";
+import type { ScheduledCall } from "./schedule.js";
 import type { Allowance } from "./search.js";
 import { searchOrder } from "./search.js";
 
@@ -35,7 +35,7 @@ export function counterExample(
   };
   const hasNoOrder = (operations: readonly Operation[]): boolean => {
     const kept = new Set(operations);
-    const steps = upTo(operations).flatMap((one): Step | [] => {
+    const steps = upTo(operations).flatMap((one): ScheduledCall | [] => {
       if (kept.has(one) || one.outcome !== "ok") return one;
       return isIdle(one) ? [] : { ...one, outcome: "unknown", result: undefined, isBounded: true };
     });

@@ -1,4 +1,4 @@
-import { countBefore } from "../bisect.js";
+import { countBefore } from "../base/bisect.js";
 import type { Operation, Violation } from "./operation.js";
 
 const MOST_SHOWN = 3;

@@ -2,14 +2,14 @@
 import type { Operation } from "./operation.js";
 import { jsonOf } from "./operation.js";
 
-export interface Step extends Operation {
+export interface ScheduledCall extends Operation {
   /** For one whose outcome is unknown: if it took effect at all, it did so before its end. */
   readonly isBounded?: boolean;
 }
 
 export interface Schedule {
   /** Operation number `n` is the nth to return. Those that never do come after them, in the order of their start. */
-  readonly steps: readonly Step[];
+  readonly steps: readonly ScheduledCall[];
   readonly returning: number;
   /** Each that returns has a bit to itself for as long as it is under way. */
   readonly slots: Int32Array;
@@ -24,11 +24,11 @@ export interface Schedule {
 }
 
 /** Nothing, if so many are under way at once that this alone would take more than `mostBytes`. */
-export function scheduleOf(operations: readonly Step[], mostBytes: number): Schedule | undefined {
-  const returns = ({ outcome, isBounded }: Step): boolean => outcome === "ok" || isBounded === true;
+export function scheduleOf(operations: readonly ScheduledCall[], mostBytes: number): Schedule | undefined {
+  const returns = ({ outcome, isBounded }: ScheduledCall): boolean => outcome === "ok" || isBounded === true;
   const firm = operations.filter(returns).sort((a, b) => a.end - b.end);
   const loose = operations.filter((one) => !returns(one)).sort((a, b) => a.start - b.start);
-  const startOf = (number: number): number => (firm[number] as Step).start;
+  const startOf = (number: number): number => (firm[number] as ScheduledCall).start;
   const byStart = firm.map((_, number) => number).sort((a, b) => startOf(a) - startOf(b));
   const [slots, firsts, looseCounts] = [firm.length, firm.length + 1, firm.length].map(
     (size) => new Int32Array(size),
@@ -36,7 +36,7 @@ export function scheduleOf(operations: readonly Step[], mostBytes: number): Sche
   const [pending, underWay, freeSlots] = [[] as number[], [] as number[], [] as number[]];
   let [started, looseStarted, slotCount] = [0, 0, 0];
   for (let at = 0; at < firm.length; at++) {
-    const { end } = firm[at] as Step;
+    const { end } = firm[at] as ScheduledCall;
     // Two at the same instant may have come in either order.
     for (; started < firm.length && startOf(byStart[started] as number) <= end; started++) {
       const number = byStart[started] as number;
@@ -46,7 +46,7 @@ export function scheduleOf(operations: readonly Step[], mostBytes: number): Sche
       underWay[place] = number;
       slots[number] = freeSlots.pop() ?? slotCount++;
     }
-    while (looseStarted < loose.length && (loose[looseStarted] as Step).start <= end) looseStarted++;
+    while (looseStarted < loose.length && (loose[looseStarted] as ScheduledCall).start <= end) looseStarted++;
     for (let place = 0; place < underWay.length; place++) pending.push(underWay[place] as number);
     if (8 * pending.length > mostBytes) return undefined;
     firsts[at + 1] = pending.length;

@@ -5,7 +5,7 @@
 // length of the history.
 import type { Automaton, Compiler } from "./automata.js";
 import { BLIND, ILLEGAL, READ } from "./automata.js";
-import type { Schedule, Step } from "./schedule.js";
+import type { Schedule, ScheduledCall } from "./schedule.js";
 import { scheduleOf } from "./schedule.js";
 import { grown, Visited } from "./visited.js";
 
@@ -18,7 +18,7 @@ export interface Allowance {
 export type Found =
   | { readonly kind: "order" | "out of time" | "out of memory" }
   /** No order gets past the return of `stuckAt`. */
-  | { readonly kind: "none"; readonly stuckAt: Step };
+  | { readonly kind: "none"; readonly stuckAt: ScheduledCall };
 
 // A frame of the stack. From `AT` on it is a point; its two sets of bits follow `STATE`.
 const [TRIED, IS_UNSEEN, AT, STATE, PLACED] = [0, 1, 2, 3, 4];
@@ -50,7 +50,7 @@ class Search {
       if (frame + 2 * size > this.stack.length) this.stack = grown(this.stack, frame + 2 * size);
       if (!this.move(frame)) {
         frame -= size;
-        if (frame < 0) return { kind: "none", stuckAt: steps[furthest] as Step };
+        if (frame < 0) return { kind: "none", stuckAt: steps[furthest] as ScheduledCall };
       } else if (visited.add(this.stack, frame + size + AT)) {
         frame += size;
         furthest = Math.max(furthest, this.stack[frame + AT] as number);
@@ -90,7 +90,7 @@ class Search {
       this.branch(frame, next, bits, bit, isLoose);
       return true;
     }
-    if (tried > choices || !(steps[at] as Step).isBounded) return false;
+    if (tried > choices || !(steps[at] as ScheduledCall).isBounded) return false;
     // It may never have taken effect.
     stack[frame + TRIED] = choices + 1;
     this.branch(frame, state, PLACED, slots[at] as number, false);
@@ -139,7 +139,7 @@ class Search {
 }
 
 /** `steps` are of one key, and none has failed. */
-export function searchOrder(steps: readonly Step[], compile: Compiler, allowance: Allowance): Found {
+export function searchOrder(steps: readonly ScheduledCall[], compile: Compiler, allowance: Allowance): Found {
   const schedule = scheduleOf(steps, allowance.bytes);
   return schedule ? new Search(schedule, compile(schedule.steps)).run(allowance) : { kind: "out of memory" };
 }

@@ -1,4 +1,4 @@
-import { groupBy } from "../group-by.js";
+import { groupBy } from "../base/group-by.js";
 import type { Operation, Violation } from "./operation.js";
 import { jsonOf } from "./operation.js";
 

@@ -1,7 +1,8 @@
 // A history's verdict in words.
 
-import { groupBy } from "../group-by.js";
-import { excerpt, printable, timeStamp } from "../log/text.js";
+import { groupBy } from "../base/group-by.js";
+import { excerpt, printable } from "../base/printable.js";
+import { timeStamp } from "../log/text.js";
 import { ANOMALY_OF } from "./anomalies.js";
 import type { Call, Operation, Violation } from "./operation.js";
 import { jsonOf } from "./operation.js";

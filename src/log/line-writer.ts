@@ -1,5 +1,5 @@
 import { writeSync } from "node:fs";
-import { codeOf } from "../errors.js";
+import { codeOf } from "../base/errors.js";
 import type { LogRecord } from "./record.js";
 import { SEVERITIES } from "./record.js";
 import { LABEL, logLine, timeStamp } from "./text.js";

@@ -1,4 +1,4 @@
-import { printable } from "./text.js";
+import { printable } from "../base/printable.js";
 import { wordsOf } from "./words.js";
 
 const SLOT_BITS = 12;

@@ -1,5 +1,5 @@
-import { messageOf } from "../errors.js";
-import { readableSource } from "./generated-pattern.js";
+import { messageOf } from "../base/errors.js";
+import { readableSource } from "../base/generated-pattern.js";
 import { fieldOf } from "./json-fields.js";
 import { levelOf } from "./level.js";
 import type { LogRecord } from "./record.js";

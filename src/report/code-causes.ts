@@ -1,5 +1,5 @@
 // A cause in the code, for a terminal and as JSON.
-import { printable } from "../log/text.js";
+import { printable } from "../base/printable.js";
 import type { CodeCause } from "../triage/explain/feedback/code-predicates.js";
 import type { ReportsExplained } from "../triage/explain/feedback/explain-reports.js";
 import { describeCause, placeOf, whyNoCause } from "./causes.js";

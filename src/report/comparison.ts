@@ -1,4 +1,4 @@
-import type { Problem } from "../run/problems.js";
+import type { Problem } from "../journal/problems.js";
 import type { RecordedRun } from "./recorded-run.js";
 import type { Slowdown } from "./slowdown.js";
 import { describeSlowdown, LEAST_SAMPLES, recoveriesOf, slowdownOf } from "./slowdown.js";

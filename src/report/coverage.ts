@@ -1,8 +1,8 @@
 // What a verdict covers, and what a user can do about the lines that failed it.
 
-import { formatDuration } from "../duration.js";
-import { groupBy } from "../group-by.js";
-import type { Tally } from "../run/summary.js";
+import { formatDuration } from "../base/duration.js";
+import { groupBy } from "../base/group-by.js";
+import type { Tally } from "../journal/summary.js";
 import { someOf } from "./wording.js";
 
 export const COVERAGE_TITLE = "What this verdict covers";

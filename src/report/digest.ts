@@ -1,8 +1,8 @@
 // The lines that close a run on a terminal, and that `report` prints.
 
-import { formatDuration } from "../duration.js";
-import { printable } from "../log/text.js";
-import type { Tally } from "../run/summary.js";
+import { formatDuration } from "../base/duration.js";
+import { printable } from "../base/printable.js";
+import type { Tally } from "../journal/summary.js";
 import { COVERAGE_TITLE, coverageLines, IGNORE_LEAD, ignoreEntries } from "./coverage.js";
 import type { RecordedRun } from "./recorded-run.js";
 import type { Screen } from "./screen.js";

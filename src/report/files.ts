@@ -1,4 +1,4 @@
-import { writeWhole } from "../run/storage/run-folder.js";
+import { writeWhole } from "../journal/run-folder.js";
 import type { Comparison } from "./comparison.js";
 import { reportHtml } from "./html/page.js";
 import { junitXml } from "./junit.js";

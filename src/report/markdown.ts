@@ -1,8 +1,8 @@
 // `summary.md`, for a CI job's page. Text that is not ours stands only in code, where nothing is rendered or linked.
 
-import { formatDuration } from "../duration.js";
-import { excerpt, printable } from "../log/text.js";
-import type { Problem } from "../run/problems.js";
+import { formatDuration } from "../base/duration.js";
+import { excerpt, printable } from "../base/printable.js";
+import type { Problem } from "../journal/problems.js";
 import { describeCause, describeShrunk, explanationOf, placeOf } from "./causes.js";
 import type { Comparison } from "./comparison.js";
 import { comparisonLists } from "./comparison.js";

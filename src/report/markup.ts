@@ -1,4 +1,4 @@
-import { printable } from "../log/text.js";
+import { printable } from "../base/printable.js";
 
 const ENTITIES: Readonly<Record<string, string>> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 

@@ -1,12 +1,19 @@
-import { UsageError } from "../errors.js";
-import type { ActionEvent, ConditionsEvent, JournalEvent, Judged, StateEvent, Wait } from "../run/events.js";
-import type { Problem } from "../run/problems.js";
-import { nameOf } from "../run/problems.js";
-import { readJournal } from "../run/storage/journal.js";
-import { isRunning } from "../run/storage/lock.js";
-import type { RunFolder } from "../run/storage/run-folder.js";
-import type { Result, Summary } from "../run/summary.js";
-import { resultOf, Tally } from "../run/summary.js";
+import { UsageError } from "../base/errors.js";
+import type {
+  ActionEvent,
+  ConditionsEvent,
+  JournalEvent,
+  Judged,
+  StateEvent,
+  Wait,
+} from "../journal/events.js";
+import { readJournal } from "../journal/journal-file.js";
+import { isRunning } from "../journal/lock.js";
+import type { Problem } from "../journal/problems.js";
+import { nameOf } from "../journal/problems.js";
+import type { RunFolder } from "../journal/run-folder.js";
+import type { Result, Summary } from "../journal/summary.js";
+import { resultOf, Tally } from "../journal/summary.js";
 import type { Explanation } from "../triage/explain/explain.js";
 import { explain } from "../triage/explain/explain.js";
 import type { Shrunk } from "../triage/shrink/result.js";
@@ -15,7 +22,7 @@ import { readTrials } from "../triage/trials.js";
 import type { TimelineTraffic } from "./timeline-data.js";
 import { describeDeparture, remarkLines, remarksOf } from "./wording.js";
 
-/** So many comings of one problem are kept with all their details. */
+/** So many occurrences of one problem are kept with all their details. */
 const DETAILED = 10;
 /** A wait that takes this share of its time limit has come close. */
 export const CLOSE_SHARE = 0.5;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { formatDuration } from "../duration.js";
-import { excerpt, printable } from "../log/text.js";
-import type { RunFolder } from "../run/storage/run-folder.js";
+import { formatDuration } from "../base/duration.js";
+import { excerpt, printable } from "../base/printable.js";
+import type { RunFolder } from "../journal/run-folder.js";
 import type { Sequence } from "../triage/shrink/moves.js";
 import { slowNodesOf } from "../triage/shrink/moves.js";
 import type { Shrunk } from "../triage/shrink/result.js";

@@ -1,5 +1,5 @@
 // Whether recoveries have become slower: late in a run against early, or in one run against another.
-import { formatDuration } from "../duration.js";
+import { formatDuration } from "../base/duration.js";
 import type { Played } from "./recorded-run.js";
 
 /** With fewer on either side, not even two samples that do not overlap would be significant. */

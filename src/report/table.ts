@@ -1,5 +1,5 @@
-import { formatDuration } from "../duration.js";
-import type { Tally } from "../run/summary.js";
+import { formatDuration } from "../base/duration.js";
+import type { Tally } from "../journal/summary.js";
 
 /** A header and a row for each test that ran. */
 export function testRows({ tests }: Tally): string[][] {

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { formatDuration } from "../duration.js";
-import { printable } from "../log/text.js";
-import type { JournalEvent, Judged, StartEvent } from "../run/events.js";
-import { nameOf } from "../run/problems.js";
-import type { Result, Tally } from "../run/summary.js";
-import { hasRoomFor, resultOf } from "../run/summary.js";
+import { formatDuration } from "../base/duration.js";
+import { printable } from "../base/printable.js";
+import type { JournalEvent, Judged, StartEvent } from "../journal/events.js";
+import { nameOf } from "../journal/problems.js";
+import type { Result, Tally } from "../journal/summary.js";
+import { hasRoomFor, resultOf } from "../journal/summary.js";
 import { problemDigest, verdictLine } from "./digest.js";
 import type { Output } from "./screen.js";
 import { Screen } from "./screen.js";

@@ -1,11 +1,11 @@
 // What every reporter says the same way.
 import { join } from "node:path";
-import { formatDuration } from "../duration.js";
-import type { ChurnEvent, ConditionsEvent, Finding, Judged, Remark, StartEvent } from "../run/events.js";
-import type { Problem } from "../run/problems.js";
-import { shardText, WHOLE } from "../run/shard.js";
-import type { Summary, Tally } from "../run/summary.js";
-import { commandLine } from "../shell-words.js";
+import { formatDuration } from "../base/duration.js";
+import { commandLine } from "../base/shell-words.js";
+import type { ChurnEvent, ConditionsEvent, Finding, Judged, Remark, StartEvent } from "../journal/events.js";
+import type { Problem } from "../journal/problems.js";
+import { shardText, WHOLE } from "../journal/shard.js";
+import type { Summary, Tally } from "../journal/summary.js";
 
 const [TESTS_NAMED, MOST_NAMED] = [4, 5];
 const DETAILED_REMARKS = 3;
@@ -109,7 +109,7 @@ export function reasonKnown({ first, sort }: Problem): string | undefined {
   return sort === "known" && typeof first !== "string" ? first.known : undefined;
 }
 
-/** All that was said of a problem's first coming. */
+/** All that was said of a problem's first occurrence. */
 export function problemLines({ first }: Problem): string[] {
   return typeof first === "string" ? first.split("\n") : remarkLines(first, true);
 }

@@ -1,19 +1,19 @@
-import { messageOf } from "../errors.js";
+import { messageOf } from "../base/errors.js";
+import type { Judged } from "../journal/events.js";
+import { numberOf, WHOLE } from "../journal/shard.js";
+import { classify } from "../journal/signature.js";
+import { hasRoomFor } from "../journal/summary.js";
 import type { Test } from "../system/model.js";
 import { withSteps } from "../system/model.js";
-import { IterationDraws } from "./draws.js";
-import { Halt } from "./episode.js";
-import type { Judged } from "./events.js";
 import { Iteration } from "./iteration.js";
-import { LineCensus } from "./line-census.js";
+import { Halt } from "./judge/episode.js";
+import { wentWrong } from "./judge/verdict.js";
+import type { ObservedCluster } from "./observe/observed-cluster.js";
+import { TemplateLog } from "./observe/template-log.js";
 import type { ControllerParts } from "./phases.js";
 import { Phases } from "./phases.js";
-import { isEligible } from "./preparation.js";
-import type { Rig } from "./rig.js";
-import { numberOf, WHOLE } from "./shard.js";
-import { classify } from "./signature.js";
-import { hasRoomFor } from "./summary.js";
-import { wentWrong } from "./verdict.js";
+import { IterationDraws } from "./plan/draws.js";
+import { isEligible } from "./plan/preparation.js";
 
 /** So many skips in a row mean that nothing is going to run. */
 const MAX_SKIPS_IN_A_ROW = 100;
@@ -23,38 +23,38 @@ export const DISMISSED = new Error("the run is no longer needed");
 /** Runs a plan, from creating the cluster to removing it, and says what happens. */
 export class Controller {
   private readonly phases: Phases;
-  private readonly census = new LineCensus();
+  private readonly templates = new TemplateLog();
 
   constructor(private readonly parts: ControllerParts) {
     this.phases = new Phases(parts);
   }
 
-  private get rig(): Rig {
-    return this.parts.stage.rig;
+  private get observed(): ObservedCluster {
+    return this.parts.provider.observed;
   }
 
   /** Trouble from outside the controller's own calls, such as a rejection that a test let go. */
   trouble(error: unknown): void {
     // That is only a test's loose end learning that the test is over.
     if (error instanceof Halt) return;
-    const { episode } = this.rig;
+    const { episode } = this.observed;
     if (episode?.signal.aborted === false) episode.trouble(error);
     else this.parts.emit({ type: "error", message: `an error that nothing caught: ${messageOf(error)}` });
   }
 
   async run(): Promise<void> {
-    const { stage, plan, interrupt, emit } = this.parts;
-    const { system } = this.rig;
+    const { provider, plan, interrupt, emit } = this.parts;
+    const { system } = this.observed;
     try {
-      this.rig.vet([...system.ohDarn, ...system.ignore, ...system.chatter]);
-      await stage.open();
+      this.observed.vet([...system.ohDarn, ...system.ignore, ...system.chatter]);
+      await provider.open();
       if (await this.phases.begin()) await this.iterate();
     } catch (error) {
-      this.rig.logger.error({ err: error }, "the run cannot go on");
+      this.observed.logger.error({ err: error }, "the run cannot go on");
       if (!interrupt.aborted) emit({ type: "error", message: messageOf(error) });
     }
     try {
-      for (const text of await stage.close(plan.keep && interrupt.reason !== DISMISSED))
+      for (const text of await provider.close(plan.keep && interrupt.reason !== DISMISSED))
         emit({ type: "note", text });
     } catch (error) {
       emit({
@@ -88,33 +88,33 @@ export class Controller {
 
   /** Nothing, if there is no next test or the run is interrupted. */
   private async playNext(): Promise<{ test: Test; outcome: Judged } | undefined> {
-    const { plan, stage, interrupt, emit } = this.parts;
-    const { rig, churn } = stage;
+    const { plan, provider, interrupt, emit } = this.parts;
+    const { observed, churn } = provider;
     const place = this.phases.done + 1;
     const number = numberOf(plan.shard ?? WHOLE, place);
     const draws = new IterationDraws(plan.draws, place);
     const test = plan.scheduler.next({
       iteration: place,
       draws,
-      isEligible: (any) => isEligible(any, rig.topology),
+      isEligible: (any) => isEligible(any, observed.topology),
     });
-    for (const wrapper of test ? rig.wrappers : []) await wrapper.beforeTest?.();
+    for (const wrapper of test ? observed.wrappers : []) await wrapper.beforeTest?.();
     if (!test || interrupt.aborted) return undefined;
     emit({ type: "begin", iteration: number, test: test.name });
     const episode = this.phases.newEpisode(draws);
     const iteration = new Iteration(episode);
-    const { down, isHurried } = this.phases.nextScene ?? {};
-    const endCensus = this.census.begin(rig.cluster.store, rig.secrets);
+    const { down, isHurried } = this.phases.nextSetup ?? {};
+    const endTemplates = this.templates.begin(observed.cluster.store, observed.secrets);
     const played = await episode.play(async () => {
       await iteration.run(test, down);
       if (!isHurried) await churn.afterTest(episode, number, test.name);
     });
-    emit(endCensus());
+    emit(endTemplates());
     if (!played) return undefined;
-    for (const wrapper of rig.wrappers)
+    for (const wrapper of observed.wrappers)
       for (const one of (await wrapper.afterTest?.(number, played.verdict)) ?? []) emit(one);
     this.phases.done = place;
-    const outcome = classify(played, test.name, rig.system.known);
+    const outcome = classify(played, test.name, observed.system.known);
     const { events, after: afterChurn } = churn.conclude(!wentWrong(outcome));
     const event: Judged = {
       type: "iteration",
@@ -130,8 +130,8 @@ export class Controller {
     this.phases.tell(event);
     if (wentWrong(outcome)) {
       // What the test excuses stays excused until its faults have been undone.
-      rig.ohDarns.tests = withSteps(test);
-      await this.parts.afterTrouble(event, rig);
+      observed.ohDarns.tests = withSteps(test);
+      await this.parts.afterTrouble(event, observed);
     }
     for (const one of events.filter((late) => late.iteration === number)) emit(one);
     if (episode.isHopeless && !plan.scheduler.retire(test))

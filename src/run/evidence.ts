@@ -1,14 +1,14 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { unlessAborted } from "../deadline.js";
+import { unlessAborted } from "../base/deadline.js";
 import { historyText } from "../history/formats/own.js";
+import { bytesBelow } from "../journal/budgeted-logs.js";
+import type { Judged } from "../journal/events.js";
+import { FORMAT } from "../journal/events.js";
+import type { Recorder } from "../journal/recorder.js";
 import { storableSettings } from "../system/settings.js";
-import type { Judged } from "./events.js";
-import { FORMAT } from "./events.js";
 import { Allowance, examineNode } from "./node-evidence.js";
-import type { Rig } from "./rig.js";
-import { bytesBelow } from "./storage/budgeted-logs.js";
-import type { Recorder } from "./storage/recorder.js";
+import type { ObservedCluster } from "./observe/observed-cluster.js";
 
 const SHORT_REACH_BYTES = 8000;
 const NUMBER_DIGITS = 4;
@@ -40,11 +40,11 @@ function toPlayBack(
 /** Saves what there is to know about the test or phase that was judged last. Returns the folder. */
 export async function saveEvidence(
   event: Judged,
-  rig: Rig,
+  observed: ObservedCluster,
   recorder: Recorder,
   interrupt: AbortSignal,
 ): Promise<string> {
-  const { cluster, seen, placeholders, traffics } = rig;
+  const { cluster, seen, placeholders, traffics } = observed;
   const { logs, folder, tally, secrets } = recorder;
   const isBrief = logs.isCrowded && (tally.problems.latestOf(0)?.iterations.length ?? 0) > 1;
   const log = await logs.cluster.excerpt(isBrief ? SHORT_REACH_BYTES : logs.reachBytes);
@@ -74,7 +74,7 @@ export async function saveEvidence(
       ...(notAsked
         ? { gaps: [`nothing was taken from the node: ${notAsked}`] }
         : await unlessAborted(
-            examineNode(rig, node, join(path, node.name), allowance, secrets),
+            examineNode(observed, node, join(path, node.name), allowance, secrets),
             interrupt,
           ).catch(() => ({
             gaps: ["the run was interrupted"],
@@ -85,7 +85,7 @@ export async function saveEvidence(
   const failure = secrets.inData({
     format: FORMAT,
     ...event,
-    settings: storableSettings(placeholders.settings, rig.system),
+    settings: storableSettings(placeholders.settings, observed.system),
     nodes,
   });
   writeFileSync(join(path, "failure.json"), `${JSON.stringify(failure, undefined, 2)}\n`);

@@ -1,29 +1,29 @@
 import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Backend } from "../cluster/backend.js";
+import type { Backend } from "../backends/backend.js";
+import { packageFile } from "../base/package-files.js";
 import { newRunId } from "../cluster/cluster.js";
-import { packageFile } from "../package-files.js";
+import type { CutOff } from "../journal/cut-off.js";
+import type { Judged } from "../journal/events.js";
+import { FORMAT } from "../journal/events.js";
+import type { Recorder } from "../journal/recorder.js";
+import { writeJson } from "../journal/run-folder.js";
+import type { Summary } from "../journal/summary.js";
+import { hasRoomFor, resultOf } from "../journal/summary.js";
 import type { System } from "../system/model.js";
+import { ClusterProvider } from "./cluster-provider.js";
 import { Controller } from "./controller.js";
-import { coverageOf } from "./coverage.js";
-import type { CutOff } from "./cut-off.js";
-import { StuckTest } from "./episode.js";
-import type { Judged } from "./events.js";
-import { FORMAT } from "./events.js";
 import { saveEvidence } from "./evidence.js";
 import { Hooks } from "./hooks.js";
-import { Crew } from "./jobs/crew.js";
+import { JobPool } from "./jobs/pool.js";
+import { StuckTest } from "./judge/episode.js";
 import type { LaunchWrapperClass } from "./launch-wrapper.js";
-import type { Options } from "./options.js";
-import type { Plan } from "./plan.js";
-import type { Rig } from "./rig.js";
-import { Stage } from "./stage.js";
-import type { Recorder } from "./storage/recorder.js";
-import { writeJson } from "./storage/run-folder.js";
-import { writeSetup } from "./storage/setup.js";
-import type { Summary } from "./summary.js";
-import { hasRoomFor, resultOf } from "./summary.js";
+import type { ObservedCluster } from "./observe/observed-cluster.js";
+import { coverageOf } from "./plan/coverage.js";
+import type { Options } from "./plan/options.js";
+import type { Plan } from "./plan/plan.js";
+import { writeSetup } from "./plan/setup.js";
 
 /** What a program that owns the process can do for a run, when a user's code misbehaves in it. */
 export interface Guarded {
@@ -103,8 +103,8 @@ async function control(
   hooks: Hooks,
   interrupt: AbortSignal,
 ): Promise<void> {
-  const afterTrouble = async (event: Judged, rig: Rig): Promise<void> => {
-    const evidence = await saveEvidence(event, rig, recorder, interrupt).catch((error: unknown) =>
+  const afterTrouble = async (event: Judged, observed: ObservedCluster): Promise<void> => {
+    const evidence = await saveEvidence(event, observed, recorder, interrupt).catch((error: unknown) =>
       recorder.cannotWrite(error),
     );
     if (!evidence || resultOf(event) !== "fail" || interrupt.aborted) return;
@@ -114,9 +114,9 @@ async function control(
   };
   const { iterations, testingMs } = recorder.tally;
   const wrappers = wrappersFor({ options, system, recorder });
-  const stage = new Stage(system, backend, run, recorder, interrupt, wrappers);
+  const provider = new ClusterProvider(system, backend, run, recorder, interrupt, wrappers);
   const controller = new Controller({
-    ...{ stage, plan, interrupt, afterTrouble },
+    ...{ provider, plan, interrupt, afterTrouble },
     past: { iterations, testingMs },
     emit: (event) => recorder.write(event),
   });
@@ -124,7 +124,7 @@ async function control(
     trouble: (error) => controller.trouble(error),
     journal: resolve(recorder.folder.journal),
     breakDown(message) {
-      const [{ health }, cause] = [stage.rig.cluster, new StuckTest(message)];
+      const [{ health }, cause] = [provider.observed.cluster, new StuckTest(message)];
       health.foresee(cause);
       return () => health.report(cause);
     },
@@ -153,14 +153,14 @@ export async function execute(execution: Execution): Promise<Summary> {
     for (const answer of plan.hear?.(event) ?? []) recorder.write(answer);
   });
   const interrupt = AbortSignal.any([recorder.failed, ...(signal ? [signal] : [])]);
-  const crew = options.jobs > 1 ? new Crew(options, plan, recorder) : undefined;
+  const pool = options.jobs > 1 ? new JobPool(options, plan, recorder) : undefined;
   try {
-    if (crew) await crew.catchUp(signal);
+    if (pool) await pool.catchUp(signal);
     begin(execution, run);
     recorder.reserveRoom();
     if (plan.tests.length === 0)
       recorder.write({ type: "error", message: "no test applies, so there is nothing to run" });
-    else if (crew) await crew.run(hooks, interrupt);
+    else if (pool) await pool.run(hooks, interrupt);
     else if (!recorder.failed.aborted && hasRoomFor(plan.limit, tally.iterations, tally.testingMs))
       await control(execution, run, hooks, interrupt);
   } finally {

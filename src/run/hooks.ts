@@ -2,23 +2,23 @@ import type { SpawnOptions } from "node:child_process";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
-import { describeExit, shellStatus } from "../cluster/exit-status.js";
-import { signalIfAlive } from "../cluster/local/hub/process-tree.js";
-import { race, TIMED_OUT } from "../deadline.js";
-import { formatDuration } from "../duration.js";
-import { messageOf } from "../errors.js";
-import { printable } from "../log/text.js";
-import type { Judged } from "./events.js";
-import type { Options } from "./options.js";
-import { nameOf } from "./problems.js";
-import type { Recorder } from "./storage/recorder.js";
+import { race, TIMED_OUT } from "../base/deadline.js";
+import { formatDuration } from "../base/duration.js";
+import { messageOf } from "../base/errors.js";
+import { describeExit, shellStatus } from "../base/exit-status.js";
+import { printable } from "../base/printable.js";
+import { signalIfAlive } from "../base/proc.js";
+import type { Judged } from "../journal/events.js";
+import { nameOf } from "../journal/problems.js";
+import type { Recorder } from "../journal/recorder.js";
+import type { Options } from "./plan/options.js";
 
 const HOOK_LIMIT_MS = 5 * 60_000;
 
 type Values = Readonly<Record<string, string | number | undefined>>;
 
 /** A failure whose evidence has been saved. */
-export interface Mishap {
+export interface SavedFailure {
   readonly event: Judged;
   readonly evidence: string;
   readonly signature?: string;
@@ -36,7 +36,10 @@ export class Hooks {
   ) {}
 
   /** One that has overrun is not called again, or its waits could take the whole night. */
-  async afterFailure({ event, evidence, signature, count }: Mishap, signal: AbortSignal): Promise<void> {
+  async afterFailure(
+    { event, evidence, signature, count }: SavedFailure,
+    signal: AbortSignal,
+  ): Promise<void> {
     const { onFailure } = this.commands;
     if (!onFailure || this.hasOverrun) return;
     const { kind, message } =

@@ -1,19 +1,19 @@
-import { race, TIMED_OUT } from "../deadline.js";
-import { formatDuration } from "../duration.js";
-import { HarnessError } from "../errors.js";
+import { race, TIMED_OUT } from "../base/deadline.js";
+import { formatDuration } from "../base/duration.js";
+import { HarnessError } from "../base/errors.js";
 import type { Audit, Test } from "../system/model.js";
-import { NotApplicable } from "./acting.js";
-import { Cast } from "./cast.js";
-import type { DrawSource } from "./draws.js";
-import type { Episode } from "./episode.js";
-import { expectLines } from "./expecting.js";
-import { standingOf } from "./fuzzing.js";
-import { PinnedDraws } from "./pinned-draws.js";
-import type { Preparation } from "./preparation.js";
-import { prepareFor } from "./preparation.js";
-import { finish } from "./recovery.js";
-import { createContext } from "./test-context.js";
-import { keepVigil, vigilAudits } from "./vigil.js";
+import { auditContinuously, continuousAudits } from "./audit/continuous.js";
+import { endTest } from "./judge/end-of-test.js";
+import type { Episode } from "./judge/episode.js";
+import type { DrawSource } from "./plan/draws.js";
+import { standingOf } from "./plan/fuzzing.js";
+import { NodeMapping } from "./plan/node-mapping.js";
+import { PinnedDraws } from "./plan/pinned-draws.js";
+import type { Preparation } from "./plan/preparation.js";
+import { prepareFor } from "./plan/preparation.js";
+import { NotApplicable } from "./test-api/acting.js";
+import { expectLines } from "./test-api/expecting.js";
+import { createContext } from "./test-api/test-context.js";
 
 /** One test from its preparation to its last checkpoint. */
 export class Iteration {
@@ -25,44 +25,46 @@ export class Iteration {
   /** With `down`, just those nodes are down as the test begins. */
   async run(test: Test, down?: readonly string[]): Promise<void> {
     const { episode } = this;
-    await this.underVigil(episode.rig.system.audits, async () => {
+    await this.whileAuditing(episode.observed.system.audits, async () => {
       try {
         if (down) await this.arrange(down);
         await this.runAtSpeeds(test, "");
       } catch (error) {
         if (!(error instanceof NotApplicable)) throw error;
         episode.skip(error.message, error.forGood);
-        await finish(episode, []);
+        await endTest(episode, []);
       }
     });
   }
 
   private runAtSpeeds(test: Test, prefix: string): Promise<void> {
     const run = (): Promise<void> => this.runTest(test, prefix);
-    return test.speeds ? this.episode.rig.cluster.faults.withStanding(standingOf(test.speeds), run) : run();
+    return test.speeds
+      ? this.episode.observed.cluster.faults.withStanding(standingOf(test.speeds), run)
+      : run();
   }
 
   private async runSteps({ steps, speeds = {} }: Test, outer: string): Promise<void> {
-    const { draws, rig } = this.episode;
-    const cast = new Cast(Object.keys(speeds));
-    const leader = (): string | undefined => rig.topology.leader?.name;
+    const { draws, observed } = this.episode;
+    const mapping = new NodeMapping(Object.keys(speeds));
+    const leader = (): string | undefined => observed.topology.leader?.name;
     for (const [at, step] of steps.entries()) {
       const [{ pins }, prefix] = [step, `${outer}${at + 1}.${step.name}/`];
       const pinned = (otherwise: DrawSource): DrawSource =>
-        pins ? new PinnedDraws({ pins, cast, otherwise, prefix, leader }) : otherwise;
+        pins ? new PinnedDraws({ pins, mapping, otherwise, prefix, leader }) : otherwise;
       await draws.through(pinned, () => this.runAtSpeeds(step, prefix));
     }
   }
 
   private async runTest(test: Test, prefix: string): Promise<void> {
     const { episode, targets } = this;
-    const { ohDarns } = episode.rig;
+    const { ohDarns } = episode.observed;
     await this.prepare(test);
     const [outerLimits, outerTests] = [episode.limits, ohDarns.tests];
     episode.limits = { ...outerLimits, ...test.limits };
     ohDarns.tests = [...outerTests, test];
     const audits: Audit[] = [];
-    await this.underVigil(test.audits, async () => {
+    await this.whileAuditing(test.audits, async () => {
       await this.runSteps(test, prefix);
       if (test.run) {
         const running = test.run(createContext({ episode, prefix, targets, audits }));
@@ -72,13 +74,13 @@ export class Iteration {
           );
         }
       }
-      if (test.run || test.audits.length > 0) await finish(episode, [...test.audits, ...audits]);
+      if (test.run || test.audits.length > 0) await endTest(episode, [...test.audits, ...audits]);
     });
     [episode.limits, ohDarns.tests] = [outerLimits, outerTests];
   }
 
   private async arrange(down: readonly string[]): Promise<void> {
-    const { nodes } = this.episode.rig.cluster;
+    const { nodes } = this.episode.observed.cluster;
     const amiss = nodes
       .filter(({ name, state }) => down.includes(name) !== (state === "down"))
       .map(({ name }) => name);
@@ -88,7 +90,7 @@ export class Iteration {
 
   /** Starts or stops nodes until the test applies. */
   private async prepare(test: Test): Promise<void> {
-    const { system, cluster, topology } = this.episode.rig;
+    const { system, cluster, topology } = this.episode.observed;
     const plan = prepareFor(test, {
       roles: system.roles,
       nodes: cluster.nodes,
@@ -102,7 +104,7 @@ export class Iteration {
   /** Each start or stop is judged as a part of the iteration. */
   private async change({ start, stop }: Preparation): Promise<void> {
     const { episode } = this;
-    const { cluster, owed } = episode.rig;
+    const { cluster, owed } = episode.observed;
     for (const node of cluster.nodes) {
       const starts = start.includes(node.name);
       if (!starts && !stop.includes(node.name)) continue;
@@ -110,20 +112,20 @@ export class Iteration {
       const act = (): Promise<unknown> =>
         episode.act<unknown>(starts ? node.start() : node.stop(episode.limits.stop));
       await expectLines(episode, starts ? owed.back(node) : owed.gone(node), act);
-      await finish(episode, []);
+      await endTest(episode, []);
     }
   }
 
-  private async underVigil(audits: readonly Audit[], work: () => Promise<void>): Promise<void> {
+  private async whileAuditing(audits: readonly Audit[], work: () => Promise<void>): Promise<void> {
     const { episode } = this;
     const over = new AbortController();
     const until = AbortSignal.any([over.signal, episode.signal]);
-    const vigils = vigilAudits(episode, audits).map((audit) =>
-      keepVigil(episode, audit, until).catch((error: unknown) => episode.trouble(error)),
+    const loops = continuousAudits(episode, audits).map((audit) =>
+      auditContinuously(episode, audit, until).catch((error: unknown) => episode.trouble(error)),
     );
     await work().finally(() => over.abort());
     // An answer that is on its way speaks of this test.
-    await Promise.all(vigils);
+    await Promise.all(loops);
     episode.signal.throwIfAborted();
   }
 }

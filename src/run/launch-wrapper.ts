@@ -1,7 +1,7 @@
 import type { Cluster } from "../cluster/cluster.js";
 import type { Node } from "../cluster/node.js";
+import type { RunEvent, Verdict } from "../journal/events.js";
 import type { System } from "../system/model.js";
-import type { RunEvent, Verdict } from "./events.js";
 import type { Allowance } from "./node-evidence.js";
 
 /** Where a wrapper puts what it has of one node after a failure. */

@@ -1,25 +1,25 @@
-import { allFinished } from "../deadline.js";
-import { HarnessError } from "../errors.js";
+import { allFinished } from "../base/deadline.js";
+import { HarnessError } from "../base/errors.js";
+import type { ConditionsEvent } from "../journal/events.js";
 import { hasProbe } from "../system/model.js";
-import { ask, describeAnswer } from "./answers.js";
-import { checkpoint } from "./checkpoint.js";
-import type { Episode } from "./episode.js";
-import type { ConditionsEvent } from "./events.js";
-import { expectLines } from "./expecting.js";
-import { drawSettings, drawSpeeds, standingOf } from "./fuzzing.js";
-import { mend } from "./mending.js";
-import { Owed } from "./owed-lines.js";
-import { awaitRejoining } from "./rejoining.js";
-import { learnFacts } from "./settling.js";
-import { noteServers } from "./vitals.js";
+import { ask, describeAnswer } from "./audit/answers.js";
+import { noteServers } from "./audit/machine-audits.js";
+import { checkpoint } from "./judge/checkpoint.js";
+import type { Episode } from "./judge/episode.js";
+import { recover } from "./judge/recovery.js";
+import { awaitRejoining } from "./judge/rejoining.js";
+import { learnFacts } from "./judge/settling.js";
+import { Owed } from "./observe/owed-lines.js";
+import { drawSettings, drawSpeeds, standingOf } from "./plan/fuzzing.js";
+import { expectLines } from "./test-api/expecting.js";
 import { judgeHistory, OLD_KEYS, startWorkloads } from "./workload/judging.js";
 
 /** Draws what holds for all of this boot, and puts it in force. Nothing, if there is nothing to draw. */
 export async function drawConditions(
-  { rig, draws }: Episode,
+  { observed, draws }: Episode,
   givenSpeeds?: ConditionsEvent["speeds"],
 ): Promise<ConditionsEvent | undefined> {
-  const { system, cluster, topology, placeholders } = rig;
+  const { system, cluster, topology, placeholders } = observed;
   const names = topology.all.map(({ name }) => name);
   const settings = drawSettings(system, draws, "boot");
   placeholders.settings = { ...system.settings, ...settings };
@@ -31,7 +31,7 @@ export async function drawConditions(
 
 /** Starts all nodes before it waits for any, since a node may need its peers to become ready. */
 export async function formCluster(episode: Episode): Promise<void> {
-  const { system, cluster, patterns, topology, owed, seen } = episode.rig;
+  const { system, cluster, patterns, topology, owed, seen } = episode.observed;
   const options = { timeoutMs: episode.limits.boot };
   seen.forgetAll();
   const ready = cluster.nodes.map(
@@ -51,7 +51,7 @@ export async function formCluster(episode: Episode): Promise<void> {
 }
 
 export async function runSetup(episode: Episode): Promise<void> {
-  const { system, cluster, topology } = episode.rig;
+  const { system, cluster, topology } = episode.observed;
   const [first] = topology.all;
   if (!system.setup || !first) return;
   cluster.emit("action", first, "configure", "setup");
@@ -83,17 +83,17 @@ export function excuseUnformed(episode: Episode): void {
 
 /** What no later test can find any more: a node that was lost after the last one, and old data that is gone. */
 export async function lastChecks(episode: Episode, mayStartNodes: boolean): Promise<void> {
-  const { traffics, cluster } = episode.rig;
+  const { traffics, cluster } = episode.observed;
   await cluster.flush();
   await awaitRejoining(episode);
   if (mayStartNodes && traffics.some(({ isRunning, isOwedService }) => isRunning && !isOwedService))
-    await mend(episode);
+    await recover(episode);
   await judgeHistory(episode, OLD_KEYS.atEnd);
 }
 
 /** Passive nodes go first, while there is a cluster for them to take leave of. */
 export async function shutDown(episode: Episode): Promise<void> {
-  const { topology, traffics } = episode.rig;
+  const { topology, traffics } = episode.observed;
   for (const traffic of traffics) traffic.stop();
   for (const nodes of [topology.running.filter((node) => topology.isPassive(node)), topology.up])
     await episode.act(allFinished(nodes.map((node) => node.stop(episode.limits.stop))));

@@ -5,19 +5,19 @@ import { createWriteStream, mkdirSync, statfsSync, writeFileSync } from "node:fs
 import { dirname, join, posix } from "node:path";
 import { pipeline } from "node:stream/promises";
 import picomatch from "picomatch";
-import type { NodeFile } from "../cluster/backend.js";
+import type { NodeFile } from "../backends/backend.js";
+import { unlessAborted } from "../base/deadline.js";
+import { formatDuration } from "../base/duration.js";
+import { messageOf } from "../base/errors.js";
+import { formatSize } from "../base/size.js";
+import { fillCommand, fillText } from "../base/template.js";
 import { coresScript, parseCores, workingFoldersOf } from "../cluster/cores.js";
 import type { Node } from "../cluster/node.js";
 import type { ProcessInfo } from "../cluster/processes.js";
 import { mustExec, programsOf } from "../cluster/processes.js";
-import { unlessAborted } from "../deadline.js";
-import { formatDuration } from "../duration.js";
-import { messageOf } from "../errors.js";
-import { formatSize } from "../size.js";
+import type { Secrets } from "../journal/secrets.js";
 import { roleOf } from "../system/model.js";
-import { fillCommand, fillText } from "../system/template.js";
-import type { Rig } from "./rig.js";
-import type { Secrets } from "./storage/secrets.js";
+import type { ObservedCluster } from "./observe/observed-cluster.js";
 
 const [MOST_BYTES, MOST_FILES] = [1e9, 2000];
 const LEFT_FREE_BYTES = 200e6;
@@ -139,26 +139,26 @@ async function findCores(node: Node, folders: readonly string[]): Promise<string
       await mustExec(node, "list the core files", coresScript(machine, folders, workingFoldersOf(node))),
     );
   // Without a shell in the node, only its own folder can be searched. Elsewhere the usual name is tried.
-  const own = parseCores(await machine.tend("list the core files", coresScript(machine, folders)));
+  const own = parseCores(await machine.runScript("list the core files", coresScript(machine, folders)));
   return [...own, "core", ...folders.map((folder) => `${folder}/core`)];
 }
 
 export async function examineNode(
-  rig: Rig,
+  observed: ObservedCluster,
   node: Node,
   folder: string,
   allowance: Allowance,
   secrets: Secrets,
 ): Promise<NodeEvidence> {
-  const { evidence, coreFolders } = roleOf(rig.system, node);
-  const lookup = rig.placeholders.for(node);
+  const { evidence, coreFolders } = roleOf(observed.system, node);
+  const lookup = observed.placeholders.for(node);
   const collector = new Collector(node, folder, allowance, secrets);
   const { found } = collector;
   if (node.state === "up")
     await collector.attempt("its processes", async () => {
       found.processes = await programsOf(node);
     });
-  const { wrappers, episode } = rig;
+  const { wrappers, episode } = observed;
   for (const wrapper of wrappers) {
     if (!wrapper.keep || !episode) continue;
     found.captures ??= [];

@@ -1,24 +1,30 @@
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { z } from "zod";
-import { UsageError } from "../errors.js";
-import { packageFile } from "../package-files.js";
-import { suggest } from "../spelling.js";
-import { auditSchema } from "./audit-schema.js";
-import { filesIn, isDescriptionFile, refuseIgnored, refuseUnusedScripts, YAML_FILE } from "./bank-files.js";
-import type { Audit, System, Test, VitalAudit, Workload } from "./model.js";
-import { VITAL_AUDITS } from "./model.js";
-import { readModule } from "./module-source.js";
+import { UsageError } from "../base/errors.js";
+import { packageFile } from "../base/package-files.js";
+import { listOf } from "../base/schema/parts.js";
+import type { Path, Source } from "../base/schema/source.js";
+import { parseSource, refuse } from "../base/schema/source.js";
+import { suggest } from "../base/spelling.js";
+import {
+  filesIn,
+  isDescriptionFile,
+  refuseIgnored,
+  refuseUnusedScripts,
+  YAML_FILE,
+} from "./files/bank-files.js";
+import { readModule } from "./files/module-source.js";
+import { readYaml } from "./files/yaml-source.js";
+import type { Audit, MachineAudit, System, Test, Workload } from "./model.js";
+import { MACHINE_AUDITS } from "./model.js";
 import type { Names } from "./placeholders.js";
-import { listOf } from "./schema-parts.js";
+import { auditSchema } from "./schema/audit.js";
+import type { Description } from "./schema/system.js";
+import type { UnlinkedTest } from "./schema/test.js";
+import { testSchema } from "./schema/test.js";
+import { workloadSchema } from "./schema/workload.js";
 import { selects } from "./selectors.js";
-import type { Path, Source } from "./source.js";
-import { parseSource, refuse } from "./source.js";
-import type { Description } from "./system-schema.js";
-import type { UnlinkedTest } from "./test-schema.js";
-import { testSchema } from "./test-schema.js";
-import { workloadSchema } from "./workload-schema.js";
-import { readYaml } from "./yaml-source.js";
 
 /** With steps of steps, a few lines could stand for more tests than would ever finish. */
 const MAX_STEPS = 10_000;
@@ -100,8 +106,8 @@ function link(entries: ReadonlyMap<string, Entry<UnlinkedTest>>): Test[] {
 type Bank = Pick<System, "tests" | "audits">;
 
 function vitalAudits(): Audit[] {
-  return Object.entries(VITAL_AUDITS).map(([name, summary]) => ({
-    ...{ name, summary, vital: name as VitalAudit },
+  return Object.entries(MACHINE_AUDITS).map(([name, summary]) => ({
+    ...{ name, summary, builtIn: name as MachineAudit },
     ...{ expect: "all", when: "eventually", needsQuorum: false },
   }));
 }

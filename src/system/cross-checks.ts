@@ -1,17 +1,17 @@
 import { existsSync } from "node:fs";
-import { suggest } from "../spelling.js";
+import { sshProblems } from "../backends/ssh/schema.js";
+import type { Path, Problem } from "../base/schema/source.js";
+import { suggest } from "../base/spelling.js";
 import type { Role, SignalName, System } from "./model.js";
 import { OWN_COMMANDS, PEER_COMMANDS, templatesOf } from "./model.js";
 import { neighbourhoodProblems } from "./neighbourhood.js";
 import type { Names, Scope } from "./placeholders.js";
 import { placeholderProblems } from "./placeholders.js";
-import type { NodeKeys } from "./role-schema.js";
-import { MAX_NODES } from "./role-schema.js";
 import { ABOUT_PEERS, readBy } from "./roles.js";
+import type { NodeKeys } from "./schema/role.js";
+import { MAX_NODES } from "./schema/role.js";
+import type { Description } from "./schema/system.js";
 import { selectorsOf, selects } from "./selectors.js";
-import type { Path, Problem } from "./source.js";
-import { sshProblems } from "./ssh-schema.js";
-import type { Description } from "./system-schema.js";
 
 type Row = [Path, string | undefined, Scope];
 

@@ -1,21 +1,21 @@
 import { basename, dirname, resolve } from "node:path";
-import type { BackendName } from "../cluster/backend.js";
-import { UsageError } from "../errors.js";
-import { suggest } from "../spelling.js";
-import type { AuditTools } from "./audit-schema.js";
+import type { BackendName } from "../backends/backend.js";
+import { resolveSite } from "../backends/ssh/schema.js";
+import { UsageError } from "../base/errors.js";
+import type { Source } from "../base/schema/source.js";
+import { parseSource, refuse } from "../base/schema/source.js";
+import { suggest } from "../base/spelling.js";
 import { adjustBank, loadBank, loadWorkloads, readSource } from "./bank.js";
 import { descriptionProblems, systemProblems } from "./cross-checks.js";
-import { DEFAULT_LIMITS } from "./limits.js";
-import { locateSystem } from "./locate.js";
+import { locateSystem } from "./files/locate.js";
 import type { Speeds, System, Workload } from "./model.js";
 import { membersOf, resolveRoles } from "./roles.js";
+import type { AuditTools } from "./schema/audit.js";
+import { DEFAULT_LIMITS } from "./schema/limits.js";
+import type { Description } from "./schema/system.js";
+import { systemSchema } from "./schema/system.js";
+import { NO_WORKLOAD } from "./schema/workload.js";
 import { resolveSettings } from "./settings.js";
-import type { Source } from "./source.js";
-import { parseSource, refuse } from "./source.js";
-import { resolveSite } from "./ssh-schema.js";
-import type { Description } from "./system-schema.js";
-import { systemSchema } from "./system-schema.js";
-import { NO_WORKLOAD } from "./workload-schema.js";
 
 /** Unless told otherwise, late lines are listened for through so many quiet periods. */
 const AFTERMATH_IN_QUIETS = 2;

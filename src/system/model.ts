@@ -1,12 +1,12 @@
 // The one model that YAML and TypeScript descriptions load into.
 
-import type { BackendName, FaultKind, Image, Volume } from "../cluster/backend.js";
+import type { BackendName, FaultKind, Image, Volume } from "../backends/backend.js";
+import type { SshSite } from "../backends/ssh/site.js";
 import type { ClusterView, RoleRules } from "../cluster/cluster-view.js";
-import type { SshSite } from "../cluster/ssh/site.js";
 import type { Dice, Request } from "../history/generators.js";
 import type { Budget, ModelName } from "../history/operation.js";
 import type { Pattern } from "../log/pattern.js";
-import type { AuditTools, ToolFunction } from "./audit-schema.js";
+import type { AuditTools, ToolFunction } from "./schema/audit.js";
 import type { TestContext } from "./test-api.js";
 import type { Connect } from "./workload-api.js";
 
@@ -39,14 +39,14 @@ export const SPEEDS = ["equal", "mixed"] as const;
 export type Speeds = (typeof SPEEDS)[number];
 
 /** The standing audits that look at a node's machine, and so are no files of `audits/`. */
-export const VITAL_AUDITS = {
+export const MACHINE_AUDITS = {
   "node-state": "Each node's state is what the controller believes.",
   "server-alive": "No server has died behind a wrapper that lives on.",
   "free-disk": "Each node's folder has room left.",
   "core-files": "No process has left a core file.",
   growth: "No node's memory or descriptors grow through the run.",
 } as const;
-export type VitalAudit = keyof typeof VITAL_AUDITS;
+export type MachineAudit = keyof typeof MACHINE_AUDITS;
 
 export const LIMIT_NAMES = ["boot", "start", "stop", "detect", "settle", "audit", "test", "backend"] as const;
 export type LimitName = (typeof LIMIT_NAMES)[number];
@@ -115,7 +115,7 @@ export interface Known {
 }
 
 /** What to save from a node after a failure: files by their globs, and the output of commands by a name. */
-export interface EvidenceWishes {
+export interface EvidenceToSave {
   readonly files: readonly string[];
   readonly commands: Readonly<Record<string, string>>;
 }
@@ -123,12 +123,12 @@ export interface EvidenceWishes {
 export interface Audit {
   readonly name: string;
   readonly summary?: string;
-  /** It asks a command template or a function, or a probe, or it is one of the vital audits. */
+  /** It asks a command template or a function, or a probe, or it is one of the machine audits. */
   readonly run?: string | ToolFunction;
   /** It explores copies of the nodes. So it is asked only at the end of a test, and one no is final. */
   readonly validates?: boolean;
   readonly probe?: ProbeName;
-  readonly vital?: VitalAudit;
+  readonly builtIn?: MachineAudit;
   /** Or it bounds how long the workload's calls of one sort may go unserved. */
   readonly service?: { readonly calls: "writes" | "reads"; readonly withinMs: number };
   /** Only nodes of these roles are asked. By default, all but the passive. */
@@ -211,16 +211,16 @@ export interface Fuzzed {
 }
 
 /** What a node runs. */
-export interface Edition {
+export interface Release {
   readonly image?: Image;
   readonly start: string;
   readonly env: Readonly<Record<string, string>>;
 }
 
 /** Nodes that are started alike and log alike. */
-export interface Role extends RoleRules, Edition {
+export interface Role extends RoleRules, Release {
   readonly commands: Readonly<Partial<Record<CommandName, string>>>;
-  readonly upgrade?: Edition;
+  readonly upgrade?: Release;
   /** On `ssh`: the services that `start` stands for. */
   readonly units: readonly string[];
   readonly daemons: readonly string[];
@@ -236,7 +236,7 @@ export interface Role extends RoleRules, Edition {
   readonly ownSyslog: boolean;
   readonly coreFolders: readonly string[];
   readonly logFiles: readonly string[];
-  readonly evidence: EvidenceWishes;
+  readonly evidence: EvidenceToSave;
   readonly signals: Readonly<Partial<Record<SignalName, Signal>>>;
   readonly probes: Readonly<Partial<Record<ProbeName, string>>>;
 }

@@ -1,12 +1,12 @@
 // The keys that place a node among the others: `after`, `aliases` and `volumes`.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Volume } from "../cluster/backend.js";
-import { suggest } from "../spelling.js";
+import type { Volume } from "../backends/backend.js";
+import type { Path, Problem } from "../base/schema/source.js";
+import { suggest } from "../base/spelling.js";
+import { fillText } from "../base/template.js";
 import type { Member, Role, System } from "./model.js";
 import { roleOf } from "./model.js";
-import type { Path, Problem } from "./source.js";
-import { fillText } from "./template.js";
 
 export function aliasesOf({ aliases }: System, { name, role }: Member): string[] {
   return Object.entries(aliases).flatMap(([host, owner]) => (owner === name || owner === role ? host : []));

@@ -1,10 +1,10 @@
-import type { Placement } from "../cluster/backend.js";
-import { HarnessError } from "../errors.js";
-import { suggest } from "../spelling.js";
-import type { AuditTools } from "./audit-schema.js";
+import type { Placement } from "../backends/backend.js";
+import { HarnessError } from "../base/errors.js";
+import { suggest } from "../base/spelling.js";
+import type { Lookup } from "../base/template.js";
+import { fillText, parseTemplate } from "../base/template.js";
 import type { List, Member, Vocabulary } from "./model.js";
-import type { Lookup } from "./template.js";
-import { fillText, parseTemplate } from "./template.js";
+import type { AuditTools } from "./schema/audit.js";
 
 const OF_A_NODE = ["node", "role", "index", "ip", "port", "dir", "joining"];
 const OF_THE_RUN = ["nodes", "here", "syslog"];

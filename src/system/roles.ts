@@ -1,11 +1,11 @@
 import { dirname, resolve } from "node:path";
-import type { Image } from "../cluster/backend.js";
-import { unitCommand } from "../cluster/ssh/unit.js";
+import type { Image } from "../backends/backend.js";
+import { unitCommand } from "../backends/ssh/unit.js";
 import type { Member, Role, Signal, SignalName, WrittenSignal } from "./model.js";
 import { OWN_COMMANDS, PEER_COMMANDS, SIGNAL_NAMES } from "./model.js";
-import type { NodeKeys } from "./role-schema.js";
-import { withProbedLoss } from "./signal-schema.js";
-import type { Description } from "./system-schema.js";
+import type { NodeKeys } from "./schema/role.js";
+import { withProbedLoss } from "./schema/signal.js";
+import type { Description } from "./schema/system.js";
 
 /** The role of every node where a description names none. */
 const ONLY_ROLE = "node";

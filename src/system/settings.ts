@@ -2,13 +2,13 @@
 
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { UsageError } from "../errors.js";
-import { suggest } from "../spelling.js";
-import { parseEnvFile } from "./env-file.js";
+import { UsageError } from "../base/errors.js";
+import { suggest } from "../base/spelling.js";
+import { parseEnvFile } from "./files/env-file.js";
+import { readText } from "./files/yaml-source.js";
 import type { System } from "./model.js";
+import type { Description } from "./schema/system.js";
 import { isSecretName, isTrivial, WITHHELD } from "./secret-names.js";
-import type { Description } from "./system-schema.js";
-import { readText } from "./yaml-source.js";
 
 type Given = Readonly<Record<string, string>>;
 

@@ -1,9 +1,8 @@
 // What users write, in TypeScript or in YAML. docs/systems.md is the reference.
 
-import type { BackendName } from "../cluster/backend.js";
+import type { BackendName } from "../backends/backend.js";
 import type { ClusterView, Quorum } from "../cluster/cluster-view.js";
 import type { SEVERITIES } from "../log/record.js";
-import type { GoldenWish } from "./audit-schema.js";
 import type {
   AUDIT_RULES,
   Circumstance,
@@ -14,6 +13,7 @@ import type {
   SignalName,
   Speeds,
 } from "./model.js";
+import type { GoldenAuditOptions } from "./schema/audit.js";
 import type { AuditFunction, TestContext } from "./test-api.js";
 import type { WorkloadSpec } from "./workload-api.js";
 
@@ -68,7 +68,7 @@ export interface AuditSpec {
   /** Instead of `run`: ask the system's probe of this name. */
   readonly probe?: ProbeName;
   /** Instead of `run`: a golden file, whose sessions each node must answer as they were recorded. */
-  readonly golden?: string | GoldenWish;
+  readonly golden?: string | GoldenAuditOptions;
   /** Instead of `run`: the strategy by which each node explores from its state after a test, or that with limits. */
   readonly field?:
     | string

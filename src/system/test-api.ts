@@ -1,9 +1,9 @@
 // What a test works with. docs/tests.md is the reference.
 import type { Duplex } from "node:stream";
-import type { ExecResult } from "../cluster/backend.js";
+import type { ExecResult } from "../backends/backend.js";
+import type { Fault } from "../cluster/active-faults.js";
 import type { ClusterView, NodeStatus } from "../cluster/cluster-view.js";
 import type { Damage, DataFile } from "../cluster/disk.js";
-import type { Fault } from "../cluster/faults.js";
 import type { AuditSpec, Duration, PatternSpec, Size } from "./spec.js";
 
 /** A node of the cluster. In a string or a `pattern`, it stands for its name. */

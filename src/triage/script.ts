@@ -1,10 +1,10 @@
-import { UsageError } from "../errors.js";
-import type { Draw } from "../run/events.js";
+import { UsageError } from "../base/errors.js";
+import type { Draw } from "../journal/events.js";
 import type { Pins } from "../system/model.js";
 import type { Trial } from "./trials.js";
 
 /** A test to be played as it once was. */
-export type Step = Omit<Trial, "lines" | "ms">;
+export type ReplayedTest = Omit<Trial, "lines" | "ms">;
 
 export function pinsOf(draws: readonly Draw[], leader?: string): Pins {
   const byName = new Map<string, Draw["value"][]>();
@@ -13,7 +13,12 @@ export function pinsOf(draws: readonly Draw[], leader?: string): Pins {
 }
 
 /** The tests from one number to another, both included. Of several jobs, only the one that ran those. */
-export function stretchOf(trials: readonly Trial[], path: string, from?: number, to?: number): Step[] {
+export function stretchOf(
+  trials: readonly Trial[],
+  path: string,
+  from?: number,
+  to?: number,
+): ReplayedTest[] {
   const last = trials.reduce((most, { iteration }) => Math.max(most, iteration), 0);
   if (last === 0) throw new UsageError(`the run in ${path} has no test to replay.`);
   const [first, final] = Object.entries({ "--from": from, "--to": to }).map(([flag, number]) => {
@@ -36,8 +41,8 @@ export function stretchOf(trials: readonly Trial[], path: string, from?: number,
   );
 }
 
-/** The tests that led up to a failure, from their cluster's boot on. Of its comings, the one with the fewest. */
-export function leadUpTo(trials: readonly Trial[], signature: string): Step[] {
+/** The tests that led up to a failure, from their cluster's boot on. Of its occurrences, the one with the fewest. */
+export function leadUpTo(trials: readonly Trial[], signature: string): ReplayedTest[] {
   let [bootedAt, best] = [0, [0, 0]];
   for (const [at, { isFresh, signatures, after }] of trials.entries()) {
     if (isFresh) bootedAt = at;

@@ -1,13 +1,20 @@
 // A run's tests as its journal tells them: how the cluster stood, what was drawn and done, and what was logged.
 import { join } from "node:path";
 import type { NodeAction } from "../cluster/node.js";
-import { drawsNode } from "../run/draws.js";
-import type { Draw, IterationEvent, JournalEvent, Judged, LinesEvent, StateEvent } from "../run/events.js";
-import { signatureOf } from "../run/signature.js";
-import { readJournal } from "../run/storage/journal.js";
-import type { RunFolder } from "../run/storage/run-folder.js";
-import { folderAt } from "../run/storage/run-folder.js";
-import { Tally } from "../run/summary.js";
+import type {
+  Draw,
+  IterationEvent,
+  JournalEvent,
+  Judged,
+  LinesEvent,
+  StateEvent,
+} from "../journal/events.js";
+import { readJournal } from "../journal/journal-file.js";
+import type { RunFolder } from "../journal/run-folder.js";
+import { folderAt } from "../journal/run-folder.js";
+import { signatureOf } from "../journal/signature.js";
+import { Tally } from "../journal/summary.js";
+import { drawsNode } from "../run/plan/draws.js";
 
 /** These only end or accompany another action. */
 const UNTOLD: readonly NodeAction[] = ["configure", "resume", "heal", "restore"];
@@ -21,7 +28,7 @@ interface Moment {
   readonly isLate: boolean;
 }
 
-export interface Deed extends Moment {
+export interface TrialAction extends Moment {
   readonly action: NodeAction;
 }
 
@@ -47,7 +54,7 @@ export interface Trial
   readonly nodes: readonly string[];
   readonly down: readonly string[];
   readonly leader: string | undefined;
-  readonly deeds: readonly Deed[];
+  readonly actions: readonly TrialAction[];
   /** Each node's first line of each template. */
   readonly lines: readonly Line[];
   /** Of the recovery or shutdown that followed it, if one did. */
@@ -64,20 +71,20 @@ export function aimOf({ draws }: Pick<Trial, "draws">): Draw | undefined {
 }
 
 /** The nodes that it acted on or, if it only ran commands, those that it drew. */
-export function targetsOf({ deeds, draws }: Pick<Trial, "deeds" | "draws">): string[] {
-  const acted = deeds.flatMap(({ node, isLate }) => (isLate ? [] : node));
+export function targetsOf({ actions, draws }: Pick<Trial, "actions" | "draws">): string[] {
+  const acted = actions.flatMap(({ node, isLate }) => (isLate ? [] : node));
   return [...new Set(acted.length > 0 ? acted : draws.filter(drawsNode).map(({ value }) => String(value)))];
 }
 
 /** Follows a journal, and gives each test once it has been judged. */
-export class Chronicle {
+export class TrialReader {
   private readonly states = new Map<string, StateEvent>();
   private readonly templates: string[] = [];
   private conditions: Omit<Boot, "draws"> | undefined;
   private boot: Boot = { draws: [], speeds: {}, settings: {} };
   private last: Trial | undefined;
   private standing = this.now;
-  private deeds: Deed[] = [];
+  private actions: TrialAction[] = [];
   private lines: Omit<Line, "isLate">[] = [];
   private sightedAt: number | undefined;
 
@@ -99,17 +106,22 @@ export class Chronicle {
     else if (event.type === "conditions")
       this.conditions = { speeds: event.speeds, settings: event.settings };
     else if (event.type === "begin")
-      [this.standing, this.deeds, this.lines, this.sightedAt] = [this.now, [], [], undefined];
+      [this.standing, this.actions, this.lines, this.sightedAt] = [this.now, [], [], undefined];
     else if (event.type === "sighting") this.addSighting(time - (event.agoMs ?? 0));
     else if (event.type === "lines") this.addLines(event);
     else if (event.type === "action" && !UNTOLD.includes(event.action))
-      this.deeds.push({ action: event.action, node: event.node, time, isLate: this.sightedAt !== undefined });
+      this.actions.push({
+        action: event.action,
+        node: event.node,
+        time,
+        isLate: this.sightedAt !== undefined,
+      });
     else if (event.type === "phase" && (event.phase === "boot" || event.phase === "rebuild")) {
       this.boot = { speeds: {}, settings: {}, ...this.conditions, draws: event.draws };
       this.conditions = this.last = undefined;
     } else if (event.type === "phase" && this.last) {
       this.last.after.draws = [...this.last.after.draws, ...event.draws];
-      this.last.after.touched.push(...this.deeds.splice(0).map(({ node }) => node));
+      this.last.after.touched.push(...this.actions.splice(0).map(({ node }) => node));
       this.last.after.signatures.push(...signaturesOf(event));
     }
     return undefined;
@@ -119,7 +131,7 @@ export class Chronicle {
   private addSighting(time: number): void {
     if (this.sightedAt !== undefined) return;
     this.sightedAt = time;
-    this.deeds = this.deeds.map((deed) => ({ ...deed, isLate: deed.time > time }));
+    this.actions = this.actions.map((step) => ({ ...step, isLate: step.time > time }));
   }
 
   private addLines({ since, firstId, templates, seen }: LinesEvent): void {
@@ -136,7 +148,7 @@ export class Chronicle {
     const isSilent = findings.some(({ kind }) => kind !== "oh-darn");
     return Math.min(
       (this.sightedAt ?? Number.POSITIVE_INFINITY) - SAME_BREATH_MS,
-      isSilent ? (this.deeds.at(-1)?.time ?? 0) : Number.POSITIVE_INFINITY,
+      isSilent ? (this.actions.at(-1)?.time ?? 0) : Number.POSITIVE_INFINITY,
     );
   }
 
@@ -149,11 +161,11 @@ export class Chronicle {
       draws: draws.filter(({ role }) => role !== "test"),
       boot: this.boot,
       isFresh: !this.last,
-      deeds: this.deeds,
+      actions: this.actions,
       lines: this.lines.map((line) => ({ ...line, isLate: line.time >= onset || isOwn(line.template) })),
       after: { draws: [], signatures: [], touched: [] },
     };
-    this.deeds = [];
+    this.actions = [];
     return this.last;
   }
 }
@@ -167,11 +179,11 @@ export interface PastRun {
 }
 
 export async function readTrials({ journal, path }: RunFolder): Promise<PastRun> {
-  const [chronicles, tally] = [new Map<number, Chronicle>(), new Tally()];
+  const [chronicles, tally] = [new Map<number, TrialReader>(), new Tally()];
   const trials: Trial[] = [];
   for await (const event of readJournal(journal)) {
     tally.add(event);
-    const chronicle = chronicles.get(event.job) ?? new Chronicle();
+    const chronicle = chronicles.get(event.job) ?? new TrialReader();
     chronicles.set(event.job, chronicle);
     const trial = chronicle.add(event);
     if (trial) trials.push(trial);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { connectEngine } from "../../src/cluster/docker/engine.js";
+import { connectEngine } from "../../src/backends/docker/engine/engine.js";
 import { needsDocker } from "../support/available.js";
 import { conformance } from "./conformance.js";
 import { containers, DOCKER_SETTING } from "./containers.js";

@@ -1,8 +1,8 @@
 // Two real engines that see neither the controller's files nor its network, so all is copied and relayed.
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
-import { shippedImages } from "../../src/cluster/docker/shipped-images.js";
-import { allPids, procFile } from "../../src/cluster/local/hub/proc.js";
+import { shippedImages } from "../../src/backends/docker/images/shipped-images.js";
+import { allPids, procFile } from "../../src/base/proc.js";
 import { impair } from "../../src/cluster/network-faults.js";
 import { recovers, startTwoTests } from "../night/mishap.js";
 import { needsOwnEngine } from "../support/available.js";

@@ -3,12 +3,18 @@ import { closeSync, openSync, readdirSync, statSync, truncateSync } from "node:f
 import { join } from "node:path";
 import { describe, it } from "node:test";
 import fc from "fast-check";
-import { Damage } from "../../src/capture/damage.js";
-import { argumentText, formatEvent, HEADING, MOST_LINE_BYTES, parseEvent } from "../../src/capture/line.js";
-import { movedFolders } from "../../src/capture/program.js";
-import { CaptureReader } from "../../src/capture/reader.js";
-import { decode, encode } from "../../src/capture/values.js";
-import { contrast } from "../../src/capture/wording.js";
+import { Damage } from "../../src/tools/capture/damage.js";
+import {
+  argumentText,
+  formatEvent,
+  HEADING,
+  MOST_LINE_BYTES,
+  parseEvent,
+} from "../../src/tools/capture/line.js";
+import { movedFolders } from "../../src/tools/capture/program.js";
+import { CaptureReader } from "../../src/tools/capture/reader.js";
+import { decode, encode } from "../../src/tools/capture/values.js";
+import { contrast } from "../../src/tools/capture/wording.js";
 import { scratch } from "../support/scratch.js";
 
 const SEEDED = { seed: 9, numRuns: 300 };

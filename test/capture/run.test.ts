@@ -3,8 +3,8 @@ import { copyFileSync, cpSync, existsSync, readFileSync, statSync, writeFileSync
 import { join, relative } from "node:path";
 import { describe, it } from "node:test";
 import { COMPLAINT, DEMO_HUNT } from "../../bench/capture-stability.js";
-import { capturesIn } from "../../src/capture/suite.js";
-import { packageFile } from "../../src/package-files.js";
+import { packageFile } from "../../src/base/package-files.js";
+import { capturesIn } from "../../src/tools/capture/suite.js";
 import { needsDocker, needsNamespaces } from "../support/available.js";
 import { monkey } from "../support/monkey.js";
 import { scratch } from "../support/scratch.js";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
-import { parseArguments } from "../../src/cli/arguments.js";
-import { allCommands } from "../../src/cli/commands.js";
+import { parseArguments } from "../../src/app/cli/arguments.js";
+import { allCommands } from "../../src/app/cli/commands/index.js";
 import { needsProgram } from "../support/available.js";
 import { monkey } from "../support/monkey.js";
 

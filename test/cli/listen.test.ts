@@ -7,7 +7,7 @@ import { connect } from "node:net";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { race, TIMED_OUT } from "../../src/deadline.js";
+import { race, TIMED_OUT } from "../../src/base/deadline.js";
 import { needsProgram } from "../support/available.js";
 import { monkey, startListening, until } from "../support/monkey.js";
 import { scratch } from "../support/scratch.js";

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { Faults } from "../../src/cluster/faults.js";
-import { MOST_AT_ONCE } from "../../src/cluster/harness-limits.js";
-import { prefixesOf } from "../../src/cluster/void-routes.js";
-import { packageFile } from "../../src/package-files.js";
-import { IterationDraws, SeededDraws } from "../../src/run/draws.js";
+import { MOST_AT_ONCE } from "../../src/backends/harness-limits.js";
+import { prefixesOf } from "../../src/backends/linux/void-routes.js";
+import { packageFile } from "../../src/base/package-files.js";
+import { Faults } from "../../src/cluster/active-faults.js";
+import { IterationDraws, SeededDraws } from "../../src/run/plan/draws.js";
 import { needsNamespaces } from "../support/available.js";
 import { monkey } from "../support/monkey.js";
 import { runOwnTest } from "../support/toy.js";

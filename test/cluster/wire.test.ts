@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import seedrandom from "seedrandom";
-import { readyFrame } from "../../src/cluster/wire/frame.js";
-import { combine, Link } from "../../src/cluster/wire/link.js";
+import { readyFrame } from "../../src/backends/linux/wire/frame.js";
+import { combine, Link } from "../../src/backends/linux/wire/link.js";
 
 test("a link's delays stay within its jitter, and it loses its share", () => {
   const link = new Link({ loss: 0.25, delayMs: 100, jitterMs: 30 }, seedrandom("wire"));

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { CallQueue } from "../../src/cluster/docker/reach/call-queue.js";
+import { CallQueue } from "../../src/backends/docker/reach/call-queue.js";
 import { until } from "../support/monkey.js";
 
 test("calls start in order, no more at once than the bound, and an end counts once", () => {

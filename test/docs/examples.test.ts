@@ -5,9 +5,9 @@ import { join, posix } from "node:path";
 import { test } from "node:test";
 import Ajv from "ajv";
 import { parse } from "yaml";
-import { parseArguments } from "../../src/cli/arguments.js";
-import { allCommands, COMMANDS } from "../../src/cli/commands.js";
-import { packageFile } from "../../src/package-files.js";
+import { parseArguments } from "../../src/app/cli/arguments.js";
+import { allCommands, COMMANDS } from "../../src/app/cli/commands/index.js";
+import { packageFile } from "../../src/base/package-files.js";
 import { scratch } from "../support/scratch.js";
 import { blocksIn, PAGES } from "./pages.js";
 

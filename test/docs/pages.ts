@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import MarkdownIt from "markdown-it";
-import { packageFile } from "../../src/package-files.js";
+import { packageFile } from "../../src/base/package-files.js";
 
 const names = readdirSync(packageFile("docs")).flatMap((name) =>
   name.endsWith(".md") ? `docs/${name}` : [],

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { packageFile } from "../../src/package-files.js";
+import { packageFile } from "../../src/base/package-files.js";
 import { kindsOf, monkey, storyOf } from "../support/monkey.js";
 import { testFile, toy } from "../support/toy.js";
 
@@ -25,7 +25,7 @@ test("without it, demo passes its validation, also while it is captured", async 
 });
 
 function cluster(field, step, keys = {}, files = {}) {
-  const source = `import { choice, desireSnapshot } from ${JSON.stringify(packageFile("dist/src/field/index.js"))};
+  const source = `import { choice, desireSnapshot } from ${JSON.stringify(packageFile("dist/src/tools/field/index.js"))};
     process.on("SIGTERM", () => process.exit());
     setInterval(() => { ${step} }, 10);
     console.log("ready");`;

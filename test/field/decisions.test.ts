@@ -4,13 +4,13 @@ import { Readable } from "node:stream";
 import { test } from "node:test";
 import fc from "fast-check";
 import seedrandom from "seedrandom";
-import { Exploration } from "../../src/field/exploration.js";
-import { FindingsFile } from "../../src/field/findings-file.js";
-import { Lines } from "../../src/field/lines.js";
-import { Pace } from "../../src/field/pace.js";
-import { Rota } from "../../src/field/preload/rota.js";
-import { blame, stopOfDeath } from "../../src/field/stops.js";
-import { STRATEGIES } from "../../src/field/strategies.js";
+import { FindingsFile } from "../../src/tools/field/findings-file.js";
+import { Lines } from "../../src/tools/field/lines.js";
+import { Rota } from "../../src/tools/field/preload/rota.js";
+import { Exploration } from "../../src/tools/field/search/exploration.js";
+import { Pace } from "../../src/tools/field/search/pace.js";
+import { blame, stopOfDeath } from "../../src/tools/field/search/stops.js";
+import { STRATEGIES } from "../../src/tools/field/search/strategies.js";
 import { scratch } from "../support/scratch.js";
 
 /** A program as a tree of arrays, each a choice. A leaf is the end of a path. */

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { afterEach, test } from "node:test";
 import fc from "fast-check";
 import { choice, desireSnapshot, isValidationRun, noPauseAt, pauseAt, proceedWith } from "fuzzy-monkey/field";
-import { labelsOf } from "../../src/field/labels.js";
+import { labelsOf } from "../../src/tools/field/search/labels.js";
 
 afterEach(() => {
   noPauseAt("snapshot");

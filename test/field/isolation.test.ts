@@ -16,7 +16,7 @@ import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
-import { packageFile } from "../../src/package-files.js";
+import { packageFile } from "../../src/base/package-files.js";
 import { needsNamespaces } from "../support/available.js";
 import { endsWith, until } from "../support/monkey.js";
 import { NODES, pathsOf, program, project, REPORTING, startField, validated } from "./kit.js";

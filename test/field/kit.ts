@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { packageFile } from "../../src/package-files.js";
+import { packageFile } from "../../src/base/package-files.js";
 import { endsWith, monkey, startMonkey, until } from "../support/monkey.js";
 import { scratch } from "../support/scratch.js";
 

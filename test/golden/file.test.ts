@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
-import { UsageError } from "../../src/errors.js";
-import { chooseSessions, loadSuite } from "../../src/golden/file/load.js";
+import { UsageError } from "../../src/base/errors.js";
+import { chooseSessions, loadSuite } from "../../src/tools/golden/file/load.js";
 import { scratch } from "../support/scratch.js";
 import { spec } from "./kit.js";
 

@@ -1,8 +1,8 @@
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
-import { packageFile } from "../../src/package-files.js";
-import { commandLine } from "../../src/shell-words.js";
+import { packageFile } from "../../src/base/package-files.js";
+import { commandLine } from "../../src/base/shell-words.js";
 import { scratch } from "../support/scratch.js";
 
 /** Limits that a loaded machine cannot run into. A test of a limit shortens that one, for a side that never meets it. */

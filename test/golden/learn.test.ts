@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import { parse } from "yaml";
-import { loadSuite } from "../../src/golden/file/load.js";
-import { judgeCandidate } from "../../src/golden/judge.js";
-import { proposalsYaml, propose } from "../../src/golden/learn/proposals.js";
+import { loadSuite } from "../../src/tools/golden/file/load.js";
+import { judgeCandidate } from "../../src/tools/golden/judge.js";
+import { proposalsYaml, propose } from "../../src/tools/golden/learn/proposals.js";
 import { monkey } from "../support/monkey.js";
 import { goldenFolder, server, spec } from "./kit.js";
 

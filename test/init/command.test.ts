@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { packageFile } from "../../src/package-files.js";
+import { packageFile } from "../../src/base/package-files.js";
 import { endsWith, monkey, startMonkey, storyOf, until } from "../support/monkey.js";
 import { scratch } from "../support/scratch.js";
 

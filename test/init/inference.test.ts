@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { findIdentifiers } from "../../src/init/learn/identifiers.js";
-import { lessonOf } from "../../src/init/learn/lesson.js";
-import { openedUp } from "../../src/init/learn/opened-description.js";
+import { findIdentifiers } from "../../src/app/init/learn/identifiers.js";
+import { keysFrom } from "../../src/app/init/learn/learn.js";
+import { openedUp } from "../../src/app/init/learn/opened-description.js";
+import { sourceOf } from "../../src/base/schema/source.js";
 import { LogRecord } from "../../src/log/record.js";
 import { systemOf } from "../../src/system/load.js";
-import { sourceOf } from "../../src/system/source.js";
 
 const NODES = ["n1", "n2", "n3"];
 const subjects = NODES.map((name, at) => ({
@@ -57,14 +57,14 @@ function studyOf(voice) {
 async function lessonFrom(voice, keys = {}) {
   const { source, isGuessed, ...rest } = openedUp(sourceOf("monkey.yaml", { start: "serve", ...keys }));
   const system = await systemOf(source);
-  const lesson = lessonOf(studyOf({ ...PLAIN, ...voice }), {
+  const learned = keysFrom(studyOf({ ...PLAIN, ...voice }), {
     system,
     guessed: system.roles.filter(isGuessed),
     ...rest,
   });
   return {
-    ...lesson,
-    keys: Object.fromEntries(lesson.entries.map(({ path, value }) => [path.at(-1), value])),
+    ...learned,
+    keys: Object.fromEntries(learned.entries.map(({ path, value }) => [path.at(-1), value])),
   };
 }
 

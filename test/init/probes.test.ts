@@ -58,8 +58,8 @@ test("a node whose probe no longer holds after a restart fails the test", async 
 
 test("a command stands in for leader, and a leader that nobody replaces fails", async () => {
   const keys = { signals: { leader: { run: "test -e leads" } }, init: "test {index} != 1 || touch leads" };
-  const handOver = (deed) =>
-    `await log.expect(signals.leader(cluster.up.except(n)), async () => { await n.kill(); ${deed} }, { timeout: "${deed ? "20s" : "1s"}" });`;
+  const handOver = (work) =>
+    `await log.expect(signals.leader(cluster.up.except(n)), async () => { await n.kill(); ${work} }, { timeout: "${work ? "20s" : "1s"}" });`;
   await runOwnTest(0, handOver('await cluster.all[1].exec("touch leads");'), { keys });
   assert.deepEqual(kindsOf(await runOwnTest(1, handOver(""), { keys })), ["missing"]);
 });

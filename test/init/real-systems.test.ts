@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import { packageFile } from "../../src/package-files.js";
+import { packageFile } from "../../src/base/package-files.js";
 import { needsDocker, needsNamespaces, needsProgram } from "../support/available.js";
 import { kindsOf, monkey, storyOf } from "../support/monkey.js";
 import { passesSample } from "../support/sample.js";

@@ -3,18 +3,18 @@ import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
 import { parse } from "yaml";
-import { splitWords } from "../../src/init/compose/command-words.js";
-import { plain } from "../../src/init/draft.js";
-import { matcherOf } from "../../src/init/learn/study.js";
-import { typescriptText } from "../../src/init/typescript-text.js";
-import { yamlText } from "../../src/init/yaml-text.js";
-import { phrasesAbout, phrasesOf } from "../../src/log/phrases.js";
-import { commandLine } from "../../src/shell-words.js";
-import { parseEnvFile } from "../../src/system/env-file.js";
-import { interpolate } from "../../src/system/interpolation.js";
+import { splitWords } from "../../src/app/init/compose/command-words.js";
+import { plain } from "../../src/app/init/draft.js";
+import { matcherOf } from "../../src/app/init/learn/study.js";
+import { typescriptText } from "../../src/app/init/typescript-text.js";
+import { yamlText } from "../../src/app/init/yaml-text.js";
+import { commandLine } from "../../src/base/shell-words.js";
+import { parseTemplate } from "../../src/base/template.js";
+import { phrasesAbout, phrasesOf } from "../../src/log/templates/phrases.js";
+import { parseEnvFile } from "../../src/system/files/env-file.js";
+import { interpolate } from "../../src/system/files/interpolation.js";
+import { parseYaml } from "../../src/system/files/yaml-source.js";
 import { loadSystem } from "../../src/system/load.js";
-import { parseTemplate } from "../../src/system/template.js";
-import { parseYaml } from "../../src/system/yaml-source.js";
 import { scratch } from "../support/scratch.js";
 
 const PIECES = [
@@ -67,7 +67,7 @@ test("any text comes back from TypeScript", () => {
 });
 
 test("what is learnt goes into a copy of a description, past its anchors and with its comments", async () => {
-  const lesson = {
+  const learned = {
     entries: [{ path: ["roles", "b", "signals", "leader"], value: "leads" }],
     undecided: ["x", "y"],
   };
@@ -75,12 +75,12 @@ test("what is learnt goes into a copy of a description, past its anchors and wit
   const original =
     "# mine\nignore: old\nroles:\n  a: &a { count: 1, start: s, signals: { ready: r } }\n  b: *a\n";
   const folder = scratch({
-    "learnt.yaml": yamlText(lesson, "/learnt.yaml", original).replace("# - 'x'", "- 'x'"),
+    "learnt.yaml": yamlText(learned, "/learnt.yaml", original).replace("# - 'x'", "- 'x'"),
     "mine.ts": `export default ${JSON.stringify({ ignore: "old", roles: { ...roles, b: roles.a } })}`,
-    "learnt.ts": typescriptText(lesson, "mine.ts").replace('// "x"', '"x"'),
+    "learnt.ts": typescriptText(learned, "mine.ts").replace('// "x"', '"x"'),
   });
   assert.match(
-    yamlText(lesson, "/learnt.yaml", original),
+    yamlText(learned, "/learnt.yaml", original),
     /^# yaml-language-server: \$schema=\S+\.json\n# mine\n/,
   );
   for (const file of ["learnt.yaml", "learnt.ts"]) {

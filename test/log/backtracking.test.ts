@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { pattern } from "../../src/log/generated-pattern.js";
+import { pattern } from "../../src/base/generated-pattern.js";
 import { safetyOf } from "../../src/log/regex/backtracking.js";
 import { BoundedRegex } from "../../src/log/regex/bounded.js";
 import { LinearRegex } from "../../src/log/regex/linear.js";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { pattern, readableSource } from "../../src/log/generated-pattern.js";
+import { pattern, readableSource } from "../../src/base/generated-pattern.js";
 import { SEEDED } from "../support/records.js";
 
 for (const [regex, yes, no] of [

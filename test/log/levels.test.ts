@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import { ERROR_LEVEL, levelOf, MAY_BE_ERROR } from "../../src/log/level.js";
-import { ohDarnPatterns } from "../../src/log/oh-darn.js";
-import { OhDarnTally } from "../../src/log/oh-darn-tally.js";
+import { ohDarnPatterns } from "../../src/log/oh-darn/rules.js";
+import { OhDarnTally } from "../../src/log/oh-darn/tally.js";
 import { LogRecord } from "../../src/log/record.js";
 
 /** For each format: a line with a place for the level and one for the message, its bad levels, and its healthy ones. */

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import { PatternSet } from "../../src/log/pattern-set.js";
-import { Watch } from "../../src/log/watch.js";
+import { Watch } from "../../src/log/watch/watch.js";
 import { expecting, record, SEEDED } from "../support/records.js";
 
 const [ANY_ORDER, STRICT] = [false, true];

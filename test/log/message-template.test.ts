@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { patternOfTemplate, templateOf } from "../../src/log/message-template.js";
+import { patternOfTemplate, templateOf } from "../../src/log/templates/message-template.js";
 
 test("lines that differ in times, numbers, addresses and nodes share a template", () => {
   const of = (line) => patternOfTemplate(templateOf(line));

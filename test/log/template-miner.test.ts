@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { TemplateMiner } from "../../src/log/template-miner.js";
+import { TemplateMiner } from "../../src/log/templates/template-miner.js";
 
 test("lines that differ in names and numbers share a template, and others do not", () => {
   const property = fc.property(fc.nat(), fc.nat(), fc.ipV4(), (a, b, ip) => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Watcher } from "../../src/log/watcher.js";
+import { Watcher } from "../../src/log/watch/watcher.js";
 import { expecting, storeWithWriter } from "../support/records.js";
 
 function setUp(catchUp) {

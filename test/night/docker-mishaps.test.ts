@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { connectEngine, OWNER_LABEL, RUN_LABEL } from "../../src/cluster/docker/engine.js";
-import { allPids, procFile } from "../../src/cluster/local/hub/proc.js";
-import { sleep } from "../../src/deadline.js";
+import { connectEngine, OWNER_LABEL, RUN_LABEL } from "../../src/backends/docker/engine/engine.js";
+import { sleep } from "../../src/base/deadline.js";
+import { allPids, procFile } from "../../src/base/proc.js";
 import { needsOwnEngine } from "../support/available.js";
 import { ownEngine } from "../support/engine.js";
 import { allGone, dockerLeftovers, monkey, until } from "../support/monkey.js";

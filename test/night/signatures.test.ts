@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import { parse } from "yaml";
-import { signatureOf } from "../../src/run/signature.js";
+import { signatureOf } from "../../src/journal/signature.js";
 import { needsProgram } from "../support/available.js";
 import { monkey } from "../support/monkey.js";
 import { obeying, TURN, toy } from "../support/toy.js";

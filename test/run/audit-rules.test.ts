@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { answerOf } from "../../src/run/answers.js";
-import { ruleOnAnswers, sidesToAsk } from "../../src/run/audit-rules.js";
+import { answerOf } from "../../src/run/audit/answers.js";
+import { ruleOnAnswers, sidesToAsk } from "../../src/run/audit/audit-rules.js";
 
 /** Sides are written as exit statuses, such as "01|1" for two sides. A side of two or more has quorum. */
 function rule(expect, written, { outputs = [], needsQuorum = false, alone = false } = {}) {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
-import { packageFile } from "../../src/package-files.js";
+import { packageFile } from "../../src/base/package-files.js";
 import { needsNamespaces } from "../support/available.js";
 import { kindsOf, monkey } from "../support/monkey.js";
 import { IDLE, toy } from "../support/toy.js";

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Faults } from "../../src/cluster/faults.js";
-import { Acquaintance } from "../../src/run/acquaintance.js";
-import { IterationDraws, SeededDraws } from "../../src/run/draws.js";
-import { Leadership } from "../../src/run/leadership.js";
-import { prepareFor } from "../../src/run/preparation.js";
-import { RandomScheduler } from "../../src/run/scheduler.js";
-import { Tally } from "../../src/run/summary.js";
-import { judge } from "../../src/run/verdict.js";
+import { Faults } from "../../src/cluster/active-faults.js";
+import { Tally } from "../../src/journal/summary.js";
+import { judge } from "../../src/run/judge/verdict.js";
+import { Leadership } from "../../src/run/observe/leadership.js";
+import { PeerViews } from "../../src/run/observe/peer-views.js";
+import { IterationDraws, SeededDraws } from "../../src/run/plan/draws.js";
+import { prepareFor } from "../../src/run/plan/preparation.js";
+import { RandomScheduler } from "../../src/run/plan/scheduler.js";
 
 const finding = (kind, more) => ({ kind, message: kind, details: [], ...more });
 const calm = { findings: [], errors: [], stalledMs: 0 };
@@ -120,7 +120,7 @@ test("preparation takes the fewest steps, and spares the leader", () => {
 });
 
 test("a first greeting is awaited until the system shows that it does not greet", () => {
-  const known = new Acquaintance();
+  const known = new PeerViews();
   const [a, b] = ["a", "b"].map((peer) => ({ observer: "o", peer }));
   known.hear(a, "up");
   assert.deepEqual([known.isPending(a), known.isPending(b)], [false, true]);
@@ -142,7 +142,7 @@ test("a leader that was replaced while out of reach stays a rival, until a claim
 });
 
 test("a loss that is never taken back owes neither another loss nor a return", () => {
-  const known = new Acquaintance();
+  const known = new PeerViews();
   const pair = { observer: "o", peer: "p" };
   known.hear(pair, "lost");
   known.giveUpOn([pair]);

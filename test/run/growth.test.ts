@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { Growth } from "../../src/run/growth.js";
+import { Growth } from "../../src/run/audit/growth.js";
 
 const leaks = (count, figureAt) => {
   const growth = new Growth(32);

@@ -3,7 +3,7 @@ import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs
 import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
-import { numberOf, shareOf, split, WHOLE } from "../../src/run/shard.js";
+import { numberOf, shareOf, split, WHOLE } from "../../src/journal/shard.js";
 import { failing, madeUpRun } from "../support/made-up-run.js";
 import { monkey } from "../support/monkey.js";
 import { trapCluster } from "../triage/trap.js";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { shareHosts } from "../../src/cluster/ssh/site.js";
-import { parseOptions, repeatArguments } from "../../src/run/options.js";
+import { shareHosts } from "../../src/backends/ssh/site.js";
+import { parseOptions, repeatArguments } from "../../src/run/plan/options.js";
 import { loadSystem } from "../../src/system/load.js";
 import { monkey } from "../support/monkey.js";
 import { scratch } from "../support/scratch.js";

@@ -1,7 +1,7 @@
 // Nodes that are units of a real systemd, and hosts that really lose their power.
 import assert from "node:assert/strict";
 import { before, describe, it } from "node:test";
-import { quote } from "../../src/shell-words.js";
+import { quote } from "../../src/base/shell-words.js";
 import { needsHosts } from "../support/available.js";
 import { kindsOf, monkey, storyOf, until } from "../support/monkey.js";
 import { testFile, toy } from "../support/toy.js";

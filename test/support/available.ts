@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { connectEngine } from "../../src/cluster/docker/engine.js";
-import { whyNoNamespaces } from "../../src/cluster/local/namespaces.js";
-import { packageFile } from "../../src/package-files.js";
+import { connectEngine } from "../../src/backends/docker/engine/engine.js";
+import { whyNoNamespaces } from "../../src/backends/local/namespaces.js";
+import { packageFile } from "../../src/base/package-files.js";
 
 /** Test options that skip, with the reason, where a real system is missing. In CI the file fails instead. */
 function unless(reason) {

@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { connectEngine } from "../../src/cluster/docker/engine.js";
-import { engineAddresses } from "../../src/cluster/docker/reach/address.js";
-import { packageFile } from "../../src/package-files.js";
+import { connectEngine } from "../../src/backends/docker/engine/engine.js";
+import { engineAddresses } from "../../src/backends/docker/reach/address.js";
+import { packageFile } from "../../src/base/package-files.js";
 import { hold } from "./engine.js";
 
 /** A network namespace, and the means to run commands in it. With `hidden`, also a mount namespace without those folders. */

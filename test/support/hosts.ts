@@ -6,8 +6,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before } from "node:test";
 import { promisify } from "node:util";
-import { poll } from "../../src/deadline.js";
-import { packageFile } from "../../src/package-files.js";
+import { poll } from "../../src/base/deadline.js";
+import { packageFile } from "../../src/base/package-files.js";
 
 const BOOT_LIMIT_MS = 120_000;
 const run = promisify(execFile);

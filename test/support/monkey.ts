@@ -3,9 +3,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { connectEngine, RUN_LABEL } from "../../src/cluster/docker/engine.js";
-import { poll } from "../../src/deadline.js";
-import { packageFile } from "../../src/package-files.js";
+import { connectEngine, RUN_LABEL } from "../../src/backends/docker/engine/engine.js";
+import { poll } from "../../src/base/deadline.js";
+import { packageFile } from "../../src/base/package-files.js";
 import { scratch } from "./scratch.js";
 
 export const BIN = packageFile("bin/fuzzy-monkey.js");

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import Ajv from "ajv";
 import { parse } from "yaml";
-import { packageFile } from "../../src/package-files.js";
+import { packageFile } from "../../src/base/package-files.js";
 
 const schema = JSON.parse(readFileSync(packageFile("dist/monkey.schema.json"), "utf8"));
 const validate = new Ajv({ allowUnionTypes: true, strictTypes: false }).compile(schema);

@@ -3,9 +3,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
-import { packageFile } from "../../src/package-files.js";
+import { packageFile } from "../../src/base/package-files.js";
+import { parseYaml } from "../../src/system/files/yaml-source.js";
 import { loadSystem } from "../../src/system/load.js";
-import { parseYaml } from "../../src/system/yaml-source.js";
 import { SEEDED } from "../support/records.js";
 import { scratch } from "../support/scratch.js";
 

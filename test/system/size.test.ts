@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { formatSize, parseSize } from "../../src/size.js";
+import { formatSize, parseSize } from "../../src/base/size.js";
 
 test("a size needs its unit, in any case and spacing", () => {
   assert.deepEqual(["5B", " 1.5 kb ", "64MB", "1GiB"].map(parseSize), [5, 1500, 64e6, 2 ** 30]);

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import fc from "fast-check";
-import { formatDuration, parseDuration } from "../../src/duration.js";
-import { fillCommand, fillText, parseTemplate } from "../../src/system/template.js";
+import { formatDuration, parseDuration } from "../../src/base/duration.js";
+import { fillCommand, fillText, parseTemplate } from "../../src/base/template.js";
 import { SEEDED } from "../support/records.js";
 
 test("quantifiers, shell variables and escaped braces are not placeholders", () => {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { packageFile } from "../../src/package-files.js";
+import { packageFile } from "../../src/base/package-files.js";
 import { needsProgram } from "../support/available.js";
 import { monkey } from "../support/monkey.js";
 import { scratch } from "../support/scratch.js";

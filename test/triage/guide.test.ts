@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { testsToFailure } from "../../bench/triage/model-run.js";
-import { IterationDraws, SeededDraws } from "../../src/run/draws.js";
+import { IterationDraws, SeededDraws } from "../../src/run/plan/draws.js";
 import { loadSystem } from "../../src/system/load.js";
 import { Guide } from "../../src/triage/guide/guide.js";
 

@@ -1,6 +1,6 @@
 import seedrandom from "seedrandom";
-import { Tally } from "../../src/run/summary.js";
-import { Chronicle } from "../../src/triage/trials.js";
+import { Tally } from "../../src/journal/summary.js";
+import { TrialReader } from "../../src/triage/trials.js";
 
 const NODES = ["n1", "n2", "n3"];
 export const ACTIONS = {
@@ -19,7 +19,7 @@ export const ACTIONS = {
  * add to its `lines`. It returns the Oh Darn that ends the test, or a finding, or nothing.
  */
 export function madeUpTests(seed, count, fate, { speeds = {} } = {}) {
-  const [random, chronicle, tally, trials, past] = [seedrandom(seed), new Chronicle(), new Tally(), [], []];
+  const [random, chronicle, tally, trials, past] = [seedrandom(seed), new TrialReader(), new Tally(), [], []];
   const among = (items) => items[Math.floor(random() * items.length)];
   let now = 0;
   const write = (event, afterMs = 0) => {

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import seedrandom from "seedrandom";
 import { slowNodesOf } from "../../src/triage/shrink/moves.js";
 import { Search } from "../../src/triage/shrink/search.js";
-import { Understudies } from "../../src/triage/shrink/understudies.js";
+import { SimplerTests } from "../../src/triage/shrink/simpler-tests.js";
 
 const ACTIONS = {
   cut: ["isolate"],
@@ -25,7 +25,7 @@ function step(text, speeds = {}) {
   return {
     test,
     draws,
-    deeds: ACTIONS[test].map((action) => ({ action, node })),
+    actions: ACTIONS[test].map((action) => ({ action, node })),
     prepared: [],
     boot: { speeds },
     verdict: "pass",
@@ -33,13 +33,13 @@ function step(text, speeds = {}) {
 }
 
 /** After how many steps one node has had these done to it in this order. */
-function needs(...actions) {
+function needs(...wanted) {
   return (steps) => {
     const reached = {};
-    const at = steps.findIndex(({ deeds }) =>
-      deeds.some(({ node, action }) => {
-        reached[node] = (reached[node] ?? 0) + Number(actions[reached[node] ?? 0] === action);
-        return reached[node] === actions.length;
+    const at = steps.findIndex(({ actions }) =>
+      actions.some(({ node, action }) => {
+        reached[node] = (reached[node] ?? 0) + Number(wanted[reached[node] ?? 0] === action);
+        return reached[node] === wanted.length;
       }),
     );
     return at < 0 ? undefined : at + 1;
@@ -59,7 +59,7 @@ async function shrunk(leadUp, failsAfter, jobs = 1) {
   };
   const search = new Search(
     { attempt, onBetter() {}, jobs },
-    new Understudies(
+    new SimplerTests(
       ["cut", "pause-leader", "restart", "stop", "start"].map((name) => step(`${name} n3`)),
       (name) => name === "pause",
     ),
@@ -165,7 +165,7 @@ test("a test of the leader gives way at once to one of the same node, which need
 test("a try that failed counts, although the search ends during another of its batch", async () => {
   const attempt = async (steps) =>
     steps.length === 1 ? { failedAfter: 1, prepared: 0 } : Promise.reject(new Error("late"));
-  const search = new Search({ attempt, onBetter() {}, jobs: 4 }, new Understudies([], () => false));
+  const search = new Search({ attempt, onBetter() {}, jobs: 4 }, new SimplerTests([], () => false));
   await assert.rejects(search.reproduce(noise(9)), /late/);
   assert.equal(search.best.length, 1);
 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { copyFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { poll } from "../../src/deadline.js";
+import { poll } from "../../src/base/deadline.js";
 import { needsNamespaces } from "../support/available.js";
 import { allGone, endsWith, monkey, startMonkey, until } from "../support/monkey.js";
 import { scratch } from "../support/scratch.js";

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
-import { codeOf, messageOf, UsageError } from "../../errors.js";
+import { codeOf, messageOf, UsageError } from "../../base/errors.js";
+import { formatSize } from "../../base/size.js";
 import { plainText } from "../../log/text-input.js";
-import { formatSize } from "../../size.js";
 import type { ModelName, Operation } from "../operation.js";
 import { BadLine } from "./edn.js";
 import { ednEntries, logEntries, pairUp } from "./jepsen.js";

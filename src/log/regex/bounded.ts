@@ -1,6 +1,6 @@
 import { createContext, Script } from "node:vm";
-import { codeOf, HarnessError } from "../../errors.js";
-import { readableSource } from "../generated-pattern.js";
+import { codeOf, HarnessError } from "../../base/errors.js";
+import { readableSource } from "../../base/generated-pattern.js";
 import { safetyOf } from "./backtracking.js";
 import type { Factor } from "./factors.js";
 import { factorsOf } from "./factors.js";

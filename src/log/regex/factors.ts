@@ -2,13 +2,13 @@ import type { SymbolSet, Term } from "./syntax.js";
 import { symbolsIn } from "./syntax.js";
 
 /** One character out of a set or, with `loops`, one or more. */
-export interface Step {
+export interface ChainElement {
   readonly symbols: SymbolSet;
   readonly loops: boolean;
 }
 
 /** A literal, generalised to sets of characters: `took \d+ms` is one chain. */
-export type Chain = readonly Step[];
+export type Chain = readonly ChainElement[];
 
 /** Every match of a regex holds at least one of these chains. */
 export type Factor = readonly Chain[];
@@ -85,7 +85,7 @@ function usable(known: Knowledge): Factor[] {
 /** Joins each run of plain steps at once, where joining them one by one would copy the chain every time. */
 function withRunsJoined(parts: readonly Knowledge[]): Knowledge[] {
   const joined: Knowledge[] = [];
-  let run: Step[] | undefined;
+  let run: ChainElement[] | undefined;
   for (const part of parts) {
     const only = part.exact?.length === 1 ? part.exact[0] : undefined;
     if (only && run && run.length + only.length <= MAX_STEPS / 2) run.push(...only);

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { packageFile } from "../../package-files.js";
+import { packageFile } from "../../base/package-files.js";
 import type { Automaton } from "./automaton.js";
 import { SKIP_LINE, START, STUCK, TABLE_ENTRIES } from "./automaton.js";
 

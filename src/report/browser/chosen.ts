@@ -1,4 +1,4 @@
-import { formatDuration } from "../../duration.js";
+import { formatDuration } from "../../base/duration.js";
 import type { TimelineData, TimelineLane, TimelineTest } from "../timeline-data.js";
 import { element } from "./dom.js";
 import { describeTraffic } from "./traffic.js";

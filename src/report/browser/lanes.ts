@@ -1,6 +1,6 @@
 // Draws the timeline: a strip for the whole run, and the tests and nodes of the stretch in view.
 
-import { formatDuration } from "../../duration.js";
+import { formatDuration } from "../../base/duration.js";
 import type { TimelineData, TimelineLane, TimelineTest } from "../timeline-data.js";
 import { Brush } from "./brush.js";
 import { drawTraffic, TRAFFIC_HEIGHT } from "./traffic.js";

@@ -1,5 +1,5 @@
 // The timeline's two lanes for a workload: how its calls ended, and how long those took that succeeded.
-import { formatDuration } from "../../duration.js";
+import { formatDuration } from "../../base/duration.js";
 import type { TimelineTraffic } from "../timeline-data.js";
 import type { Brush } from "./brush.js";
 import type { Viewport } from "./viewport.js";

@@ -1,4 +1,4 @@
-import { countBefore } from "../../bisect.js";
+import { countBefore } from "../../base/bisect.js";
 
 const LEAST_SPAN_MS = 100;
 

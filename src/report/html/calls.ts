@@ -1,5 +1,5 @@
 // Draws a history's counter-example: a bar for each call, from its start to its end.
-import type { Finding } from "../../run/events.js";
+import type { Finding } from "../../journal/events.js";
 import type { Markup } from "../markup.js";
 import { markup } from "../markup.js";
 

@@ -1,4 +1,4 @@
-import { formatDuration } from "../../duration.js";
+import { formatDuration } from "../../base/duration.js";
 import { markup } from "../markup.js";
 import type { RecordedRun } from "../recorded-run.js";
 import { CLOSE_SHARE, shareOf } from "../recorded-run.js";

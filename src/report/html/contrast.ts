@@ -1,6 +1,6 @@
 // What was expected beside what came.
 
-import type { Finding, Remark } from "../../run/events.js";
+import type { Finding, Remark } from "../../journal/events.js";
 import type { Markup } from "../markup.js";
 import { markup, markupLines } from "../markup.js";
 import { distinctFindings } from "../wording.js";

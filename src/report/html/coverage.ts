@@ -1,4 +1,4 @@
-import type { Tally } from "../../run/summary.js";
+import type { Tally } from "../../journal/summary.js";
 import { COVERAGE_TITLE, coverageLines, IGNORE_LEAD, ignoreEntries } from "../coverage.js";
 import { markup, markupLines } from "../markup.js";
 import type { Section } from "./parts.js";

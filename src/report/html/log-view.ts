@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { excerpt, printable } from "../../log/text.js";
-import type { Judged } from "../../run/events.js";
-import type { RunFolder } from "../../run/storage/run-folder.js";
+import { excerpt, printable } from "../../base/printable.js";
+import type { Judged } from "../../journal/events.js";
+import type { RunFolder } from "../../journal/run-folder.js";
 import type { Markup } from "../markup.js";
 import { markup } from "../markup.js";
 import { plural } from "../wording.js";

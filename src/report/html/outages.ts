@@ -1,4 +1,4 @@
-import { formatDuration } from "../../duration.js";
+import { formatDuration } from "../../base/duration.js";
 import type { RecordedRun } from "../recorded-run.js";
 import { describeCalls } from "../wording.js";
 import type { Section } from "./parts.js";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { formatDuration } from "../../duration.js";
-import { packageFile } from "../../package-files.js";
+import { formatDuration } from "../../base/duration.js";
+import { packageFile } from "../../base/package-files.js";
 import type { Comparison } from "../comparison.js";
 import { comparisonLists } from "../comparison.js";
 import { Markup, markup } from "../markup.js";

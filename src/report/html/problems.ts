@@ -1,5 +1,5 @@
-import type { Judged } from "../../run/events.js";
-import type { Problem } from "../../run/problems.js";
+import type { Judged } from "../../journal/events.js";
+import type { Problem } from "../../journal/problems.js";
 import type { Comparison } from "../comparison.js";
 import type { Markup } from "../markup.js";
 import { markup, markupLines } from "../markup.js";

@@ -1,5 +1,5 @@
-import { formatDuration } from "../../duration.js";
-import { groupBy } from "../../group-by.js";
+import { formatDuration } from "../../base/duration.js";
+import { groupBy } from "../../base/group-by.js";
 import type { Markup } from "../markup.js";
 import { markup } from "../markup.js";
 import type { Played, RecordedRun } from "../recorded-run.js";

@@ -1,5 +1,5 @@
-import { groupBy } from "../../group-by.js";
-import { excerpt, printable } from "../../log/text.js";
+import { groupBy } from "../../base/group-by.js";
+import { excerpt, printable } from "../../base/printable.js";
 import { Markup, markup } from "../markup.js";
 import type { Played, RecordedRun } from "../recorded-run.js";
 import type { TimelineData, TimelineLane, TimelineTest } from "../timeline-data.js";

@@ -3,20 +3,20 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { describeExit, shellStatus } from "../../cluster/exit-status.js";
-import { poll } from "../../deadline.js";
-import { UsageError } from "../../errors.js";
-import { packageFile } from "../../package-files.js";
-import type { JournalEvent } from "../events.js";
-import type { Mishap } from "../hooks.js";
-import type { RunOptions } from "../options.js";
-import { CHANGEABLE } from "../resumption.js";
-import { readJournal } from "../storage/journal.js";
-import { isRunning } from "../storage/lock.js";
-import type { Recorder } from "../storage/recorder.js";
-import type { RunFolder } from "../storage/run-folder.js";
-import { folderAt } from "../storage/run-folder.js";
-import { hasRoomFor, Tally } from "../summary.js";
+import { poll } from "../../base/deadline.js";
+import { UsageError } from "../../base/errors.js";
+import { describeExit, shellStatus } from "../../base/exit-status.js";
+import { packageFile } from "../../base/package-files.js";
+import type { JournalEvent } from "../../journal/events.js";
+import { readJournal } from "../../journal/journal-file.js";
+import { isRunning } from "../../journal/lock.js";
+import type { Recorder } from "../../journal/recorder.js";
+import type { RunFolder } from "../../journal/run-folder.js";
+import { folderAt } from "../../journal/run-folder.js";
+import { hasRoomFor, Tally } from "../../journal/summary.js";
+import type { SavedFailure } from "../hooks.js";
+import type { RunOptions } from "../plan/options.js";
+import { CHANGEABLE } from "../plan/resumption.js";
 import type { Order, Word } from "./protocol.js";
 import { jobFolderName, Relay } from "./relay.js";
 
@@ -30,7 +30,7 @@ export class Job {
   /** What its own journal holds, as far as that has been heard. */
   private readonly own = new Tally();
   private child: ChildProcess | undefined;
-  private failure: Omit<Mishap, "evidence"> | undefined;
+  private failure: Omit<SavedFailure, "evidence"> | undefined;
   private isStopped = false;
 
   constructor(
@@ -68,11 +68,11 @@ export class Job {
   }
 
   /** Resolves once its process has ended. If that was not as it should be, the run has an error. */
-  async run(options: RunOptions, afterFailure: (mishap: Mishap) => Promise<void>): Promise<void> {
+  async run(options: RunOptions, afterFailure: (mishap: SavedFailure) => Promise<void>): Promise<void> {
     let trouble: string | undefined;
     const heardBefore = this.relay.count;
     // Detached, so that Ctrl-C reaches the run alone.
-    const child = fork(packageFile("dist/src/cli/job-main.js"), {
+    const child = fork(packageFile("dist/src/app/cli/job-main.js"), {
       detached: true,
       execArgv: [],
       stdio: ["ignore", "inherit", "inherit", "ipc"],

@@ -1,6 +1,6 @@
-import { OWN_FILES } from "../../cluster/log-files/file-access.js";
-import { FollowedPath } from "../../cluster/log-files/followed-path.js";
-import type { Recorder } from "../storage/recorder.js";
+import { OWN_FILES } from "../../backends/linux/log-files/file-access.js";
+import { FollowedPath } from "../../backends/linux/log-files/followed-path.js";
+import type { Recorder } from "../../journal/recorder.js";
 import type { Job } from "./job.js";
 
 const POLL_MS = 100;

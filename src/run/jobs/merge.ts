@@ -2,16 +2,16 @@
 
 import { appendFileSync, copyFileSync, cpSync, existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { HarnessError, messageOf, UsageError } from "../../base/errors.js";
+import { groupBy } from "../../base/group-by.js";
 import { newRunId } from "../../cluster/cluster.js";
-import { HarnessError, messageOf, UsageError } from "../../errors.js";
-import { groupBy } from "../../group-by.js";
-import type { JournalEvent, RunEvent, StartEvent } from "../events.js";
-import { FORMAT } from "../events.js";
-import { shardText, split, WHOLE } from "../shard.js";
-import { readJournal } from "../storage/journal.js";
-import type { RunFolder } from "../storage/run-folder.js";
-import { createRunFolder, folderAt } from "../storage/run-folder.js";
-import { Tally } from "../summary.js";
+import type { JournalEvent, RunEvent, StartEvent } from "../../journal/events.js";
+import { FORMAT } from "../../journal/events.js";
+import { readJournal } from "../../journal/journal-file.js";
+import type { RunFolder } from "../../journal/run-folder.js";
+import { createRunFolder, folderAt } from "../../journal/run-folder.js";
+import { shardText, split, WHOLE } from "../../journal/shard.js";
+import { Tally } from "../../journal/summary.js";
 import { jobFolderName, Relay } from "./relay.js";
 
 const MOST_NAMED = 10;

@@ -1,5 +1,5 @@
 // What a run and the process of one of its jobs tell each other.
-import type { JournalEvent } from "../events.js";
+import type { JournalEvent } from "../../journal/events.js";
 
 export type Order =
   | { readonly type: "run"; readonly options: unknown }

@@ -1,6 +1,6 @@
 import type { NodeAction } from "../../cluster/node.js";
 import type { Operation } from "../../history/operation.js";
-import type { ClientsEvent, Outage } from "../events.js";
+import type { ClientsEvent, Outage } from "../../journal/events.js";
 
 const BUCKET_MS = 250;
 

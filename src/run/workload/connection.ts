@@ -1,17 +1,18 @@
 // A client as the workload's author wrote it, in TypeScript or as commands, with its way to the nodes.
+
 import { once, setMaxListeners } from "node:events";
 import type { AddressInfo } from "node:net";
 import { createServer } from "node:net";
 import type { Duplex } from "node:stream";
 import { addAbortSignal, pipeline } from "node:stream";
+import { HarnessError } from "../../base/errors.js";
+import { excerpt } from "../../base/printable.js";
+import { fillCommand } from "../../base/template.js";
 import type { Node } from "../../cluster/node.js";
-import { HarnessError } from "../../errors.js";
-import { excerpt } from "../../log/text.js";
 import type { Workload } from "../../system/model.js";
-import { fillCommand } from "../../system/template.js";
 import type { ClientContext, ClientNode } from "../../system/workload-api.js";
-import { requireRunnable } from "../answers.js";
-import type { ObservedParts } from "../observations.js";
+import { requireRunnable } from "../audit/answers.js";
+import type { ObservedParts } from "../observe/observations.js";
 
 /** `EX_TEMPFAIL`. Status 1 would not do, as most tools give that for a time-out too. */
 const REFUSED_STATUS = 75;

@@ -1,13 +1,13 @@
 // The workload's part in a test's verdict.
-import { poll, sleep, unlessAborted } from "../../deadline.js";
-import { formatDuration } from "../../duration.js";
-import { HarnessError } from "../../errors.js";
+import { poll, sleep, unlessAborted } from "../../base/deadline.js";
+import { formatDuration } from "../../base/duration.js";
+import { HarnessError } from "../../base/errors.js";
 import type { Judgement, Violation } from "../../history/operation.js";
 import { accountsOf, describeCall, describeClient } from "../../history/wording.js";
+import type { Finding } from "../../journal/events.js";
 import type { Audit } from "../../system/model.js";
-import { whyAuditDoesNotApply } from "../applicability.js";
-import type { Episode } from "../episode.js";
-import type { Finding } from "../events.js";
+import type { Episode } from "../judge/episode.js";
+import { whyAuditDoesNotApply } from "../plan/applicability.js";
 import { now } from "./caller.js";
 import type { Traffic } from "./traffic.js";
 
@@ -31,22 +31,22 @@ function findingsOf(violations: readonly Violation[]): Finding[] {
   }));
 }
 
-export function startWorkloads({ rig: { traffics }, draws }: Episode): void {
+export function startWorkloads({ observed: { traffics }, draws }: Episode): void {
   for (const traffic of traffics) traffic.start(draws.between("workload", "value", 0, MAX_SEED));
 }
 
 /** Has the clients rest during `work`, if there are any. */
-export function withoutTraffic<T>({ rig: { traffics } }: Episode, work: () => Promise<T>): Promise<T> {
+export function withoutTraffic<T>({ observed: { traffics } }: Episode, work: () => Promise<T>): Promise<T> {
   return traffics.reduce((inner, traffic) => () => traffic.resting(inner), work)();
 }
 
 /** Those of these audits that bound an outage. Each waits for one that is not over, until it is or is too long. */
 export async function auditService(episode: Episode, audits: readonly Audit[]): Promise<void> {
-  await Promise.all(episode.rig.traffics.map((traffic) => auditOutages(episode, traffic, audits)));
+  await Promise.all(episode.observed.traffics.map((traffic) => auditOutages(episode, traffic, audits)));
 }
 
 async function auditOutages(episode: Episode, traffic: Traffic, audits: readonly Audit[]): Promise<void> {
-  const { topology, system } = episode.rig;
+  const { topology, system } = episode.observed;
   for (const audit of audits) {
     if (!traffic.isRunning || !audit.service || whyAuditDoesNotApply(audit, system)) continue;
     const [{ availability, owed, keys }, { calls, withinMs }] = [traffic, audit.service];
@@ -156,7 +156,7 @@ async function awaitWrite(episode: Episode, traffic: Traffic): Promise<void> {
 
 /** In the middle of a test: the side with the quorum must serve, unless a fault is held on its own nodes or links. */
 export async function requireService(episode: Episode): Promise<void> {
-  const { cluster, traffics } = episode.rig;
+  const { cluster, traffics } = episode.observed;
   if (!cluster.faults.isDegraded) await Promise.all(traffics.map((traffic) => awaitWrite(episode, traffic)));
 }
 
@@ -183,6 +183,6 @@ async function judgeWorkload(episode: Episode, traffic: Traffic, oldKeys: number
  * done with. So a failure is charged to the test that shows it, and no more than one test's operations are held.
  */
 export async function judgeHistory(episode: Episode, oldKeys = OLD_KEYS.afterTest): Promise<void> {
-  const running = episode.rig.traffics.filter(({ isRunning }) => isRunning);
+  const running = episode.observed.traffics.filter(({ isRunning }) => isRunning);
   await Promise.all(running.map((traffic) => judgeWorkload(episode, traffic, oldKeys)));
 }

@@ -1,14 +1,14 @@
 import { setMaxListeners } from "node:events";
 import type { Node } from "../../cluster/node.js";
-import { Checker } from "../../history/checker.js";
 import type { Dice } from "../../history/generators.js";
 import type { Operation } from "../../history/operation.js";
 import type { Workload } from "../../system/model.js";
-import { wholeNumbersFrom } from "../draws.js";
-import type { ObservedParts } from "../observations.js";
+import type { ObservedParts } from "../observe/observations.js";
+import { wholeNumbersFrom } from "../plan/draws.js";
 import { Availability } from "./availability.js";
 import type { Dispatcher } from "./caller.js";
 import { Caller, now, readOf } from "./caller.js";
+import { Checker } from "./checker-client.js";
 import type { Key } from "./keys.js";
 import { Keys } from "./keys.js";
 

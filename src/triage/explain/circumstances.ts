@@ -1,9 +1,9 @@
 // Predicates on the test, the cluster's state and what was drawn.
-import { formatDuration } from "../../duration.js";
-import { drawsNode } from "../../run/draws.js";
-import type { Draw } from "../../run/events.js";
+import { formatDuration } from "../../base/duration.js";
+import type { Draw } from "../../journal/events.js";
+import { drawsNode } from "../../run/plan/draws.js";
 import type { Trial } from "../trials.js";
-import type { Witness } from "./predicates.js";
+import type { PredicateSink } from "./predicates.js";
 
 /** A draw with more values than this is split at its deciles. */
 const MOST_VALUES = 8;
@@ -36,9 +36,9 @@ export class Circumstances {
     }
   }
 
-  describe(trial: Trial, witness: Witness): void {
+  describe(trial: Trial, sink: PredicateSink): void {
     const { test, down, leader, boot } = trial;
-    witness.holds("single", `the test is ${test}`);
+    sink.holds("single", `the test is ${test}`);
     const states = [
       down.length === 0
         ? "all nodes are up"
@@ -51,17 +51,17 @@ export class Circumstances {
       ...Object.entries(boot.speeds).flatMap(([node, share]) => (share < 1 ? `${node} is slow` : [])),
     ];
     for (const state of states) {
-      witness.holds("single", state);
-      witness.holds("refinement", `${test} runs while ${state}`);
+      sink.holds("single", state);
+      sink.holds("refinement", `${test} runs while ${state}`);
     }
-    for (const draw of trial.draws) this.describeDraw(trial, draw, witness);
+    for (const draw of trial.draws) this.describeDraw(trial, draw, sink);
   }
 
-  private describeDraw(trial: Trial, draw: Draw, witness: Witness): void {
+  private describeDraw(trial: Trial, draw: Draw, sink: PredicateSink): void {
     const { name, role, value } = draw;
     if (drawsNode(draw)) {
       for (const trait of traitsOf(String(value), trial))
-        witness.holds("refinement", `the ${name} of ${trial.test} is ${trait}`);
+        sink.holds("refinement", `the ${name} of ${trial.test} is ${trait}`);
       return;
     }
     const subject = subjectOf(trial.test, draw);
@@ -69,9 +69,9 @@ export class Circumstances {
     const shown = (number: number): string =>
       role === "delay" ? formatDuration(Math.max(0, number)) : `${number}`;
     if (!cuts)
-      witness.holds("refinement", `${subject} = ${role === "delay" ? shown(Number(value)) : value}`, subject);
+      sink.holds("refinement", `${subject} = ${role === "delay" ? shown(Number(value)) : value}`, subject);
     for (const cut of cuts ?? [])
-      witness.holds(
+      sink.holds(
         "refinement",
         `${subject} of ${Number(value) <= cut ? "at most" : "more than"} ${shown(cut)}`,
         subject,

@@ -52,9 +52,9 @@ function casesOf(runs: readonly PastRun[], predicates: Predicates): Case[] {
   return all.map((trial) => ({
     trial,
     exposure: exposureOf(trial),
-    ...predicates.observe((witness) => {
-      circumstances.describe(trial, witness);
-      logged.describe(trial, sequences.describe(trial, witness), witness);
+    ...predicates.observe((sink) => {
+      circumstances.describe(trial, sink);
+      logged.describe(trial, sequences.describe(trial, sink), sink);
     }),
   }));
 }

@@ -1,7 +1,7 @@
 // Predicates on the log's templates and their order. Nothing counts that came once a failure may have begun.
 import type { Trial } from "../trials.js";
 import { targetsOf } from "../trials.js";
-import type { Witness } from "./predicates.js";
+import type { PredicateSink } from "./predicates.js";
 
 /** The orders that are looked at are those of templates at most so far apart in a failing test, and only the commonest. */
 const [NEAR, MOST_ORDERS] = [3, 500];
@@ -42,22 +42,22 @@ export class Logged {
     this.possibleOrders = 2 * kinds.size ** 2;
   }
 
-  describe(trial: Trial, previous: Trial | undefined, witness: Witness): void {
+  describe(trial: Trial, previous: Trial | undefined, sink: PredicateSink): void {
     const targets = new Set(targetsOf(trial));
     for (const { template, node } of previous?.lines ?? []) {
-      witness.holds("line", `the test before logs "${template}"`);
+      sink.holds("line", `the test before logs "${template}"`);
       if (targets.has(node))
-        witness.holds("lineOrder", `${trial.test} befalls a node that has just logged "${template}"`);
+        sink.holds("lineOrder", `${trial.test} befalls a node that has just logged "${template}"`);
     }
     for (const [stream, places] of placesOf(trial)) {
       if (stream === ALL_NODES)
-        for (const template of places.keys()) witness.holds("line", `a node logs "${template}"`);
+        for (const template of places.keys()) sink.holds("line", `a node logs "${template}"`);
       for (const [first, second] of this.orders) {
         const [a, b] = [places.get(first), places.get(second)];
         if (a === undefined || b === undefined) continue;
         const words = `${stream === ALL_NODES ? "the log has" : "one node logs"} "${first}" before "${second}"`;
-        if (a < b) witness.holds("lineOrder", words, words);
-        else witness.sees(words);
+        if (a < b) sink.holds("lineOrder", words, words);
+        else sink.sees(words);
       }
     }
   }

@@ -16,7 +16,7 @@ const FAVOUR = {
 export type Sort = keyof typeof FAVOUR;
 
 /** Says of the present test that something was true of it, in words that complete "when". */
-export interface Witness {
+export interface PredicateSink {
   holds(sort: Sort, words: string, site?: string): void;
   /** The site's predicates could have been true. */
   sees(site: string): void;
@@ -35,7 +35,7 @@ export class Predicates {
     return family;
   }
 
-  observe(describe: (witness: Witness) => void): Pick<Observation, "held" | "seen"> {
+  observe(describe: (sink: PredicateSink) => void): Pick<Observation, "held" | "seen"> {
     const [held, seen] = [new Set<number>(), new Set<number>()];
     const see = (name: string): number => {
       const site = this.sites.get(name) ?? EVERYWHERE + 1 + this.sites.size;
@@ -43,7 +43,7 @@ export class Predicates {
       seen.add(site);
       return site;
     };
-    const holds: Witness["holds"] = (sort, words, name) => {
+    const holds: PredicateSink["holds"] = (sort, words, name) => {
       const site = name === undefined ? EVERYWHERE : see(name);
       if (!this.ids.has(words)) {
         const family = this.familyOf(sort);

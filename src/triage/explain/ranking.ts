@@ -68,7 +68,7 @@ function evidenceFor({ failing, passing, otherwise }: Score): number {
 }
 
 /** The counts over the runs that no cause explains yet. Each run is counted once, and taken away at most once. */
-class Census {
+class Scoring {
   private readonly held: Totals;
   private readonly seen: Totals;
   private readonly siteOf: Int32Array;
@@ -204,9 +204,9 @@ class Census {
 
 /** The top predicate, then the top one of the runs in which that was false, and so on: one for each bug. */
 export function rank(observations: readonly Observation[], predicates: readonly Predicate[]): Ranked[] {
-  const census = new Census(observations, predicates);
+  const scoring = new Scoring(observations, predicates);
   const causes: Ranked[] = [];
-  for (let top = census.top(); top && causes.push(top) < MOST_CAUSES; top = census.top())
-    census.setAside(top.predicate);
+  for (let top = scoring.top(); top && causes.push(top) < MOST_CAUSES; top = scoring.top())
+    scoring.setAside(top.predicate);
   return causes;
 }

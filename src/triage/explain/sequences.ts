@@ -1,9 +1,9 @@
 // Predicates on what a test follows: other tests, and what was done to the same node or to another.
 import type { NodeAction } from "../../cluster/node.js";
-import type { Deed, Trial } from "../trials.js";
+import type { Trial, TrialAction } from "../trials.js";
 import { targetsOf } from "../trials.js";
 import { traitsOf } from "./circumstances.js";
-import type { Sort, Witness } from "./predicates.js";
+import type { PredicateSink, Sort } from "./predicates.js";
 
 /** How far back a test is looked for, and how many actions of a node's life are remembered. */
 const [RECENT_TESTS, MOST_REMEMBERED] = [4, 6];
@@ -27,14 +27,14 @@ const NOUNS: Partial<Record<NodeAction, readonly string[]>> = {
   corrupt: ["a damaged file"],
 };
 
-interface Event extends Deed {
+interface Event extends TrialAction {
   readonly nouns: readonly string[];
 }
 
-/** For each of its deeds that is a start after a graceful stop, how long after. */
-function downtimesOf({ deeds }: Trial): (number | undefined)[] {
+/** For each of its actions that is a start after a graceful stop, how long after. */
+function downtimesOf({ actions }: Trial): (number | undefined)[] {
   const stoppedAt = new Map<string, number | undefined>();
-  return deeds.map(({ action, node, time }) => {
+  return actions.map(({ action, node, time }) => {
     const since = stoppedAt.get(node);
     if (action === "start" || action === "stop") stoppedAt.set(node, action === "stop" ? time : undefined);
     return action === "start" && since !== undefined ? time - since : undefined;
@@ -56,7 +56,7 @@ export class Sequences {
   }
 
   /** Returns the test before, unless a failure or a boot came between. */
-  describe(trial: Trial, witness: Witness): Trial | undefined {
+  describe(trial: Trial, sink: PredicateSink): Trial | undefined {
     if (trial.isFresh) {
       this.past = [];
       this.lives.clear();
@@ -64,8 +64,8 @@ export class Sequences {
     const all = this.eventsOf(trial);
     const events = all.filter(({ isLate }) => !isLate);
     const previous = this.past.at(-1)?.trial;
-    this.describeTests(trial, witness);
-    this.describeActions(trial, events, witness);
+    this.describeTests(trial, sink);
+    this.describeActions(trial, events, sink);
     for (const event of all.slice(events.length)) this.remember(event);
     for (const node of trial.after.touched) this.lives.delete(node);
     const wentWell = trial.verdict === "pass" || trial.verdict === "skip";
@@ -81,39 +81,39 @@ export class Sequences {
 
   private eventsOf(trial: Trial): Event[] {
     const downtimes = downtimesOf(trial);
-    return trial.deeds.map((deed, at) => {
+    return trial.actions.map((step, at) => {
       const ms = downtimes[at];
       const restarts =
         ms === undefined ? [] : ms <= this.quickMs ? ["a restart", "a quick restart"] : ["a restart"];
-      return { ...deed, nouns: [...restarts, ...(NOUNS[deed.action] ?? [`a ${deed.action}`])] };
+      return { ...step, nouns: [...restarts, ...(NOUNS[step.action] ?? [`a ${step.action}`])] };
     });
   }
 
-  private describeTests(trial: Trial, witness: Witness): void {
+  private describeTests(trial: Trial, sink: PredicateSink): void {
     const { test } = trial;
     const [last, before] = this.past.toReversed();
     for (const one of this.past)
-      witness.holds("actionPair", `${test} comes within ${RECENT_TESTS} tests of ${one.trial.test}`);
+      sink.holds("actionPair", `${test} comes within ${RECENT_TESTS} tests of ${one.trial.test}`);
     if (!last) return;
     const [nodes, lastNodes] = [targetsOf(trial), targetsOf(last.trial)];
     const shared = nodes.filter((node) => lastNodes.includes(node));
-    witness.holds("single", `the test before is ${last.trial.test}`);
-    witness.holds("testPair", `${test} follows ${last.trial.test}`);
+    sink.holds("single", `the test before is ${last.trial.test}`);
+    sink.holds("testPair", `${test} follows ${last.trial.test}`);
     if (nodes.length > 0 && lastNodes.length > 0)
-      witness.holds(
+      sink.holds(
         "testPair",
         `${test} follows ${last.trial.test} on ${shared.length > 0 ? "the same" : "another"} node`,
       );
     for (const noun of last.events.flatMap(({ node, nouns }) => (shared.includes(node) ? nouns : [])))
-      witness.holds("actionPair", `${test} follows ${noun} on the same node`);
+      sink.holds("actionPair", `${test} follows ${noun} on the same node`);
     if (!before) return;
     const three = `${test} follows ${before.trial.test} and then ${last.trial.test}`;
-    witness.holds("triple", three);
+    sink.holds("triple", three);
     if (targetsOf(before.trial).some((node) => shared.includes(node)))
-      witness.holds("triple", `${three} on the same node`);
+      sink.holds("triple", `${three} on the same node`);
   }
 
-  private describeActions(trial: Trial, events: readonly Event[], witness: Witness): void {
+  private describeActions(trial: Trial, events: readonly Event[], sink: PredicateSink): void {
     const nodesOf = new Map<string, Set<string>>();
     const note = ({ node, nouns }: Event): void => {
       for (const noun of nouns) nodesOf.set(noun, (nodesOf.get(noun) ?? new Set<string>()).add(node));
@@ -122,17 +122,17 @@ export class Sequences {
     for (const event of events) {
       const { node, nouns } = event;
       for (const noun of nouns) {
-        witness.holds("single", `the test has ${noun}`);
-        for (const trait of traitsOf(node, trial)) witness.holds("refinement", `${noun} befalls ${trait}`);
+        sink.holds("single", `the test has ${noun}`);
+        for (const trait of traitsOf(node, trial)) sink.holds("refinement", `${noun} befalls ${trait}`);
         for (const [earlier, nodes] of nodesOf) {
           // Where each of these is a part of a restart, that is the better word.
           const sort = noun === "a stop" || noun === "a start" ? "triple" : "actionPair";
-          if (nodes.has(node)) witness.holds(sort, `${noun} follows ${earlier} on the same node`);
+          if (nodes.has(node)) sink.holds(sort, `${noun} follows ${earlier} on the same node`);
           if (nodes.size > Number(nodes.has(node)))
-            witness.holds(sort, `${noun} follows ${earlier} on another node`);
+            sink.holds(sort, `${noun} follows ${earlier} on another node`);
         }
         for (const [sort, words] of this.pastsOf(node))
-          witness.holds(sort, `${noun} follows ${words} in the same life of a node`);
+          sink.holds(sort, `${noun} follows ${words} in the same life of a node`);
       }
       note(event);
       this.remember(event);

@@ -9,7 +9,7 @@ const MOST_COUNTS = 200_000;
 /** What a template that comes once in each test adds, beside 1 for a new order. One half as frequent adds four times that. */
 const [RARITY_WORTH, MOST_RARITY_WORTH] = [0.01, 5];
 
-export type Lesson = Pick<
+export type CoverageSample = Pick<
   Trial,
   "test" | "verdict" | "isFresh" | "nodes" | "down" | "leader" | "draws" | "lines"
 >;
@@ -50,14 +50,14 @@ export class Coverage {
   private readonly seen: number[] = [];
   private tests = 0;
 
-  /** The cluster is new or mended, so what its nodes went through is over. */
+  /** The cluster is new or has recovered, so what its nodes went through is over. */
   forgetRecent(): void {
     this.recent.clear();
     this.gains.clear();
   }
 
   /** Returns how many templates, and orders of two within the test, it was the first to bring. */
-  learn(trial: Lesson): number {
+  learn(trial: CoverageSample): number {
     const target = aimOf(trial)?.value;
     const led = target === trial.leader;
     this.tests++;

@@ -1,12 +1,12 @@
-import type { DrawRequest, DrawSource } from "../../run/draws.js";
-import { drawsNode, hasItems } from "../../run/draws.js";
-import type { Draw, JournalEvent } from "../../run/events.js";
-import type { Plan } from "../../run/plan.js";
-import type { Scheduler, Turn } from "../../run/scheduler.js";
+import type { Draw, JournalEvent } from "../../journal/events.js";
+import type { DrawRequest, DrawSource } from "../../run/plan/draws.js";
+import { drawsNode, hasItems } from "../../run/plan/draws.js";
+import type { Plan } from "../../run/plan/plan.js";
+import type { Scheduler, Turn } from "../../run/plan/scheduler.js";
 import type { Test } from "../../system/model.js";
 import type { Trial } from "../trials.js";
-import { aimOf, Chronicle } from "../trials.js";
-import type { Lesson } from "./coverage.js";
+import { aimOf, TrialReader } from "../trials.js";
+import type { CoverageSample } from "./coverage.js";
 import { Counts, Coverage } from "./coverage.js";
 
 /** What counts for how much beside a new order of two templates on a node. */
@@ -36,7 +36,7 @@ export class Guide implements Scheduler, DrawSource {
   /** Among which nodes each test drew its first target, or `none`. */
   private readonly aims = new Map<string, string>();
   private readonly news = new Map<string, number>();
-  private last: Lesson | undefined;
+  private last: CoverageSample | undefined;
   private target: string | undefined;
 
   constructor(
@@ -82,7 +82,7 @@ export class Guide implements Scheduler, DrawSource {
   }
 
   /** `branches` is how many branches of the nodes' code it was the first to take. */
-  learn(trial: Lesson, branches = 0): void {
+  learn(trial: CoverageSample, branches = 0): void {
     const { test, verdict } = trial;
     if (trial.isFresh) this.forgetRecent();
     const aim = aimOf(trial);
@@ -155,7 +155,7 @@ function candidatesOf(role: string, { nodes, down, leader }: Standing): readonly
 
 /** The same run, with its tests and their first targets chosen by a guide. */
 export function guided(plan: Plan): Plan {
-  const chronicle = new Chronicle();
+  const chronicle = new TrialReader();
   const guide = new Guide(plan.tests, plan.draws, () => chronicle.now);
   let reached: Extract<JournalEvent, { type: "reached" }> | undefined;
   const hear = (event: JournalEvent): [] => {

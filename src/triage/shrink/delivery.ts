@@ -1,10 +1,10 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
-import type { Backend } from "../../cluster/backend.js";
-import type { RunOptions } from "../../run/options.js";
-import { parseOptions, repeatArguments } from "../../run/options.js";
-import type { RunFolder } from "../../run/storage/run-folder.js";
-import { writeJson, writeWhole } from "../../run/storage/run-folder.js";
+import type { Backend } from "../../backends/backend.js";
+import type { RunFolder } from "../../journal/run-folder.js";
+import { writeJson, writeWhole } from "../../journal/run-folder.js";
+import type { RunOptions } from "../../run/plan/options.js";
+import { parseOptions, repeatArguments } from "../../run/plan/options.js";
 import type { System } from "../../system/model.js";
 import type { Sequence } from "./moves.js";
 import { slowNodesOf } from "./moves.js";

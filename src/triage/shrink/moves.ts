@@ -1,11 +1,11 @@
 // The ways to make a sequence plainer. Each gives its candidates with the boldest first.
-import type { Draw } from "../../run/events.js";
-import type { Step } from "../script.js";
+import type { Draw } from "../../journal/events.js";
+import type { ReplayedTest } from "../script.js";
 import { targetsOf } from "../trials.js";
 
 const MOST_PAIRS = 6;
 
-export type Sequence = readonly Step[];
+export type Sequence = readonly ReplayedTest[];
 
 /** Only the tests that touch one of the nodes that the last one does. */
 export function aboutOneNode(steps: Sequence): Sequence[] {
@@ -50,7 +50,7 @@ function isWait({ role, value }: Draw): boolean {
 }
 
 /** The same, with no wait for those delays. One that cannot be so short is as short as it can be. */
-function hurried(step: Step, isDropped: (draw: Draw) => boolean): Step {
+function hurried(step: ReplayedTest, isDropped: (draw: Draw) => boolean): ReplayedTest {
   return {
     ...step,
     draws: step.draws.map((draw) => (isWait(draw) && isDropped(draw) ? { ...draw, value: 0 } : draw)),

@@ -2,8 +2,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { messageOf, UsageError } from "../../errors.js";
-import type { RunFolder } from "../../run/storage/run-folder.js";
+import { messageOf, UsageError } from "../../base/errors.js";
+import type { RunFolder } from "../../journal/run-folder.js";
 
 export const RESULT_FORMAT = 1;
 export const RESULT_FILE = "result.json";

@@ -1,8 +1,8 @@
 // Looks for the plainest sequence that still fails, where a sequence that can fail need not every time.
-import type { Step } from "../script.js";
+import type { ReplayedTest } from "../script.js";
 import type { Sequence } from "./moves.js";
 import { aboutOneNode, inPairs, withFewerDelays, withFewerSlowNodes, withoutSome } from "./moves.js";
-import type { Understudies } from "./understudies.js";
+import type { SimplerTests } from "./simpler-tests.js";
 
 /** A candidate is given up when one that failed as often as the best would have passed so long only by this chance. */
 const CHANCE_TO_MISS = 0.02;
@@ -42,7 +42,7 @@ interface Results extends Rate {
   isRefused?: boolean;
 }
 
-export interface Lab {
+export interface AttemptRunner {
   /** Plays a sequence on a new cluster. It rejects once the search is to end. */
   attempt(sequence: Sequence): Promise<Attempt>;
   onBetter(sequence: Sequence): void;
@@ -74,13 +74,13 @@ export class Search {
   best: Sequence | undefined;
   private prepared = 0;
   private readonly rates = new Map<string, Results>();
-  private readonly keys = new WeakMap<Step, string>();
+  private readonly keys = new WeakMap<ReplayedTest, string>();
   private readonly numbers = new Map<string, string>();
   private readonly passed: Sequence[] = [];
 
   constructor(
-    private readonly lab: Lab,
-    private readonly understudies: Understudies,
+    private readonly lab: AttemptRunner,
+    private readonly simplerTests: SimplerTests,
   ) {}
 
   rateOf(sequence: Sequence): Results {
@@ -93,7 +93,7 @@ export class Search {
   /** Tries the last few tests, and ever more: always those most likely to fail for what they cost. */
   async reproduce(leadUp: Sequence): Promise<void> {
     const tails: Sequence[] = [];
-    const unbound = this.understudies.unbound(leadUp);
+    const unbound = this.simplerTests.unbound(leadUp);
     for (let length = 1; length < leadUp.length; length = Math.ceil(length * 1.5))
       tails.push(unbound.slice(-length), leadUp.slice(-length));
     tails.push(unbound);
@@ -110,20 +110,20 @@ export class Search {
   }
 
   async reduce(): Promise<void> {
-    const { understudies } = this;
+    const { simplerTests } = this;
     const shorter = (best: Sequence): Sequence[] =>
       [
         ...aboutOneNode(best),
         ...inPairs(best),
         ...withoutSome(best),
-        ...(best.length > MOST_MERGED ? [] : understudies.merging(best)),
+        ...(best.length > MOST_MERGED ? [] : simplerTests.merging(best)),
       ].filter(({ length }) => length < best.length);
     await this.improve(
-      (best) => [understudies.unbound(best)].filter((steps) => !isWithin(steps, best)),
+      (best) => [simplerTests.unbound(best)].filter((steps) => !isWithin(steps, best)),
       false,
     );
     do await this.improve(shorter, false);
-    while (await this.improve((best) => understudies.simplifying(best), true));
+    while (await this.improve((best) => simplerTests.simplifying(best), true));
     await this.improve(withFewerSlowNodes, true);
     await this.improve(withFewerDelays, true);
   }
@@ -193,7 +193,7 @@ export class Search {
   }
 
   /** Steps that play alike share it. */
-  private keyOf(step: Step): string {
+  private keyOf(step: ReplayedTest): string {
     const known = this.keys.get(step);
     if (known) return known;
     const text = JSON.stringify([step.test, step.draws, step.leader, step.boot.speeds]);

@@ -1,27 +1,27 @@
 import { join } from "node:path";
-import { createBackend } from "../../cluster/backends.js";
-import { allFinished } from "../../deadline.js";
-import { HarnessError, UsageError } from "../../errors.js";
-import { whyLeftOut } from "../../run/applicability.js";
+import { createBackend } from "../../backends/index.js";
+import { allFinished } from "../../base/deadline.js";
+import { HarnessError, UsageError } from "../../base/errors.js";
+import type { RunFolder } from "../../journal/run-folder.js";
 import type { Execution } from "../../run/execute.js";
-import type { Options } from "../../run/options.js";
-import { parseOptions } from "../../run/options.js";
-import { planRun } from "../../run/plan.js";
-import type { RunFolder } from "../../run/storage/run-folder.js";
-import { storedCluster } from "../../run/storage/setup.js";
+import { whyLeftOut } from "../../run/plan/applicability.js";
+import type { Options } from "../../run/plan/options.js";
+import { parseOptions } from "../../run/plan/options.js";
+import { planRun } from "../../run/plan/plan.js";
+import { storedCluster } from "../../run/plan/setup.js";
 import type { System } from "../../system/model.js";
-import { planScript } from "../reenactment.js";
+import { planScript } from "../replay-plan.js";
 import { leadUpTo } from "../script.js";
 import type { PastRun } from "../trials.js";
 import { homeOf } from "../trials.js";
+import { ShrinkAttempts } from "./attempts.js";
 import type { Subject } from "./delivery.js";
 import { Delivery } from "./delivery.js";
 import type { Sequence } from "./moves.js";
-import { Rehearsals } from "./rehearsals.js";
 import type { Shrunk } from "./result.js";
 import type { Attempt, Rate } from "./search.js";
 import { Search } from "./search.js";
-import { Understudies } from "./understudies.js";
+import { SimplerTests } from "./simpler-tests.js";
 
 /** Beside the written test: the folder of a run in which it failed. */
 export const EXAMPLE_RUN = "run";
@@ -76,7 +76,7 @@ async function until(signal: AbortSignal, work: () => Promise<void>): Promise<bo
 
 class Shrinker {
   private readonly delivery: Delivery;
-  private readonly rehearsals: Rehearsals;
+  private readonly attempts: ShrinkAttempts;
   private readonly search: Search;
   private readonly deadlines: NodeJS.Timeout[] = [];
   private readonly whole: AbortSignal;
@@ -88,7 +88,7 @@ class Shrinker {
     private readonly subject: Subject,
   ) {
     const { folder, number, guard, wrappersFor, past, budgetMs, onProgress } = shrinking;
-    this.rehearsals = new Rehearsals(subject.signature, folder.path, { guard, wrappersFor });
+    this.attempts = new ShrinkAttempts(subject.signature, folder.path, { guard, wrappersFor });
     [this.whole, this.searching] = [this.after(budgetMs), this.after(SEARCH_SHARE * budgetMs)];
     const { system, lacks } = subject;
     const applies = (name: string): boolean =>
@@ -99,7 +99,7 @@ class Shrinker {
     };
     this.search = new Search(
       { attempt: (steps) => this.attempt(steps), onBetter, jobs: shrinking.jobs },
-      new Understudies(past.trials, applies),
+      new SimplerTests(past.trials, applies),
     );
     this.delivery = new Delivery(folder, number, subject, (steps) => this.search.rateOf(steps));
   }
@@ -130,7 +130,7 @@ class Shrinker {
     this.shrinking.onProgress?.({ type: "try", sequence: steps });
     const signal = this.search.best ? this.searching : this.whole;
     const plan: typeof planRun = (...rest) => planScript({ steps, isWhole: false }, ...rest);
-    return this.rehearsals
+    return this.attempts
       .attempt({ system, options: parseOptions(cluster), signal, plan })
       .catch((error: unknown) => {
         // A test may throw once the one before it is gone. But all that led up to the failure must be playable.
@@ -157,7 +157,7 @@ class Shrinker {
         shrinking.onProgress?.({ type: "measure", rate });
         const keepAs = rate.failed === 0 ? join(delivery.path, EXAMPLE_RUN) : undefined;
         const tries = Array.from({ length: Math.min(shrinking.jobs, left()) }, () =>
-          this.rehearsals.attempt({ system, options, plan: planRun, signal, keepAs }),
+          this.attempts.attempt({ system, options, plan: planRun, signal, keepAs }),
         );
         // A try that fails ends sooner, so a batch that is cut short must not count at all.
         for (const { failedAfter } of await allFinished(tries)) {

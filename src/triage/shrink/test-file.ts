@@ -1,4 +1,4 @@
-import type { Step } from "../script.js";
+import type { ReplayedTest } from "../script.js";
 import { pinsOf } from "../script.js";
 import type { Sequence } from "./moves.js";
 import { slowNodesOf } from "./moves.js";
@@ -18,7 +18,7 @@ function objectText(entries: readonly (readonly [string, string])[]): string {
     : `{ ${entries.map(([key, value]) => `${keyText(key)}: ${value}`).join(", ")} }`;
 }
 
-function stepText({ test, draws, leader }: Step): string {
+function stepText({ test, draws, leader }: ReplayedTest): string {
   // A gap is drawn below 0 to be none half the time.
   const plain = draws.map((draw) =>
     draw.role === "delay" ? { ...draw, value: Math.max(0, Number(draw.value)) } : draw,

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { it } from "node:test";
+import { race, sleep, TIMED_OUT } from "../../../src/base/deadline.js";
 import { flap, partition, resetConnections, sever } from "../../../src/cluster/network-faults.js";
 import { fillDisk } from "../../../src/cluster/node-faults.js";
-import { race, sleep, TIMED_OUT } from "../../../src/deadline.js";
 import { until } from "../../support/monkey.js";
 import { IDLE, LIMIT_MS, SILENCE_MS } from "./kit.js";
 

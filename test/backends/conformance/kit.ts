@@ -1,8 +1,8 @@
 import { after, afterEach, before } from "node:test";
-import { createBackend } from "../../../src/cluster/backends.js";
+import { createBackend } from "../../../src/backends/index.js";
+import type { SshSite } from "../../../src/backends/ssh/site.js";
+import { packageFile } from "../../../src/base/package-files.js";
 import { Cluster } from "../../../src/cluster/cluster.js";
-import type { SshSite } from "../../../src/cluster/ssh/site.js";
-import { packageFile } from "../../../src/package-files.js";
 import { until } from "../../support/monkey.js";
 
 export const LIMIT_MS = 30_000;

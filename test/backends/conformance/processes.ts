@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
+import { sleep } from "../../../src/base/deadline.js";
 import { sendSignal, slowDown } from "../../../src/cluster/node-faults.js";
 import { programsOf } from "../../../src/cluster/processes.js";
-import { sleep } from "../../../src/deadline.js";
 import { until } from "../../support/monkey.js";
 import { IDLE, LIMIT_MS, SILENCE_MS } from "./kit.js";
 

@@ -1,5 +1,5 @@
 // Gives the counters of all builds their numbers in one ranking, and says what those stand for.
-import { countBefore } from "../../../bisect.js";
+import { countBefore } from "../../../base/bisect.js";
 import { NumberSet } from "../number-set.js";
 import type { Family, Predicate, Ranked, Score } from "../ranking.js";
 import { EVERYWHERE } from "../ranking.js";

@@ -1,8 +1,8 @@
 // A folder of feedback: `NAME.json` for each report, and `builds/ID.json` for each build.
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf, messageOf } from "../../../errors.js";
-import { formatSize } from "../../../size.js";
+import { codeOf, messageOf } from "../../../base/errors.js";
+import { formatSize } from "../../../base/size.js";
 import { Damage, MOST_BYTES, parseBuild, parseReport } from "./schema.js";
 import type { Build, Report } from "./sites.js";
 

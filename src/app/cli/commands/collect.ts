@@ -1,0 +1,36 @@
+import { once } from "node:events";
+import { UsageError } from "../../../base/errors.js";
+import { printable } from "../../../base/printable.js";
+import type { Command } from "../command.js";
+import { valueFlag } from "../command.js";
+import { catchInterruption } from "../interruption.js";
+import { MAX_PORT, note, wholeNumberOf } from "../port.js";
+import { STATUS } from "../status.js";
+import { TOKEN_FLAG, tokenOf } from "../token.js";
+
+export const collectCommand: Command = {
+  usage: "collect",
+  summary: "Receive the feedback reports that instrumented programs upload",
+  positionals: {},
+  flags: {
+    reports: valueFlag("the folder to keep them in"),
+    port: valueFlag("the TCP port to listen on; 0 takes a free one"),
+    host: valueFlag("the address to listen on; by default loopback. Any other needs a token"),
+    ...TOKEN_FLAG,
+  },
+  examples: [["collect --reports reports --port 7070", "for instrument --upload http://localhost:7070"]],
+  async run(args) {
+    const { reports, host } = args as { reports?: string; host?: string };
+    if (!reports) throw new UsageError("collect needs a folder: collect --reports DIR --port P");
+    const door = { host, port: wholeNumberOf(args, "port", 0, MAX_PORT), token: tokenOf(args) };
+    const { checkDoor, collect } = await import("../../../tools/instrument/collect/server.js");
+    const { ReportStore } = await import("../../../tools/instrument/report-store.js");
+    checkDoor(door);
+    const interruption = catchInterruption();
+    const collector = await collect(new ReportStore(reports), door, (text) => note(printable(text)));
+    process.stderr.write(`listening on ${collector.address}\n`);
+    if (!interruption.signal.aborted) await once(interruption.signal, "abort");
+    await collector.close();
+    return interruption.status() ?? STATUS.pass;
+  },
+};

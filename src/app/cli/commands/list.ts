@@ -1,0 +1,61 @@
+import { printable } from "../../../base/printable.js";
+import { alignColumns } from "../../../report/table.js";
+import type { Command } from "../command.js";
+import { SYSTEM_FLAGS, SYSTEM_POSITIONAL, systemOptions } from "../command.js";
+import { STATUS } from "../status.js";
+
+export const listCommand: Command = {
+  usage: "list [system]",
+  summary: "Show a system's tests and audits, and why any does not apply",
+  positionals: SYSTEM_POSITIONAL,
+  flags: { json: { type: "boolean", describe: "print a line of JSON for each" }, ...SYSTEM_FLAGS },
+  examples: [["list etcd", "see what would run on etcd"]],
+  async run(args) {
+    const { createBackend } = await import("../../../backends/index.js");
+    const { whyAuditDoesNotApply, whyLeftOut } = await import("../../../run/plan/applicability.js");
+    const { parseOptions } = await import("../../../run/plan/options.js");
+    const { loadSystemOf } = await import("../../loading.js");
+    const options = parseOptions(systemOptions(args));
+    const system = await loadSystemOf(options);
+    const { lacks } = await createBackend(system.backend, system.ssh);
+    const entries = [
+      ...system.tests.map((test) => ({
+        ...test,
+        type: "test",
+        reason: whyLeftOut(test, system, lacks),
+      })),
+      ...system.audits.map((audit) => ({
+        ...audit,
+        tags: [],
+
+        type: "audit",
+        reason: whyAuditDoesNotApply(audit, system),
+      })),
+    ];
+    const workloads = system.workloads.map(({ name, summary, type = "its own model" }) => ({
+      ...{ name, summary, type: "workload", reason: undefined },
+      tags: [
+        type,
+        system.chosenWorkloads.some((one) => one.name === name) ? "chosen" : `--set workload=${name}`,
+      ],
+    }));
+    const lines = args.json
+      ? entries.map(({ name, type, reason = null }) =>
+          JSON.stringify({ name, type, applies: !reason, reason }),
+        )
+      : alignColumns(
+          [...entries, ...workloads].map(({ name, type, reason, tags, summary = "" }) =>
+            [
+              type,
+              name,
+              reason
+                ? `does not apply: ${reason}`
+                : `${summary} ${tags.map((tag) => `[${tag}]`).join("")}`.trim(),
+            ].map(printable),
+          ),
+          3,
+        );
+    process.stdout.write(`${lines.join("\n")}\n`);
+    return STATUS.pass;
+  },
+};

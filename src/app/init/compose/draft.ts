@@ -1,0 +1,142 @@
+import { UsageError } from "../../../base/errors.js";
+import { suggest } from "../../../base/spelling.js";
+import { nodeName } from "../../../system/roles.js";
+import { DEFAULT_LIMITS } from "../../../system/schema/limits.js";
+import type { Draft, Entry, Value } from "../draft.js";
+import { readyGuess } from "../draft.js";
+import type { ImageReader } from "../image-defaults.js";
+import type { Family } from "./families.js";
+import { familiesOf } from "./families.js";
+import { omissionsOf, whyNoNode } from "./omissions.js";
+import type { Project } from "./project.js";
+import { readProject } from "./project.js";
+import type { Recipe } from "./recipe.js";
+import { recipeOf } from "./recipe.js";
+import type { Service } from "./service-schema.js";
+
+/** Fewer nodes could spare none from a majority. */
+const LEAST_FOR_A_QUORUM = 3;
+
+function needsOf({ depends_on: needs, links }: Service): string[] {
+  return [...Object.keys(needs ?? {}), ...(links ?? []).map((link) => link.split(":", 1).join())];
+}
+
+function checkNeeds({ services, refuse }: Project): void {
+  for (const [name, service] of services)
+    for (const need of needsOf(service))
+      if (!services.has(need) && service.depends_on?.[need]?.required !== false)
+        refuse(
+          name,
+          "depends_on",
+          `names "${need}", which is not a service. ${suggest(need, [...services.keys()])}`,
+        );
+}
+
+function afterOf(family: Family, families: readonly Family[], { services, notes }: Project): string[] {
+  const needs = family.members.flatMap(({ name }) => needsOf(services.get(name) as Service));
+  const needed = families.filter(({ members }) => members.some(({ name }) => needs.includes(name)));
+  if (needed.includes(family)) notes.add(`${family.role}: not carried over: the order among its own nodes`);
+  return needed.flatMap((other) => (other === family ? [] : other.role));
+}
+
+function roleEntries({ role, shared }: Family, after: readonly string[]): Entry[] {
+  const { count, image, start, env, check, port, volumes, copies, netAdmin } = shared;
+  const path = ["roles", role];
+  const hasQuorum = count >= LEAST_FOR_A_QUORUM;
+  const key = (name: string, value: Value, comment?: string): Entry[] =>
+    Object.keys(value).length > 0 || typeof value === "number"
+      ? [{ path: [...path, name], value, comment }]
+      : [];
+  const ready = { run: check ?? "", ...(hasQuorum && { needsQuorum: true }) };
+  return [
+    ...key("count", count, hasQuorum ? "tests keep a majority up" : undefined),
+    ...key("quorum", hasQuorum ? "" : "none", "tests may take all of them down"),
+    ...key("after", after, "it starts once these are ready"),
+    ...key("image", image),
+    ...(netAdmin ? [{ path: [...path, "netAdmin"], value: true }] : []),
+    ...key("env", env),
+    ...key("volumes", volumes),
+    ...key("init", copies.join(" && ")),
+    ...key("start", start),
+    check
+      ? { path: [...path, "signals", "ready"], value: ready, comment: "its health check" }
+      : readyGuess(path, port),
+  ];
+}
+
+function hostEntries(families: readonly Family[]): Entry[] {
+  const aliases = families.flatMap(({ role, members }) =>
+    members.flatMap(({ hostNames }, at) => {
+      const owner = members.length > 1 ? nodeName(role, at + 1) : role;
+      return hostNames.flatMap((host) => (host === nodeName(role, at + 1) ? [] : [[host, owner] as const]));
+    }),
+  );
+  // A name that all the nodes of a role have is the role's.
+  const value = Object.fromEntries(
+    aliases.map(([host, owner]) => {
+      const family = families.find(({ members }) =>
+        members.every(({ hostNames }) => hostNames.includes(host)),
+      );
+      return [host, family?.role ?? owner];
+    }),
+  );
+  return aliases.length > 0
+    ? [{ path: ["aliases"], value, comment: "the names by which the services know each other" }]
+    : [];
+}
+
+function limitEntries(services: readonly Service[]): Entry[] {
+  const longest = (msOf: (service: Service) => number | null | undefined): number =>
+    Math.max(0, ...services.map((service) => msOf(service) ?? 0));
+  const [startMs, stopMs] = [
+    longest((one) => one.healthcheck?.start_period),
+    longest((one) => one.stop_grace_period),
+  ];
+  const seconds = (ms: number): string => `${Math.ceil(ms / 1000)}s`;
+  const value = {
+    ...(startMs > 0 && {
+      boot: seconds(startMs + DEFAULT_LIMITS.boot),
+      start: seconds(startMs + DEFAULT_LIMITS.start),
+    }),
+    ...(stopMs > DEFAULT_LIMITS.stop && { stop: seconds(stopMs) }),
+  };
+  return Object.keys(value).length > 0 ? [{ path: ["timeout"], value }] : [];
+}
+
+/** A description with a role for each service, or for each set of numbered services. */
+export async function draftOfCompose(
+  files: readonly string[],
+  here: string,
+  readImage: ImageReader,
+): Promise<Draft> {
+  const project = readProject(files, here);
+  const { services, notes } = project;
+  checkNeeds(project);
+  const recipes: Recipe[] = [];
+  for (const [name, service] of services) {
+    const why = whyNoNode(name, service, project);
+    if (why) notes.add(`${name}: left out, as ${why}.`);
+    else recipes.push(await recipeOf(name, project, here, readImage));
+  }
+  if (recipes.length === 0)
+    throw new UsageError([`${files[0]} has no service that stays up.`, ...notes].join("\n"));
+  const running = recipes.map(({ name }) => services.get(name) as Service);
+  const families = familiesOf(recipes);
+  const roles = families.map((family) => ({ family, after: afterOf(family, families, project) }));
+  // A service that depends on another is rightly unhealthy while a test has that one down.
+  const audits = roles.flatMap(({ family: { role, shared }, after }) =>
+    shared.check && after.length === 0
+      ? { name: `${role} is healthy`, run: shared.check, roles: [role], expect: "all", needsQuorum: true }
+      : [],
+  );
+  return {
+    entries: [
+      ...roles.flatMap(({ family, after }) => roleEntries(family, after)),
+      ...project.references.entries,
+      ...hostEntries(families),
+      ...limitEntries(running),
+      ...(audits.length > 0 ? [{ path: ["audits"], value: audits, comment: "asked after every test" }] : []),
+    ],
+    notes: omissionsOf(recipes, project),
+  };
+}

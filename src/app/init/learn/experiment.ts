@@ -1,0 +1,183 @@
+import { allFinished } from "../../../base/deadline.js";
+import { formatDuration } from "../../../base/duration.js";
+import { HarnessError } from "../../../base/errors.js";
+import type { Fault } from "../../../cluster/active-faults.js";
+import { partition } from "../../../cluster/network-faults.js";
+import type { Node } from "../../../cluster/node.js";
+import type { Episode } from "../../../run/judge/episode.js";
+import { drawConditions, runSetup } from "../../../run/lifecycle.js";
+import type { Role } from "../../../system/model.js";
+import type { ExperimentLog } from "./experiment-log.js";
+import { leaderCandidates } from "./leader.js";
+import { CALM_MS, Pace } from "./pace.js";
+import { isToldByAll, peerCandidates } from "./peers.js";
+import { readyCandidates } from "./ready.js";
+import type { Action, Outage, Stretch } from "./study.js";
+import { matcherOf, SILENT, subjectsOf } from "./study.js";
+import { progressOf } from "./wording.js";
+
+/** Of a large role, so many nodes stand for all. */
+const MOST_VICTIMS = 3;
+const RESTARTS = 3;
+/** The first election may follow so long a silence. */
+const LULL_MS = 8000;
+const REST_MS = 3500;
+/** Long enough to see a line three times that comes every five seconds. */
+const LONG_OUTAGE_MS = 11_000;
+/** Before any line is known to tell of a return, this gives peers time to try again. */
+const LONG_RETURN_MS = 6000;
+
+/** Does to a cluster what shows its signals. */
+export class Experiment {
+  /** Nodes that exited while another was away. */
+  readonly casualties = new Set<string>();
+  readonly pace: Pace;
+
+  constructor(
+    private readonly episode: Episode,
+    private readonly experimentLog: ExperimentLog,
+    private readonly guessed: readonly Role[],
+    private readonly onProgress: (text: string) => void,
+  ) {
+    this.pace = new Pace(episode, experimentLog);
+  }
+
+  async run(): Promise<void> {
+    const { system, cluster } = this.episode.observed;
+    await this.boot();
+    const roles = system.roles.filter(({ passive }) => !passive).map(({ name }) => name);
+    for (const role of roles) await this.strikeEach(role);
+    for (const role of roles) await this.leaveAlone(role);
+    for (const role of roles) await this.restartEach(role);
+    this.experimentLog.begin("shutdown", cluster.nodes);
+    await allFinished(cluster.nodes.map((node) => node.stop(system.limits.stop)));
+  }
+
+  private async boot(): Promise<void> {
+    const { episode, experimentLog } = this;
+    const { system, cluster, probes } = episode.observed;
+    const { nodes } = cluster;
+    await drawConditions(episode);
+    await this.act("boot", nodes, () => allFinished(nodes.map((node) => node.start())));
+    const isGuessed = (node: Node): boolean => this.guessed.some(({ name }) => name === node.role);
+    const seemsReady = (node: Node): boolean =>
+      node.isReady ||
+      (isGuessed(node) && readyCandidates(experimentLog.review(), node.role)[0]?.isClear === true);
+    await this.pace.wait(() => nodes.every(seemsReady), system.limits.boot);
+    const late = nodes.find((node) => !node.isReady && !isGuessed(node));
+    if (late) {
+      const evidence = [...probes.whyUnready(late), ...episode.lastLinesOf(late)];
+      throw episode.trouble(
+        new HarnessError(`${late.name} was not ready within ${formatDuration(system.limits.boot)}`),
+        evidence,
+      );
+    }
+    await runSetup(episode);
+    const hasLeader = (): boolean =>
+      system.roles.some(({ name }) => leaderCandidates(experimentLog.review(), name).length > 0);
+    await this.pace.wait(() => this.pace.isCalm(LULL_MS) || hasLeader());
+    await this.pace.wait(() => this.pace.isCalm(2 * CALM_MS));
+    await this.act("rest", [], async () => {});
+    await this.pace.settle([], REST_MS);
+    for (const node of nodes) if (node.isReady) this.pace.dependable.add(node);
+  }
+
+  private async strikeEach(role: string): Promise<void> {
+    const { cluster } = this.episode.observed;
+    const nodes = cluster.nodes.filter((node) => node.role === role);
+    const victims = nodes.slice(0, MOST_VICTIMS);
+    const leader = (): Node | undefined =>
+      cluster.named(leaderCandidates(this.experimentLog.review(), role)[0]?.leader);
+    for (const outage of ["stop", "kill"] as const)
+      for (const [at, victim] of victims.entries())
+        await this.strike(outage, victim, outage === "stop" && at === 0);
+    for (const [at, outage] of (nodes.length > 1 ? SILENT : []).entries())
+      if (!cluster.backend.lacks[outage === "isolate" ? "partition" : outage])
+        await this.strike(outage, leader() ?? (victims[at % victims.length] as Node));
+  }
+
+  private async strike(outage: Outage, victim: Node, isFirst = false): Promise<void> {
+    const { cluster, system } = this.episode.observed;
+    const inject = (): Promise<Fault> => {
+      if (outage === "isolate") return partition(cluster, [[victim]]);
+      return outage === "stop" ? victim.stop(system.limits.stop) : victim[outage]();
+    };
+    for (const node of cluster.nodes) node.mayFail = true;
+    const untilMissed = this.pace.soughtOf(victim.role);
+    const fault = await this.act(outage, [victim], inject);
+    await this.pace.settle(untilMissed, isFirst ? LONG_OUTAGE_MS : 0);
+    const untilBack = this.pace.soughtOf(victim.role);
+    const starts = victim.state === "down";
+    // A node that does not come back is the end of learning.
+    victim.mayFail = !starts;
+    await this.act(starts ? "start" : "heal", [victim], async () => {
+      await fault.undo();
+      if (victim.state === "down") await victim.start();
+    });
+    await this.pace.settle(untilBack, isFirst ? LONG_RETURN_MS : 0);
+    await this.revive();
+  }
+
+  /** Shows which lines come without a quorum. */
+  private async leaveAlone(role: string): Promise<void> {
+    const { experimentLog } = this;
+    const { cluster, system } = this.episode.observed;
+    const [last, ...others] = cluster.nodes.filter((node) => node.role === role);
+    if (!last || others.length === 0) return;
+    const study = experimentLog.review();
+    const [[ready], [peers], [leader]] = [
+      readyCandidates(study, role),
+      peerCandidates(study, role),
+      leaderCandidates(study, role),
+    ];
+    const { peerLost } = peers ?? {};
+    const latest = (): Stretch => experimentLog.stretches.at(-1) as Stretch;
+    await this.act("desert", others, () => allFinished(others.map((node) => node.stop(system.limits.stop))));
+    await this.pace.wait(
+      () => !peerLost || isToldByAll(peerLost, subjectsOf(study, role), latest()),
+      LULL_MS,
+    );
+    if (last.state === "up") await last.stop(system.limits.stop);
+    await this.act("alone", [last], () => last.start());
+    const awaited = [ready, leader].flatMap((one) => (one ? matcherOf(one.pattern) : []));
+    await this.pace.wait(() => awaited.every((matches) => latest().lines.some(matches)), LULL_MS);
+    await this.act("reunion", others, () => allFinished(others.map((node) => node.start())));
+    await this.pace.settle(
+      ready ? [() => ready.holds({ ...study, stretches: experimentLog.stretches })] : [],
+    );
+    await this.revive();
+  }
+
+  /** A stop has races, so some of the errors that it logs come only one time in several. */
+  private async restartEach(role: string): Promise<void> {
+    const { cluster, system } = this.episode.observed;
+    const victims = cluster.nodes.filter((node) => node.role === role).slice(0, MOST_VICTIMS);
+    for (let round = 0; round < RESTARTS; round++)
+      for (const node of victims) {
+        await this.act("restart", [node], () => node.stop(system.limits.stop).then((stop) => stop.undo()));
+        await this.pace.settle([]);
+        await this.revive();
+      }
+  }
+
+  private async revive(): Promise<void> {
+    const down = this.episode.observed.cluster.nodes.filter(({ state }) => state === "down");
+    if (down.length === 0) return;
+    for (const node of down) {
+      this.casualties.add(node.name);
+      node.mayFail = false;
+    }
+    const untilBack = down.flatMap(({ role }) => this.pace.soughtOf(role));
+    await this.act("reunion", down, () => allFinished(down.map((node) => node.start())));
+    await this.pace.settle(untilBack);
+  }
+
+  private async act<T>(action: Action, targets: readonly Node[], work: () => Promise<T>): Promise<T> {
+    this.episode.signal.throwIfAborted();
+    this.onProgress(progressOf(action, targets));
+    this.experimentLog.begin(action, targets);
+    const result = await this.episode.act(work());
+    this.experimentLog.lastNewsAt = Date.now();
+    return result;
+  }
+}

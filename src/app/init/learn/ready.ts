@@ -1,0 +1,42 @@
+import { mentions, phrasesOf } from "../../../log/templates/phrases.js";
+import type { Candidate, Study } from "./study.js";
+import { matcherOf, ranked, subjectsOf } from "./study.js";
+import { clarity } from "./vocabulary.js";
+
+const MOST_TRIED = 400;
+
+export interface Ready extends Candidate {
+  readonly isClear: boolean;
+}
+
+/** The lines that every start of a node of this role has logged, and nothing else has, best first. */
+export function readyCandidates(study: Study, role: string): Ready[] {
+  const names = subjectsOf(study, role).map(({ name }) => name);
+  const others = study.subjects.filter(({ name }) => name !== names[0]);
+  const atBoot = study.stretches[0]?.lines.filter(({ node }) => node === names[0]) ?? [];
+  const places = new Map(
+    atBoot.flatMap(({ message }, at) =>
+      mentions(message, others) ? [] : phrasesOf(message).map((phrase) => [phrase, at] as const),
+    ),
+  );
+  const best = ranked([...places], ([phrase, at]) => [clarity("ready", phrase), at, -phrase.length]);
+  return best.slice(0, MOST_TRIED).flatMap(([pattern]) => {
+    const matches = matcherOf(pattern);
+    const holds = ({ stretches }: Study): boolean =>
+      stretches
+        .filter(({ action }) => ["boot", "start", "reunion"].includes(action))
+        .every(({ targets, lines }) =>
+          names.every(
+            (name) => !targets.includes(name) || lines.some((line) => line.node === name && matches(line)),
+          ),
+        );
+    if (!holds(study)) return [];
+    const lives = study.stretches.flatMap(({ lines }) =>
+      lines.flatMap((line) =>
+        names.includes(line.node ?? "") && matches(line) ? `${line.node} ${line.life}` : [],
+      ),
+    );
+    const isClear = clarity("ready", pattern) > 0;
+    return isClear || new Set(lives).size === lives.length ? { pattern, holds, isClear } : [];
+  });
+}

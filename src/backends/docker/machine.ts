@@ -1,0 +1,186 @@
+import type { Duplex } from "node:stream";
+import type Docker from "dockerode";
+import { HarnessError, UsageError } from "../../base/errors.js";
+import { commandLine, quote } from "../../base/shell-words.js";
+import type { Image, Launch, Life, Machine, MachineSpec, NextMarker, NodeFile } from "../backend.js";
+import { launchScript } from "../linux/launch-script.js";
+import { formatOutputTag } from "../linux/output-tag.js";
+import { ownPorts } from "../linux/own-ports.js";
+import { removeContainer, removeVolume } from "./cleanup/removal.js";
+import { readArchive, writeArchive } from "./engine/archive.js";
+import { call } from "./engine/calls.js";
+import { HERE_PATH } from "./here.js";
+import type { Layout, Place } from "./layout.js";
+import { DockerLife, launchPrelude } from "./life.js";
+import { LogFiles } from "./log-files.js";
+import type { NodeVolumes } from "./node-container.js";
+import { createVolumes, nodeOptions } from "./node-container.js";
+import { attachOutput } from "./relay/output.js";
+import { Resources } from "./resources.js";
+import { CLOCK_LIBRARY, DATA_PATH, Sidecar, SPARE_PATH } from "./sidecar.js";
+import { copySources } from "./volumes.js";
+
+interface Parts {
+  readonly place: Place;
+  readonly volumes: NodeVolumes;
+  readonly sidecar: Sidecar;
+}
+
+/** A node as a volume, a sidecar, and a container whose files outlast a restart, as a disk would. */
+export class DockerMachine implements Machine {
+  readonly ip: string;
+  readonly ports: readonly number[];
+  readonly dir = DATA_PATH;
+  readonly here = HERE_PATH;
+  readonly spare = SPARE_PATH;
+  private container: Docker.Container | undefined;
+  private containerImage = "";
+  private readonly resources: Resources;
+
+  static async create(
+    layout: Layout,
+    spec: MachineSpec,
+    sidecars: Map<string, Sidecar>,
+  ): Promise<DockerMachine> {
+    if (!spec.image) throw new UsageError(`${spec.name} has no image, which the docker backend needs`);
+    const place = layout.placeOf(spec.index);
+    await place.run.images.provide(spec.image, place.docker);
+    await place.here.mountOf(spec.here);
+    const paths = spec.logFiles?.({ dir: DATA_PATH, here: HERE_PATH }) ?? [];
+    const logFiles = new LogFiles(place.run, spec.name, paths, DATA_PATH);
+    const volumes = await createVolumes(place, spec, logFiles);
+    const sidecar = await Sidecar.start(place, layout.gatewayOf(place), spec, volumes.mounts, logFiles);
+    sidecars.set(spec.name, sidecar);
+    await layout.relays.awaitKnown(place, sidecar.ip);
+    return new DockerMachine(layout, spec, { place, volumes, sidecar }, sidecars);
+  }
+
+  private constructor(
+    private readonly layout: Layout,
+    private readonly spec: MachineSpec,
+    private readonly parts: Parts,
+    private readonly sidecars: Map<string, Sidecar>,
+  ) {
+    this.ip = parts.sidecar.ip;
+    this.ports = ownPorts(spec);
+    this.resources = new Resources(parts.sidecar, () => this.container);
+  }
+
+  async start(launch: Launch, hello: string): Promise<Life> {
+    const { name } = this.spec;
+    const { place, volumes, sidecar } = this.parts;
+    const { run, docker } = place;
+    const env = Object.entries(launch.env).map((pair) => pair.join("="));
+    const image = await run.images.provide(launch.image ?? this.spec.image ?? "", docker);
+    if (image !== this.containerImage) await this.removeContainer();
+    this.containerImage = image;
+    this.container ??= await place.here.use(this.spec.here, async (here) => {
+      const options = nodeOptions(this.spec, {
+        image,
+        env,
+        here,
+        volumes,
+        sidecar,
+        limits: this.resources.limits,
+      });
+      const created = await call(`create ${name}`, docker.createContainer(options));
+      if (here.Type !== "bind") await copySources(created, this.spec.volumes, run.host.signal);
+      return created;
+    });
+    const { container } = this;
+    // A container keeps the environment that it was created with, and this life's may be another.
+    const exports = env.map((pair) => `export ${quote(pair)}; `).join("");
+    await sidecar.writeLaunchScript(
+      launchPrelude(place) + launchScript(`echo ${hello}; ${exports}${launch.command}`, true),
+    );
+    if (launch.files) await writeArchive(container, launch.files);
+    const tag = formatOutputTag(run.id, { form: "lines", node: name });
+    const output = sidecar.gateway.isDirect ? undefined : await attachOutput(container, tag, run);
+    await call(`start ${name}`, container.start()).catch((error: unknown) => {
+      output?.detach();
+      throw error;
+    });
+    const life = new DockerLife(name, container, env, place);
+    if (output) void life.keepTo(output);
+    return life;
+  }
+
+  async mark(next: NextMarker, lifeIsOver: boolean): Promise<void> {
+    const { sidecar } = this.parts;
+    await Promise.all([sidecar.mark(next()), sidecar.logFiles.mark(next, lifeIsOver)]);
+  }
+
+  cut(ips: readonly string[]): Promise<void> {
+    return this.parts.sidecar.cut(ips);
+  }
+
+  async joinWire(peers: readonly string[]): Promise<void> {
+    await this.parts.sidecar.joinWire(peers, (await this.layout.wire()).ip);
+  }
+
+  resetConnections(ips: readonly string[]): Promise<number> {
+    return this.parts.sidecar.resetConnections(ips);
+  }
+
+  limitCpu(share: number): Promise<void> {
+    return this.resources.limitCpu(share);
+  }
+
+  limitMemory(headroomBytes: number | undefined): Promise<void> {
+    return this.resources.limitMemory(headroomBytes);
+  }
+
+  async clockLibrary(): Promise<string> {
+    return CLOCK_LIBRARY;
+  }
+
+  runScript(what: string, script: string): Promise<string> {
+    return this.parts.sidecar.runScript(what, script);
+  }
+
+  dropConnections(): Promise<void> {
+    return this.parts.sidecar.dropConnections();
+  }
+
+  async wipe(): Promise<void> {
+    await this.removeContainer();
+    await this.parts.sidecar.wipe();
+  }
+
+  async dial(port: number, { from, timeoutMs }: { from?: string; timeoutMs: number }): Promise<Duplex> {
+    if (from === undefined) return this.parts.sidecar.gateway.dial(this.ip, port, timeoutMs);
+    const sidecar = this.sidecars.get(from);
+    if (!sidecar) throw new HarnessError(`cannot dial from ${from}: it is not a node`);
+    return sidecar.dial(this.ip, port, timeoutMs);
+  }
+
+  dialInside(port: number, timeoutMs: number): Promise<Duplex> {
+    return this.parts.sidecar.dial("127.0.0.1", port, timeoutMs, 0);
+  }
+
+  async commandOf(image: Image): Promise<string> {
+    const { run, docker } = this.parts.place;
+    const tag = await run.images.provide(image, docker);
+    const { Config } = await call(`inspect the image ${tag}`, docker.getImage(tag).inspect());
+    return commandLine([Config.Entrypoint ?? [], Config.Cmd ?? []].flat());
+  }
+
+  async readFiles(path: string, take: (file: NodeFile) => Promise<void>, signal: AbortSignal): Promise<void> {
+    if (this.container) await readArchive(this.container, path, take, signal);
+  }
+
+  async remove(): Promise<void> {
+    const { place, volumes, sidecar } = this.parts;
+    sidecar.hangUp();
+    this.sidecars.delete(this.spec.name);
+    await this.removeContainer();
+    await removeContainer(sidecar.container);
+    for (const name of [...volumes.mounts.map(({ Source }) => Source), ...sidecar.logFiles.volumes])
+      await removeVolume(place.docker, name);
+  }
+
+  private async removeContainer(): Promise<void> {
+    if (this.container) await removeContainer(this.container);
+    this.container = undefined;
+  }
+}

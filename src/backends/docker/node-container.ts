@@ -1,0 +1,106 @@
+// What a node's own container is made of.
+import type Docker from "dockerode";
+import { messageOf } from "../../base/errors.js";
+import type { MachineSpec } from "../backend.js";
+import { formatOutputTag } from "../linux/output-tag.js";
+import { call } from "./engine/calls.js";
+import type { LogFiles } from "./log-files.js";
+import type { Site } from "./run.js";
+import type { Sidecar } from "./sidecar.js";
+import { DATA_PATH, LAUNCH_PATH, VOLUME_PATH } from "./sidecar.js";
+import { volumeMounts } from "./volumes.js";
+
+/** Docker's default of 64 MiB is too little for Corosync and for many databases. Only what is used counts. */
+const SHARED_MEMORY_BYTES = 512 * 1024 * 1024;
+const PAGE_BYTES = 4096;
+
+export interface NodeVolumes {
+  /** What the node and its sidecar both mount. */
+  readonly mounts: readonly Docker.MountSettings[];
+  /** The socket of the sidecar's rsyslog, by its path on the engine's machine. */
+  readonly devLog: Docker.MountSettings;
+}
+
+/** It keeps its files for as long as the sidecar has it mounted. */
+async function createDisk(
+  { run, docker }: Site,
+  { name, diskBytes = 0 }: MachineSpec,
+  Name: string,
+): Promise<void> {
+  const create = (o: string): Promise<unknown> =>
+    docker.createVolume({ Name, Labels: run.labels, DriverOpts: { type: "tmpfs", device: "tmpfs", o } });
+  const creating = create(`size=${diskBytes}`).catch((error: unknown) => {
+    // Podman 4.3 takes any size for a quota on its own file system.
+    if (!/Project Quota/.test(messageOf(error))) throw error;
+    return create(`nr_blocks=${Math.ceil(diskBytes / PAGE_BYTES)}`);
+  });
+  await call(`create the disk of ${name}`, creating);
+}
+
+export async function createVolumes(site: Site, spec: MachineSpec, logFiles: LogFiles): Promise<NodeVolumes> {
+  const { run, docker } = site;
+  const Name = `${run.id}-${spec.name}`;
+  for (const name of [Name, ...logFiles.volumes])
+    await call(`create a volume of ${spec.name}`, docker.createVolume({ Name: name, Labels: run.labels }));
+  const { Mountpoint } = await call(`inspect the volume of ${spec.name}`, docker.getVolume(Name).inspect());
+  const mounts: Docker.MountSettings[] = [{ Type: "volume", Source: Name, Target: VOLUME_PATH }];
+  if (spec.diskBytes !== undefined) {
+    await createDisk(site, spec, `${Name}.disk`);
+    mounts.push({ Type: "volume", Source: `${Name}.disk`, Target: DATA_PATH });
+  }
+  return { mounts, devLog: { Type: "bind", Source: `${Mountpoint}/log`, Target: "/dev/log" } };
+}
+
+function logConfig(node: string, { site, gateway }: Sidecar): Docker.HostConfig["LogConfig"] {
+  if (!gateway.isDirect) return { Type: "none", Config: {} };
+  return {
+    Type: "syslog",
+    Config: {
+      "syslog-address": `tcp://${gateway.ip}:${gateway.port}`,
+      "syslog-format": "rfc5424micro",
+      tag: formatOutputTag(site.run.id, { form: "pieces", node }),
+    },
+  };
+}
+
+export interface NodeParts {
+  readonly image: string;
+  readonly env: readonly string[];
+  readonly here: Docker.MountSettings;
+  readonly volumes: NodeVolumes;
+  readonly sidecar: Sidecar;
+  readonly limits: Docker.HostConfig;
+}
+
+export function nodeOptions(
+  spec: MachineSpec,
+  { image, env, here, volumes, sidecar, limits }: NodeParts,
+): Docker.ContainerCreateOptions {
+  const { run } = sidecar.site;
+  return {
+    name: `${run.id}-${spec.name}`,
+    Image: image,
+    Labels: run.labels,
+    // With this, a graceful stop reaches the command and not only the shell around it.
+    Env: [...env, "TINI_KILL_PROCESS_GROUP=1"],
+    Entrypoint: ["/bin/sh"],
+    Cmd: [LAUNCH_PATH],
+    Healthcheck: { Test: ["NONE"] },
+    HostConfig: {
+      ...limits,
+      Init: true,
+      CapAdd: spec.netAdmin ? ["NET_ADMIN"] : [],
+      ShmSize: SHARED_MEMORY_BYTES,
+      NetworkMode: `container:${sidecar.container.id}`,
+      Tmpfs: { "/run": "rw,exec,mode=1777" },
+      Mounts: [
+        ...volumes.mounts,
+        ...(spec.ownSyslog ? [] : [volumes.devLog]),
+        here,
+        ...sidecar.logFiles.nodeMounts,
+        ...volumeMounts(spec.volumes, run.labels, here.Type === "bind"),
+      ],
+      LogConfig: logConfig(spec.name, sidecar),
+    },
+  };
+}

@@ -1,0 +1,44 @@
+// The relay's side on the run's network.
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import type { Socket } from "node:net";
+import { createServer } from "node:net";
+import type { Readable, Writable } from "node:stream";
+import { connectPaused } from "../../linux/connect.js";
+import type { Channel } from "./channel.js";
+import type { Arrival, DialRequest } from "./trunk.js";
+import { Trunk } from "./trunk.js";
+
+/** Enough for the header, which names the sender. */
+const DATAGRAM_BYTES = 512;
+
+function splice(channel: Channel, socket: Socket): void {
+  // Each direction ends by itself, so the far end's half-closing comes through as it is.
+  channel.allowHalfOpen = true;
+  socket.allowHalfOpen = true;
+  socket.on("error", (error) => channel.destroy(error));
+  // A reset would throw away what the socket has taken but not yet sent.
+  channel.on("close", () => socket.destroySoon());
+  socket.pipe(channel).pipe(socket);
+}
+
+function dial({ ip, port, timeoutMs }: DialRequest, channel: Channel): void {
+  connectPaused(ip, port, timeoutMs).then(
+    (socket) => (channel.destroyed ? socket.destroy() : splice(channel.accept(), socket)),
+    (error: Error) => channel.destroy(error),
+  );
+}
+
+/** Takes syslog at this address and dials for the controller, until the stream to the controller ends. */
+export async function serveRelay(ip: string, port: number, input: Readable, output: Writable): Promise<void> {
+  const [tcp, udp] = [createServer().listen(port, ip), createSocket("udp4").bind(port, ip)];
+  await Promise.all([once(tcp, "listening"), once(udp, "listening")]);
+  const trunk = new Trunk<Arrival, DialRequest>({ input, output, parity: 1, onChannel: dial });
+  tcp.on("connection", (socket) => splice(trunk.open({ address: socket.remoteAddress ?? "" }), socket));
+  udp.on("message", (bytes, { address }) =>
+    trunk.open({ address, datagram: bytes.toString("latin1", 0, DATAGRAM_BYTES) }).destroy(),
+  );
+  await trunk.ended;
+  tcp.close();
+  udp.close();
+}

@@ -1,0 +1,95 @@
+import { readdirSync } from "node:fs";
+import type { AddressInfo } from "node:net";
+import { HarnessError } from "../../base/errors.js";
+import { identify } from "../../base/process-identity.js";
+import { commandLine, quote } from "../../base/shell-words.js";
+import type { Backend, BackendHost, LogEndpoint, Machine, MachineSpec } from "../backend.js";
+import type { WirePlan } from "../linux/wire/link.js";
+import { localLacks, whyNoDevLog } from "./abilities.js";
+import { newHome } from "./home.js";
+import { HubClient } from "./hub-client.js";
+import { enterNetwork, LocalMachine } from "./machine.js";
+import { whyNoNamespaces } from "./namespaces.js";
+
+/** Nodes as process trees on this machine: in namespaces of their own where allowed, else on loopback. */
+export class LocalBackend implements Backend {
+  readonly name = "local";
+  private readonly machines = new Map<string, LocalMachine>();
+  private hub: HubClient | undefined;
+
+  static async probe(): Promise<LocalBackend> {
+    const noNamespaces = await whyNoNamespaces();
+    return new LocalBackend(noNamespaces, await localLacks(noNamespaces), await whyNoDevLog(noNamespaces));
+  }
+
+  private constructor(
+    private readonly noNamespaces: string | undefined,
+    readonly lacks: Backend["lacks"],
+    readonly whyNoDevLog: string | undefined,
+  ) {}
+
+  async open(host: BackendHost): Promise<LogEndpoint> {
+    const ids = { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 };
+    const own = { runId: host.runId, home: newHome(host.runId), owner: identify() };
+    this.hub = new HubClient(
+      { ...own, namespaces: !this.noNamespaces, hasDevLog: !this.whyNoDevLog, ...ids },
+      (event) => {
+        if (event.type === "exit") this.machines.get(event.node)?.exit?.resolve(event.status);
+        else if (event.type === "udp") host.onUdp(event.sender);
+        else host.onTrouble(new HarnessError(event.message));
+      },
+    );
+    const server = await this.hub.open();
+    const { address, port } = server.address() as AddressInfo;
+    return { server, ip: address, port };
+  }
+
+  async add({ logFiles, ...spec }: MachineSpec): Promise<Machine> {
+    if (!this.hub) throw new HarnessError("the local backend is not open");
+    if (spec.netAdmin && this.noNamespaces)
+      throw new HarnessError(
+        `netAdmin needs namespaces, or a node would change this machine's network: ${this.noNamespaces}`,
+      );
+    const machine = new LocalMachine(this.hub, spec.name, await this.hub.call("add", spec));
+    this.machines.set(spec.name, machine);
+    await machine.follow(logFiles?.(machine) ?? []);
+    return machine;
+  }
+
+  async planWire(plan: WirePlan): Promise<void> {
+    await this.hub?.call("planWire", plan);
+  }
+
+  async countStruck(by: "cuts" | "impairments"): Promise<number> {
+    return (await this.hub?.call("countStruck", by)) ?? 0;
+  }
+
+  async ping(): Promise<void> {
+    await this.hub?.ping();
+  }
+
+  /** All that it has made is inside the hub, out of anyone's reach. */
+  async inspect(): Promise<void> {}
+
+  async close(): Promise<void> {
+    await Promise.all([...this.machines.values()].map((machine) => machine.hangUp()));
+    await this.hub?.close();
+  }
+
+  async keep(): Promise<readonly string[]> {
+    const { hub } = this;
+    if (!hub) return [];
+    const advice: string[] = [];
+    for (const [name, { ip, ports, dir }] of this.machines) {
+      const network = await hub.call("networkFile", name);
+      // A folder that is a file system of its own shows only through the hub.
+      const files = network && readdirSync(dir).length === 0 ? hub.root + dir : dir;
+      const enter = network
+        ? commandLine(["nsenter", ...enterNetwork(hub.pid, network), `--wd=${files}`, "sh"])
+        : `cd ${quote(files)} && sh`;
+      advice.push(`${name} is at ${ip}:${ports[0]}, with its files in ${files}; enter with: ${enter}`);
+    }
+    await hub.keep();
+    return [...advice, `remove the cluster with: kill -HUP -${hub.pid}`];
+  }
+}

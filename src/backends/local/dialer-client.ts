@@ -1,0 +1,60 @@
+import type { ChildProcess } from "node:child_process";
+import { spawn } from "node:child_process";
+import type { Socket } from "node:net";
+import type { Deferred } from "../../base/deadline.js";
+import { deferred } from "../../base/deadline.js";
+import { HarnessError } from "../../base/errors.js";
+import { packageFile } from "../../base/package-files.js";
+import { Turns } from "../../base/pending.js";
+
+export interface DialRequest {
+  readonly host: string;
+  readonly port: number;
+  readonly timeoutMs: number;
+}
+
+/** The controller's line to a process that makes connections inside a node's network, one at a time. */
+export class Dialer {
+  private readonly child: ChildProcess;
+  private readonly turns = new Turns();
+  private readonly gone = deferred();
+  private answer: Deferred<Socket> | undefined;
+
+  /** `enter` is what `nsenter` needs to get there. */
+  constructor(
+    private readonly node: string,
+    enter: readonly string[],
+  ) {
+    const program = [process.execPath, packageFile("dist/src/backends/local/dialer.js")];
+    // Detached, so that Ctrl-C reaches the controller alone.
+    this.child = spawn("nsenter", [...enter, ...program], {
+      detached: true,
+      stdio: ["ignore", "ignore", "ignore", "ipc"],
+    });
+    this.child.on("message", (message, socket) =>
+      socket ? this.answer?.resolve(socket as Socket) : this.answer?.reject(new HarnessError(`${message}`)),
+    );
+    const ended = (): void => {
+      this.giveUp();
+      this.gone.resolve();
+    };
+    this.child.on("exit", ended).on("error", ended);
+  }
+
+  dial(host: string, port: number, timeoutMs: number): Promise<Socket> {
+    return this.turns.take(() => {
+      this.answer = deferred<Socket>();
+      this.child.send({ host, port, timeoutMs } satisfies DialRequest, (error) => error && this.giveUp());
+      return this.answer.promise;
+    });
+  }
+
+  close(): Promise<void> {
+    this.child.kill("SIGKILL");
+    return this.gone.promise;
+  }
+
+  private giveUp(): void {
+    this.answer?.reject(new HarnessError(`cannot dial from ${this.node}`));
+  }
+}

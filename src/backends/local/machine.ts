@@ -1,0 +1,163 @@
+import { createReadStream } from "node:fs";
+import { lstat, readdir } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import type { Duplex } from "node:stream";
+import { Readable } from "node:stream";
+import type { Deferred } from "../../base/deadline.js";
+import { deferred } from "../../base/deadline.js";
+import { HarnessError, messageOf, Unavailable } from "../../base/errors.js";
+import { quote } from "../../base/shell-words.js";
+import type { Launch, Life, Machine, NextMarker, NodeFile, Placement } from "../backend.js";
+import { abortConnections } from "../linux/resets.js";
+import { findClockLibrary } from "./abilities.js";
+import { Dialer } from "./dialer-client.js";
+import type { HubClient } from "./hub-client.js";
+
+/** The controller's handle on a node that lives in the hub. */
+export class LocalMachine implements Machine {
+  readonly ip: string;
+  readonly ports: readonly number[];
+  readonly dir: string;
+  readonly here: string;
+  readonly spare: string;
+  /** For the backend to settle when the hub reports the end of the present life. */
+  exit: Deferred<number> | undefined;
+  private hasLogFiles = false;
+  private inside: Promise<Dialer | undefined> | undefined;
+
+  constructor(
+    private readonly hub: HubClient,
+    private readonly name: string,
+    placement: Placement & Pick<Machine, "spare">,
+  ) {
+    this.ip = placement.ip;
+    this.ports = placement.ports;
+    this.dir = placement.dir;
+    this.here = placement.here;
+    this.spare = placement.spare;
+  }
+
+  async start(launch: Launch, hello: string): Promise<Life> {
+    const { hub, name } = this;
+    const exit = deferred<number>();
+    this.exit = exit;
+    const { life, session } = await hub.call("start", name, launch, hello);
+    return {
+      exited: exit.promise,
+      session,
+      terminate: () => hub.call("signal", life, "SIGTERM"),
+      kill: () => hub.call("signal", life, "SIGKILL"),
+      pause: () => hub.call("signal", life, "SIGSTOP"),
+      resume: () => hub.call("signal", life, "SIGCONT"),
+      exec: (command, timeoutMs) => hub.callWaiting(timeoutMs, "exec", life, command, timeoutMs),
+      rest:
+        process.platform === "linux"
+          ? (timeoutMs) => hub.callWaiting(timeoutMs, "rest", life, timeoutMs)
+          : undefined,
+      mark: (next, isLast = false) => hub.call("mark", life, next(), isLast),
+    };
+  }
+
+  async follow(paths: readonly string[]): Promise<void> {
+    this.hasLogFiles = paths.length > 0;
+    if (this.hasLogFiles) await this.hub.call("follow", this.name, paths);
+  }
+
+  async mark(next: NextMarker, lifeIsOver: boolean): Promise<void> {
+    if (this.hasLogFiles) await this.hub.call("markFiles", this.name, next(), lifeIsOver);
+  }
+
+  cut(ips: readonly string[]): Promise<void> {
+    return this.hub.call("cut", this.name, ips);
+  }
+
+  joinWire(peers: readonly string[]): Promise<void> {
+    return this.hub.call("joinWire", this.name, peers);
+  }
+
+  resetConnections(ips: readonly string[]): Promise<number> {
+    return abortConnections(ips, (script) => this.hub.call("runInNetwork", this.name, script));
+  }
+
+  limitCpu(share: number): Promise<void> {
+    return this.hub.call("limitCpu", this.name, share);
+  }
+
+  limitMemory(headroomBytes: number | undefined): Promise<void> {
+    return this.hub.call("limitMemory", this.name, headroomBytes ?? null);
+  }
+
+  async clockLibrary(): Promise<string> {
+    const path = findClockLibrary();
+    if (!path) throw new Unavailable("libfaketime is not installed");
+    return quote(path);
+  }
+
+  runScript(what: string, script: string): Promise<string> {
+    return this.hub.call("runScript", script).catch((error: unknown) => {
+      throw new HarnessError(`could not ${what} of ${this.name}: ${messageOf(error)}`);
+    });
+  }
+
+  async dropConnections(): Promise<void> {
+    await this.hangUp();
+    await this.hub.call("dropConnections", this.name);
+  }
+
+  wipe(): Promise<void> {
+    return this.hub.call("wipe", this.name);
+  }
+
+  async readFiles(
+    given: string,
+    take: (file: NodeFile) => Promise<void>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    signal.throwIfAborted();
+    const path = resolve(this.dir, given);
+    const here = this.hub.root + (await this.hub.call("realPath", this.name, path));
+    const stats = await lstat(here).catch(() => undefined);
+    // A file that grows is read no further than it went now.
+    const open = (size: number): Readable =>
+      size > 0 ? createReadStream(here, { end: size - 1 }) : Readable.from([]);
+    if (stats?.isFile()) await take({ path, size: stats.size, open: () => open(stats.size) });
+    for (const name of stats?.isDirectory() ? await readdir(here).catch(() => []) : [])
+      await this.readFiles(join(path, name), take, signal);
+  }
+
+  async remove(): Promise<void> {
+    await this.hangUp();
+    await this.hub.call("remove", this.name);
+  }
+
+  async dial(port: number, { from, timeoutMs }: { from?: string; timeoutMs: number }): Promise<Duplex> {
+    const dialer = from && (await this.dialerIn(from));
+    if (!dialer) return this.hub.callWaiting(timeoutMs, "dial", this.ip, port, timeoutMs);
+    return dialer.dial(this.ip, port, timeoutMs).finally(() => dialer.close());
+  }
+
+  async dialInside(port: number, timeoutMs: number): Promise<Duplex> {
+    this.inside ??= this.dialerIn(this.name);
+    const dialer = await this.inside;
+    return dialer ? dialer.dial("127.0.0.1", port, timeoutMs) : this.dial(port, { timeoutMs });
+  }
+
+  /** Ends the process that dials from inside. */
+  async hangUp(): Promise<void> {
+    const { inside } = this;
+    this.inside = undefined;
+    await (await inside?.catch(() => undefined))?.close();
+  }
+
+  /** Nothing, if that node has no network of its own. */
+  private async dialerIn(node: string): Promise<Dialer | undefined> {
+    const network = await this.hub.call("networkFile", node);
+    return network ? new Dialer(node, enterNetwork(this.hub.pid, network)) : undefined;
+  }
+}
+
+/** Arguments for `nsenter` that lead from outside the hub into a network namespace that the hub named. */
+export function enterNetwork(hubPid: number, networkFile: string): string[] {
+  const network = `--net=/proc/${hubPid}/root${networkFile}`;
+  return ["--target", `${hubPid}`, "--user", "--preserve-credentials", network];
+}

@@ -1,0 +1,158 @@
+import type { Backend, FaultKind } from "../backends/backend.js";
+import { Turns } from "../base/pending.js";
+import type { Effects, Host } from "./conditions.js";
+import { Conditions } from "./conditions.js";
+
+/** A fault that is in force. */
+export interface Fault {
+  readonly kind: FaultKind;
+  /** Ends the fault. It does nothing if the fault is already over. */
+  undo(): Promise<void>;
+}
+
+export interface ActiveFault extends Fault {
+  /** The nodes that it is aimed at. */
+  readonly nodes: readonly string[];
+  readonly effects?: Effects;
+  /** For a clean partition: the groups that are cut off, from each other and from the rest. */
+  readonly groups?: readonly (readonly string[])[];
+  /** Whether it ends with its test. A node that is down, or a file that is gone, stays so. */
+  readonly isHeld?: boolean;
+  /** Whether a sound system may stand still under it, however many nodes are up. */
+  readonly isTurbulent?: boolean;
+  /** For harm that stays: drops what was kept to undo it. */
+  discard?(): Promise<unknown>;
+}
+
+/** The one registry of faults in force. The conditions on every machine follow from it. */
+export class Faults {
+  /** Effects that last beyond any test, such as the speeds of a mixed cluster. */
+  private standing: readonly Effects[] = [];
+  /** Whether a turbulent fault is in force, or the cluster is still recovering from one. */
+  wasTurbulent = false;
+  private readonly entries = new Set<ActiveFault>();
+  private readonly recent = new Set<FaultKind>();
+  private readonly turns = new Turns();
+  private nextPass: Promise<void> | undefined;
+  private sides: Map<string, string> | undefined;
+  private readonly conditions: Conditions;
+
+  constructor(
+    private readonly hosts: () => readonly Host[],
+    backend: Pick<Backend, "planWire">,
+    private readonly onChange: () => void = () => {},
+  ) {
+    this.conditions = new Conditions(backend);
+  }
+
+  get active(): readonly ActiveFault[] {
+    return [...this.entries];
+  }
+
+  get isTurbulent(): boolean {
+    return this.active.some(({ isTurbulent }) => isTurbulent);
+  }
+
+  /** Whether a fault is held that does more than take some nodes cleanly away from the others. */
+  get isDegraded(): boolean {
+    return this.active.some(
+      ({ isHeld, isTurbulent, kind, groups }) => isTurbulent || (isHeld && kind !== "pause" && !groups),
+    );
+  }
+
+  /** The kinds of fault that are in force, or that the cluster is still recovering from. */
+  get recentKinds(): FaultKind[] {
+    return [...this.recent];
+  }
+
+  isSlow(node: string): boolean {
+    return (
+      this.afflicts(node, "slow") || this.standing.some((one) => one.node === node && (one.cpuShare ?? 1) < 1)
+    );
+  }
+
+  afflicts(node: string, kind: FaultKind): boolean {
+    return this.active.some((fault) => fault.kind === kind && fault.nodes.includes(node));
+  }
+
+  /** Whether a fault of this kind is in force, or the cluster is still recovering from one. */
+  involves(kind: FaultKind): boolean {
+    return this.recent.has(kind) || (kind === "partition" && this.recent.has("one-way"));
+  }
+
+  /** For a fault that is over as soon as it has struck. */
+  struck(kind: FaultKind): void {
+    this.recent.add(kind);
+  }
+
+  /** Harm to files becomes a part of the cluster's history, and can no longer be undone. */
+  async forgetHarm(): Promise<void> {
+    const harms = this.active.filter(({ discard }) => discard);
+    await this.remove((fault) => harms.includes(fault));
+    for (const { discard } of harms) await discard?.();
+  }
+
+  /** The cluster has recovered from every fault that is over. */
+  recovered(): void {
+    this.recent.clear();
+    this.wasTurbulent = this.isTurbulent;
+    for (const { kind } of this.entries) this.recent.add(kind);
+  }
+
+  /** Nodes on the same side reach each other once they run. The side that no partition cuts off is "". */
+  sideOf(node: string): string {
+    if (!this.sides) {
+      this.sides = new Map();
+      for (const [at, group] of this.active.flatMap((fault) => fault.groups ?? []).entries())
+        for (const name of new Set(group))
+          this.sides.set(name, [this.sides.get(name) ?? [], at].flat().join());
+    }
+    return this.sides.get(node) ?? "";
+  }
+
+  /** Puts a fault in force, with `inject` as its last step. If any part fails, all of it is taken back. */
+  async add(fault: ActiveFault, inject?: () => Promise<void>): Promise<void> {
+    this.entries.add(fault);
+    this.sides = undefined;
+    this.wasTurbulent ||= this.isTurbulent;
+    this.recent.add(fault.kind);
+    this.onChange();
+    try {
+      if (fault.effects) await this.apply();
+      await inject?.();
+    } catch (error) {
+      await this.remove((entry) => entry === fault).catch(() => {});
+      throw error;
+    }
+  }
+
+  async remove(which: (fault: ActiveFault) => boolean): Promise<void> {
+    const removed = this.active.filter(which);
+    for (const fault of removed) this.entries.delete(fault);
+    this.sides = undefined;
+    if (removed.length > 0) this.onChange();
+    if (removed.some((fault) => fault.effects)) await this.apply();
+  }
+
+  /** These stand in place of the others while `work` lasts. */
+  async withStanding(effects: readonly Effects[], work: () => Promise<void>): Promise<void> {
+    const { standing } = this;
+    await this.setStanding(effects);
+    await work().finally(() => (this.standing === effects ? this.setStanding(standing) : undefined));
+  }
+
+  setStanding(effects: readonly Effects[]): Promise<void> {
+    this.standing = effects;
+    return this.apply();
+  }
+
+  /** Brings every machine in line with the registry. One pass serves all changes that came before it began. */
+  apply(): Promise<void> {
+    this.nextPass ??= this.turns.take(() => {
+      this.nextPass = undefined;
+      const effects = [...this.standing, ...this.active.flatMap((fault) => fault.effects ?? [])];
+      return this.conditions.impose(this.hosts(), effects);
+    });
+    return this.nextPass;
+  }
+}

@@ -1,0 +1,107 @@
+import { formatDuration } from "../../base/duration.js";
+import type { Node } from "../../cluster/node.js";
+import type { Finding } from "../../journal/events.js";
+import type { Audit } from "../../system/model.js";
+import { questionFor } from "../../system/model.js";
+import type { Episode } from "../judge/episode.js";
+import { whyAuditDoesNotApply } from "../plan/applicability.js";
+import type { Answer } from "./answers.js";
+import { ask, describeAnswer, pollNodes } from "./answers.js";
+import type { Ruling } from "./audit-rules.js";
+import { ruleOnAnswers, sidesToAsk } from "./audit-rules.js";
+
+export interface Round {
+  readonly ruling: Ruling;
+  readonly answers: readonly Answer[];
+}
+
+export function limitOf(episode: Episode, audit: Audit): number {
+  return audit.timeoutMs ?? episode.limits.audit;
+}
+
+export async function askOnce(
+  episode: Episode,
+  audit: Audit,
+  among: (node: Node) => boolean,
+): Promise<Round> {
+  const { system, topology } = episode.observed;
+  const { expect, needsQuorum } = audit;
+  const sides = topology.sides.map((side) => ({
+    members: side.filter(among),
+    quorate: topology.isQuorum(side),
+  }));
+  const put = (node: Node): Promise<Answer>[] => {
+    const question = questionFor(system, audit, node);
+    return question === undefined ? [] : [ask(episode, question, node, limitOf(episode, audit))];
+  };
+  const answered = await Promise.all(
+    sidesToAsk(expect, needsQuorum, sides).map(async ({ members, quorate }) => ({
+      quorate,
+      members: await Promise.all(members.flatMap(put)),
+    })),
+  );
+  return {
+    ruling: ruleOnAnswers(expect, answered, topology.needsNoQuorum),
+    answers: answered.flatMap(({ members }) => members),
+  };
+}
+
+/** Nodes are not asked in the same instant, so a handover can look like two owners. Real ones last. */
+export async function askRound(
+  episode: Episode,
+  audit: Audit,
+  among: (node: Node) => boolean,
+): Promise<Round> {
+  const first = await askOnce(episode, audit, among);
+  const rivals = first.ruling.kind === "false" ? first.ruling.rivals : undefined;
+  if (!rivals) return first;
+  const again = await askOnce(episode, audit, among);
+  if (again.ruling.kind !== "false" || !again.ruling.rivals) return again;
+  if (again.ruling.rivals.filter((node) => rivals.includes(node)).length > 1) return again;
+  return { ...again, ruling: { kind: "unclear", why: "the owner changed while the nodes were asked" } };
+}
+
+export function findingOf(audit: Audit, { ruling, answers }: Round, waitedMs?: number): Finding {
+  const why = ruling.kind === "holds" ? "" : ruling.why;
+  const waited = waitedMs === undefined ? "" : ` after ${formatDuration(waitedMs)}`;
+  return {
+    kind: "audit",
+    message: `the audit "${audit.name}" does not hold${waited}: ${why}`,
+    details: [
+      ...answers.map((answer) => `${answer.node}: ${describeAnswer(answer)}`),
+      // Nodes that are wrong tend to be so in the same way.
+      ...(answers.find(({ details }) => details?.length)?.details ?? []),
+    ],
+    ...(waitedMs !== undefined && { timedOut: true }),
+  };
+}
+
+/** Those of these audits that apply and put a question to nodes. */
+export function askingAudits({ observed }: Episode, audits: readonly Audit[]): Audit[] {
+  return audits.filter(
+    (audit) => !audit.builtIn && !audit.service && !whyAuditDoesNotApply(audit, observed.system),
+  );
+}
+
+/** Checks audits side by side. Each must come true before its deadline or, if `always`, never be false. */
+export async function runAudits(episode: Episode, audits: readonly Audit[]): Promise<void> {
+  const { logger } = episode.observed;
+  const check = async (audit: Audit): Promise<Finding[]> => {
+    let last: Round | undefined;
+    const holds = async (): Promise<boolean> => {
+      // A node that is not ready by now is waiting for quorum, and cannot answer yet.
+      last = await askRound(episode, audit, (node) => node.isReady);
+      const isFinal = audit.when === "always" || audit.validates;
+      if (last.ruling.kind === "false" && isFinal) throw episode.fail(findingOf(audit, last));
+      return last.ruling.kind === "holds";
+    };
+    const startedAt = performance.now();
+    const held = await pollNodes(episode, holds, limitOf(episode, audit));
+    if (held)
+      episode.waits.note(`audit ${audit.name}`, performance.now() - startedAt, limitOf(episode, audit));
+    logger.debug({ audit: audit.name, held, answers: last?.answers.map(describeAnswer) }, "audit");
+    return held || !last ? [] : [findingOf(audit, last, limitOf(episode, audit))];
+  };
+  const findings = (await Promise.all(askingAudits(episode, audits).map(check))).flat();
+  if (findings.length > 0) throw episode.fail(...findings);
+}

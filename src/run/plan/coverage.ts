@@ -1,0 +1,90 @@
+import type { Backend } from "../../backends/backend.js";
+import { groupBy } from "../../base/group-by.js";
+import { procFile } from "../../base/proc.js";
+import type { Coverage } from "../../journal/events.js";
+import type { System } from "../../system/model.js";
+import { hasProbe, hasSignal, SIGNAL_NAMES } from "../../system/model.js";
+import { whyAuditDoesNotApply } from "./applicability.js";
+import type { Plan } from "./plan.js";
+
+type Gap = Coverage["unchecked"][number];
+
+function gapIf(isMissing: boolean, what: string, remedy: string): Gap[] {
+  return isMissing ? [{ what, remedy }] : [];
+}
+
+function coresGoElsewhere({ backend, roles }: System): boolean {
+  if (backend !== "local" || roles.some(({ coreFolders }) => coreFolders.length > 0)) return false;
+  return !/^core(?:\.|$)/m.test(procFile("sys", "kernel/core_pattern"));
+}
+
+/** The checks that a run has in force, and those that it lacks. */
+export function coverageOf(
+  system: System,
+  { lacks, whyNoDevLog }: Backend,
+  { tests, inapplicable }: Plan,
+): Coverage {
+  const { defaultOhDarn, ohDarn, chosenWorkloads, workloads } = system;
+  const signals = SIGNAL_NAMES.filter((name) => hasSignal(system, name));
+  const audits = system.audits.filter((audit) => !whyAuditDoesNotApply(audit, system));
+  const idle = workloads.filter((workload) => !chosenWorkloads.includes(workload)).map(({ name }) => name);
+  const listed = (noun: string, names: readonly string[]): string[] =>
+    names.length > 0 ? [`the ${noun}${names.length > 1 ? "s" : ""} ${names.join(", ")}`] : [];
+  const isAlone = system.members.length === 1;
+  const unheard = (["peerLost", "peerUp"] as const).filter((name) => !signals.includes(name));
+  const unchosen = system.tests.length - new Set(tests).size - inapplicable.length;
+  return {
+    checked: [
+      "exits",
+      ...(defaultOhDarn ? ["errors and crash reports in the log"] : []),
+      ...(ohDarn.length > 0 ? ["the description's own Oh Darn patterns"] : []),
+      ...listed("signal", signals),
+      ...listed(
+        "audit",
+        audits.map(({ name }) => name),
+      ),
+      ...listed(
+        "workload",
+        chosenWorkloads.map(({ name }) => name),
+      ),
+    ],
+    unchecked: [
+      ...gapIf(!defaultOhDarn, "errors and crash reports in the log", "take out defaultOhDarn: false"),
+      ...gapIf(
+        whyNoDevLog !== undefined,
+        `what nodes write to /dev/log, as ${whyNoDevLog}`,
+        "see fuzzy-monkey doctor",
+      ),
+      ...gapIf(
+        coresGoElsewhere(system),
+        "core files, as the kernel sends them elsewhere",
+        "set kernel.core_pattern to core",
+      ),
+      ...gapIf(workloads.length === 0, "lost writes, stale reads and outages", "add a workload"),
+      ...idle.map((name) => ({ what: `the workload ${name}`, remedy: `run with --set workload=${name}` })),
+      ...gapIf(
+        !isAlone && unheard.length > 0,
+        "whether nodes notice that a peer is gone and back",
+        `add ${unheard.map((name) => `signals.${name}`).join(" and ")}`,
+      ),
+      ...gapIf(
+        !isAlone && !hasProbe(system, "leader") && !hasProbe(system, "owner"),
+        "two leaders or owners at once",
+        "add a leader probe or an owner probe under probes",
+      ),
+      ...gapIf(
+        !isAlone && !hasProbe(system, "data"),
+        "whether the nodes hold the same data",
+        "add probes.data",
+      ),
+      ...system.audits.flatMap(({ name, skip }) =>
+        gapIf(skip !== undefined, `the audit ${name}`, "take out its skip under bank"),
+      ),
+      ...[...groupBy(Object.entries(lacks), ([, why]) => why)].map(([why, faults]) => ({
+        what: `${faults.map(([kind]) => kind).join(", ")} faults, as ${why}`,
+        remedy: "see fuzzy-monkey doctor",
+      })),
+      ...gapIf(unchosen > 0, `${unchosen} of the bank's tests`, "run without --only, --skip and --sequence"),
+    ],
+  };
+}

@@ -1,0 +1,104 @@
+import { randomBytes } from "node:crypto";
+import type { Backend } from "../../backends/backend.js";
+import { shareHosts } from "../../backends/ssh/site.js";
+import { UsageError } from "../../base/errors.js";
+import { suggest } from "../../base/spelling.js";
+import type { JournalEvent, RunEvent, StartEvent } from "../../journal/events.js";
+import { shardOf, shardText, shareOf } from "../../journal/shard.js";
+import type { System, Test } from "../../system/model.js";
+import { selectorsOf, selects } from "../../system/selectors.js";
+import { whyLeftOut, whyTestDoesNotApply } from "./applicability.js";
+import type { DrawSource } from "./draws.js";
+import { SeededDraws } from "./draws.js";
+import type { Options } from "./options.js";
+import { repeatArguments } from "./options.js";
+import type { Scheduler } from "./scheduler.js";
+import { ListScheduler, RandomScheduler } from "./scheduler.js";
+
+const DEFAULT_ITERATIONS = 100;
+
+/** What a run is going to do. The controller takes its draws and its scheduler from here alone. */
+export interface Plan
+  extends Pick<StartEvent, "seed" | "mode" | "limit" | "inapplicable" | "args" | "shard"> {
+  readonly tests: readonly Test[];
+  readonly scheduler: Scheduler;
+  readonly draws: DrawSource;
+  readonly untilFail: boolean;
+  readonly keep: boolean;
+  /** On `ssh`: the hosts of each job. */
+  readonly hostsOfJobs?: readonly (readonly string[])[];
+  /** For a strategy that follows the run. What it returns goes on record too. */
+  hear?(event: JournalEvent): readonly RunEvent[];
+}
+
+function matching({ tests }: System, flag: string, selectors: readonly string[]): string[] {
+  return selectors.flatMap((selector) => {
+    const found = tests.filter((test) => selects(selector, test));
+    if (found.length === 0)
+      throw new UsageError(`${flag} ${selector} matches no test. ${suggest(selector, selectorsOf(tests))}`);
+    return found.map(({ name }) => name);
+  });
+}
+
+function select(system: System, { only, skip }: Options): Test[] {
+  const wanted = matching(system, "--only", only.length > 0 ? only : ["**"]);
+  const unwanted = matching(system, "--skip", skip);
+  const tests = system.tests.filter(({ name }) => wanted.includes(name) && !unwanted.includes(name));
+  if (tests.length === 0) throw new UsageError("--only and --skip leave no test to run.");
+  return tests;
+}
+
+function sequenceOf(system: System, names: readonly string[], lacks: Backend["lacks"]): Test[] {
+  return names.map((name) => {
+    const test = system.tests.find((known) => known.name === name);
+    if (!test) {
+      throw new UsageError(
+        `--sequence: "${name}" is not a test. ${suggest(
+          name,
+          system.tests.map((known) => known.name),
+        )}`,
+      );
+    }
+    const reason = whyTestDoesNotApply(test, system, lacks);
+    if (reason) throw new UsageError(`--sequence: ${name} does not apply: ${reason}.`);
+    return test;
+  });
+}
+
+export function planRun(system: System, lacks: Backend["lacks"], options: Options): Plan {
+  const { sequence, once, untilFail, keep, iterations, duration: durationMs } = options;
+  const seed = options.seed ?? randomBytes(4).toString("hex");
+  const asked = sequence ? sequenceOf(system, sequence, lacks) : select(system, options);
+  // A test that is asked for by its very name runs, even if it is opt-in or the system skips it.
+  const included = [...matching(system, "--include", options.include), ...options.only, ...(sequence ?? [])];
+  const judged = asked.map((test) => ({
+    test,
+    reason: whyLeftOut(test, system, lacks, included.includes(test.name)),
+  }));
+  const tests = judged.flatMap(({ test, reason }) => (reason ? [] : test));
+  const unbounded = untilFail || durationMs !== undefined;
+  const total = once ? tests.length : (iterations ?? (unbounded ? undefined : DEFAULT_ITERATIONS));
+  const shard = shardOf(options.shard);
+  const [isPart, share] = [shard.count > 1, total && shareOf(shard, total)];
+  if (total && share === 0)
+    throw new UsageError(`--shard ${options.shard} has no test to run: the whole run has only ${total}.`);
+  const ownTests = tests.filter((_, at) => at % shard.count === shard.index - 1);
+  return {
+    seed,
+    tests,
+    untilFail,
+    keep,
+    shard: isPart ? shard : undefined,
+    hostsOfJobs:
+      system.ssh && options.jobs > 1
+        ? shareHosts(system.ssh, system.members.length, options.jobs)
+        : undefined,
+    mode: sequence ? "sequence" : once ? "once" : "random",
+    limit: { iterations: share, ...(!once && { durationMs }), ...(isPart && { total }) },
+    inapplicable: judged.flatMap(({ test, reason }) => (reason ? { name: test.name, reason } : [])),
+    args: repeatArguments({ ...options, seed }, system),
+    scheduler:
+      sequence || once ? new ListScheduler(once ? ownTests : tests, !once) : new RandomScheduler(tests),
+    draws: new SeededDraws(isPart ? `${seed} ${shardText(shard)}` : seed),
+  };
+}

@@ -1,0 +1,83 @@
+import { existsSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { z } from "zod";
+import { messageOf, UsageError } from "../../base/errors.js";
+import { FORMAT } from "../../journal/events.js";
+import type { RunFolder } from "../../journal/run-folder.js";
+import { writeJson } from "../../journal/run-folder.js";
+import type { Secrets } from "../../journal/secrets.js";
+import { locateSystem } from "../../system/files/locate.js";
+import type { Release, System } from "../../system/model.js";
+import { WITHHELD } from "../../system/secret-names.js";
+import { storableSettings } from "../../system/settings.js";
+import type { Options, RunOptions } from "./options.js";
+
+const setupSchema = z.object({
+  options: z.looseObject({
+    system: z.string().optional(),
+    logBudget: z.number().optional(),
+    shrinkBudget: z.number().optional(),
+  }),
+  system: z.object({ file: z.string() }),
+});
+
+function withoutValues({ env, ...edition }: Release): Release {
+  return { ...edition, env: Object.fromEntries(Object.keys(env).map((name) => [name, WITHHELD])) };
+}
+
+/** Writes `run.json`. It names variables, settings and hooks, and holds none of their values that may be secret. */
+export function writeSetup(folder: RunFolder, options: Options, system: System, secrets: Secrets): void {
+  const { onFailure, onEnd, set } = options;
+  const roles = system.roles.map(({ upgrade, ...role }) => ({
+    ...withoutValues(role),
+    upgrade: upgrade && withoutValues(upgrade),
+  }));
+  const tests = system.tests.map((test) => ({ ...test, steps: test.steps.map(({ name }) => name) }));
+  const settings = storableSettings(system.settings, system);
+  writeJson(folder.setup, {
+    format: FORMAT,
+    options: {
+      ...options,
+      set: storableSettings(set, system),
+      onFailure: onFailure && WITHHELD,
+      onEnd: onEnd && WITHHELD,
+    },
+    system: { ...secrets.inData({ ...system, roles, tests, settings }, true), file: system.file },
+  });
+}
+
+function readSetup({ setup }: RunFolder): z.output<typeof setupSchema> {
+  try {
+    return setupSchema.parse(JSON.parse(readFileSync(setup, "utf8").trim()));
+  } catch (error) {
+    const why = error instanceof z.ZodError ? "it lacks the options or the system" : messageOf(error);
+    throw new UsageError(`cannot read ${setup}: ${why}`);
+  }
+}
+
+function leadsTo(name: string | undefined, file: string): boolean {
+  try {
+    return resolve(locateSystem(name)) === file;
+  } catch {
+    return false;
+  }
+}
+
+/** The options in a run's `run.json`, as they would be given from the present folder, but for the limit. */
+export function storedOptions(folder: RunFolder): RunOptions {
+  const { options, system } = readSetup(folder);
+  return {
+    ...options,
+    system: existsSync(system.file) && !leadsTo(options.system, system.file) ? system.file : options.system,
+    iterations: undefined,
+    duration: undefined,
+    logBudget: options.logBudget ? `${options.logBudget}B` : undefined,
+    shrinkBudget: options.shrinkBudget ? `${options.shrinkBudget}ms` : undefined,
+  };
+}
+
+/** Those of them that say which cluster the run had, and which bank. */
+export function storedCluster(folder: RunFolder, changes?: RunOptions["set"]): RunOptions {
+  const { system, nodes, backend, hosts, speeds, set, test, seed, logBudget } = storedOptions(folder);
+  return { system, nodes, backend, hosts, speeds, set: { ...set, ...changes }, test, seed, logBudget };
+}

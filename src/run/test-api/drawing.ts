@@ -1,0 +1,85 @@
+// A test's named draws.
+
+import { sleep } from "../../base/deadline.js";
+import { HarnessError } from "../../base/errors.js";
+import { duration } from "../../base/schema/parts.js";
+import { suggest } from "../../base/spelling.js";
+import { canKnowLeader } from "../../system/model.js";
+import type { Node, TestContext } from "../../system/test-api.js";
+import type { Episode } from "../judge/episode.js";
+import { askWhoLeads } from "../judge/settling.js";
+import { lacksSignal } from "../plan/applicability.js";
+import { hasItems } from "../plan/draws.js";
+import { argument, NotApplicable } from "./acting.js";
+import { viewOf } from "./node-handle.js";
+
+type Drawing = Pick<TestContext, "pick" | "pickMinority" | "shuffle" | "draw" | "between" | "delay" | "hold">;
+
+function candidatesFor(episode: Episode, among: Parameters<TestContext["pick"]>[1] = "up"): readonly Node[] {
+  if (typeof among !== "string") return among;
+  const { all, up, down, leader } = viewOf(episode).view;
+  const roles = { up, down, any: all, leader: leader ? [leader] : [], follower: up.except(leader) };
+  if (!Object.hasOwn(roles, among))
+    throw new HarnessError(`pick: "${among}" is not a role. ${suggest(among, Object.keys(roles))}`);
+  if (among === "leader" && !canKnowLeader(episode.observed.system))
+    throw new NotApplicable(lacksSignal("leader"), true);
+  return roles[among];
+}
+
+/**
+ * A test that is aimed at the leader must strike the real one. At rest a probe is asked who that is. Without a probe,
+ * the log is believed, and a new leader is then owed: if none comes, the test struck the wrong node or none took over.
+ */
+async function pinDownLeader(episode: Episode): Promise<void> {
+  const { seen, topology } = episode.observed;
+  if (seen.isDisturbed) return;
+  await askWhoLeads(episode, true);
+  if (topology.leader && topology.sides.length === 1) seen.leadership.settleOn(topology.leader.name);
+}
+
+/** `prefix` goes before the names of the draws, and `targets` gains each node that is picked. */
+export function drawingFor(episode: Episode, prefix: string, targets: Set<string>): Drawing {
+  const { draws, observed } = episode;
+  const { view, handleOf, nodeOf } = viewOf(episode);
+  const named = (name: string): Node => handleOf(nodeOf({ name } as Node));
+  const namesOf = (nodes: readonly Node[]): string[] => nodes.map((node) => nodeOf(node).name);
+  const shuffle: Drawing["shuffle"] = (name, nodes = view.up) =>
+    draws.shuffle(prefix + name, namesOf(nodes)).map(named);
+  const wait = (name: string, leastMs: number, mostMs: number): Promise<void> =>
+    sleep(draws.between(prefix + name, "delay", leastMs, mostMs), episode.signal);
+  return {
+    shuffle,
+    async pick(name, among = "up") {
+      const role = typeof among === "string" ? among : "given";
+      if (among === "leader") await pinDownLeader(episode);
+      const names = namesOf(candidatesFor(episode, among));
+      if (!hasItems(names)) throw new NotApplicable(`there is no ${role} node to pick as ${name}`, false);
+      const drawn = draws.choose(prefix + name, role, names);
+      targets.add(drawn);
+      return named(drawn);
+    },
+    async pickMinority(name, first) {
+      const minority: Node[] = [];
+      for (const node of [...(first ? [first] : []), ...shuffle(name, view.up.except(first))])
+        if (view.canLose(...minority, node)) minority.push(node);
+      if (minority.length === 0) throw new NotApplicable(`no node can be spared as ${name}`, false);
+      for (const node of minority) targets.add(node.name);
+      return minority;
+    },
+    draw(name, values) {
+      if (!hasItems(values)) throw new HarnessError(`draw: there is nothing to draw ${name} from`);
+      return draws.choose(prefix + name, "value", values);
+    },
+    between(name, least, most) {
+      if (!Number.isSafeInteger(least) || !Number.isSafeInteger(most) || least > most)
+        throw new HarnessError(`between: there is no whole number from ${least} to ${most}`);
+      return draws.between(prefix + name, "value", least, most);
+    },
+    async delay(name, least = "0s", most = `${observed.system.holdMs}ms`) {
+      const [leastMs, mostMs] = [argument("delay", least, duration), argument("delay", most, duration)];
+      if (leastMs > mostMs) throw new HarnessError(`delay: ${least} is more than ${most}`);
+      await wait(name, leastMs, mostMs);
+    },
+    hold: (name = "hold") => wait(name, observed.system.holdMs, 2 * observed.system.holdMs),
+  };
+}

@@ -1,0 +1,140 @@
+import { deferred } from "../../base/deadline.js";
+import { HarnessError } from "../../base/errors.js";
+import { isMap, oneOf, timeLimit } from "../../base/schema/parts.js";
+import type { Audit, SignalName } from "../../system/model.js";
+import { hasSignal, roleOf } from "../../system/model.js";
+import { auditSchema } from "../../system/schema/audit.js";
+import { patternSchema } from "../../system/schema/pattern.js";
+import type { Expected, ExpectOptions, Node, OwedLine, Signals, TestContext } from "../../system/test-api.js";
+import { checkpoint } from "../judge/checkpoint.js";
+import { heal } from "../judge/end-of-test.js";
+import type { Episode } from "../judge/episode.js";
+import { Owed } from "../observe/owed-lines.js";
+import { lacksSignal, whyAuditDoesNotApply } from "../plan/applicability.js";
+import { act, argument, NotApplicable } from "./acting.js";
+import { assertionFinding } from "./assertions.js";
+import { drawingFor } from "./drawing.js";
+import { expectLines } from "./expecting.js";
+import { networkFor } from "./network-handle.js";
+import { viewOf } from "./node-handle.js";
+
+/** What one test, or one step of a test, leaves for its iteration. */
+export interface TestScope {
+  readonly episode: Episode;
+  /** Goes before the names of its draws, to keep the steps of a test apart. */
+  readonly prefix: string;
+  readonly targets: Set<string>;
+  /** The audits that the test has added and that no checkpoint has run yet. */
+  readonly audits: Audit[];
+}
+
+function signalsFor(episode: Episode): Signals {
+  const { system, owed, topology } = episode.observed;
+  const { nodeOf } = viewOf(episode);
+  const opaque = (lines: readonly Owed[], signal?: SignalName): readonly OwedLine[] => {
+    if (signal && !hasSignal(system, signal)) throw new NotApplicable(lacksSignal(signal), true);
+    return lines as readonly unknown[] as readonly OwedLine[];
+  };
+  const witnesses = (
+    name: "peerLost" | "peerUp",
+    peer: Node,
+    by?: readonly Node[],
+  ): ReturnType<typeof nodeOf>[] | undefined => {
+    const who = roleOf(system, nodeOf(peer)).signals[name]?.by?.who ?? "each";
+    if (by && who !== "each")
+      throw new NotApplicable(`no one node of the system is bound to log ${name}`, true);
+    return by?.map(nodeOf);
+  };
+  return {
+    ready: (node) => opaque(owed.ready(nodeOf(node))),
+    peerLost: (peer, by) => opaque(owed.peerLost(nodeOf(peer), witnesses("peerLost", peer, by)), "peerLost"),
+    peerUp: (peer, by) => opaque(owed.peerUp(nodeOf(peer), witnesses("peerUp", peer, by)), "peerUp"),
+    leader: (among) => {
+      // The candidates need not be all that run on. Only the present leader, if left out, is taken to go.
+      const candidates = among?.map(nodeOf) ?? topology.mainSide;
+      const others = topology.mainSide.filter((node) => node !== topology.leader);
+      return opaque(owed.leader(candidates, [...new Set([...candidates, ...others])]), "leader");
+    },
+    gone: (...nodes) => opaque(owed.gone(...nodes.map(nodeOf))),
+    back: (...nodes) => opaque(owed.back(...nodes.map(nodeOf))),
+    joining: (node) => opaque(owed.joining(nodeOf(node))),
+  };
+}
+
+function owedFor(expected: Expected): Owed[] {
+  return ([expected] as unknown[]).flat(Number.POSITIVE_INFINITY as 1).map((item) => {
+    if (item instanceof Owed) return item;
+    const spec =
+      isMap(item) && "nodes" in item && item.nodes
+        ? { ...item, nodes: [item.nodes].flat().map(String) }
+        : item;
+    return new Owed([argument("log.expect", spec, patternSchema)], "detect");
+  });
+}
+
+function logFor(episode: Episode): TestContext["log"] {
+  const watch = <T>(
+    expected: Expected,
+    action: () => T | Promise<T>,
+    options: ExpectOptions = {},
+    onMet?: () => void,
+  ): Promise<T> => {
+    if (typeof action !== "function") {
+      throw new HarnessError(
+        "log.expect needs its action as a function, so that the watch is armed first: () => node.stop()",
+      );
+    }
+    const timeoutMs = argument("timeout", options.timeout, timeLimit.optional());
+    return expectLines(episode, owedFor(expected), action, { strict: options.strict, timeoutMs, onMet });
+  };
+  return {
+    async expect(expected, action, options) {
+      const result = await watch(expected, action, options);
+      await episode.gap();
+      return result;
+    },
+    async trigger(expected, action, reaction, options) {
+      if (typeof reaction !== "function")
+        throw new HarnessError("log.trigger needs its reaction as a function");
+      if (owedFor(expected).length === 0)
+        throw new NotApplicable("no line is owed that could fire its action", false);
+      const met = deferred();
+      const [, result] = await Promise.all([
+        watch(expected, action, options, met.resolve),
+        met.promise.then(reaction),
+      ]);
+      return result;
+    },
+  };
+}
+
+export function createContext({ episode, prefix, targets, audits }: TestScope): TestContext {
+  const { system, placeholders, membership } = episode.observed;
+  const { view, handleOf } = viewOf(episode);
+  const roles = system.roles.map(({ name }) => name);
+  return {
+    ...drawingFor(episode, prefix, targets),
+    cluster: view,
+    signals: signalsFor(episode),
+    network: networkFor(episode, prefix),
+    log: logFor(episode),
+    settings: placeholders.settings,
+    abortSignal: episode.signal,
+    checkpoint: () => episode.track(checkpoint(episode, audits.splice(0))),
+    skip(reason) {
+      throw new NotApplicable(String(reason), false);
+    },
+    fail(message, ...details) {
+      throw episode.fail(assertionFinding(new Error(String(message)), details.map(String)));
+    },
+    heal: () => episode.track(heal(episode)),
+    addNode: async (role = roles[0]) =>
+      handleOf(await act(episode, () => membership.add(argument("addNode", role, oneOf("a role", roles))))),
+    audit(spec) {
+      const audit = argument("audit", spec, auditSchema(system));
+      const reason = whyAuditDoesNotApply(audit, system);
+      if (reason) throw new NotApplicable(reason, true);
+      audits.push(audit);
+    },
+  };
+}

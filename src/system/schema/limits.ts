@@ -1,0 +1,31 @@
+import type { z } from "zod";
+import { each, keys, shorthand, timeLimit } from "../../base/schema/parts.js";
+import type { LimitName, Limits } from "../model.js";
+import { LIMIT_NAMES } from "../model.js";
+
+export const DEFAULT_LIMITS: Limits = {
+  boot: 60_000,
+  start: 30_000,
+  stop: 30_000,
+  detect: 30_000,
+  settle: 30_000,
+  audit: 30_000,
+  test: 30 * 60_000,
+  backend: 10 * 60_000,
+};
+
+/** These catch a test that hangs and a backend that stays away. They say nothing of the system's speed. */
+const NOT_THE_SYSTEMS: readonly LimitName[] = ["test", "backend"];
+
+/** `default` stands for every limit on the system. */
+export const limitsSchema: z.ZodType<Partial<Limits>> = shorthand(
+  "default",
+  keys("a time limit", each(["default", ...LIMIT_NAMES], timeLimit)).transform((given) =>
+    Object.fromEntries(
+      LIMIT_NAMES.map((name) => [
+        name,
+        given[name] ?? (NOT_THE_SYSTEMS.includes(name) ? undefined : given.default),
+      ]).filter(([, ms]) => ms !== undefined),
+    ),
+  ),
+);

@@ -1,0 +1,69 @@
+// A signal is a pattern, or a probe that stands in for one.
+import type { z } from "zod";
+import { command, complain, either, flag, isMap, keys, words } from "../../base/schema/parts.js";
+import type { Role, SignalName, SignalProbe, WrittenSignal } from "../model.js";
+import { signalSchema } from "./pattern.js";
+
+/** The program in whose name a probe's news enters the log. */
+export const PROBE_PROGRAM = "fuzzy-monkey";
+const WAYS = ["port", "http", "run"] as const;
+const ONE_PLACEHOLDER = /^\{[\w.-]+\}$/;
+
+const NO_PROBE: Partial<Record<SignalName, string>> = {
+  peerLost: "Give peerUp one, whose no is this signal.",
+  settled: "Put the command under probes.settled.",
+  busy: "Put a command under probes.settled.",
+  joining: "It marks a moment, which only a line can.",
+  fence: "It is a request, which only a line can make.",
+};
+
+const port = words.refine(
+  (text) => ONE_PLACEHOLDER.test(text) || (/^\d+$/.test(text) && Number(text) > 0 && Number(text) < 65_536),
+  'must be a number from 1 to 65535, or a placeholder such as "{port}".',
+);
+
+const url = words
+  .transform((text) => (text.startsWith("/") ? `http://{ip}:{port}${text}` : text))
+  .refine((text) => text.startsWith("http://"), "must be a path or an http:// address. For TLS, use run.");
+
+function probeSchema(name: SignalName): z.ZodType<WrittenSignal> {
+  return keys("a key of a probe", {
+    port: port.optional(),
+    http: url.optional(),
+    run: command.optional(),
+    pattern: signalSchema.optional(),
+    needsQuorum: flag.default(false),
+    by: words.optional(),
+  }).transform(({ pattern, needsQuorum, by, ...given }, context): WrittenSignal => {
+    const [way, second] = WAYS.filter((one) => given[one] !== undefined);
+    if (NO_PROBE[name]) return complain(context, `cannot be a probe. ${NO_PROBE[name]}`);
+    if (!way || second) return complain(context, "needs just one of port, http and run.");
+    if (way === "port" && pattern) return complain(context, "has no text to match in a port.", ["pattern"]);
+    if (way === "port" && name === "peerUp")
+      return complain(context, "cannot tell, as a frozen peer's port stays open. Use http or run.", ["port"]);
+    if (by !== undefined && name !== "peerUp")
+      return complain(context, "is only for peerUp's probe.", ["by"]);
+    const answer = pattern && { template: pattern.template, flags: pattern.flags };
+    const probe: SignalProbe = { way, question: given[way] ?? "", answer };
+    return { ...lineOf(name), needsQuorum, onlyAfterLoss: false, by, probe };
+  });
+}
+
+function lineOf(name: SignalName): Pick<WrittenSignal, "template" | "flags" | "program"> {
+  return {
+    template: `^${name}${name.startsWith("peer") ? " {peer}" : ""}$`,
+    flags: "",
+    program: PROBE_PROGRAM,
+  };
+}
+
+export function signalOrProbe(name: SignalName): z.ZodType<WrittenSignal> {
+  return either((value) => isMap(value) && WAYS.some((way) => way in value), probeSchema(name), signalSchema);
+}
+
+/** A probe for `peerUp` that says no is `peerLost`, unless the system has a line for that. */
+export function withProbedLoss(signals: Role["signals"]): Role["signals"] {
+  const { peerUp, peerLost } = signals;
+  if (!peerUp?.probe || peerLost) return signals;
+  return { ...signals, peerLost: { ...peerUp, ...lineOf("peerLost"), probe: undefined } };
+}

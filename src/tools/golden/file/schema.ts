@@ -1,0 +1,93 @@
+import { z } from "zod";
+import {
+  command,
+  duration,
+  each,
+  either,
+  identifier,
+  isMap,
+  keys,
+  listOf,
+  oneOf,
+  shorthand,
+  size,
+  timeLimit,
+  wholeNumber,
+  words,
+} from "../../../base/schema/parts.js";
+import { nodeKeys } from "../../../system/schema/role.js";
+import type { SideName } from "../model.js";
+import { SIDES } from "../model.js";
+import { maskSchema } from "./mask-schema.js";
+import { bytesRegex } from "./regex-schema.js";
+import { MAX_TRANSCRIPT_BYTES, stepsSchema } from "./step-schema.js";
+
+export const LINE_ENDS = { crlf: "\r\n", lf: "\n", cr: "\r", none: "" } as const;
+const [MAX_SESSIONS, MAX_CLIENTS] = [10_000, 200];
+
+/** One value for both sides, or one for each. */
+function perSide(value: z.ZodType<string>): z.ZodType<Partial<Record<SideName, string>>> {
+  return either(
+    isMap,
+    keys("a side", each(SIDES, value)),
+    value.transform((both) => ({ reference: both, candidate: both })),
+  );
+}
+
+const placing = { port: wholeNumber(1, 65_535).optional(), configPath: words.optional() };
+
+const sideSchema = shorthand(
+  "start",
+  keys("a key of a side", {
+    start: command.optional(),
+    image: nodeKeys.image,
+    env: nodeKeys.env,
+    config: words.optional(),
+    ...placing,
+  }).refine(({ start, image }) => start !== undefined || image !== undefined, "needs a start or an image."),
+);
+
+const shared = {
+  config: perSide(words).optional(),
+  masks: listOf(maskSchema).default([]),
+  preamble: stepsSchema.optional(),
+  lineEnd: oneOf("a line end", Object.keys(LINE_ENDS) as (keyof typeof LINE_ENDS)[]).optional(),
+  ...each(["boot", "idle", "quiet", "timeout"], timeLimit),
+  barrier: duration.optional(),
+  limit: size.refine((bytes) => bytes <= MAX_TRANSCRIPT_BYTES, "must be at most 64MiB.").optional(),
+};
+
+const client = shorthand(
+  "name",
+  keys("a key of a client", { name: identifier, preamble: stepsSchema.optional() }),
+);
+
+const sessionSchema = keys("a key of a session", {
+  name: words,
+  args: perSide(command).optional(),
+  clients: listOf(client)
+    .refine(
+      ({ length }) => length > 0 && length <= MAX_CLIENTS,
+      `must name from 1 to ${MAX_CLIENTS} clients.`,
+    )
+    .optional(),
+  steps: stepsSchema.refine(({ length }) => length > 0, "must hold a step."),
+  sanity: listOf(bytesRegex("m")).default([]),
+  exits: wholeNumber(0, 255).optional(),
+  ...shared,
+});
+
+export const goldenSchema = keys("a key of a golden file", {
+  name: words.optional(),
+  ...each(SIDES, sideSchema),
+  recording: words.optional(),
+  sessions: z
+    .array(sessionSchema)
+    .min(1, "must hold a session.")
+    .max(MAX_SESSIONS, `must not be more than ${MAX_SESSIONS}.`),
+  ...placing,
+  ...shared,
+});
+
+export type WrittenSuite = z.output<typeof goldenSchema>;
+export type WrittenSession = z.output<typeof sessionSchema>;
