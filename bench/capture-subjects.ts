@@ -1,4 +1,5 @@
 // The programs that are captured, each with the traffic that it gets. The tests use them too.
+
 import type { ChildProcess } from "node:child_process";
 import { spawn } from "node:child_process";
 import { createSocket } from "node:dgram";
@@ -11,9 +12,10 @@ import { createInterface } from "node:readline";
 import { buffer, text } from "node:stream/consumers";
 import { packageFile } from "../src/base/package-files.js";
 import { quote } from "../src/base/shell-words.js";
-import { PRELOAD } from "../src/tools/capture/launch.js";
+import { CAPTURE_PRELOAD } from "../src/tools/capture/launch.js";
 import type { LifeOrders } from "../src/tools/capture/orders.js";
-import { ORDERS_VARIABLE, requireOption } from "../src/tools/capture/orders.js";
+import { ORDERS_VARIABLE } from "../src/tools/capture/orders.js";
+import { requireOption } from "../src/tools/inject/require-option.js";
 
 export const MONKEY = [process.execPath, packageFile("bin/fuzzy-monkey.js")];
 export const fixture = (name: string): string => packageFile("test/fixtures/capture", name);
@@ -153,7 +155,7 @@ export async function captureAllLives(
   const [bin, lives] = [join(folder, "bin"), join(folder, "lives")];
   for (const path of [bin, lives]) mkdirSync(path);
   const orders: LifeOrders = { mode: "life", stem: join(lives, "life"), limitBytes: 1e9, here: ["", ""] };
-  const variables = `${ORDERS_VARIABLE}=${quote(JSON.stringify(orders))} NODE_OPTIONS=${quote(requireOption(PRELOAD))}`;
+  const variables = `${ORDERS_VARIABLE}=${quote(JSON.stringify(orders))} NODE_OPTIONS=${quote(requireOption(packageFile("dist", CAPTURE_PRELOAD.bundle)))}`;
   writeFileSync(join(bin, "node"), `#!/bin/sh\n${variables} exec ${quote(node)} "$@"\n`);
   chmodSync(join(bin, "node"), 0o755);
   const { status, stdout } = await runToEnd([...MONKEY, "run", "demo", "--out", "run", ...flags], folder, {

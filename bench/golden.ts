@@ -6,7 +6,7 @@ import type { Socket } from "node:net";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { isPortTaken } from "../src/backends/local/ports.js";
+import { isPortTaken } from "../src/backends/linux/ports.js";
 import { sleep } from "../src/base/deadline.js";
 import { packageFile } from "../src/base/package-files.js";
 import { medians, timeCommand } from "./measure.js";

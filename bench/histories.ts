@@ -1,8 +1,8 @@
 // A program of its own, so that each round starts cold: `histories.js MODEL FILE...` prints each verdict, then the
 // seconds that the checks alone took. The peer's binary is called in the same way.
-import { checkHistory } from "../src/history/check.js";
+import type { ModelName } from "../src/history/checkers/index.js";
+import { checkHistory } from "../src/history/checkers/index.js";
 import { readHistory } from "../src/history/formats/history-file.js";
-import type { ModelName } from "../src/history/operation.js";
 
 const [model, ...files] = process.argv.slice(2) as [ModelName, ...string[]];
 const histories = await Promise.all(files.map((file) => readHistory(file, model)));

@@ -7,7 +7,7 @@ import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import type { BackendName } from "../src/backends/backend.js";
+import type { BackendName } from "../src/backends/index.js";
 import { packageFile } from "../src/base/package-files.js";
 import { alignColumns } from "../src/report/table.js";
 import { ownTimeMs, testsPerMinute } from "./breadth.js";

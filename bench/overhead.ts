@@ -2,10 +2,10 @@ import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { run } from "fuzzy-monkey";
 import { parse, stringify } from "yaml";
-import type { BackendName } from "../src/backends/backend.js";
+import type { BackendName } from "../src/backends/index.js";
 import { packageFile } from "../src/base/package-files.js";
 import { readJournal } from "../src/journal/journal-file.js";
-import { MACHINE_AUDITS } from "../src/system/model.js";
+import { MACHINE_AUDITS } from "../src/system/names.js";
 import { quantile } from "./measure.js";
 
 /** The median time from the end of one test to the end of the next, in milliseconds. */

@@ -1,22 +1,64 @@
-// Writes the JSON Schema of a description. What editors say of a key is its comment among the public types.
-import { readFileSync, writeFileSync } from "node:fs";
-import { descriptionSchema } from "../dist/src/system/schema/json-schema.js";
+// Derives from the zod schemas what users' editors need: the JSON Schema of a description, and its TypeScript types.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { formOf } from "../src/base/schema/written-form.ts";
+import { optionsSchema } from "../src/run/plan/options.ts";
+import { NO_NAMES } from "../src/system/placeholders.ts";
+import { auditSchema } from "../src/system/schema/audit.ts";
+import { patternSchema } from "../src/system/schema/pattern.ts";
+import { systemSchema } from "../src/system/schema/system.ts";
+import { testSchema } from "../src/system/schema/test.ts";
+import { workloadSchema } from "../src/system/schema/workload.ts";
 
-const types = ["spec", "workload-api"]
-  .map((name) => readFileSync(`src/system/${name}.ts`, "utf8"))
-  .join("\n");
-const declarations = types.split(/^(?=(?:export )?(?:interface|type) )/m).map((text) => ({
-  keys: new Set([...text.matchAll(/readonly (\w+)\??:/g)].map(([, key]) => key)),
-  comments: new Map(
-    [...text.matchAll(/\/\*\* (.*) \*\/\s+readonly (\w+)/g)].map(([, says, key]) => [key, says]),
-  ),
-}));
-
-/** Of the declarations that have this key, the one that has the most of its siblings too. */
-function glossary(key, siblings) {
-  const likeness = ({ keys }) => siblings.filter((one) => keys.has(one)).length;
-  const [best] = declarations.filter(({ keys }) => keys.has(key)).sort((a, b) => likeness(b) - likeness(a));
-  return best && likeness(best) > 1 ? best.comments.get(key) : undefined;
+function typeOf(form, indent = "") {
+  if (form.tsType) return form.tsType;
+  if (form.enum) return form.enum.map((value) => JSON.stringify(value)).join(" | ");
+  if (form.anyOf) {
+    const types = form.anyOf.filter(({ type }) => type !== "null").map((one) => typeOf(one, indent));
+    return [...new Set(types)].filter((type) => type !== "never").join(" | ");
+  }
+  if (form.items) return `readonly (${typeOf(form.items, indent)})[]`;
+  if (form.additionalProperties)
+    return `Readonly<Record<string, ${typeOf(form.additionalProperties, indent)}>>`;
+  if (!form.properties) return form.type ?? "unknown";
+  const inner = `${indent}  `;
+  const members = Object.entries(form.properties).map(([key, field]) => {
+    const mark = form.required.includes(key) ? "" : "?";
+    return `${inner}/** ${field.description} */\n${inner}readonly ${key}${mark}: ${typeOf(field, inner)};\n`;
+  });
+  return `{\n${members.join("")}${indent}}`;
 }
 
-writeFileSync("dist/monkey.schema.json", JSON.stringify(descriptionSchema(glossary)));
+function writeTypes(file, imports, schemas) {
+  const lines = [
+    "// Made by scripts/schema.js from the schemas in src/. Change those instead.",
+    ...Object.entries(imports).map(([name, from]) => `import type { ${name} } from "${from}.js";`),
+    ...Object.entries(schemas).map(([name, schema]) => `export type ${name} = ${typeOf(formOf(schema))};`),
+  ];
+  writeFileSync(`generated/${file}.ts`, `${lines.join("\n")}\n`);
+}
+
+for (const folder of ["generated", "dist"]) mkdirSync(folder, { recursive: true });
+
+// A test's context refers to the parts, and the specs refer to that context, so they are two files.
+writeTypes(
+  "parts",
+  { AuditFunction: "../src/system/node-api" },
+  { PatternSpec: patternSchema, AuditSpec: auditSchema(NO_NAMES), WorkloadKeys: workloadSchema(NO_NAMES) },
+);
+writeTypes(
+  "specs",
+  {
+    AuditSpec: "./parts",
+    ClusterView: "../src/cluster/cluster-view",
+    TestContext: "../src/system/test-api",
+    WorkloadSpec: "../src/system/workload-api",
+  },
+  { TestSpec: testSchema(NO_NAMES), SystemSpec: systemSchema, RunOptions: optionsSchema },
+);
+
+const heading = { $schema: "http://json-schema.org/draft-07/schema#", title: "A system for Fuzzy Monkey" };
+const withoutTypes = (key, value) => (key === "tsType" ? undefined : value);
+writeFileSync(
+  "dist/monkey.schema.json",
+  JSON.stringify({ ...heading, ...formOf(systemSchema) }, withoutTypes),
+);

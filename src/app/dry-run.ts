@@ -1,31 +1,16 @@
-import { ownPorts } from "../backends/linux/own-ports.js";
-import { SshBackend } from "../backends/ssh/backend.js";
-import { HOME, newClaim, nodeFolders, SCRIPT } from "../backends/ssh/claim.js";
-import { undoCommand } from "../backends/ssh/host.js";
-import { hostScript } from "../backends/ssh/host-script.js";
-import { drawSyslogPort } from "../backends/ssh/logs/log-port.js";
-import type { Preview, PreviewStep } from "../backends/ssh/preview.js";
-import { faultSteps, launchStep, setUpSteps } from "../backends/ssh/preview.js";
-import type { Surveyed } from "../backends/ssh/survey.js";
+import type { Placement } from "../backends/backend.js";
+import type { PreviewStep } from "../backends/backend-type.js";
+import { backendsWhere, backendType } from "../backends/index.js";
 import { UsageError } from "../base/errors.js";
 import type { Lookup } from "../base/template.js";
 import { fillCommand, fillText } from "../base/template.js";
 import { parseOptions } from "../run/plan/options.js";
 import { planRun } from "../run/plan/plan.js";
-import type { System } from "../system/model.js";
-import { questionFor, roleOf } from "../system/model.js";
 import type { PlacedMember } from "../system/placeholders.js";
 import { Placeholders, UnknownFact } from "../system/placeholders.js";
+import type { System } from "../system/system.js";
+import { questionFor, roleOf } from "../system/system.js";
 import { loadSystemOf } from "./loading.js";
-
-function section(title: string, steps: readonly PreviewStep[]): string[] {
-  const indented = (script: string): string[] => script.split("\n").map((line) => `    ${line}`);
-  return ["", title, ...steps.flatMap(([what, script]) => [`  ${what}:`, ...indented(script.trim())])];
-}
-
-function privilegeOf({ can }: Surveyed): string {
-  return can.has("sudo") ? "with sudo" : can.has("root") ? "as root" : "without root";
-}
 
 /** A fact, and a peer, are known only in a cluster that runs. They are shown as placeholders. */
 function leniently(lookup: Lookup): Lookup {
@@ -55,49 +40,32 @@ function ownSteps(system: System, node: PlacedMember, lookup: Lookup): PreviewSt
   );
 }
 
-function describeHosts(system: System, preview: Preview): string[] {
-  const { hosts, claim, syslogPort } = preview;
-  const portCount = Math.max(1, system.ports.length);
-  const nodes = system.members.map((member, at) => {
-    const { dir, here } = nodeFolders(member.name);
-    const ports = ownPorts({ ...member, portCount, here });
-    return { ...member, machine: { ip: hosts[at]?.ip ?? "", ports, dir, here } };
-  });
-  const placeholders = new Placeholders(system, { nodes, syslogAddress: `127.0.0.1:${syslogPort}` });
-  return hosts.flatMap((host, at) => {
-    const [node, title] = [nodes[at], `${host.label} (${host.ip}, ${privilegeOf(host)})`];
-    const undo: PreviewStep = ["to restore it by hand", undoCommand(host)];
-    if (!node) return section(`${title} is spare`, [undo]);
-    const { start, env, units, diskBytes } = roleOf(system, node);
-    const [setting, lookup] = [{ node: node.name, host, claim, units }, leniently(placeholders.for(node))];
-    const filled = Object.entries(env).map(([key, value]) => [key, fillText(value, lookup)]);
-    return [
-      ...section(`${title} is ${node.name}`, [
-        ...setUpSteps(preview, setting, diskBytes),
-        launchStep(setting, { command: fillCommand(start, lookup), env: Object.fromEntries(filled) }),
-        ...ownSteps(system, node, lookup),
-        undo,
-      ]),
-      ...(at === 0
-        ? section(`faults on ${host.label}, and alike on the others`, faultSteps(preview, setting))
-        : []),
-    ];
-  });
-}
-
 /** The lines that say what a run with these options would do to its hosts. It only looks at them. */
 export async function dryRun(given: unknown): Promise<string[]> {
   const options = parseOptions(given);
   if (options.resume !== undefined) throw new UsageError("--dry-run and --resume cannot be used together.");
   const system = await loadSystemOf(options);
-  if (!system.ssh) throw new UsageError("--dry-run is for the ssh backend. See what applies with: list");
-  const { site, surveyed: hosts, lacks } = await SshBackend.probe(system.ssh);
-  const { tests, inapplicable } = planRun(system, lacks, options);
-  const preview = { site, hosts, lacks, claim: newClaim(), syslogPort: drawSyslogPort() };
+  const preview = await backendType(system.backend).dryRun?.(system);
+  if (!preview)
+    throw new UsageError(
+      `--dry-run is for the ${backendsWhere((type) => type.dryRun).join(" or ")} backend. See what applies with: list`,
+    );
+  const { tests, inapplicable } = planRun(system, preview.lacks, options);
+  const nodes = system.members.map((member, at) => ({
+    ...member,
+    machine: preview.placements[at] as Placement,
+  }));
+  const placeholders = new Placeholders(system, { nodes, syslogAddress: preview.syslogAddress });
+  const commands = nodes.map((node) => {
+    const [{ start, env }, lookup] = [roleOf(system, node), leniently(placeholders.for(node))];
+    const filled = Object.entries(env).map(([key, value]) => [key, fillText(value, lookup)]);
+    return {
+      launch: { command: fillCommand(start, lookup), env: Object.fromEntries(filled) },
+      others: ownSteps(system, node, lookup),
+    };
+  });
   return [
-    `A dry run: the hosts were looked at, and nothing was changed. A run would hold each by making ${HOME}.`,
-    ...describeHosts(system, preview),
-    ...section("on every host", [[SCRIPT, hostScript(preview.claim)]]),
+    ...preview.describe(commands),
     "",
     `tests: ${tests.map(({ name }) => name).join(", ") || "none"}`,
     ...inapplicable.map(({ name, reason }) => `not ${name}: ${reason}`),

@@ -1,4 +1,6 @@
 import { setMaxListeners } from "node:events";
+import type { PatternSpec } from "../../generated/parts.js";
+import type { Duration } from "../base/duration.js";
 import { formatDuration } from "../base/duration.js";
 import { UsageError } from "../base/errors.js";
 import { flag, keys, listOf, timeLimit } from "../base/schema/parts.js";
@@ -16,7 +18,6 @@ import { explain } from "../log/watch/explanation.js";
 import type { WatchOutcome } from "../log/watch/watch.js";
 import { Watcher } from "../log/watch/watcher.js";
 import { patternSchema } from "../system/schema/pattern.js";
-import type { Duration, PatternSpec } from "../system/spec.js";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 
@@ -30,8 +31,6 @@ const watchSchema = keys("an option", {
   strict: flag.default(false),
   timeout: timeLimit.default(DEFAULT_TIMEOUT_MS),
 });
-
-type LinePattern = PatternSpec<{ readonly nodes?: readonly string[] }>;
 
 /** A line that a watch was met by. */
 export interface LogLine {
@@ -64,9 +63,9 @@ export class LogWatcher {
 
   constructor(
     options: {
-      readonly ohDarn?: readonly LinePattern[];
+      readonly ohDarn?: readonly PatternSpec[];
       readonly defaultOhDarn?: boolean;
-      readonly ignore?: readonly LinePattern[];
+      readonly ignore?: readonly PatternSpec[];
     } = {},
   ) {
     const { ohDarn, defaultOhDarn, ignore } = parseSource(sourceOf("LogWatcher", options), settingsSchema);
@@ -99,7 +98,7 @@ export class LogWatcher {
 
   /** Arms a watch, then runs `action`. Resolves with a line for each pattern, unless there was an Oh Darn. */
   async expect(
-    expected: LinePattern | readonly LinePattern[],
+    expected: PatternSpec | readonly PatternSpec[],
     action: () => unknown,
     options: { readonly strict?: boolean; readonly timeout?: Duration } = {},
   ): Promise<LogLine[]> {

@@ -1,4 +1,5 @@
-import { createBackend } from "../backends/index.js";
+import type { RunOptions } from "../../generated/specs.js";
+import { createBackend, impliedBackend } from "../backends/index.js";
 import { HarnessError, UsageError } from "../base/errors.js";
 import { takeLock } from "../journal/lock.js";
 import type { JournalListener } from "../journal/recorder.js";
@@ -13,7 +14,7 @@ import { readRun } from "../report/recorded-run.js";
 import type { Execution } from "../run/execute.js";
 import { execute } from "../run/execute.js";
 import { ownLogBudget } from "../run/jobs/pool.js";
-import type { Options, RunOptions } from "../run/plan/options.js";
+import type { Options } from "../run/plan/options.js";
 import { parseOptions } from "../run/plan/options.js";
 import { planRun } from "../run/plan/plan.js";
 import { catchUp, readPast } from "../run/plan/resumption.js";
@@ -49,7 +50,7 @@ const planByStrategy: typeof planRun = (system, lacks, options) => {
 
 async function prepare(options: Options, { onSystem }: Caller, plan = planByStrategy): Promise<Prepared> {
   const system = await loadSystemOf(options);
-  const backend = await createBackend(system.backend, system.ssh);
+  const backend = await createBackend(system.backend, system);
   onSystem?.(system);
   return { options, system, backend, plan: plan(system, backend.lacks, options) };
 }
@@ -139,7 +140,8 @@ export async function replayMonkey(
   const steps = stretchOf(past.trials, record.path, from, to);
   const stored = storedCluster(homeOf(record, past, steps), changes.set);
   const backend = changes.backend ?? stored.backend;
-  const hosts = (backend ?? "ssh") === "ssh" ? stored.hosts : undefined;
+  const hosts =
+    backend === undefined || backend === impliedBackend({ hasHosts: true }) ? stored.hosts : undefined;
   const options = parseOptions({ ...stored, ...changes, backend, hosts, set: stored.set });
   return runAfresh(
     await prepare(options, caller, (...rest) => planScript({ steps, isWhole: true }, ...rest)),

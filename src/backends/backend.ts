@@ -3,15 +3,13 @@ import type { Duplex, Readable } from "node:stream";
 import type { UdpSender } from "../log/syslog/udp-listener.js";
 import type { WirePlan } from "./linux/wire/link.js";
 
-export const BACKENDS = ["local", "docker", "ssh"] as const;
-export type BackendName = (typeof BACKENDS)[number];
+/** What a fault may need of a backend, beyond starting and ending processes and running scripts beside them. */
+export type Capability =
+  | ("cuts" | "loss" | "delay" | "bandwidth" | "resets")
+  | ("processes" | "cpuLimit" | "memoryLimit" | "ownDisk" | "clockLibrary");
 
-export const FAULT_KINDS = [
-  ...(["stop", "kill", "crash", "pause", "signal", "data-loss"] as const),
-  ...(["partition", "one-way", "loss", "delay", "bandwidth", "reset"] as const),
-  ...(["slow", "memory", "full-disk", "corruption", "clock"] as const),
-] as const;
-export type FaultKind = (typeof FAULT_KINDS)[number];
+/** The capabilities that a backend does not have here, each with the reason. */
+export type Lacks = Readonly<Partial<Record<Capability, string>>>;
 
 /** A slow node gets its share of the processor anew in each such period. */
 export const CPU_PERIOD_MS = 40;
@@ -20,11 +18,11 @@ export type Image = string | { readonly dockerfile: string; readonly context: st
 
 /** A place to run nodes. Every backend passes the conformance suite in `test/backends`. */
 export interface Backend {
-  readonly name: BackendName;
-  /** The faults that cannot be injected here, each with the reason. */
-  readonly lacks: Readonly<Partial<Record<FaultKind, string>>>;
+  readonly lacks: Lacks;
   /** Why what nodes write to `/dev/log` is not read here, if it is not. */
   readonly whyNoDevLog?: string;
+  /** Whether the kernel is known to put core files where nobody looks for them. */
+  readonly losesCores?: boolean;
   /** Creates the run's network and the log port on it. `close` is due even if this fails. */
   open(host: BackendHost): Promise<LogEndpoint>;
   add(spec: MachineSpec): Promise<Machine>;
@@ -40,11 +38,6 @@ export interface Backend {
   close(): Promise<void>;
   /** Instead of `close`: leaves all standing, and says how to enter a node and how to remove it all. */
   keep(): Promise<readonly string[]>;
-}
-
-/** Why a test that needs this fault does not apply on a backend, or nothing if it does. */
-export function whyNoFault(kind: FaultKind, lacks: Backend["lacks"]): string | undefined {
-  return lacks[kind] && `it needs the fault ${kind}, but ${lacks[kind]}`;
 }
 
 /** What a backend gets from the run that it serves. */
@@ -89,9 +82,9 @@ export interface MachineSpec {
   readonly diskBytes?: number;
   /** Whether the node runs a syslog daemon of its own, which needs `/dev/log` to itself. */
   readonly ownSyslog?: boolean;
-  /** On `ssh`: the services that the node is. */
+  /** The systemd services that the node is. */
   readonly units?: readonly string[];
-  /** A server that runs by itself: its host is called `localhost`, and on `local` it sees itself as `nobody`. */
+  /** A server that runs by itself: its host is called `localhost`, and where it can it sees itself as `nobody`. */
   readonly standalone?: boolean;
   /** The files in the node whose new lines are part of its log, once its folders are known. */
   logFiles?(folders: Pick<Placement, "dir" | "here">): readonly string[];
@@ -112,6 +105,8 @@ export type NextMarker = () => string;
 export interface Machine extends Placement {
   /** A folder beside the node's own, for what the harness keeps there. */
   readonly spare: string;
+  /** Ports whose connections the harness itself needs, and which no fault may touch. */
+  readonly sparedPorts?: readonly number[];
   /** Starts a life. Its output opens with the marker `hello`, and its log connection closes when it ends. */
   start(launch: Launch, hello: string): Promise<Life>;
   /** Sends a marker down each log stream that outlasts a life. */
@@ -120,16 +115,14 @@ export interface Machine extends Placement {
   cut(ips: readonly string[]): Promise<void>;
   /** Readies it to receive from the wire and diverts there what it sends to these addresses. */
   joinWire(peers: readonly string[]): Promise<void>;
-  /** Aborts its TCP connections with these addresses, so that both ends see a reset, and counts them. */
-  resetConnections(ips: readonly string[]): Promise<number>;
+
   /** Holds this life and later ones to a share of a processor's time. 1 lifts the limit. */
   limitCpu(share: number): Promise<void>;
   /** Holds this life and later ones to so much memory more than it uses now. Without a figure, the limit is lifted. */
   limitMemory(headroomBytes: number | undefined): Promise<void>;
-  /** Where `tend` finds libfaketime, as a word for the shell. */
-  clockLibrary(): Promise<string>;
+
   /** Runs a script of the harness's own that sees `dir` and `spare`, whether or not the node runs. */
-  runScript(what: string, script: string): Promise<string>;
+  runScript(what: string, script: string, options?: { readonly inNetwork?: boolean }): Promise<string>;
   /** Forgets the last life's connections, as a machine does that lost power. */
   dropConnections(): Promise<void>;
   /** Empties the node's folder, between lives. */

@@ -29,3 +29,6 @@ export function formatDuration(ms: number): string {
   ];
   return parts.flatMap((part) => (part[0] === 0 ? [] : part)).join("");
 }
+
+/** A number with a unit, such as `500ms`, `10s` or `1h30m`. */
+export type Duration = string;

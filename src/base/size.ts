@@ -15,3 +15,6 @@ export function formatSize(bytes: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
   return `${Number((bytes / 1000 ** power).toFixed(1))}${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
+
+/** A number with a unit, such as `500kB`, `64MB` or `1GiB`. */
+export type Size = string;

@@ -1,11 +1,11 @@
-import type { Backend, FaultKind } from "../backends/backend.js";
-import { Turns } from "../base/pending.js";
-import type { Effects, Host } from "./conditions.js";
+import pLimit from "p-limit";
+import type { Backend } from "../backends/backend.js";
+import type { Condition, Effects, Host } from "./conditions.js";
 import { Conditions } from "./conditions.js";
 
 /** A fault that is in force. */
 export interface Fault {
-  readonly kind: FaultKind;
+  readonly kind: string;
   /** Ends the fault. It does nothing if the fault is already over. */
   undo(): Promise<void>;
 }
@@ -20,6 +20,20 @@ export interface ActiveFault extends Fault {
   readonly isHeld?: boolean;
   /** Whether a sound system may stand still under it, however many nodes are up. */
   readonly isTurbulent?: boolean;
+  /** Whether its nodes are shown as cut off, and not just as impaired. */
+  readonly cutsOff?: boolean;
+  /** Another kind that it counts as, for an `ignore` entry's `during`. */
+  readonly countsAs?: string;
+  /** Which of the backend's packet counters shows that it has had an effect. */
+  readonly packets?: "cuts" | "impairments";
+  /** The machine audit that rightly fails on its nodes while it lasts. */
+  readonly breaksAudit?: string;
+  /** Whether a command that the harness runs on its nodes may be killed. */
+  readonly killsCommands?: boolean;
+  /** Shell lines that go before each life that starts under it. */
+  prelude?(): Promise<string>;
+  /** If this line of such a life shows that the fault's own machinery has broken it: why. */
+  troubleIn?(message: string): string | undefined;
   /** For harm that stays: drops what was kept to undo it. */
   discard?(): Promise<unknown>;
 }
@@ -31,8 +45,9 @@ export class Faults {
   /** Whether a turbulent fault is in force, or the cluster is still recovering from one. */
   wasTurbulent = false;
   private readonly entries = new Set<ActiveFault>();
-  private readonly recent = new Set<FaultKind>();
-  private readonly turns = new Turns();
+  /** Each kind with the other that it counts as. */
+  private readonly recent = new Map<string, string | undefined>();
+  private readonly turns = pLimit(1);
   private nextPass: Promise<void> | undefined;
   private sides: Map<string, string> | undefined;
   private readonly conditions: Conditions;
@@ -49,6 +64,10 @@ export class Faults {
     return [...this.entries];
   }
 
+  private get effects(): Effects[] {
+    return [...this.standing, ...this.active.flatMap((fault) => fault.effects ?? [])];
+  }
+
   get isTurbulent(): boolean {
     return this.active.some(({ isTurbulent }) => isTurbulent);
   }
@@ -61,28 +80,28 @@ export class Faults {
   }
 
   /** The kinds of fault that are in force, or that the cluster is still recovering from. */
-  get recentKinds(): FaultKind[] {
-    return [...this.recent];
+  get recentKinds(): string[] {
+    return [...this.recent.keys()];
   }
 
-  isSlow(node: string): boolean {
-    return (
-      this.afflicts(node, "slow") || this.standing.some((one) => one.node === node && (one.cpuShare ?? 1) < 1)
-    );
+  /** The faults in force that are aimed at a node. */
+  on(node: string): ActiveFault[] {
+    return this.active.filter(({ nodes }) => nodes.includes(node));
   }
 
-  afflicts(node: string, kind: FaultKind): boolean {
-    return this.active.some((fault) => fault.kind === kind && fault.nodes.includes(node));
+  /** Whether a fault or a standing effect sets this condition of a node. */
+  sets(node: string, condition: Condition<unknown>): boolean {
+    return this.effects.some(({ sets }) => sets?.node === node && sets.condition === condition);
   }
 
   /** Whether a fault of this kind is in force, or the cluster is still recovering from one. */
-  involves(kind: FaultKind): boolean {
-    return this.recent.has(kind) || (kind === "partition" && this.recent.has("one-way"));
+  involves(kind: string): boolean {
+    return this.recent.has(kind) || [...this.recent.values()].includes(kind);
   }
 
   /** For a fault that is over as soon as it has struck. */
-  struck(kind: FaultKind): void {
-    this.recent.add(kind);
+  struck(kind: string): void {
+    if (!this.recent.has(kind)) this.recent.set(kind, undefined);
   }
 
   /** Harm to files becomes a part of the cluster's history, and can no longer be undone. */
@@ -96,7 +115,7 @@ export class Faults {
   recovered(): void {
     this.recent.clear();
     this.wasTurbulent = this.isTurbulent;
-    for (const { kind } of this.entries) this.recent.add(kind);
+    for (const { kind, countsAs } of this.entries) this.recent.set(kind, countsAs);
   }
 
   /** Nodes on the same side reach each other once they run. The side that no partition cuts off is "". */
@@ -115,7 +134,7 @@ export class Faults {
     this.entries.add(fault);
     this.sides = undefined;
     this.wasTurbulent ||= this.isTurbulent;
-    this.recent.add(fault.kind);
+    this.recent.set(fault.kind, fault.countsAs);
     this.onChange();
     try {
       if (fault.effects) await this.apply();
@@ -148,10 +167,9 @@ export class Faults {
 
   /** Brings every machine in line with the registry. One pass serves all changes that came before it began. */
   apply(): Promise<void> {
-    this.nextPass ??= this.turns.take(() => {
+    this.nextPass ??= this.turns(() => {
       this.nextPass = undefined;
-      const effects = [...this.standing, ...this.active.flatMap((fault) => fault.effects ?? [])];
-      return this.conditions.impose(this.hosts(), effects);
+      return this.conditions.impose(this.hosts(), this.effects);
     });
     return this.nextPass;
   }

@@ -1,35 +1,29 @@
 import { randomBytes } from "node:crypto";
 import { EventEmitter, setMaxListeners } from "node:events";
-import type { Backend, FaultKind, LogEndpoint, MachineSpec } from "../backends/backend.js";
-import { whyNoFault } from "../backends/backend.js";
+import pLimit from "p-limit";
+import type { Backend, LogEndpoint, MachineSpec } from "../backends/backend.js";
 import { MOST_AT_ONCE } from "../backends/harness-limits.js";
 import { allFinished } from "../base/deadline.js";
-import { HarnessError, Unavailable } from "../base/errors.js";
-import { Gate } from "../base/pending.js";
+import { HarnessError } from "../base/errors.js";
 import { LogStore } from "../log/store.js";
 import type { UdpSender } from "../log/syslog/udp-listener.js";
 import { udpWarning } from "../log/syslog/udp-listener.js";
-import type { ActiveFault, Fault } from "./active-faults.js";
 import { Faults } from "./active-faults.js";
+import type { NodeStatus } from "./cluster-view.js";
 import { excuseCores } from "./cores.js";
-import { FaultProofs } from "./fault-proofs.js";
+import { Excuses } from "./excuses.js";
 import { requireRoom } from "./free-space.js";
 import { Health } from "./health.js";
 import { LogIntake } from "./log-intake.js";
 import { LogLosses } from "./log-losses.js";
-import type { NodeAction, NodeHome, NodeSpec } from "./node.js";
+import type { NodeEvents, NodeHome, NodeSpec } from "./node.js";
 import { Node } from "./node.js";
+import { PacketProofs } from "./packet-proofs.js";
 
-export interface ClusterEvents {
-  action: [node: Node, action: NodeAction, detail?: string];
-  /** It went down by no order of the test, but as the test allowed. */
-  casualty: [node: Node];
-  misbehaved: [node: Node, message: string, timedOut: boolean];
+export interface ClusterEvents extends NodeEvents {
+  /** A node's folder is being emptied, so that its next life is a stranger to the cluster. */
+  emptied: [node: Node];
   trouble: [error: unknown];
-  /** A node's state, or the faults in force, may be different now. */
-  change: [];
-  /** A graceful stop has ended, after so much of its time limit. */
-  stopped: [ms: number, limitMs: number];
   /** A fault has had no effect, so its test shows nothing. */
   ineffective: [why: string, isForGood?: boolean];
   /** A member was added or removed. */
@@ -38,14 +32,7 @@ export interface ClusterEvents {
   note: [text: string];
 }
 
-const MAX_DETAIL_CHARS = 1000;
-
-interface Holding extends Omit<ActiveFault, "nodes" | "undo"> {
-  inject?(): Promise<void>;
-  /** Is called before it is undone, to see whether it has had an effect. */
-  prove?(): Promise<void>;
-  lift?(): Promise<void>;
-}
+const MOST_NOTES = 50;
 
 export function newRunId(): string {
   return `monkey-${randomBytes(4).toString("hex")}`;
@@ -56,14 +43,18 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   readonly store: LogStore;
   readonly health = new Health((error) => this.emit("trouble", error));
   readonly faults: Faults;
-  readonly proofs: FaultProofs;
+  readonly proofs: PacketProofs;
+  readonly excuses = new Excuses();
   readonly losses = new LogLosses();
   /** Each sort of work has its own, so that none can wait for ever behind another. */
-  readonly gates = {
-    launch: new Gate(MOST_AT_ONCE),
-    stop: new Gate(MOST_AT_ONCE),
-    ask: new Gate(MOST_AT_ONCE),
+  private readonly limits = {
+    launch: pLimit(MOST_AT_ONCE),
+    stop: pLimit(MOST_AT_ONCE),
+    ask: pLimit(MOST_AT_ONCE),
   };
+  /** How many questions have had to wait for their turn. */
+  delayedQuestions = 0;
+  private readonly noted = new Set<string>();
   private inOrder: readonly Node[] | undefined;
   private logEndpoint: LogEndpoint | undefined;
   private readonly members = new Map<string, Node>();
@@ -83,7 +74,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
       backend,
       () => this.emit("change"),
     );
-    this.proofs = new FaultProofs(backend);
+    this.proofs = new PacketProofs(backend);
     setMaxListeners(0, this.closer.signal);
   }
 
@@ -105,6 +96,13 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     return name === undefined ? undefined : this.members.get(name);
   }
 
+  /** The member that a test has named by its handle. */
+  memberFor(handle: NodeStatus): Node {
+    const node = this.named(handle?.name);
+    if (!node) throw new HarnessError(`expected a node, but got ${handle}. Is an await missing before pick?`);
+    return node;
+  }
+
   async open(signal: AbortSignal): Promise<void> {
     const trouble = (error: Error): void => this.health.report(error);
     this.logEndpoint = await this.backend.open({
@@ -116,26 +114,19 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     });
     void this.health.keepPinging(() => this.backend.ping(), this.closing);
     const { server } = this.logEndpoint;
+    const { limits, closing, faults, excuses, store } = this;
     this.home = {
-      gates: this.gates,
-      closing: this.closing,
-      faults: this.faults,
-      store: this.store,
-      intake: new LogIntake(server, this.runId, this.store, this, trouble, this.losses),
+      ...{ limits, closing, faults, excuses, store, trouble },
+      intake: new LogIntake(server, this.runId, store, this, trouble, this.losses),
       lacks: this.backend.lacks,
-      acting: (node, action) => this.emit("action", node, action),
-      misbehaved: (node, message, timedOut = false) => this.emit("misbehaved", node, message, timedOut),
-      casualty: (node) => this.emit("casualty", node),
-      changed: () => this.emit("change"),
-      stopped: (ms, limitMs) => this.emit("stopped", ms, limitMs),
-      trouble,
+      events: this,
     };
   }
 
   /** Adds a member, which is down until it is started. */
   async add(spec: NodeSpec & MachineSpec): Promise<Node> {
     if (!this.home) throw new HarnessError("the cluster is not open");
-    const machine = await this.gates.launch.pass(async () => {
+    const machine = await this.limits.launch(async () => {
       this.closing.throwIfAborted();
       const made = await this.backend.add(spec);
       await excuseCores(made);
@@ -160,37 +151,17 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     await node.machine.remove();
   }
 
-  require(kind: FaultKind): void {
-    const reason = whyNoFault(kind, this.backend.lacks);
-    if (reason) throw new Unavailable(reason);
+  /** Runs a question to a node, with only so many under way at once. */
+  ask<T>(question: () => Promise<T>): Promise<T> {
+    const { ask } = this.limits;
+    if (ask.activeCount + ask.pendingCount >= ask.concurrency) this.delayedQuestions++;
+    return ask(question);
   }
 
-  /** Announces a fault, just before it strikes. */
-  strike(action: NodeAction, nodes: readonly Node[], kind: FaultKind, detail?: string): void {
-    this.require(kind);
-    this.faults.struck(kind);
-    for (const [at, node] of nodes.entries())
-      this.emit("action", node, action, at === 0 ? detail?.slice(0, MAX_DETAIL_CHARS) : undefined);
-  }
-
-  /** Puts a fault in force until it is undone, at the latest when its test ends. */
-  async hold(action: NodeAction, nodes: readonly Node[], holding: Holding, detail?: string): Promise<Fault> {
-    const { inject, prove, lift, ...rest } = holding;
-    this.require(rest.kind);
-    const undo = async (): Promise<void> => {
-      if (this.faults.active.includes(fault)) await prove?.();
-      const why = this.faults.active.includes(fault) && (await this.proofs.whyIneffective(fault));
-      if (!this.faults.active.includes(fault)) return;
-      if (why) this.emit("ineffective", why);
-      for (const node of nodes) this.emit("action", node, "heal", rest.kind);
-      await this.faults.remove((other) => other === fault);
-      await lift?.();
-    };
-    const fault: ActiveFault = { ...rest, nodes: nodes.map(({ name }) => name), isHeld: true, undo };
-    await this.proofs.begin(fault);
-    this.strike(action, nodes, rest.kind, detail);
-    await this.faults.add(fault, inject);
-    return fault;
+  noteOnce(text: string): void {
+    if (this.noted.has(text) || this.noted.size >= MOST_NOTES) return;
+    this.noted.add(text);
+    this.emit("note", text);
   }
 
   /** The node that alone has this address or, failing that, this host name. */
@@ -227,13 +198,14 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     await this.faults.remove(() => true);
     await allFinished(this.nodes.map(({ machine }) => machine.wipe().then(() => excuseCores(machine))));
     this.faults.recovered();
-    for (const node of this.nodes) Object.assign(node, { mayFail: false, isCasualty: false });
+    this.excuses.forbidFailure();
+    for (const node of this.nodes) node.isCasualty = false;
   }
 
   /** Removes everything or, with `keep`, returns how to reach what is left standing. */
   async close(keep = false): Promise<readonly string[]> {
     this.closer.abort();
-    this.removeAllListeners("misbehaved").removeAllListeners("trouble");
+    this.removeAllListeners("badExit").removeAllListeners("trouble");
     try {
       if (keep) return await this.backend.keep();
       await this.backend.close();

@@ -1,26 +1,31 @@
+import pLimit from "p-limit";
 import type { Backend, Machine } from "../backends/backend.js";
 import { MOST_AT_ONCE } from "../backends/harness-limits.js";
 import type { Impairment, WirePlan } from "../backends/linux/wire/link.js";
 import { combine } from "../backends/linux/wire/link.js";
 import { allFinished } from "../base/deadline.js";
 import { groupBy } from "../base/group-by.js";
-import { Gate } from "../base/pending.js";
-import { setClock } from "./clock.js";
-import { setBallast } from "./disk.js";
+
+/** An aspect of a machine that faults set, such as its share of a processor. */
+export interface Condition<T> {
+  readonly name: string;
+  /** Its value while no fault sets it. */
+  readonly normal: T;
+  /** The value to put in force where the faults ask for these. */
+  combine(values: readonly T[]): T;
+  apply(machine: Machine, value: T): Promise<void>;
+}
 
 /** What a fault does for as long as it is in force, through any restart. */
 export interface Effects {
   /** Whether two nodes are cut off from each other, both ways. */
   cuts?(a: string, b: string): boolean;
   impairs?(from: string, to: string): Impairment | undefined;
-  /** The node that the effects below apply to. */
-  readonly node?: string;
-  readonly cpuShare?: number;
-  /** A node may be slowed by stopping and continuing it, so that rests while some process is to stay stopped. */
-  readonly stopsProcesses?: boolean;
-  readonly memoryHeadroomBytes?: number;
-  readonly fillsDisk?: boolean;
-  readonly clockOffsetMs?: number;
+  readonly sets?: { readonly node: string; readonly condition: Condition<unknown>; readonly value: unknown };
+}
+
+export function setting<T>(node: string, condition: Condition<T>, value: T): Effects {
+  return { sets: { node, condition, value } };
 }
 
 export interface Host {
@@ -41,12 +46,15 @@ function linksOf(hosts: readonly Host[], effects: readonly Effects[]): WirePlan[
 /** Adds up the effects of all faults, and changes on each machine only what differs from before. */
 export class Conditions {
   private readonly applied = new WeakMap<object, Map<string, string>>();
-  private readonly gate = new Gate(MOST_AT_ONCE);
+  private readonly limit = pLimit(MOST_AT_ONCE);
   private usesWire = false;
+  /** All that a fault has ever set, so that each goes back to normal. */
+  private readonly known = new Set<Condition<unknown>>();
 
   constructor(private readonly backend: Pick<Backend, "planWire">) {}
 
   async impose(hosts: readonly Host[], effects: readonly Effects[]): Promise<void> {
+    for (const { sets } of effects) if (sets) this.known.add(sets.condition);
     await this.imposeLinks(hosts, linksOf(hosts, effects));
     await allFinished(hosts.map((host) => this.imposeOn(host, hosts, effects)));
   }
@@ -75,20 +83,16 @@ export class Conditions {
     const ips = (cutting.length > 0 ? hosts : [])
       .filter((other) => other !== host && cutting.some((one) => one.cuts?.(name, other.name)))
       .map((other) => other.machine.ip);
-    const own = effects.filter(({ node }) => node === name);
-    const shares = own.some(({ stopsProcesses }) => stopsProcesses)
-      ? []
-      : own.flatMap(({ cpuShare }) => cpuShare ?? []);
-    const share = Math.min(1, ...shares);
-    const headrooms = own.flatMap(({ memoryHeadroomBytes }) => memoryHeadroomBytes ?? []);
-    const headroom = headrooms.length > 0 ? Math.min(...headrooms) : undefined;
-    const isFull = own.some(({ fillsDisk }) => fillsDisk);
-    const offsetMs = own.reduce((sum, { clockOffsetMs = 0 }) => sum + clockOffsetMs, 0);
     await this.change(machine, "cuts", ips, [], () => machine.cut(ips));
-    await this.change(machine, "cpu", share, 1, () => machine.limitCpu(share));
-    await this.change(machine, "memory", headroom, undefined, () => machine.limitMemory(headroom));
-    await this.change(machine, "disk", isFull, false, () => setBallast(machine, isFull));
-    await this.change(machine, "clock", offsetMs, 0, () => setClock(machine, offsetMs));
+    for (const condition of this.known) {
+      const values = effects.flatMap(({ sets }) =>
+        sets?.node === name && sets.condition === condition ? [sets.value] : [],
+      );
+      const value = values.length > 0 ? condition.combine(values) : condition.normal;
+      await this.change(machine, condition.name, value, condition.normal, () =>
+        condition.apply(machine, value),
+      );
+    }
   }
 
   /** A change that fails half-way leaves the aspect unknown, so the next one is made whatever it is. */
@@ -104,7 +108,7 @@ export class Conditions {
     const wanted = JSON.stringify([to]);
     if ((known.get(aspect) ?? JSON.stringify([atFirst])) === wanted) return;
     known.set(aspect, "unknown");
-    await this.gate.pass(make);
+    await this.limit(make);
     known.set(aspect, wanted);
   }
 }

@@ -1,41 +1,21 @@
+import type { EventEmitter } from "node:events";
 import type { Duplex } from "node:stream";
-import type { ExecResult, FaultKind, Launch, Life, Machine, MachineSpec } from "../backends/backend.js";
+import type { LimitFunction } from "p-limit";
+import type { ExecResult, Lacks, Launch, Life, Machine, MachineSpec } from "../backends/backend.js";
 import { EXIT_NEWS_MS, HARNESS_LIMIT_MS } from "../backends/harness-limits.js";
 import { race, TIMED_OUT, within } from "../base/deadline.js";
 import { HarnessError, messageOf } from "../base/errors.js";
 import { describeExit } from "../base/exit-status.js";
-import type { Gate } from "../base/pending.js";
 import type { LogStore } from "../log/store.js";
 import type { ActiveFault, Fault, Faults } from "./active-faults.js";
-import { clockPrelude } from "./clock.js";
 import type { NodeState } from "./cluster-view.js";
-import type { StopOrder } from "./graceful-stop.js";
+import type { Excuses } from "./excuses.js";
+import type { BadExit, StopRules } from "./graceful-stop.js";
 import { stopGracefully } from "./graceful-stop.js";
 import type { LogIntake } from "./log-intake.js";
 import { NodeLog } from "./node-log.js";
 
-export type NodeAction =
-  | (
-      | "start"
-      | "stop"
-      | "kill"
-      | "crash"
-      | "fence"
-      | "pause"
-      | "resume"
-      | "signal"
-      | "join"
-      | "leave"
-      | "configure"
-    )
-  | ("isolate" | "sever" | "flap" | "impair" | "reset" | "heal")
-  | ("slow" | "squeeze" | "fill-disk" | "shift-clock" | "lose-data" | "corrupt" | "restore");
-
-export interface NodeLaunch extends Launch {
-  /** Run in the node to stop it gracefully, before what is left gets SIGTERM. */
-  readonly stop?: string;
-  readonly statuses?: StopOrder["statuses"];
-}
+export interface NodeLaunch extends Launch, StopRules {}
 
 export interface NodeSpec
   extends Pick<MachineSpec, "name" | "index" | "diskBytes" | "ownSyslog" | "logFiles"> {
@@ -44,28 +24,35 @@ export interface NodeSpec
   launch(node: Node): NodeLaunch | Promise<NodeLaunch>;
 }
 
+export interface NodeEvents {
+  /** Comes just before each action, with the name that the action has in the journal. */
+  action: [node: Node, action: string, detail?: string];
+  /** It went down by no order of the test, but as the test allowed. */
+  casualty: [node: Node];
+  /** It exited unasked, or stopped badly. Its log has been read to the end. */
+  badExit: [node: Node, exit: BadExit];
+  /** A node's state, or the faults in force, may be different now. */
+  change: [];
+  /** A graceful stop has ended, after so much of its time limit. */
+  stopped: [ms: number, limitMs: number];
+}
+
 /** What a node needs of its cluster. */
 export interface NodeHome {
-  readonly gates: Readonly<Record<"launch" | "stop", Gate>>;
+  readonly limits: Readonly<Record<"launch" | "stop", LimitFunction>>;
   readonly closing: AbortSignal;
   readonly faults: Faults;
   readonly store: LogStore;
   readonly intake: LogIntake;
-  readonly lacks: Readonly<Partial<Record<FaultKind, string>>>;
-  /** Called just before each action. */
-  acting(node: Node, action: NodeAction): void;
-  /** The node exited unasked, or stopped badly. Its log has been read to the end. */
-  misbehaved(node: Node, message: string, timedOut?: boolean): void;
-  casualty(node: Node): void;
-  changed(): void;
-  stopped(ms: number, limitMs: number): void;
+  readonly excuses: Excuses;
+  readonly lacks: Lacks;
+  readonly events: Pick<EventEmitter<NodeEvents>, "emit">;
   trouble(error: Error): void;
 }
 
 interface CurrentLife {
   readonly life: Life;
-  readonly stop: string | undefined;
-  readonly statuses: StopOrder["statuses"];
+  readonly launch: NodeLaunch;
   /** Resolves with the exit status once the node is down and its log has been read to the end. */
   readonly ended: Promise<number>;
 }
@@ -85,12 +72,11 @@ export class Node {
   stopped: Promise<number> | undefined;
   /** When its last life ended, in milliseconds since the epoch. */
   exitedAt = 0;
-  /** Whether it has been harmed so that a sound system may exit or log errors. */
-  mayFail = false;
+
   /** Whether its last life was ended by fencing, or by an exit that was allowed. */
   isCasualty = false;
-  /** Whether this life started under a clock fault, so that its clock can be moved again. */
-  hasShiftableClock = false;
+  /** The faults that were in force on it when this life began, one of each kind. */
+  startedUnder: readonly ActiveFault[] = [];
   private knownState: NodeState = "down";
   private readonly log: NodeLog;
   private current: CurrentLife | undefined;
@@ -114,7 +100,7 @@ export class Node {
 
   private set state(state: NodeState) {
     this.knownState = state;
-    this.home.changed();
+    this.home.events.emit("change");
   }
 
   get ownSyslog(): boolean {
@@ -145,7 +131,8 @@ export class Node {
     this.isCasualty = false;
     this.isReady = false;
     this.leaving = false;
-    this.home.acting(this, "start");
+    this.home.excuses.nodeStarting(this.name);
+    this.home.events.emit("action", this, "start");
     this.starting = this.launch().finally(() => {
       this.starting = undefined;
     });
@@ -156,21 +143,21 @@ export class Node {
     if (this.starting) await this.starting;
     if (this.isCasualty) return this.leaveDown();
     if (this.state === "paused") await this.resume();
-    const { life, stop, statuses, ended } = this.begin("stop");
+    const { life, launch, ended } = this.begin("stop");
     this.leaving = true;
     const now = (): number => performance.now();
     let askedAt = now();
     this.stopped = ended.then(now, now);
     return this.inject("stop", false, async () => {
-      const complaint = await this.home.gates.stop.pass(() => {
+      const complaint = await this.home.limits.stop(() => {
         askedAt = now();
         const hasLogged = (): boolean => this.lastLine() !== undefined;
-        return stopGracefully(life, { command: stop, limitMs, wasReady: this.isReady, statuses, hasLogged });
+        return stopGracefully(life, { ...launch, limitMs, wasReady: this.isReady, hasLogged });
       });
       await within(ended, HARNESS_LIMIT_MS, `the end of ${this.name}`);
-      if (!complaint) this.home.stopped(now() - askedAt, limitMs);
-      else if (!this.mayFail && !this.isCasualty)
-        this.home.misbehaved(this, `${this.name} ${complaint.what}`, complaint.timedOut);
+      if (!complaint) this.home.events.emit("stopped", now() - askedAt, limitMs);
+      else if (!this.home.excuses.mayFail(this.name) && !this.isCasualty)
+        this.home.events.emit("badExit", this, complaint);
     });
   }
 
@@ -194,8 +181,8 @@ export class Node {
     while (this.starting) await this.starting.catch(() => {});
     if (this.current && !this.isCasualty) {
       this.isCasualty = true;
-      this.home.acting(this, "fence");
-      this.fencing = this.cutPower().then(() => this.home.casualty(this));
+      this.home.events.emit("action", this, "fence");
+      this.fencing = this.cutPower().then(() => this.home.events.emit("casualty", this));
     }
     await this.fencing;
   }
@@ -213,7 +200,7 @@ export class Node {
   async resume(): Promise<void> {
     const { current } = this;
     if (this.state !== "paused" || !current) return;
-    this.home.acting(this, "resume");
+    this.home.events.emit("action", this, "resume");
     await current.life.resume();
     if (this.current === current) this.state = "up";
     await this.lift("pause");
@@ -261,7 +248,7 @@ export class Node {
 
   /** Loss of power. The network goes first, or the kernel would tell the peers by closing the sockets. */
   private cutPower(): Promise<Fault> {
-    const silent = this.home.lacks.partition === undefined;
+    const silent = this.home.lacks.cuts === undefined;
     this.leaving = true;
     return this.inject("crash", silent, async () => {
       await this.current?.life.cutPower?.();
@@ -280,17 +267,20 @@ export class Node {
 
   private async launch(): Promise<void> {
     await this.lift("stop", "kill", "crash");
-    this.hasShiftableClock = this.home.faults.afflicts(this.name, "clock");
-    const prelude = this.hasShiftableClock ? await clockPrelude(this.machine) : "";
-    const { stop, statuses = [], ...launch } = await this.spec.launch(this);
+    this.startedUnder = [
+      ...new Map(this.home.faults.on(this.name).map((fault) => [fault.kind, fault])).values(),
+    ];
+    let prelude = "";
+    for (const fault of this.startedUnder) prelude += (await fault.prelude?.()) ?? "";
+    const launch = await this.spec.launch(this);
     const hello = this.home.intake.markers.issue();
-    const life = await this.home.gates.launch.pass(() => {
+    const life = await this.home.limits.launch(() => {
       this.home.closing.throwIfAborted();
       return this.machine.start({ ...launch, command: prelude + launch.command }, hello.text);
     });
     const ended = life.exited.then((status) => this.end(status, hello.arrived));
     ended.catch((error: Error) => this.home.trouble(error));
-    this.current = { life, stop, statuses, ended };
+    this.current = { life, launch, ended };
     this.state = "up";
     await this.log.awaitMarker(Promise.race([hello.arrived, ended]));
   }
@@ -299,7 +289,7 @@ export class Node {
     const asked = this.leaving;
     this.exitedAt = Date.now();
     this.leaving = true;
-    if (!asked && this.mayFail) this.isCasualty = true;
+    if (!asked && this.home.excuses.mayFail(this.name)) this.isCasualty = true;
     try {
       if ((await race(hello, EXIT_NEWS_MS)) === TIMED_OUT) {
         const cause = this.lastLine() ?? "its log was never connected";
@@ -312,8 +302,8 @@ export class Node {
       this.current = undefined;
       this.state = "down";
     }
-    if (!asked && this.isCasualty) this.home.casualty(this);
-    else if (!asked) this.home.misbehaved(this, `${this.name} exited unasked, with ${describeExit(status)}`);
+    if (!asked && this.isCasualty) this.home.events.emit("casualty", this);
+    else if (!asked) this.home.events.emit("badExit", this, { how: "unasked", status });
     await this.lift("pause");
     return status;
   }
@@ -322,13 +312,14 @@ export class Node {
     return this.home.store.tail(this.name).findLast(({ life }) => life === this.life)?.message;
   }
 
-  private begin(action: NodeAction): CurrentLife {
+  private begin(action: string): CurrentLife {
     if (!this.current || this.leaving) throw this.refusal(action);
-    this.home.acting(this, action);
+    if (action !== "stop") this.home.excuses.allowFencing(this.name);
+    this.home.events.emit("action", this, action);
     return this.current;
   }
 
-  private async inject(kind: FaultKind, cutsOff: boolean, act?: () => Promise<void>): Promise<Fault> {
+  private async inject(kind: string, cutsOff: boolean, act?: () => Promise<void>): Promise<Fault> {
     const { faults } = this.home;
     const undo = async (): Promise<void> => {
       if (!faults.active.includes(fault)) return;
@@ -342,7 +333,7 @@ export class Node {
     return fault;
   }
 
-  private lift(...kinds: readonly FaultKind[]): Promise<void> {
+  private lift(...kinds: readonly string[]): Promise<void> {
     return this.home.faults.remove((fault) => kinds.includes(fault.kind) && fault.nodes.includes(this.name));
   }
 

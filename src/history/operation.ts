@@ -1,6 +1,3 @@
-export const MODEL_NAMES = ["register", "kv", "set", "counter"] as const;
-export type ModelName = (typeof MODEL_NAMES)[number];
-
 /** One call by a client, as a model sees it. */
 export interface Call {
   /** What was called, such as `read` or `cas`. */
@@ -32,7 +29,8 @@ export interface Model<State = unknown> {
 /** What is wrong with the operations on one key. */
 export interface Violation {
   readonly key: string;
-  readonly sort: "order" | "lost" | "duplicated" | "invented" | "bounds";
+  /** One of its checker's `anomalies`. */
+  readonly anomaly: string;
   /** How many operations, elements or reads are wrong. */
   readonly count: number;
   /** More about it, in words. */

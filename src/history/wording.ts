@@ -3,7 +3,7 @@
 import { groupBy } from "../base/group-by.js";
 import { excerpt, printable } from "../base/printable.js";
 import { timeStamp } from "../log/text.js";
-import { ANOMALY_OF } from "./anomalies.js";
+import { ANOMALY_MESSAGES } from "./checkers/index.js";
 import type { Call, Operation, Violation } from "./operation.js";
 import { jsonOf } from "./operation.js";
 
@@ -57,26 +57,15 @@ function operationLines({ operations }: Violation, clock: "time" | "lines"): str
   );
 }
 
-/** Only numbers differ between two messages of one sort, so that they share a signature. */
-function messageOf(sort: Violation["sort"], count: number): string {
-  if (sort === "order") return "no order of the operations on a key explains what the clients saw";
-  const what = {
-    lost: "acknowledged writes were lost",
-    duplicated: "elements were duplicated",
-    invented: "elements were read that nobody had added",
-    bounds: "reads of a counter were out of bounds",
-  };
-  return `${what[sort]}: ${count}`;
-}
-
-/** One account for each sort of violation. */
+/** One account for each anomaly. */
 export function accountsOf(violations: readonly Violation[], clock: "time" | "lines"): Account[] {
-  return [...groupBy(violations, ({ sort }) => sort).values()].map((same) => {
+  return [...groupBy(violations, ({ anomaly }) => anomaly).values()].map((same) => {
     const [first] = same as [Violation];
     const details = same.slice(0, KEYS_SHOWN).flatMap((violation) => {
-      const { key, sort, note } = violation;
+      const { key, anomaly, note } = violation;
       const claim =
-        sort === "order" && "those marked cannot all be right, whichever of the others took effect";
+        anomaly === "not-linearizable" &&
+        "those marked cannot all be right, whichever of the others took effect";
       const heading = [claim, note].filter(Boolean).join("; ");
       return [
         excerpt(printable(`${key ? `on the key ${key}, ` : ""}${heading}`)),
@@ -87,8 +76,8 @@ export function accountsOf(violations: readonly Violation[], clock: "time" | "li
       details.push(`and likewise on ${same.length - KEYS_SHOWN} more of the keys`);
     const total = same.reduce((sum, { count }) => sum + count, 0);
     return {
-      anomaly: ANOMALY_OF[first.sort],
-      message: messageOf(first.sort, total),
+      anomaly: first.anomaly,
+      message: ANOMALY_MESSAGES[first.anomaly]?.(total) ?? first.anomaly,
       details,
       operations: first.operations,
     };

@@ -1,5 +1,4 @@
 // The journal's format. docs/run-folder.md describes it; what a release has stored must stay readable.
-import type { NodeAction } from "../cluster/node.js";
 import type { Shard } from "./shard.js";
 
 export const FORMAT = 1;
@@ -28,6 +27,13 @@ export interface Remark {
 /** Something that the system under test did wrong. */
 export interface Finding extends Remark {
   readonly kind: FailureKind;
+  /** Which thing of its kind went wrong, and with what. Its signature is made of these, and never of its message. */
+  readonly symptom?: string;
+  readonly values?: readonly string[];
+  /** The name of the audit that does not hold, the signal that did not come, or the status of the exit. */
+  readonly audit?: string;
+  readonly signal?: string;
+  readonly status?: number;
   /** Set if the fault is only that time ran out. */
   readonly timedOut?: boolean;
   /** For lines that are missing: the others of the same watch, which came. */
@@ -192,7 +198,7 @@ export interface EvidenceEvent {
 
 /** The longest that no write succeeded, from an action until the next one that found the clients served. */
 export interface Outage {
-  readonly action: NodeAction;
+  readonly action: string;
   readonly node: string;
   readonly ms: number;
 }
@@ -252,7 +258,7 @@ export interface LinesEvent {
 
 export interface ActionEvent {
   readonly type: "action";
-  readonly action: NodeAction;
+  readonly action: string;
   readonly node: string;
   readonly life: number;
   readonly detail?: string;

@@ -15,7 +15,7 @@ import { join, parse } from "node:path";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
-import { Turns } from "../base/pending.js";
+import pLimit from "p-limit";
 import { writeFully } from "../log/line-writer.js";
 
 const NUMBER_DIGITS = 6;
@@ -61,7 +61,7 @@ export class RollingFile {
   private fd: number | undefined;
   private live: Span;
   private number = 0;
-  private readonly packing = new Turns();
+  private readonly packing = pLimit(1);
   private readonly closing = new AbortController();
 
   constructor(
@@ -116,7 +116,7 @@ export class RollingFile {
     if (this.fd !== undefined) closeSync(this.fd);
     this.fd = undefined;
     if (!finish) this.closing.abort();
-    await this.packing.take(async () => {});
+    await this.packing(async () => {});
   }
 
   /** A run that is resumed finds parts, and may find one that was being compressed. */
@@ -150,7 +150,7 @@ export class RollingFile {
 
   private keep(segment: Segment): void {
     this.segments.push(segment);
-    if (!segment.path.endsWith(".gz")) void this.packing.take(() => this.pack(segment));
+    if (!segment.path.endsWith(".gz")) void this.packing(() => this.pack(segment));
   }
 
   private async pack(segment: Segment): Promise<void> {

@@ -1,8 +1,9 @@
 // Keeps the secrets that a system is given out of the run's folder, whichever way they would get there.
+
 import { Transform } from "node:stream";
 import { fillText } from "../base/template.js";
-import type { System } from "../system/model.js";
 import { isSecretName, isTrivial, WITHHELD } from "../system/secret-names.js";
+import type { System } from "../system/system.js";
 
 /** In a URL or a connection string. */
 const INNER_PASSWORD = /:\/\/[^\s/:@]*:([^\s/@]+)@|(?:password|pwd|secret|token)=([^\s&;]+)/gi;

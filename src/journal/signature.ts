@@ -1,26 +1,26 @@
 // Which failures are the same, and which of them the system has listed as known.
 
+import { describeExit } from "../base/exit-status.js";
 import { printable } from "../base/printable.js";
 import { BoundedRegex } from "../log/regex/bounded.js";
 import { gistOf } from "../log/templates/message-template.js";
 import type { Known } from "../system/model.js";
 import type { Finding, Outcome } from "./events.js";
+import { SYMPTOMS } from "./symptoms.js";
 
-/** How many nodes owed a line, and which, depends on the cluster's state and not on what is wrong with it. */
-const OTHER_MISSING_LINES = /(?:, or .*?)?(?: and \d+ more)? did not come within \S+$/;
+function gistOfFinding({ kind, message, signature, symptom, values = [], audit, status }: Finding): string {
+  // An Oh Darn is signed from its whole record, of which the message has only the start.
+  if (kind === "oh-darn" && signature) return signature.slice(`${kind}: `.length);
+  const spelling: string | undefined = symptom && (Reflect.get(SYMPTOMS, symptom) ?? symptom);
+  // A failed assertion has no symptom, as its message is the user's own.
+  const gist = gistOf(printable(spelling?.replace(/\$(\d)/g, (_, at) => values[at] ?? "") ?? message));
+  if (status !== undefined) return `${gist} ${describeExit(status)}`;
+  return audit === undefined ? gist : `the audit "${printable(audit)}" does not hold: ${gist}`;
+}
 
-const EXIT_STATUS = /^(.*? with) (status \d+(?: \(\w+\))?)$/;
-const AUDIT_NAME = /^(the audit ".*?" does not hold)(?: after \S+)?: /;
-
-function gistOfFinding({ kind, message, signature }: Finding): string {
-  const text = printable(message);
-  // An Oh Darn is signed before it is cut short for its message, and is quoted after its node's name.
-  if (kind === "oh-darn") return signature?.slice(`${kind}: `.length) ?? gistOf(text.replace(/^\S+ /, ""));
-  if (kind === "missing") return gistOf(text.replace(OTHER_MISSING_LINES, " did not come"));
-  const [, before, status] = (kind === "exit" && EXIT_STATUS.exec(text)) || [];
-  if (before) return `${gistOf(before)} ${status}`;
-  const [opening = "", name] = AUDIT_NAME.exec(text) ?? [];
-  return name ? `${name}: ${gistOf(text.slice(opening.length))}` : gistOf(text);
+/** `text` is a record as it is quoted, after the name of its node. */
+export function signatureOfOhDarn(text: string): string {
+  return `oh-darn: ${gistOf(printable(text).replace(/^\S+ /, ""))}`;
 }
 
 /** `others` came in the same test. An exit is told from another by its status, and by the first Oh Darn or its last words. */

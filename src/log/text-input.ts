@@ -1,18 +1,9 @@
 import { open } from "node:fs/promises";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 
 const BLOCK_BYTES = 1024 * 1024;
-const SNIFFED_BYTES = 4096;
-const OTHER_PACKINGS = {
-  xz: /^fd377a585a/,
-  zstd: /^28b52ffd/,
-  bzip2: /^425a683.314159265359/,
-  zip: /^504b0304/,
-  lz4: /^04224d18/,
-};
-const [LF, CR] = [0x0a, 0x0d];
-
 type Chunks = AsyncIterable<Buffer>;
 
 /** A regular file's bytes. The next chunk is read meanwhile, over the one before. */
@@ -39,7 +30,7 @@ async function* depending(
 ): AsyncGenerator<Buffer> {
   const iterator = chunks[Symbol.asyncIterator]();
   let head = Buffer.alloc(0);
-  while (head.length < 2 && head[0] !== LF) {
+  while (head.length < 2 && head.toString() !== "\n") {
     const next = await iterator.next();
     if (next.done) break;
     head = Buffer.concat([head, next.value]);
@@ -63,48 +54,24 @@ function gunzip(chunks: Chunks): Chunks {
   );
 }
 
-function transcoding(encoding: string): (chunks: Chunks) => Chunks {
+function decoding(head: Buffer): ((chunks: Chunks) => Chunks) | undefined {
+  const encoding = getBOMEncoding(head) ?? "utf-8";
+  // In what is not text no pattern would match, and it would pass for a clean log.
+  if (encoding === "utf-8" && /^\0*[^\0\n]+\0/.test(head.toString("latin1", 0, 100)))
+    throw Object.assign(new Error("it is not UTF-8 text. Unpack or convert it, and pipe it in"), {
+      code: "NOT_TEXT",
+    });
+  if (encoding === "utf-8") return undefined;
   return async function* (chunks) {
     const decoder = new TextDecoder(encoding);
     for await (const chunk of chunks) yield Buffer.from(decoder.decode(chunk, { stream: true }));
-    yield Buffer.from(decoder.decode());
   };
 }
 
-/** By its byte order mark or, without one, by the zero halves of the ASCII characters near its start. */
-function utf16Of(head: Buffer): ((chunks: Chunks) => Chunks) | undefined {
-  const start = head.subarray(0, SNIFFED_BYTES);
-  const [even = 0, odd = 0] = [0, 1].map(
-    (side) => start.filter((byte, at) => byte === 0 && at % 2 === side).length,
-  );
-  const [mark, enough] = [start.toString("hex", 0, 2), start.length / 16];
-  if (mark === "fffe" || (odd > enough && odd > 4 * even && odd > 2)) return transcoding("utf-16le");
-  return mark === "feff" || (even > enough && even > 4 * odd && even > 2)
-    ? transcoding("utf-16be")
-    : undefined;
-}
-
-function unpacking(head: Buffer): ((chunks: Chunks) => Chunks) | undefined {
-  const magic = head.toString("hex", 0, 10);
-  const [format] = Object.entries(OTHER_PACKINGS).find(([, start]) => start.test(magic)) ?? [];
-  if (format)
-    throw Object.assign(new Error(`it is packed with ${format}. Unpack it, or pipe it in`), {
-      code: "PACKED",
-    });
-  return magic.startsWith("1f8b") ? gunzip : undefined;
-}
-
-async function* crToLf(chunks: Chunks): AsyncGenerator<Buffer> {
-  for await (const chunk of chunks)
-    yield Buffer.from(chunk.toString("latin1").replace(/\r\n?/g, "\n"), "latin1");
-}
-
-function endsLinesWithCr(head: Buffer): boolean {
-  return !head.includes(LF) && head.subarray(0, -1).includes(CR);
-}
-
-/** A log as UTF-8 with LF or CRLF, however it was saved: gzipped, in UTF-16, or with CR alone. */
+/** A log as UTF-8, also where it is gzipped, or in another encoding that a byte order mark names. */
 export function plainText(chunks: Chunks): Chunks {
-  const unzipped = depending(chunks, unpacking);
-  return depending(depending(unzipped, utf16Of), (head) => (endsLinesWithCr(head) ? crToLf : undefined));
+  return depending(
+    depending(chunks, (head) => (head.toString("hex", 0, 2) === "1f8b" ? gunzip : undefined)),
+    decoding,
+  );
 }

@@ -6,7 +6,8 @@ import { HarnessError, messageOf } from "../base/errors.js";
 import { Cluster } from "../cluster/cluster.js";
 import { historyText } from "../history/formats/own.js";
 import type { Recorder } from "../journal/recorder.js";
-import type { System } from "../system/model.js";
+import type { System } from "../system/system.js";
+import { Episodes } from "./judge/episodes.js";
 import type { LaunchWrapperClass } from "./launch-wrapper.js";
 import { ChurnWatch } from "./observe/churn.js";
 import type { ObservedCluster } from "./observe/observed-cluster.js";
@@ -17,7 +18,7 @@ const RETRY_GAP_MS = 1000;
 
 /** The cluster that a run is played on, with all that watches it. It can be emptied, or replaced whole. */
 export class ClusterProvider {
-  observed: ObservedCluster;
+  episodes: Episodes;
   churn: ChurnWatch;
   private isWiping = false;
   private sayGone: () => void = () => {};
@@ -30,28 +31,29 @@ export class ClusterProvider {
     private readonly interrupt: AbortSignal,
     private readonly wrappers: readonly LaunchWrapperClass[],
   ) {
-    this.observed = this.assemble(backend, recorder.tally.logPosition);
+    this.episodes = this.assemble(backend, recorder.tally.logPosition);
     this.churn = new ChurnWatch(this.observed);
+  }
+
+  get observed(): ObservedCluster {
+    return this.episodes.observed;
   }
 
   async open(): Promise<void> {
     await this.observed.cluster.open(this.interrupt);
-    await this.observed.membership.reset();
+    await this.episodes.membership.reset();
   }
 
   /** Leaves the members of the description, all down and with empty folders. */
   async wipe(): Promise<void> {
-    const { cluster, membership, ohDarns, lateFindings } = this.observed;
+    const { cluster } = this.observed;
     for (const traffic of this.observed.traffics) traffic.stop();
     this.isWiping = true;
     try {
       await unlessAborted(cluster.reset(), cluster.health.broken);
-      await membership.reset();
+      await this.episodes.membership.reset();
       this.churn.forgetPrevious();
-      // What the failed cluster did as it was killed is no part of the new one's boot.
-      ohDarns.take();
-      cluster.losses.take();
-      lateFindings.length = 0;
+      this.episodes.forgetLateFindings();
     } finally {
       this.isWiping = false;
     }
@@ -64,8 +66,8 @@ export class ClusterProvider {
     for (let isFirst = true; ; isFirst = false) {
       try {
         await this.close(false);
-        const backend = await createBackend(this.system.backend, this.system.ssh);
-        this.observed = this.assemble(backend, this.observed.cluster.store.position);
+        const backend = await createBackend(this.system.backend, this.system);
+        this.episodes = this.assemble(backend, this.observed.cluster.store.position);
         this.churn = new ChurnWatch(this.observed);
         return await this.open();
       } catch (error) {
@@ -87,7 +89,7 @@ export class ClusterProvider {
     return this.observed.cluster.close(keep);
   }
 
-  private assemble(backend: Backend, logPosition: number): ObservedCluster {
+  private assemble(backend: Backend, logPosition: number): Episodes {
     const { recorder } = this;
     const cluster = new Cluster(backend, this.runId, logPosition);
     // It listens first, so that a line is in the file by the time that anything has ruled on it.
@@ -96,17 +98,18 @@ export class ClusterProvider {
     cluster.on("action", ({ name, life }, action, detail) =>
       recorder.write({ type: "action", action, node: name, life, detail }),
     );
-    const observed = observe(this.system, cluster, recorder.logger, this.wrappers);
-    observed.ohDarns.onHit = (finding, time) => {
+    const observed = observe(this.system, cluster, recorder.logger);
+    observed.ohDarns.on("sighting", (finding, time) => {
       if (this.isWiping || this.interrupt.aborted || cluster.closing.aborted || cluster.health.breakdown)
         return;
       recorder.logs.cluster.pin();
       recorder.write({ type: "sighting", finding, agoMs: Date.now() - time });
-    };
+    });
     for (const traffic of observed.traffics)
-      traffic.onRecord = (operations) =>
-        recorder.logs.addHistory(historyText(operations, traffic.workload.type));
+      traffic.on("record", (operations) =>
+        recorder.logs.addHistory(historyText(operations, traffic.workload.type)),
+      );
     this.sayGone = traceStates(observed, (event) => recorder.write(event));
-    return observed;
+    return new Episodes(observed, this.wrappers);
   }
 }

@@ -3,6 +3,7 @@ import type { Judged } from "../journal/events.js";
 import { numberOf, WHOLE } from "../journal/shard.js";
 import { classify } from "../journal/signature.js";
 import { hasRoomFor } from "../journal/summary.js";
+import { warningsAbout } from "../log/pattern.js";
 import type { Test } from "../system/model.js";
 import { withSteps } from "../system/model.js";
 import { Iteration } from "./iteration.js";
@@ -37,7 +38,7 @@ export class Controller {
   trouble(error: unknown): void {
     // That is only a test's loose end learning that the test is over.
     if (error instanceof Halt) return;
-    const { episode } = this.observed;
+    const episode = this.parts.provider.episodes.latest;
     if (episode?.signal.aborted === false) episode.trouble(error);
     else this.parts.emit({ type: "error", message: `an error that nothing caught: ${messageOf(error)}` });
   }
@@ -46,7 +47,8 @@ export class Controller {
     const { provider, plan, interrupt, emit } = this.parts;
     const { system } = this.observed;
     try {
-      this.observed.vet([...system.ohDarn, ...system.ignore, ...system.chatter]);
+      for (const warning of warningsAbout([...system.ohDarn, ...system.ignore, ...system.chatter]))
+        this.observed.cluster.noteOnce(warning);
       await provider.open();
       if (await this.phases.begin()) await this.iterate();
     } catch (error) {
@@ -89,7 +91,7 @@ export class Controller {
   /** Nothing, if there is no next test or the run is interrupted. */
   private async playNext(): Promise<{ test: Test; outcome: Judged } | undefined> {
     const { plan, provider, interrupt, emit } = this.parts;
-    const { observed, churn } = provider;
+    const { observed, episodes, churn } = provider;
     const place = this.phases.done + 1;
     const number = numberOf(plan.shard ?? WHOLE, place);
     const draws = new IterationDraws(plan.draws, place);
@@ -98,10 +100,10 @@ export class Controller {
       draws,
       isEligible: (any) => isEligible(any, observed.topology),
     });
-    for (const wrapper of test ? observed.wrappers : []) await wrapper.beforeTest?.();
+    for (const wrapper of test ? episodes.wrappers : []) await wrapper.beforeTest?.();
     if (!test || interrupt.aborted) return undefined;
     emit({ type: "begin", iteration: number, test: test.name });
-    const episode = this.phases.newEpisode(draws);
+    const episode = episodes.begin(draws, interrupt);
     const iteration = new Iteration(episode);
     const { down, isHurried } = this.phases.nextSetup ?? {};
     const endTemplates = this.templates.begin(observed.cluster.store, observed.secrets);
@@ -111,7 +113,7 @@ export class Controller {
     });
     emit(endTemplates());
     if (!played) return undefined;
-    for (const wrapper of observed.wrappers)
+    for (const wrapper of episodes.wrappers)
       for (const one of (await wrapper.afterTest?.(number, played.verdict)) ?? []) emit(one);
     this.phases.done = place;
     const outcome = classify(played, test.name, observed.system.known);
@@ -131,7 +133,7 @@ export class Controller {
     if (wentWrong(outcome)) {
       // What the test excuses stays excused until its faults have been undone.
       observed.ohDarns.tests = withSteps(test);
-      await this.parts.afterTrouble(event, observed);
+      await this.parts.afterTrouble(event);
     }
     for (const one of events.filter((late) => late.iteration === number)) emit(one);
     if (episode.isHopeless && !plan.scheduler.retire(test))

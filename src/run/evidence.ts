@@ -7,8 +7,9 @@ import type { Judged } from "../journal/events.js";
 import { FORMAT } from "../journal/events.js";
 import type { Recorder } from "../journal/recorder.js";
 import { storableSettings } from "../system/settings.js";
-import { Allowance, examineNode } from "./node-evidence.js";
-import type { ObservedCluster } from "./observe/observed-cluster.js";
+import { Allowance } from "./allowance.js";
+import type { Episodes } from "./judge/episodes.js";
+import { examineNode } from "./node-evidence.js";
 
 const SHORT_REACH_BYTES = 8000;
 const NUMBER_DIGITS = 4;
@@ -40,11 +41,11 @@ function toPlayBack(
 /** Saves what there is to know about the test or phase that was judged last. Returns the folder. */
 export async function saveEvidence(
   event: Judged,
-  observed: ObservedCluster,
+  episodes: Episodes,
   recorder: Recorder,
   interrupt: AbortSignal,
 ): Promise<string> {
-  const { cluster, seen, placeholders, traffics } = observed;
+  const { system, cluster, seen, placeholders, traffics } = episodes.observed;
   const { logs, folder, tally, secrets } = recorder;
   const isBrief = logs.isCrowded && (tally.problems.latestOf(0)?.iterations.length ?? 0) > 1;
   const log = await logs.cluster.excerpt(isBrief ? SHORT_REACH_BYTES : logs.reachBytes);
@@ -69,12 +70,12 @@ export async function saveEvidence(
       ready: node.state !== "down" && node.isReady,
       leads: seen.leadership.leader === node.name,
       ip: node.machine.ip,
-      faults: cluster.faults.active.flatMap(({ kind, nodes }) => (nodes.includes(node.name) ? kind : [])),
+      faults: cluster.faults.on(node.name).map(({ kind }) => kind),
       facts: placeholders.factsOf(node),
       ...(notAsked
         ? { gaps: [`nothing was taken from the node: ${notAsked}`] }
         : await unlessAborted(
-            examineNode(observed, node, join(path, node.name), allowance, secrets),
+            examineNode(episodes, node, join(path, node.name), allowance, secrets),
             interrupt,
           ).catch(() => ({
             gaps: ["the run was interrupted"],
@@ -85,7 +86,7 @@ export async function saveEvidence(
   const failure = secrets.inData({
     format: FORMAT,
     ...event,
-    settings: storableSettings(placeholders.settings, observed.system),
+    settings: storableSettings(placeholders.settings, system),
     nodes,
   });
   writeFileSync(join(path, "failure.json"), `${JSON.stringify(failure, undefined, 2)}\n`);

@@ -11,7 +11,7 @@ import type { Recorder } from "../journal/recorder.js";
 import { writeJson } from "../journal/run-folder.js";
 import type { Summary } from "../journal/summary.js";
 import { hasRoomFor, resultOf } from "../journal/summary.js";
-import type { System } from "../system/model.js";
+import type { System } from "../system/system.js";
 import { ClusterProvider } from "./cluster-provider.js";
 import { Controller } from "./controller.js";
 import { saveEvidence } from "./evidence.js";
@@ -19,7 +19,6 @@ import { Hooks } from "./hooks.js";
 import { JobPool } from "./jobs/pool.js";
 import { StuckTest } from "./judge/episode.js";
 import type { LaunchWrapperClass } from "./launch-wrapper.js";
-import type { ObservedCluster } from "./observe/observed-cluster.js";
 import { coverageOf } from "./plan/coverage.js";
 import type { Options } from "./plan/options.js";
 import type { Plan } from "./plan/plan.js";
@@ -72,7 +71,7 @@ function begin({ system, backend, options, plan, recorder, cutOff }: Execution, 
   }
   const what = {
     system: system.name,
-    backend: backend.name,
+    backend: system.backend,
     nodes: system.members.length,
     workload: system.chosenWorkloads.map(({ name }) => name).join(", ") || undefined,
     coverage: coverageOf(system, backend, plan),
@@ -103,9 +102,9 @@ async function control(
   hooks: Hooks,
   interrupt: AbortSignal,
 ): Promise<void> {
-  const afterTrouble = async (event: Judged, observed: ObservedCluster): Promise<void> => {
-    const evidence = await saveEvidence(event, observed, recorder, interrupt).catch((error: unknown) =>
-      recorder.cannotWrite(error),
+  const afterTrouble = async (event: Judged): Promise<void> => {
+    const evidence = await saveEvidence(event, provider.episodes, recorder, interrupt).catch(
+      (error: unknown) => recorder.cannotWrite(error),
     );
     if (!evidence || resultOf(event) !== "fail" || interrupt.aborted) return;
     const { signature, iterations } = recorder.tally.problems.latestOf(0) ?? {};

@@ -1,12 +1,12 @@
 import { race, TIMED_OUT } from "../base/deadline.js";
 import { formatDuration } from "../base/duration.js";
 import { HarnessError } from "../base/errors.js";
+import { speedEffects } from "../faults/slow.js";
 import type { Audit, Test } from "../system/model.js";
 import { auditContinuously, continuousAudits } from "./audit/continuous.js";
 import { endTest } from "./judge/end-of-test.js";
 import type { Episode } from "./judge/episode.js";
 import type { DrawSource } from "./plan/draws.js";
-import { standingOf } from "./plan/fuzzing.js";
 import { NodeMapping } from "./plan/node-mapping.js";
 import { PinnedDraws } from "./plan/pinned-draws.js";
 import type { Preparation } from "./plan/preparation.js";
@@ -40,7 +40,7 @@ export class Iteration {
   private runAtSpeeds(test: Test, prefix: string): Promise<void> {
     const run = (): Promise<void> => this.runTest(test, prefix);
     return test.speeds
-      ? this.episode.observed.cluster.faults.withStanding(standingOf(test.speeds), run)
+      ? this.episode.observed.cluster.faults.withStanding(speedEffects(test.speeds), run)
       : run();
   }
 

@@ -1,8 +1,8 @@
 import type { Cluster } from "../cluster/cluster.js";
 import type { Node } from "../cluster/node.js";
 import type { RunEvent, Verdict } from "../journal/events.js";
-import type { System } from "../system/model.js";
-import type { Allowance } from "./node-evidence.js";
+import type { System } from "../system/system.js";
+import type { Allowance } from "./allowance.js";
 
 /** Where a wrapper puts what it has of one node after a failure. */
 export interface Keeping {

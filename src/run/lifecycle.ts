@@ -1,8 +1,10 @@
 import { allFinished } from "../base/deadline.js";
 import { HarnessError } from "../base/errors.js";
+import { speedEffects } from "../faults/slow.js";
 import type { ConditionsEvent } from "../journal/events.js";
-import { hasProbe } from "../system/model.js";
-import { ask, describeAnswer } from "./audit/answers.js";
+import { hasProbe } from "../system/system.js";
+import { describeAnswer } from "./audit/answers.js";
+import { ask } from "./audit/asking.js";
 import { noteServers } from "./audit/machine-audits.js";
 import { checkpoint } from "./judge/checkpoint.js";
 import type { Episode } from "./judge/episode.js";
@@ -10,7 +12,7 @@ import { recover } from "./judge/recovery.js";
 import { awaitRejoining } from "./judge/rejoining.js";
 import { learnFacts } from "./judge/settling.js";
 import { Owed } from "./observe/owed-lines.js";
-import { drawSettings, drawSpeeds, standingOf } from "./plan/fuzzing.js";
+import { drawSettings, drawSpeeds } from "./plan/fuzzing.js";
 import { expectLines } from "./test-api/expecting.js";
 import { judgeHistory, OLD_KEYS, startWorkloads } from "./workload/judging.js";
 
@@ -25,7 +27,7 @@ export async function drawConditions(
   placeholders.settings = { ...system.settings, ...settings };
   const speeds = givenSpeeds ?? (system.speeds === "equal" ? {} : drawSpeeds(names, draws));
   const isMixed = Object.keys(speeds).length > 0;
-  if (isMixed) await cluster.faults.setStanding(standingOf(speeds));
+  if (isMixed) await cluster.faults.setStanding(speedEffects(speeds));
   return isMixed || Object.keys(settings).length > 0 ? { type: "conditions", speeds, settings } : undefined;
 }
 

@@ -5,18 +5,20 @@ import { formatDuration } from "../base/duration.js";
 import { HarnessError } from "../base/errors.js";
 import { quote } from "../base/shell-words.js";
 import { fillCommand, fillText } from "../base/template.js";
-import { INIT_MARK } from "../cluster/disk.js";
+import { INIT_MARK } from "../cluster/data-files.js";
 import type { Node, NodeLaunch } from "../cluster/node.js";
-import type { Member, Role } from "../system/model.js";
-import { roleOf } from "../system/model.js";
+import type { Finding } from "../journal/events.js";
+import type { Member } from "../system/model.js";
+import type { Limits } from "../system/names.js";
 import { aliasesOf, volumesOf } from "../system/neighbourhood.js";
 import { nodeName } from "../system/roles.js";
+import type { Role } from "../system/system.js";
+import { roleOf } from "../system/system.js";
 import type { Answer } from "./audit/answers.js";
-import { ask, describeAnswer } from "./audit/answers.js";
-import type { Episode } from "./judge/episode.js";
+import { askCommand, describeAnswer } from "./audit/answers.js";
 import type { LaunchWrapper } from "./launch-wrapper.js";
-import type { Observations, ObservedParts } from "./observe/observations.js";
-import type { StartOrder } from "./observe/start-order.js";
+import type { ObservedCluster } from "./observe/observed-cluster.js";
+import type { IterationDraws } from "./plan/draws.js";
 import { drawSettings } from "./plan/fuzzing.js";
 
 /** Python holds back what it prints to a pipe, so that a node would never seem ready. */
@@ -48,32 +50,39 @@ function scriptOf(
   return [...lines, `sh -c ${quote(start)} || exit`, watch, "exit 1"].join("\n");
 }
 
+/** What a node's start needs of the episode that it is part of. */
+export interface LaunchContext {
+  readonly draws: IterationDraws;
+  readonly limits: Limits;
+  readonly signal: AbortSignal;
+  fail(finding: Finding): Error;
+}
+
 /** Who the members are, and how each is started. */
 export class Membership {
-  private readonly standings = new WeakMap<Node, MemberHistory>();
+  private readonly histories = new WeakMap<Node, MemberHistory>();
   private readonly lastNumbers = new Map<string, number>();
   private lastIndex = 0;
 
   constructor(
-    private readonly parts: ObservedParts,
-    private readonly seen: Observations,
-    private readonly episode: () => Episode,
+    private readonly parts: ObservedCluster,
     private readonly wrappers: readonly LaunchWrapper[],
-    private readonly order: StartOrder,
+    private readonly episode: () => LaunchContext,
   ) {
     const { system, cluster } = parts;
     for (const { role } of system.members) this.nextMember(role);
-    cluster.on("action", (node, action) => {
-      if (action === "lose-data") this.change(node, { isJoining: true, admission: "rejoin" });
-      if (action === "restore") this.change(node, { admission: undefined });
-    });
+    cluster.on("emptied", (node) => this.change(node, { isJoining: true, admission: "rejoin" }));
+    cluster.on(
+      "action",
+      (node, action) => action === "restore" && this.change(node, { admission: undefined }),
+    );
   }
 
   /** Makes the members those of the description, all down, and as they were before any test. */
   async reset(): Promise<void> {
     const { system, cluster } = this.parts;
     for (const node of cluster.nodes) {
-      this.standings.delete(node);
+      this.histories.delete(node);
       if (!system.members.some(({ name }) => name === node.name)) await cluster.remove(node);
     }
     await allFinished(
@@ -107,7 +116,7 @@ export class Membership {
   }
 
   private change(node: Node, change: MemberHistory): void {
-    this.standings.set(node, { ...this.standings.get(node), ...change });
+    this.histories.set(node, { ...this.histories.get(node), ...change });
   }
 
   private place(member: Member): Promise<Node> {
@@ -140,11 +149,11 @@ export class Membership {
 
   private async launch(node: Node): Promise<NodeLaunch> {
     const { system, cluster, placeholders } = this.parts;
-    const { isUpgraded, isJoining = false, admission } = this.standings.get(node) ?? {};
+    const { isUpgraded, isJoining = false, admission } = this.histories.get(node) ?? {};
     if (admission) {
       await this.tellCluster(admission, node);
       this.change(node, { admission: undefined });
-      this.seen.forgetFactsOf(node);
+      this.parts.seen.forgetFactsOf(node);
     }
     const drawn = drawSettings(system, this.episode().draws, "start", `${node.name}/`);
     if (Object.keys(drawn).length > 0)
@@ -169,7 +178,8 @@ export class Membership {
     for (const wrapper of this.wrappers) prelude += await wrapper.prelude(node, this.episode());
     return {
       image,
-      command: this.order.prelude(node) + scriptOf(role, prelude + fill(start), node.machine.dir, fill),
+      command:
+        this.parts.startOrder.prelude(node) + scriptOf(role, prelude + fill(start), node.machine.dir, fill),
       stop: role.commands.stop && fill(role.commands.stop),
       // The command of such a node only watches its daemon.
       statuses: role.commands.status ? "any" : role.stopStatuses,
@@ -187,12 +197,19 @@ export class Membership {
     if (!command || !agent) return;
     let answer: Answer | undefined;
     const succeeds = async (): Promise<boolean> => {
-      answer = await ask(episode, command, agent, episode.limits.start, about);
+      answer = await askCommand(this.parts, command, {
+        node: agent,
+        about,
+        timeoutMs: episode.limits.start,
+        signal: episode.signal,
+      });
       return answer.reply === "yes";
     };
     if (await poll(succeeds, episode.limits.start, episode.signal)) return;
     throw episode.fail({
       kind: "unsettled",
+      symptom: "membership-command",
+      values: [name],
       message: `the ${name} of ${about.name} did not succeed within ${formatDuration(episode.limits.start)}`,
       details: answer ? [`${agent.name}: ${describeAnswer(answer)}`] : [],
       timedOut: true,

@@ -1,13 +1,11 @@
 // What is taken from one node after a failure. Whatever cannot be had is noted, and holds nothing else up.
 
-import { setMaxListeners } from "node:events";
-import { createWriteStream, mkdirSync, statfsSync, writeFileSync } from "node:fs";
+import { createWriteStream, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { pipeline } from "node:stream/promises";
 import picomatch from "picomatch";
 import type { NodeFile } from "../backends/backend.js";
 import { unlessAborted } from "../base/deadline.js";
-import { formatDuration } from "../base/duration.js";
 import { messageOf } from "../base/errors.js";
 import { formatSize } from "../base/size.js";
 import { fillCommand, fillText } from "../base/template.js";
@@ -16,44 +14,12 @@ import type { Node } from "../cluster/node.js";
 import type { ProcessInfo } from "../cluster/processes.js";
 import { mustExec, programsOf } from "../cluster/processes.js";
 import type { Secrets } from "../journal/secrets.js";
-import { roleOf } from "../system/model.js";
-import type { ObservedCluster } from "./observe/observed-cluster.js";
+import { roleOf } from "../system/system.js";
+import type { Allowance } from "./allowance.js";
+import type { Episodes } from "./judge/episodes.js";
 
-const [MOST_BYTES, MOST_FILES] = [1e9, 2000];
-const LEFT_FREE_BYTES = 200e6;
-const LIMIT_MS = 120_000;
 const COMMAND_LIMIT_MS = 30_000;
 const MOST_GAPS = 20;
-
-/** How much time and room is left for the files of one failure. They never fill the disk. */
-export class Allowance {
-  private readonly ending = new AbortController();
-  private readonly timer = setTimeout(() => this.end(), LIMIT_MS);
-  private files = MOST_FILES;
-  private bytes: number;
-
-  constructor(folder: string) {
-    const { bavail, bsize } = statfsSync(folder);
-    this.bytes = Math.min(MOST_BYTES, (bavail * bsize - LEFT_FREE_BYTES) / 2);
-    setMaxListeners(0, this.signal);
-  }
-
-  get signal(): AbortSignal {
-    return this.ending.signal;
-  }
-
-  take(bytes: number): boolean {
-    if (bytes > this.bytes || this.files === 0) return false;
-    this.bytes -= bytes;
-    this.files--;
-    return true;
-  }
-
-  end(): void {
-    clearTimeout(this.timer);
-    this.ending.abort(new Error(`the ${formatDuration(LIMIT_MS)} for evidence were used up`));
-  }
-}
 
 interface NodeEvidence {
   processes?: readonly ProcessInfo[];
@@ -144,7 +110,7 @@ async function findCores(node: Node, folders: readonly string[]): Promise<string
 }
 
 export async function examineNode(
-  observed: ObservedCluster,
+  { observed, wrappers, latest: episode }: Episodes,
   node: Node,
   folder: string,
   allowance: Allowance,
@@ -158,7 +124,7 @@ export async function examineNode(
     await collector.attempt("its processes", async () => {
       found.processes = await programsOf(node);
     });
-  const { wrappers, episode } = observed;
+
   for (const wrapper of wrappers) {
     if (!wrapper.keep || !episode) continue;
     found.captures ??= [];

@@ -7,7 +7,7 @@ import { resultOf } from "../journal/summary.js";
 import type { Test } from "../system/model.js";
 import { withSteps } from "../system/model.js";
 import type { ClusterProvider } from "./cluster-provider.js";
-import { Episode } from "./judge/episode.js";
+import type { Episode } from "./judge/episode.js";
 import { canRecover, checksLeftAfter, excuseFailedRecovery, recover } from "./judge/recovery.js";
 import { isNewProblem, wentWrong } from "./judge/verdict.js";
 import { checkBoot, drawConditions, excuseUnformed, formCluster, lastChecks, shutDown } from "./lifecycle.js";
@@ -28,7 +28,7 @@ export interface ControllerParts {
   readonly past: Pick<Tally, "iterations" | "testingMs">;
   emit(event: RunEvent): void;
   /** Is called for each test or phase that went wrong, before anything more is done to the cluster. */
-  afterTrouble(event: Judged, observed: ObservedCluster): Promise<void>;
+  afterTrouble(event: Judged): Promise<void>;
 }
 
 /** What is played around the tests: boot, the recovery or rebuild after one that went wrong, and shutdown. */
@@ -193,7 +193,10 @@ export class Phases {
     isWorthTelling: (outcome: Outcome) => boolean = () => true,
   ): Promise<Judged | undefined> {
     const { observed } = this;
-    const episode = this.newEpisode(new IterationDraws(this.parts.plan.draws, this.done, phase));
+    const episode = this.parts.provider.episodes.begin(
+      new IterationDraws(this.parts.plan.draws, this.done, phase),
+      this.parts.interrupt,
+    );
     const played = await episode.play(
       () => script(episode),
       () => review?.(episode),
@@ -203,7 +206,7 @@ export class Phases {
     const iteration = numberOf(this.parts.plan.shard ?? WHOLE, this.done);
     const event: Judged = { type: "phase", phase, iteration, ...outcome };
     if (isWorthTelling(outcome)) this.tell(event);
-    if (wentWrong(outcome)) await this.parts.afterTrouble(event, observed);
+    if (wentWrong(outcome)) await this.parts.afterTrouble(event);
     return event;
   }
 
@@ -211,10 +214,5 @@ export class Phases {
     for (const { isRunning, availability } of this.observed.traffics)
       if (isRunning) this.parts.emit(availability.report());
     this.parts.emit(verdict);
-  }
-
-  newEpisode(draws: IterationDraws): Episode {
-    this.observed.episode = new Episode(this.observed, draws, this.parts.interrupt);
-    return this.observed.episode;
   }
 }

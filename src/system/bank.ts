@@ -16,8 +16,9 @@ import {
 } from "./files/bank-files.js";
 import { readModule } from "./files/module-source.js";
 import { readYaml } from "./files/yaml-source.js";
-import type { Audit, MachineAudit, System, Test, Workload } from "./model.js";
-import { MACHINE_AUDITS } from "./model.js";
+import type { Audit, Test, Workload } from "./model.js";
+import type { MachineAudit } from "./names.js";
+import { MACHINE_AUDITS } from "./names.js";
 import type { Names } from "./placeholders.js";
 import { auditSchema } from "./schema/audit.js";
 import type { Description } from "./schema/system.js";
@@ -25,6 +26,7 @@ import type { UnlinkedTest } from "./schema/test.js";
 import { testSchema } from "./schema/test.js";
 import { workloadSchema } from "./schema/workload.js";
 import { selects } from "./selectors.js";
+import type { System } from "./system.js";
 
 /** With steps of steps, a few lines could stand for more tests than would ever finish. */
 const MAX_STEPS = 10_000;

@@ -1,9 +1,10 @@
-import { existsSync } from "node:fs";
-import { sshProblems } from "../backends/ssh/schema.js";
+import { backendNodeKeys, backendsWhere, backendType } from "../backends/index.js";
+import { keysOf } from "../base/schema/parts.js";
 import type { Path, Problem } from "../base/schema/source.js";
 import { suggest } from "../base/spelling.js";
-import type { Role, SignalName, System } from "./model.js";
-import { OWN_COMMANDS, PEER_COMMANDS, templatesOf } from "./model.js";
+import { templatesOf } from "./model.js";
+import type { SignalName } from "./names.js";
+import { OWN_COMMANDS, PEER_COMMANDS } from "./names.js";
 import { neighbourhoodProblems } from "./neighbourhood.js";
 import type { Names, Scope } from "./placeholders.js";
 import { placeholderProblems } from "./placeholders.js";
@@ -12,14 +13,18 @@ import type { NodeKeys } from "./schema/role.js";
 import { MAX_NODES } from "./schema/role.js";
 import type { Description } from "./schema/system.js";
 import { selectorsOf, selects } from "./selectors.js";
+import type { System } from "./system.js";
 
 type Row = [Path, string | undefined, Scope];
 
 /** The top of the description and each role, with the path to it. */
-function sectionsOf(description: Description): [Path, NodeKeys][] {
+function sectionsOf(description: Description): [Path, Partial<NodeKeys>][] {
   return [
     [[], description],
-    ...Object.entries(description.roles).map(([name, role]): [Path, NodeKeys] => [["roles", name], role]),
+    ...Object.entries(description.roles).map(([name, role]): [Path, Partial<NodeKeys>] => [
+      ["roles", name],
+      role,
+    ]),
   ];
 }
 
@@ -28,16 +33,16 @@ function scopeOf(signal: string, by: string | undefined): Scope {
   return signal === "ready" || signal === "joining" ? "launch" : "running";
 }
 
-function nodeTemplates(keys: NodeKeys): Row[] {
-  const edition = (path: Path, { start, env }: Pick<NodeKeys, "start" | "env">): Row[] => [
+function nodeTemplates(keys: Partial<NodeKeys>): Row[] {
+  const release = (path: Path, { start, env = {} }: Partial<NodeKeys>): Row[] => [
     [[...path, "start"], start, "launch"],
     ...Object.entries(env).map(([key, value]): Row => [[...path, "env", key], value, "launch"]),
   ];
   return [
-    ...edition([], keys),
-    ...(keys.upgrade ? edition(["upgrade"], keys.upgrade) : []),
-    ...OWN_COMMANDS.map((key): Row => [[key], keys[key], "launch"]),
-    ...PEER_COMMANDS.map((key): Row => [[key], keys[key], "peer"]),
+    ...release([], keys),
+    ...(keys.upgrade ? release(["upgrade"], keys.upgrade) : []),
+    ...keysOf(OWN_COMMANDS).map((key): Row => [[key], keys[key], "launch"]),
+    ...keysOf(PEER_COMMANDS).map((key): Row => [[key], keys[key], "peer"]),
     ...(["logFiles", "coreFolders"] as const).flatMap((key) =>
       (keys[key] ?? []).map((path, at): Row => [[key, at], path, "path"]),
     ),
@@ -48,12 +53,12 @@ function nodeTemplates(keys: NodeKeys): Row[] {
     ...Object.entries(keys.evidence?.commands ?? {}).map(
       ([key, run]): Row => [["evidence", "commands", key], run, "running"],
     ),
-    ...Object.entries(keys.signals).flatMap(([key, signal]) =>
+    ...Object.entries(keys.signals ?? {}).flatMap(([key, signal]) =>
       (signal ? templatesOf(signal) : []).map(
         (template): Row => [["signals", key], template, scopeOf(key, signal?.by)],
       ),
     ),
-    ...Object.entries(keys.probes).map(([key, probe]): Row => [["probes", key], probe, "running"]),
+    ...Object.entries(keys.probes ?? {}).map(([key, probe]): Row => [["probes", key], probe, "running"]),
   ];
 }
 
@@ -102,7 +107,8 @@ function roleProblems(description: Description): Problem[] {
       "needs signals.settled, the line that ends it.",
     );
   }
-  for (const [at, { signals }] of sections) {
+  for (const [at, { signals = {}, unit, start }] of sections) {
+    check(unit && start, [...at, "unit"], "cannot stand beside start.");
     for (const [name, signal] of Object.entries(signals)) {
       if (signal?.by === undefined) continue;
       const path = [...at, "signals", name, "by"];
@@ -159,65 +165,34 @@ export function descriptionProblems(description: Description, names: Names): Pro
   return [...roleProblems(description), ...problems];
 }
 
-function resolvedRoleProblems(system: System, role: Role, pathTo: (key: keyof NodeKeys) => Path): Problem[] {
-  const problems: Problem[] = [];
-  const count = system.members.filter((member) => member.role === role.name).length;
-  if (typeof role.quorum === "number" && role.quorum > count)
-    problems.push({
-      path: pathTo("quorum"),
-      message: `is ${role.quorum}, but there are only ${count} nodes.`,
-    });
-  if (system.backend === "docker") {
-    if (role.image === undefined) {
-      const message =
-        "is required on the docker backend: add image: NAME, or image: { dockerfile: ./Dockerfile }.";
-      problems.push({ path: pathTo("image"), message });
-    }
-    for (const [path, image] of [
-      [pathTo("image"), role.image],
-      [[...pathTo("upgrade"), "image"], role.upgrade?.image],
-    ] as const) {
-      const key = (["dockerfile", "context"] as const).find(
-        (part) => typeof image === "object" && !existsSync(image[part]),
-      );
-      if (key && typeof image === "object")
-        problems.push({ path: [...path, key], message: `does not exist: ${image[key]}` });
-    }
-    return problems;
-  }
-  if (role.ownSyslog)
-    problems.push({
-      path: pathTo("ownSyslog"),
-      message: "needs the docker backend, as elsewhere the harness or the host owns /dev/log.",
-    });
-  for (const [at, path] of system.ssh ? [] : role.logFiles.entries()) {
-    if (
-      system.members.length > 1 &&
-      /^(\/(?!(var\/)?tmp\/[^/]+$)|\{here\})/.test(path) &&
-      !/\{(node|index)\}/.test(path)
-    )
-      problems.push({
-        path: [...pathTo("logFiles"), at],
-        message: "is one file for all local nodes. Put {dir} or {node} in it.",
-      });
-  }
-  return problems;
+/** The keys that only other backends have. */
+function foreignKeyProblems({ backend }: System, description: Description): Problem[] {
+  return sectionsOf(description).flatMap(([at, written]) =>
+    keysOf(backendNodeKeys).flatMap((key) => {
+      const owners = backendsWhere((type) => type.nodeKeys?.[key]);
+      const isUsed = [written[key] ?? []].flat().some(Boolean);
+      return isUsed && !owners.includes(backend)
+        ? { path: [...at, key], message: `needs the ${owners.join(" or ")} backend.` }
+        : [];
+    }),
+  );
 }
 
 /** What is wrong with a description once the command line has had its say and the bank is known. */
 export function systemProblems(system: System, description: Description): Problem[] {
   const namesOf = (items: readonly { name: string }[]): string[] => items.map(({ name }) => name);
   const bank = [...system.tests, ...system.audits];
+  const pathTo = ({ name }: { name: string }, key: string): Path =>
+    Reflect.get(description.roles[name] ?? {}, key) ? ["roles", name, key] : [key];
   const problems = [
-    ...sshProblems(system, description),
-    ...system.roles.flatMap((role) =>
-      resolvedRoleProblems(system, role, (key) =>
-        description.roles[role.name]?.[key] ? ["roles", role.name, key] : [key],
-      ),
-    ),
-    ...neighbourhoodProblems(system, ({ name }) =>
-      description.roles[name]?.volumes ? ["roles", name, "volumes"] : ["volumes"],
-    ),
+    ...foreignKeyProblems(system, description),
+    ...backendType(system.backend).problems(system, pathTo),
+    ...system.roles.flatMap((role) => {
+      const count = system.members.filter((member) => member.role === role.name).length;
+      const message = `is ${role.quorum}, but there are only ${count} nodes.`;
+      return Number(role.quorum) > count ? { path: pathTo(role, "quorum"), message } : [];
+    }),
+    ...neighbourhoodProblems(system, (role) => pathTo(role, "volumes")),
     ...(["ignore", "known"] as const).flatMap((key) =>
       system[key].flatMap(({ test }, at) =>
         unknownNames([key, at, "test"], "test", test, namesOf(system.tests)),

@@ -1,21 +1,23 @@
 import { basename, dirname, resolve } from "node:path";
-import type { BackendName } from "../backends/backend.js";
-import { resolveSite } from "../backends/ssh/schema.js";
+import type { BackendName } from "../backends/index.js";
+import { impliedBackend } from "../backends/index.js";
 import { UsageError } from "../base/errors.js";
+import { keysOf } from "../base/schema/parts.js";
 import type { Source } from "../base/schema/source.js";
 import { parseSource, refuse } from "../base/schema/source.js";
 import { suggest } from "../base/spelling.js";
 import { adjustBank, loadBank, loadWorkloads, readSource } from "./bank.js";
 import { descriptionProblems, systemProblems } from "./cross-checks.js";
 import { locateSystem } from "./files/locate.js";
-import type { Speeds, System, Workload } from "./model.js";
+import type { AuditTools, Workload } from "./model.js";
+import type { Speeds } from "./names.js";
 import { membersOf, resolveRoles } from "./roles.js";
-import type { AuditTools } from "./schema/audit.js";
 import { DEFAULT_LIMITS } from "./schema/limits.js";
-import type { Description } from "./schema/system.js";
-import { systemSchema } from "./schema/system.js";
+import type { Description, PlainKeys } from "./schema/system.js";
+import { plainKeys, systemSchema } from "./schema/system.js";
 import { NO_WORKLOAD } from "./schema/workload.js";
 import { resolveSettings } from "./settings.js";
+import type { System } from "./system.js";
 
 /** Unless told otherwise, late lines are listened for through so many quiet periods. */
 const AFTERMATH_IN_QUIETS = 2;
@@ -69,29 +71,29 @@ export async function systemOf(
   const here = dirname(file);
   const names = { ...description, members, here, tools };
   refuse(source, descriptionProblems(description, names));
-  const { ports, lists, facts, setup, ignore, known, chatter, quiet } = description;
+  const { quiet } = description;
   const roles = resolveRoles(description, here);
   const workloads = await loadWorkloads(source, dirname(source.file), names);
   const { workload: asked, ...otherSettings } = overrides.set ?? {};
   // A system may have a setting of that name too.
   const set = Object.hasOwn(description.settings, "workload") ? overrides.set : otherSettings;
-  if (overrides.hosts && (overrides.backend ?? "ssh") !== "ssh")
+  const hosts = overrides.hosts ? [...overrides.hosts] : description.hosts;
+  const implied = impliedBackend({
+    hasHosts: hosts !== undefined,
+    hasImage: roles.some(({ image }) => image),
+  });
+  if (overrides.hosts && (overrides.backend ?? implied) !== implied)
     throw new UsageError(`--hosts and --backend ${overrides.backend} cannot be used together.`);
-  const implied = description.hosts ? "ssh" : roles.some(({ image }) => image) ? "docker" : "local";
-  const placeless: System = {
+  const system: System = {
+    ...(Object.fromEntries(keysOf(plainKeys).map((key) => [key, description[key]])) as PlainKeys),
     name: description.name ?? basename(here),
-    file,
-    here,
-    tools,
-    backend: overrides.hosts ? "ssh" : (overrides.backend ?? description.backend ?? implied),
-    ...{ roles, members, ports, lists, facts, setup, ignore, known, chatter },
-    aliases: description.aliases,
+    ...{ file, here, tools, roles, members, hosts },
+    backend: overrides.hosts ? implied : (overrides.backend ?? description.backend ?? implied),
     ...resolveSettings(description, here, set),
     workloads,
     chosenWorkloads: chooseWorkloads(source, description, workloads, asked),
     speeds: overrides.speeds ?? description.speeds,
-    ohDarn: description.ohDarn,
-    defaultOhDarn: description.defaultOhDarn,
+
     quietMs: quiet,
     aftermathMs: description.aftermath ?? AFTERMATH_IN_QUIETS * quiet,
     holdMs: description.hold,
@@ -103,9 +105,7 @@ export async function systemOf(
       description.bank,
     ),
   };
-  const hosts = overrides.hosts ?? description.hosts ?? [];
-  const ssh = placeless.backend === "ssh" ? resolveSite(placeless, hosts, description.powerCycle) : undefined;
-  const system = { ...placeless, ssh };
+
   refuse(source, systemProblems(system, description));
   return system;
 }

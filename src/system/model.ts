@@ -1,59 +1,17 @@
-// The one model that YAML and TypeScript descriptions load into.
+// The parts that YAML and TypeScript descriptions load into.
 
-import type { BackendName, FaultKind, Image, Volume } from "../backends/backend.js";
-import type { SshSite } from "../backends/ssh/site.js";
-import type { ClusterView, RoleRules } from "../cluster/cluster-view.js";
-import type { Dice, Request } from "../history/generators.js";
-import type { Budget, ModelName } from "../history/operation.js";
+import type { ExecResult, Image, Machine } from "../backends/backend.js";
+import type { ClusterView } from "../cluster/cluster-view.js";
+import type { FaultKind } from "../faults/index.js";
+import type { Dice, NextCall } from "../history/checker.js";
+import type { ModelName } from "../history/checkers/index.js";
+import type { Budget } from "../history/operation.js";
 import type { Pattern } from "../log/pattern.js";
-import type { AuditTools, ToolFunction } from "./schema/audit.js";
+import type { AUDIT_RULES, Limits, MachineAudit, Need, ProbeName } from "./names.js";
+import type { AuditFunction } from "./node-api.js";
 import type { TestContext } from "./test-api.js";
 import type { Connect } from "./workload-api.js";
 
-export const SIGNAL_NAMES = [
-  "ready",
-  "peerUp",
-  "peerLost",
-  "leader",
-  "settled",
-  "busy",
-  "joining",
-  "fence",
-] as const;
-export type SignalName = (typeof SIGNAL_NAMES)[number];
-
-export const PROBE_NAMES = ["leader", "owner", "data", "config", "members", "resources", "settled"] as const;
-export type ProbeName = (typeof PROBE_NAMES)[number];
-
-/** The commands of a role, other than `start`, that run in the node itself. */
-export const OWN_COMMANDS = ["init", "stop", "status"] as const;
-/** Those that run in another node, about this one. */
-export const PEER_COMMANDS = ["join", "leave", "rejoin", "fenced"] as const;
-export type CommandName = (typeof OWN_COMMANDS)[number] | (typeof PEER_COMMANDS)[number];
-
-/** The keys of a description that a test can need. */
-export const FEATURES = ["join", "leave", "rejoin", "upgrade", "daemons"] as const;
-export type Need = SignalName | FaultKind | (typeof FEATURES)[number];
-
-export const SPEEDS = ["equal", "mixed"] as const;
-export type Speeds = (typeof SPEEDS)[number];
-
-/** The standing audits that look at a node's machine, and so are no files of `audits/`. */
-export const MACHINE_AUDITS = {
-  "node-state": "Each node's state is what the controller believes.",
-  "server-alive": "No server has died behind a wrapper that lives on.",
-  "free-disk": "Each node's folder has room left.",
-  "core-files": "No process has left a core file.",
-  growth: "No node's memory or descriptors grow through the run.",
-} as const;
-export type MachineAudit = keyof typeof MACHINE_AUDITS;
-
-export const LIMIT_NAMES = ["boot", "start", "stop", "detect", "settle", "audit", "test", "backend"] as const;
-export type LimitName = (typeof LIMIT_NAMES)[number];
-/** Time limits in milliseconds. */
-export type Limits = Readonly<Record<LimitName, number>>;
-
-export const AUDIT_RULES = ["exactly-one", "at-most-one", "all", "none", "same-output"] as const;
 /** These rule on the names that the nodes print, one a line, of what runs on them. */
 export type PlacementRule =
   | { readonly onePlace: readonly string[] }
@@ -112,12 +70,6 @@ export interface Known {
   readonly signature?: string;
   readonly regex?: RegExp;
   readonly test?: readonly string[];
-}
-
-/** What to save from a node after a failure: files by their globs, and the output of commands by a name. */
-export interface EvidenceToSave {
-  readonly files: readonly string[];
-  readonly commands: Readonly<Record<string, string>>;
 }
 
 export interface Audit {
@@ -181,7 +133,7 @@ export interface Workload {
   readonly file: string;
   /** Without a type, it has a generator and a model of its own. */
   readonly type?: ModelName;
-  readonly generate?: (dice: Dice) => Request;
+  readonly generate?: (dice: Dice) => NextCall;
   readonly hasModel: boolean;
   /** It has one of these two. */
   readonly client?: Connect<Readonly<Record<string, unknown>>>;
@@ -217,30 +169,6 @@ export interface Release {
   readonly env: Readonly<Record<string, string>>;
 }
 
-/** Nodes that are started alike and log alike. */
-export interface Role extends RoleRules, Release {
-  readonly commands: Readonly<Partial<Record<CommandName, string>>>;
-  readonly upgrade?: Release;
-  /** On `ssh`: the services that `start` stands for. */
-  readonly units: readonly string[];
-  readonly daemons: readonly string[];
-  /** The statuses of a graceful stop that are clean, beside 0 and 143. */
-  readonly stopStatuses: readonly number[] | "any";
-  /** The variables of the calling shell that it gets. */
-  readonly passEnv: readonly string[];
-  /** The roles that must be ready before its command runs. */
-  readonly after: readonly string[];
-  readonly volumes: readonly Volume[];
-  readonly diskBytes?: number;
-  readonly netAdmin: boolean;
-  readonly ownSyslog: boolean;
-  readonly coreFolders: readonly string[];
-  readonly logFiles: readonly string[];
-  readonly evidence: EvidenceToSave;
-  readonly signals: Readonly<Partial<Record<SignalName, Signal>>>;
-  readonly probes: Readonly<Partial<Record<ProbeName, string>>>;
-}
-
 export interface Member {
   readonly name: string;
   readonly index: number;
@@ -255,72 +183,52 @@ export interface Vocabulary {
   readonly facts: Readonly<Record<string, Fact>>;
 }
 
-export interface System extends Vocabulary {
-  readonly name: string;
+export function withSteps(test: Test): Test[] {
+  return [test, ...test.steps.flatMap(withSteps)];
+}
+
+/** The golden sessions that an audit asks for. */
+export interface GoldenAuditOptions {
   readonly file: string;
-  readonly here: string;
-  readonly tools?: AuditTools;
-  readonly backend: BackendName;
-  /** Only on that backend. */
-  readonly ssh?: SshSite;
-  readonly roles: readonly Role[];
-  /** The nodes that the cluster boots with. */
-  readonly members: readonly Member[];
-  /** More host names, each for a node or for all of a role. */
-  readonly aliases: Readonly<Record<string, string>>;
-  readonly setup?: string;
-  readonly fuzzed: Readonly<Record<string, Fuzzed>>;
-  /** The settings whose values a run's folder must not hold. */
-  readonly withheld: readonly string[];
-  /** For each setting that is read from a variable, its name. */
-  readonly settingVariables: Readonly<Record<string, string>>;
-  readonly speeds: Speeds;
-  readonly holdMs: number;
-  /** How long two nodes may both lead or own, just after one of them has woken. */
-  readonly overlapMs: number;
-  readonly gapMs: number;
-  readonly aftermathMs: number;
-  /** The description's own patterns, and whether errors and crash reports count beside them. */
+  readonly sessions?: readonly string[];
+  /** By its name. */
+  readonly port?: string;
+}
+
+/** How an audit has nodes validated, in milliseconds and bytes. */
+export interface FieldAuditOptions {
+  readonly strategy?: string;
+  readonly seed?: string;
+  readonly wait?: number;
+  readonly maxTime?: number;
+  readonly maxStep?: number;
+  readonly memory?: number;
+}
+
+export interface OhDarnSettings {
   readonly ohDarn: readonly Pattern[];
   readonly defaultOhDarn: boolean;
   readonly ignore: readonly Ignore[];
-  readonly known: readonly Known[];
-  readonly chatter: readonly Pattern[];
-  readonly quietMs: number;
-  readonly limits: Limits;
-  readonly audits: readonly Audit[];
-  readonly tests: readonly Test[];
-  readonly workloads: readonly Workload[];
-  /** Those of them that run. */
-  readonly chosenWorkloads: readonly Workload[];
 }
 
-export function hasSignal(system: System, name: SignalName): boolean {
-  return system.roles.some((role) => role.signals[name]);
+/** A tool's function also gets what is no business of a user's. */
+export type ToolFunction = (
+  context: Parameters<AuditFunction>[0],
+  inner: { readonly machine: Machine; readonly system: OhDarnSettings },
+) => ReturnType<AuditFunction>;
+
+export interface ToolAudit {
+  readonly run: ToolFunction;
+  readonly timeoutMs: number;
 }
 
-export function hasProbe(system: Pick<System, "roles">, name: ProbeName): boolean {
-  return system.roles.some((role) => role.probes[name]);
+/** What the tools around the monkey hand in. Each makes the function of an audit, or throws a `UsageError`. */
+export interface AuditTools {
+  readonly golden?: (asked: GoldenAuditOptions, here: string) => AuditFunction;
+  readonly field?: (asked: FieldAuditOptions, here: string) => ToolAudit;
 }
 
-export function canKnowLeader(system: System): boolean {
-  return hasSignal(system, "leader") || hasProbe(system, "leader");
-}
-
-export function roleOf(system: Pick<System, "roles">, member: Pick<Member, "name" | "role">): Role {
-  const role = system.roles.find(({ name }) => name === member.role);
-  if (!role) throw new Error(`${member.name} has the unknown role ${member.role}`);
-  return role;
-}
-
-/** What an audit asks a node, or nothing if it does not ask that node. */
-export function questionFor(system: System, audit: Audit, member: Member): string | ToolFunction | undefined {
-  const role = roleOf(system, member);
-  if (audit.roles && !audit.roles.includes(role.name)) return undefined;
-  if (audit.probe) return role.probes[audit.probe];
-  return audit.roles || !role.passive ? audit.run : undefined;
-}
-
-export function withSteps(test: Test): Test[] {
-  return [test, ...test.steps.flatMap(withSteps)];
+/** What a tool's function may answer, with lines of evidence for the report. */
+export interface ExplainedAnswer extends ExecResult {
+  readonly details?: readonly string[];
 }

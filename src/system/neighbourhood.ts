@@ -1,12 +1,14 @@
 // The keys that place a node among the others: `after`, `aliases` and `volumes`.
+
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Volume } from "../backends/backend.js";
 import type { Path, Problem } from "../base/schema/source.js";
 import { suggest } from "../base/spelling.js";
 import { fillText } from "../base/template.js";
-import type { Member, Role, System } from "./model.js";
-import { roleOf } from "./model.js";
+import type { Member } from "./model.js";
+import type { Role, System } from "./system.js";
+import { roleOf } from "./system.js";
 
 export function aliasesOf({ aliases }: System, { name, role }: Member): string[] {
   return Object.entries(aliases).flatMap(([host, owner]) => (owner === name || owner === role ? host : []));
@@ -39,10 +41,9 @@ function roleProblems(system: System, role: Role, volumesPath: Path): Problem[] 
   if (rolesBefore(system, role).includes(role)) ofAfter.push(`makes ${role.name} wait for itself.`);
   const ofVolumes = system.members
     .flatMap((member) => (member.role === role.name ? volumesOf(system, member) : []))
-    .flatMap(({ source }) => {
-      if (system.backend !== "docker") return "needs the docker backend.";
-      return source && !existsSync(source) ? `has a source that does not exist: ${source}` : [];
-    });
+    .flatMap(({ source }) =>
+      source && !existsSync(source) ? `has a source that does not exist: ${source}` : [],
+    );
   return [
     ...ofAfter.map((message) => ({ path: ["roles", role.name, "after"], message })),
     ...ofVolumes.map((message) => ({ path: volumesPath, message })),

@@ -3,8 +3,7 @@ import { HarnessError } from "../base/errors.js";
 import { suggest } from "../base/spelling.js";
 import type { Lookup } from "../base/template.js";
 import { fillText, parseTemplate } from "../base/template.js";
-import type { List, Member, Vocabulary } from "./model.js";
-import type { AuditTools } from "./schema/audit.js";
+import type { AuditTools, List, Member, Vocabulary } from "./model.js";
 
 const OF_A_NODE = ["node", "role", "index", "ip", "port", "dir", "joining"];
 const OF_THE_RUN = ["nodes", "here", "syslog"];
@@ -28,6 +27,8 @@ export interface Names {
   readonly here?: string;
   readonly tools?: AuditTools;
 }
+
+export const NO_NAMES: Names = { ports: [], lists: {}, settings: {}, facts: {}, members: [] };
 
 function namesIn(scope: Scope, { ports, lists, settings, facts }: Names): string[] {
   if (scope === "path") return ["node", "index", "dir", "here", ...Object.keys(settings)];

@@ -1,11 +1,14 @@
 import { dirname, resolve } from "node:path";
 import type { Image } from "../backends/backend.js";
-import { unitCommand } from "../backends/ssh/unit.js";
-import type { Member, Role, Signal, SignalName, WrittenSignal } from "./model.js";
-import { OWN_COMMANDS, PEER_COMMANDS, SIGNAL_NAMES } from "./model.js";
+import { keysOf } from "../base/schema/parts.js";
+import type { Member, Signal, WrittenSignal } from "./model.js";
+import type { SignalName } from "./names.js";
+import { OWN_COMMANDS, PEER_COMMANDS, SIGNAL_NAMES } from "./names.js";
 import type { NodeKeys } from "./schema/role.js";
+import { nodeKeys } from "./schema/role.js";
 import { withProbedLoss } from "./schema/signal.js";
 import type { Description } from "./schema/system.js";
+import type { Role } from "./system.js";
 
 /** The role of every node where a description names none. */
 const ONLY_ROLE = "node";
@@ -58,43 +61,33 @@ export function resolveImage(image: NodeKeys["image"], here: string): Image | un
 
 /** Each role with what it takes from the top of the description. */
 export function resolveRoles(description: Description, here: string): Role[] {
-  const written: [string, NodeKeys & { passive?: boolean; after?: string[] }][] = Object.entries(
-    description.roles,
-  );
+  const written: [string, Partial<Description["roles"][string]>][] = Object.entries(description.roles);
   if (written.length === 0) written.push([ONLY_ROLE, description]);
   const names = written.map(([name]) => name);
   return written.map(([name, own]): Role => {
-    const get = <Key extends keyof NodeKeys>(key: Key): NodeKeys[Key] => own[key] ?? description[key];
-    const units = (own.start ? undefined : get("unit")) ?? [];
-    const start = units.length > 0 ? unitCommand(units) : (get("start") ?? "");
-    const [image, upgrade] = [get("image"), get("upgrade")];
-    const env = { ...description.env, ...own.env };
+    const inherited = keysOf(nodeKeys).map((key) => [key, own[key] ?? description[key]]);
+    const { unit, disk, upgrade, ...plain } = Object.fromEntries(inherited) as NodeKeys;
+    const services = own.start ? undefined : unit;
+    const [start, env] = [services?.start ?? plain.start ?? "", { ...description.env, ...own.env }];
     const signals = SIGNAL_NAMES.flatMap((signal) => {
-      const found = own.signals[signal] ?? description.signals[signal];
-      return found ? [[signal, resolveSignal(signal, found, own.signals[signal] ? [name] : names)]] : [];
+      const found = own.signals?.[signal] ?? description.signals[signal];
+      return found ? [[signal, resolveSignal(signal, found, own.signals?.[signal] ? [name] : names)]] : [];
     });
     return {
-      name,
+      ...{ ...plain, name, start, env, diskBytes: disk },
       passive: own.passive ?? false,
-      quorum: get("quorum") ?? "majority",
-      ...{ image: resolveImage(image, here), start, env, units },
+      after: own.after ?? [],
+      image: resolveImage(plain.image, here),
+      units: services?.names ?? [],
       upgrade: upgrade && {
-        image: resolveImage(upgrade.image ?? image, here),
+        image: resolveImage(upgrade.image ?? plain.image, here),
         start: upgrade.start ?? start,
         env: { ...env, ...upgrade.env },
       },
-      commands: Object.fromEntries([...OWN_COMMANDS, ...PEER_COMMANDS].map((key) => [key, get(key)])),
-      passEnv: [...(description.passEnv ?? []), ...(own.passEnv ?? [])],
-      stopStatuses: get("stopStatuses") ?? [],
-      daemons: get("daemons") ?? [],
-      after: own.after ?? [],
-      volumes: get("volumes") ?? [],
-      diskBytes: get("disk"),
-      netAdmin: get("netAdmin") ?? false,
-      ownSyslog: get("ownSyslog") ?? false,
-      coreFolders: get("coreFolders") ?? [],
-      logFiles: get("logFiles") ?? [],
-      evidence: get("evidence") ?? { files: [], commands: {} },
+      commands: Object.fromEntries(
+        keysOf({ ...OWN_COMMANDS, ...PEER_COMMANDS }).map((key) => [key, plain[key]]),
+      ),
+      passEnv: [...new Set([...description.passEnv, ...plain.passEnv])],
       signals: withProbedLoss(Object.fromEntries(signals)),
       probes: { ...description.probes, ...own.probes },
     };

@@ -6,9 +6,9 @@ import { UsageError } from "../base/errors.js";
 import { suggest } from "../base/spelling.js";
 import { parseEnvFile } from "./files/env-file.js";
 import { readText } from "./files/yaml-source.js";
-import type { System } from "./model.js";
 import type { Description } from "./schema/system.js";
 import { isSecretName, isTrivial, WITHHELD } from "./secret-names.js";
+import type { System } from "./system.js";
 
 type Given = Readonly<Record<string, string>>;
 

@@ -1,64 +1,9 @@
 // What a test works with. docs/tests.md is the reference.
-import type { Duplex } from "node:stream";
-import type { ExecResult } from "../backends/backend.js";
-import type { Fault } from "../cluster/active-faults.js";
-import type { ClusterView, NodeStatus } from "../cluster/cluster-view.js";
-import type { Damage, DataFile } from "../cluster/disk.js";
-import type { AuditSpec, Duration, PatternSpec, Size } from "./spec.js";
-
-/** A node of the cluster. In a string or a `pattern`, it stands for its name. */
-export interface Node extends NodeStatus {
-  readonly index: number;
-  readonly ip: string;
-  readonly port: number;
-  readonly ports: Readonly<Record<string, number>>;
-  readonly dir: string;
-  readonly facts: Readonly<Record<string, string>>;
-  /** Those that its role lists. */
-  readonly daemons: readonly string[];
-  /** Starts the node's command. It is not ready until it says so. */
-  start(): Promise<void>;
-  /** Stops it gracefully, with SIGTERM. */
-  stop(): Promise<Fault>;
-  /** Ends it with SIGKILL, which closes its sockets. */
-  kill(): Promise<Fault>;
-  /** Cuts its power: it dies and its peers hear nothing. */
-  crash(): Promise<Fault>;
-  /** Freezes its processes, at most until the test ends. */
-  pause(): Promise<Fault>;
-  /** Cuts it off from all other nodes, at most until the test ends. */
-  isolate(): Promise<Fault>;
-  /** Signals all its programs, or one daemon. Only a SIGSTOP can be undone, and is when the test ends. */
-  signal(signal: NodeJS.Signals, daemon?: string): Promise<Fault>;
-  /** Aborts its TCP connections with other nodes, and resolves with their number. */
-  resetConnections(): Promise<number>;
-  /** Whether a daemon of this name runs in it. */
-  runs(daemon: string): Promise<boolean>;
-  /** Leaves it this share of a processor, from 0.03 to 1. Like the three below, it ends with the test. */
-  slow(share: number): Promise<Fault>;
-  /** Lets it have only so much memory more than it has now. */
-  limitMemory(headroom: Size): Promise<Fault>;
-  fillDisk(): Promise<Fault>;
-  /** Shifts its wall clock, as in `-90s`. A running node must have started under a shift, if only of `0s`. */
-  shiftClock(offset: Duration): Promise<Fault>;
-  /** Empties its folder, while it is down. Its next start runs `rejoin` and `init`. */
-  loseData(): Promise<Fault>;
-  /** The regular files in its folder. */
-  files(): Promise<readonly DataFile[]>;
-  corrupt(path: string, damage: Damage): Promise<Fault>;
-  /** From its next start on, it runs the system's `upgrade`. */
-  upgrade(): void;
-  /** Takes it out of the cluster for good, while it is down. */
-  leave(): Promise<void>;
-  /** For the rest of the test it may exit, log Oh Darns or be fenced. If it goes down, it is started again. */
-  mayFail(): void;
-  /** For the rest of the test a peer may have it fenced, as one may any node that a fault has silenced. */
-  mayBeFenced(): void;
-  /** Runs a shell line, or a program and its arguments, in the node. No placeholders are filled in. */
-  exec(command: string | readonly string[], options?: { readonly timeout?: Duration }): Promise<ExecResult>;
-  /** Connects to one of its ports: past any partition or, with `from`, as that node would. */
-  dial(port?: number, options?: { readonly from?: Node; readonly timeout?: Duration }): Promise<Duplex>;
-}
+import type { AuditSpec, PatternSpec } from "../../generated/parts.js";
+import type { Duration } from "../base/duration.js";
+import type { ClusterView } from "../cluster/cluster-view.js";
+import type { NetworkFaults } from "../faults/index.js";
+import type { Node } from "./node-api.js";
 
 declare const opaque: unique symbol;
 
@@ -69,7 +14,11 @@ export interface OwedLine {
 
 /** A line to wait for, or a list of them. */
 export type Expected =
-  PatternSpec<{ readonly nodes?: readonly (Node | string)[] }> | OwedLine | readonly Expected[];
+  | string
+  | RegExp
+  | (Omit<Exclude<PatternSpec, string | RegExp>, "nodes"> & { readonly nodes?: readonly (Node | string)[] })
+  | OwedLine
+  | readonly Expected[];
 
 /** The system's signals, as the lines that are owed in the cluster's present state. */
 export interface Signals {
@@ -89,32 +38,6 @@ export interface Signals {
   joining(node: Node): readonly OwedLine[];
 }
 
-export interface Impairments {
-  /** By default, all nodes. */
-  readonly from?: readonly Node[];
-  /** By default, all other nodes. */
-  readonly to?: readonly Node[];
-  /** Leave the way back as it is. */
-  readonly oneWay?: boolean;
-  /** The share of packets that is dropped, from 0 to 1. */
-  readonly loss?: number;
-  readonly delay?: Duration;
-  readonly jitter?: Duration;
-  /** In each second. */
-  readonly bandwidth?: Size;
-}
-
-/** Faults between nodes. Each lasts until it is undone, at most until the test ends. */
-export interface Network {
-  /** Cuts each group off from the other groups and from all other nodes. */
-  partition(...groups: readonly (readonly Node[])[]): Promise<Fault>;
-  /** Cuts the link between the two nodes of each pair, and no others. */
-  sever(pairs: readonly (readonly [Node, Node])[]): Promise<Fault>;
-  /** Cuts a group off and reconnects it, over and over, for drawn spells of up to the system's `hold`. */
-  flap(group: readonly Node[]): Promise<Fault>;
-  impair(impairments: Impairments): Promise<Fault>;
-}
-
 export interface ExpectOptions {
   /** The lines must come in the order given. */
   readonly strict?: boolean;
@@ -124,7 +47,8 @@ export interface ExpectOptions {
 export interface TestContext {
   readonly cluster: ClusterView<Node>;
   readonly signals: Signals;
-  readonly network: Network;
+  /** Faults between nodes. Each lasts until it is undone, at most until the test ends. */
+  readonly network: NetworkFaults;
   readonly settings: Readonly<Record<string, string>>;
   readonly log: {
     /** Arms a watch, then runs `action`. Resolves with its result once it is done and every line has come. */
@@ -166,9 +90,3 @@ export interface TestContext {
   /** Aborts when the test is over, for whatever reason. */
   readonly abortSignal: AbortSignal;
 }
-
-/** Answers an audit for one node: yes or no, an output, or the result of `node.exec`. */
-export type AuditFunction = (asked: {
-  readonly node: Node;
-  readonly cluster: ClusterView<Node>;
-}) => boolean | string | ExecResult | Promise<boolean | string | ExecResult>;

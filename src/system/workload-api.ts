@@ -1,9 +1,11 @@
 // What a workload is written with. docs/workloads.md is the reference.
+
 import type { Duplex } from "node:stream";
-import type { Dice, Request } from "../history/generators.js";
+import type { WorkloadKeys } from "../../generated/parts.js";
+import type { Dice, NextCall, Writes } from "../history/checker.js";
+import type { CHECKERS, ModelName } from "../history/checkers/index.js";
 import type { Model } from "../history/operation.js";
-import type { Command, Duration } from "./spec.js";
-import type { Node } from "./test-api.js";
+import type { Node } from "./node-api.js";
 
 export type ClientNode = Pick<Node, "name" | "role" | "ip" | "port" | "ports">;
 
@@ -22,48 +24,27 @@ export interface ClientContext {
   refuse(reason: string): never;
 }
 
-type Calls<Value, Result = unknown> = (key: string, value: Value) => Result | Promise<Result>;
-type Reads = (key: string) => unknown;
-
-interface Clients {
-  register: { read: Reads; write: Calls<number>; cas?: Calls<readonly [from: number, to: number], boolean> };
-  kv: { get: Reads; put: Calls<string>; append?: Calls<string> };
-  set: { read: Reads; add: Calls<number> };
-  counter: { read: Reads; add: Calls<number> };
-}
+type Clients = { [Type in ModelName]: NonNullable<(typeof CHECKERS)[Type]["client"]> };
 
 /** Is called again after each call whose outcome is unknown, and after each start of the node. */
 export type Connect<Client> = (context: ClientContext) => Client | Promise<Client>;
 
-interface WorkloadBasics {
-  readonly name: string;
-  readonly summary?: string;
-  /** The roles whose nodes get clients, and how many each gets. */
-  readonly roles?: readonly string[];
-  readonly clients?: number;
-  /** About how many calls all clients together make in a second. */
-  readonly rate?: number;
-  /** After so long, a call's outcome is unknown. */
-  readonly timeout?: Duration;
-  /** Whether keys that were retired are read again later. By default they are, if the workload has a type. */
-  readonly reread?: boolean;
-  /** What one check may take. */
-  readonly budget?: { readonly time?: Duration; readonly memory?: string };
-}
-
-export type WorkloadSpec<State = unknown> = WorkloadBasics &
+export type WorkloadSpec<State = unknown> = Omit<
+  WorkloadKeys,
+  "type" | "client" | "commands" | "model" | "generate"
+> &
   (
     | {
         [Type in keyof Clients]: { readonly type: Type; readonly model?: Model<State> } & (
           | { readonly client: Connect<Clients[Type]> }
-          | { readonly commands: { readonly [F in keyof Clients[Type]]: Command } }
+          | { readonly commands: { readonly [F in keyof Clients[Type]]: string | readonly string[] } }
         );
       }[keyof Clients]
     | {
         readonly type?: undefined;
         readonly model: Model<State>;
-        readonly generate: (dice: Dice) => Request;
-        readonly client: Connect<Readonly<Record<string, Calls<never>>>>;
+        readonly generate: (dice: Dice) => NextCall;
+        readonly client: Connect<Readonly<Record<string, Writes<never>>>>;
       }
   );
 

@@ -1,4 +1,4 @@
-import type { Backend } from "../backends/backend.js";
+import type { Lacks } from "../backends/backend.js";
 import { UsageError } from "../base/errors.js";
 import type { Draw, JournalEvent, RunEvent } from "../journal/events.js";
 import { whyTestDoesNotApply } from "../run/plan/applicability.js";
@@ -10,7 +10,8 @@ import { repeatArguments } from "../run/plan/options.js";
 import { PinnedDraws } from "../run/plan/pinned-draws.js";
 import type { Plan } from "../run/plan/plan.js";
 import type { ClusterSetup, Scheduler, Turn } from "../run/plan/scheduler.js";
-import type { System, Test } from "../system/model.js";
+import type { Test } from "../system/model.js";
+import type { System } from "../system/system.js";
 import type { ReplayedTest } from "./script.js";
 import { pinsOf } from "./script.js";
 import type { Trial } from "./trials.js";
@@ -54,7 +55,7 @@ class ReplayPlan implements Scheduler, DrawSource {
     const step = this.script.steps[iteration - 1];
     if (!step || !this.script.isWhole)
       return step && { speeds: step.boot.speeds, isHurried: iteration < this.script.steps.length };
-    const down = step.down.map((part) => this.mapping.actorOf(part));
+    const down = step.down.map((part) => this.mapping.actualOf(part));
     return { speeds: step.boot.speeds, isFresh: step.isFresh, down };
   }
 
@@ -130,7 +131,7 @@ class ReplayPlan implements Scheduler, DrawSource {
   }
 }
 
-export function planScript(script: Script, system: System, lacks: Backend["lacks"], options: Options): Plan {
+export function planScript(script: Script, system: System, lacks: Lacks, options: Options): Plan {
   const tests = new Map<string, Test>();
   for (const { test: name, iteration, boot } of script.steps) {
     const test = system.tests.find((one) => one.name === name);
@@ -139,8 +140,8 @@ export function planScript(script: Script, system: System, lacks: Backend["lacks
       : "the bank has no such test";
     if (typeof why === "string" || !test)
       throw new UsageError(`cannot replay test ${iteration}, ${name}: ${why}.`);
-    if (lacks.slow && Object.keys(boot.speeds).length > 0)
-      throw new UsageError(`cannot replay the slow nodes of test ${iteration}: ${lacks.slow}.`);
+    if (lacks.cpuLimit && Object.keys(boot.speeds).length > 0)
+      throw new UsageError(`cannot replay the slow nodes of test ${iteration}: ${lacks.cpuLimit}.`);
     tests.set(name, test);
   }
   const { seed = "", untilFail, keep } = options;

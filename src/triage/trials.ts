@@ -1,6 +1,5 @@
 // A run's tests as its journal tells them: how the cluster stood, what was drawn and done, and what was logged.
 import { join } from "node:path";
-import type { NodeAction } from "../cluster/node.js";
 import type {
   Draw,
   IterationEvent,
@@ -17,7 +16,7 @@ import { Tally } from "../journal/summary.js";
 import { drawsNode } from "../run/plan/draws.js";
 
 /** These only end or accompany another action. */
-const UNTOLD: readonly NodeAction[] = ["configure", "resume", "heal", "restore"];
+const UNTOLD: readonly string[] = ["configure", "resume", "heal", "restore"];
 /** A line that comes so shortly before an Oh Darn is taken for a part of the same message. */
 const SAME_BREATH_MS = 50;
 
@@ -29,7 +28,7 @@ interface Moment {
 }
 
 export interface TrialAction extends Moment {
-  readonly action: NodeAction;
+  readonly action: string;
 }
 
 export interface Line extends Moment {

@@ -1,7 +1,7 @@
 // What every backend must do. Each effect is observed from inside a node, on real processes.
+
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { partition } from "../../src/cluster/network-faults.js";
 import { commands } from "./conformance/commands.js";
 import { isolation } from "./conformance/isolation.js";
 import { clusterKit } from "./conformance/kit.js";
@@ -12,9 +12,9 @@ import { wire } from "./conformance/wire.js";
 
 function sharedNetwork(kit) {
   it("says that it cannot partition", async () => {
-    assert.match(kit.cluster.backend.lacks.partition, /loopback/);
+    assert.match(kit.cluster.backend.lacks.cuts, /loopback/);
     await assert.rejects(
-      partition(kit.cluster, [[kit.n1]]),
+      kit.network().partition([kit.n1]),
       /it needs the fault partition, but nodes share loopback/,
     );
   });

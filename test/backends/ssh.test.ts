@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { buffer } from "node:stream/consumers";
 import { it } from "node:test";
-import { impair, partition, resetConnections } from "../../src/cluster/network-faults.js";
 import { needsHosts } from "../support/available.js";
 import { startHosts } from "../support/hosts.js";
 import { IDLE, LIMIT_MS, SILENCE_MS } from "./conformance/kit.js";
@@ -13,9 +12,11 @@ let hosts: Awaited<ReturnType<typeof startHosts>>;
 async function prepare() {
   hosts = await startHosts(["plain", "systemd", "plain", "plain"]);
   Object.assign(process.env, hosts.env);
-  const listed = hosts.names.map((name) => ({ label: name, name, units: [] }));
-  const site = { hosts: listed, units: [], diskBytes: 4e6, needsHere: true, bootLimitMs: LIMIT_MS };
-  return { site, remove: hosts.stop };
+  const roles = [{ name: "node", units: [], diskBytes: 4e6, start: "{here}" }];
+  return {
+    system: { hosts: hosts.names, roles, members: [], limits: { backend: LIMIT_MS } },
+    remove: hosts.stop,
+  };
 }
 
 const setting = { backend: "ssh", node: "node", partitions: true, keepsRun: true, prepare };
@@ -64,14 +65,14 @@ conformance("ssh", { ...setting, options: needsHosts() }, (kit) => {
     const connects = (target) =>
       hosts.on("h1", `socat -T 30 /dev/null TCP:${target} 2>&1 | grep -o 'refused\\|timed out' || echo open`);
     await hosts.on("h1", "nft add table inet theirs");
-    await partition(kit.cluster, [[kit.n1]]);
-    await impair(kit.cluster, { from: [kit.n1], to: [kit.n2], bothWays: true }, { bytesPerSecond: 1 });
+    await kit.network().partition([kit.n1]);
+    await kit.network().impair({ from: [kit.n1], to: [kit.n2], bandwidth: "1B" });
     const briefly = `connect-timeout=${SILENCE_MS / 1000}`;
     const targets = [`10.99.0.2:9,${briefly}`, `[fd99::2]:9,${briefly}`, "10.99.0.2:22", "10.99.0.4:9"];
     assert.deepEqual(await Promise.all(targets.map(connects)), ["timed out", "timed out", "open", "refused"]);
     await hosts.on("h1", "nohup socat -u TCP:10.99.0.2:22 /dev/null >/dev/null 2>&1 &");
     await hosts.on("h1", "until ss -Ht state established dst 10.99.0.2 | grep -q .; do sleep 0.02; done");
-    assert.equal(await resetConnections(kit.cluster, kit.n1), 0);
+    assert.equal(await kit.on(kit.n1).resetConnections(), 0);
     assert.deepEqual((await hosts.on("h1", "nft list tables")).split("\n").sort(), [
       "table inet fuzzy_monkey",
       "table inet theirs",

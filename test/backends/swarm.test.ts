@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 import { shippedImages } from "../../src/backends/docker/images/shipped-images.js";
 import { allPids, procFile } from "../../src/base/proc.js";
-import { impair } from "../../src/cluster/network-faults.js";
 import { recovers, startTwoTests } from "../night/mishap.js";
 import { needsOwnEngine } from "../support/available.js";
 import { farSwarm } from "../support/far-machine.js";
@@ -44,7 +43,7 @@ describe("a Swarm of two engines", needsOwnEngine(), () => {
 
     it("forwards /dev/log and {syslog} of a node on the second engine while its link is impaired", async () => {
       await kit.start(kit.n2, "exec sleep 1000");
-      await impair(kit.cluster, { from: [kit.n2], to: [kit.n1, kit.n3], bothWays: true }, { loss: 1 });
+      await kit.network().impair({ from: [kit.n2], to: [kit.n1, kit.n3], loss: 1 });
       await kit.output(
         kit.n2,
         `logger mine; ${kit.probe(kit.n2, "forward", ...kit.cluster.syslogAddress.split(":"))}`,

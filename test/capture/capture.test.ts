@@ -6,8 +6,9 @@ import { describe, it } from "node:test";
 import { capturing, converse, fixture, runToEnd, startServer } from "../../bench/capture-subjects.js";
 import { packageFile } from "../../src/base/package-files.js";
 import { intercept } from "../../src/tools/capture/index.js";
-import { PRELOAD } from "../../src/tools/capture/launch.js";
-import { ORDERS_VARIABLE, requireOption } from "../../src/tools/capture/orders.js";
+import { CAPTURE_PRELOAD } from "../../src/tools/capture/launch.js";
+import { ORDERS_VARIABLE } from "../../src/tools/capture/orders.js";
+import { requireOption } from "../../src/tools/inject/require-option.js";
 import { until } from "../support/monkey.js";
 import { scratch } from "../support/scratch.js";
 import { captured, captureIn, command } from "./kit.js";
@@ -145,7 +146,7 @@ describe("capture", { concurrency: 2 }, () => {
     const program = [process.execPath, "-e", "for (let i = 0; i < 1e4; i++) Math.random()"];
     const { stderr } = await runToEnd(program, cwd, {
       [ORDERS_VARIABLE]: JSON.stringify(orders),
-      NODE_OPTIONS: requireOption(PRELOAD),
+      NODE_OPTIONS: requireOption(packageFile("dist", CAPTURE_PRELOAD.bundle)),
     });
     assert.match(stderr, /cannot capture more than 5kB of one life/);
     const life = captureIn(cwd);

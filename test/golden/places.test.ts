@@ -9,7 +9,7 @@ import { describe, test } from "node:test";
 import { assertGolden, golden } from "fuzzy-monkey/golden";
 import { connectEngine } from "../../src/backends/docker/engine/engine.js";
 import { shippedImages } from "../../src/backends/docker/images/shipped-images.js";
-import { isPortTaken } from "../../src/backends/local/ports.js";
+import { isPortTaken } from "../../src/backends/linux/ports.js";
 import { needsDocker, needsNamespaces, needsProgram } from "../support/available.js";
 import { endsWith, monkey, startMonkey, until } from "../support/monkey.js";
 import { scratch } from "../support/scratch.js";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
 import { simulatedHistory } from "../../bench/simulated-history.js";
-import { checkHistory } from "../../src/history/check.js";
+import { checkHistory } from "../../src/history/checkers/index.js";
 import { readHistory } from "../../src/history/formats/history-file.js";
 import { accountsOf } from "../../src/history/wording.js";
 import { needsSharedData, SHARED_DATA } from "../support/available.js";

@@ -2,12 +2,10 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import { parse } from "yaml";
-import { signatureOf } from "../../src/journal/signature.js";
+import { sign, signatureOf, signatureOfOhDarn } from "../../src/journal/signature.js";
 import { needsProgram } from "../support/available.js";
 import { monkey } from "../support/monkey.js";
 import { obeying, TURN, toy } from "../support/toy.js";
-
-const sign = (kind, message, ...others) => signatureOf({ kind, message }, others);
 
 test("a signature ignores names, numbers, times, addresses and ids, and keeps the words", () => {
   const node = fc
@@ -27,7 +25,7 @@ test("a signature ignores names, numbers, times, addresses and ids, and keeps th
   fc.assert(
     fc.property(node, varying, varying, fc.constantFrom("sync", "write"), (name, a, b, verb) => {
       assert.equal(
-        sign("oh-darn", `${name} ${a} ERROR: cannot ${verb} to ${b}!`),
+        signatureOfOhDarn(`${name} ${a} ERROR: cannot ${verb} to ${b}!`),
         `oh-darn: * ERROR: cannot ${verb} to *!`,
       );
     }),
@@ -35,28 +33,30 @@ test("a signature ignores names, numbers, times, addresses and ids, and keeps th
   );
 });
 
-test("a missing line has one signature, however many nodes owed it", () => {
-  const signatures = [
-    "leader /leads/ from n1 did not come within 10s",
-    "leader /leads/ from n2, or /leads/ from n3 did not come within 1m30s",
-    "leader /leads/ from n1, or /leads/ from n2, or /leads/ from n3 and 2 more did not come within 1.5s",
-  ].map((message) => sign("missing", message));
-  assert.deepEqual([...new Set(signatures)], ["missing: leader /leads/ from * did not come"]);
+test("a missing line has one signature, however many nodes owed it", async () => {
+  const body = `${TURN} await log.expect(cluster.all.slice(turn - 1).map((node) => ({ pattern: "leads", nodes: [node] })), () => {}, { timeout: turn + "0ms" });`;
+  const run = await obeying(1, body, { args: ["--iterations", "3"] });
+  assert.deepEqual(run.summary.distinct, [
+    { signature: "missing: /leads/ from * did not come", count: 3, iteration: 1 },
+  ]);
+});
+
+test("a signature does not depend on the message", () => {
+  const finding = { kind: "audit", audit: "data2", symptom: "rows", values: ["3 rows", "2 rows"] };
+  for (const message of ["one wording", "another"])
+    assert.equal(
+      signatureOf({ ...finding, message }),
+      'audit: the audit "data2" does not hold: expected * rows, but * gave * rows',
+    );
 });
 
 test("exits are told apart by their signal and by the Oh Darn before them", () => {
-  const exit = (how, ...causes) =>
-    sign(
-      "exit",
-      `n1 exited unasked, with ${how}`,
-      ...causes.map((message) => ({ kind: "oh-darn", message })),
+  const exit = (status, ...causes) =>
+    signatureOf(
+      { kind: "exit", symptom: "unasked", status },
+      causes.map((text) => ({ kind: "oh-darn", signature: signatureOfOhDarn(text) })),
     );
-  const all = [
-    exit("status 1"),
-    exit("status 139 (SIGSEGV)"),
-    exit("status 1", "n1 panic: nil map"),
-    exit("status 1", "n1 panic: bad index"),
-  ];
+  const all = [exit(1), exit(139), exit(1, "n1 panic: nil map"), exit(1, "n1 panic: bad index")];
   assert.equal(new Set(all).size, 4);
 });
 

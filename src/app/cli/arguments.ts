@@ -1,8 +1,17 @@
-import parse from "yargs-parser";
+import yargs from "yargs";
 import { UsageError } from "../../base/errors.js";
 import { suggest } from "../../base/spelling.js";
 import type { Arguments, Command } from "./command.js";
 import { reclaimFile, takeVerbatim } from "./verbatim-flags.js";
+
+const AS_WRITTEN = {
+  "camel-case-expansion": false,
+  "boolean-negation": false,
+  "dot-notation": false,
+  "greedy-arrays": false,
+  "parse-numbers": false,
+  "parse-positional-numbers": false,
+};
 
 /** The words that are for this program, which are those before any `--`. */
 export function ownWords(words: readonly string[]): readonly string[] {
@@ -23,33 +32,32 @@ export function parseArguments(command: Command, given: readonly string[]): Argu
   return { ...parseFlags(command, own), command: given.slice(own.length + 1) };
 }
 
-/** With yargs's parser alone: the rest of yargs is slow to load. */
 function parseFlags(
   { usage, flags, positionals, verbatim = [] }: Command,
   words: readonly string[],
 ): Arguments {
   const { rest, values } = takeVerbatim(words, verbatim);
   const names = Object.keys(flags);
-  const string = names.filter((name) => flags[name]?.type === "string");
-  const switches = names.filter((name) => !string.includes(name));
+  const switches = names.filter((name) => flags[name]?.type === "boolean");
   const misused = rest.find(
     (word) => switches.some((name) => word.startsWith(`--${name}=`)) && !/=(true|false)$/.test(word),
   );
   if (misused) throw new UsageError(`${misused}: that flag takes no value.`);
-  const { argv, error } = parse.detailed(rest, {
-    string,
-    boolean: switches,
-    narg: Object.fromEntries(string.map((name) => [name, 1])),
-    configuration: {
-      "camel-case-expansion": false,
-      "boolean-negation": false,
-      "dot-notation": false,
-      "parse-numbers": false,
-      "parse-positional-numbers": false,
-    },
-  });
-  if (error) throw new UsageError(`${error.message}. See --help.`);
-  const { _: given, ...flagged } = argv;
+  const {
+    _: given,
+    $0: _program,
+    ...flagged
+  } = yargs(rest)
+    .locale("en")
+    .help(false)
+    .version(false)
+    .parserConfiguration(AS_WRITTEN)
+    .options(flags)
+    .nargs(Object.fromEntries(names.filter((name) => !switches.includes(name)).map((name) => [name, 1])))
+    .fail((message) => {
+      throw new UsageError(`${message}. See --help.`);
+    })
+    .parseSync();
   const unknown = Object.keys(flagged).find((name) => !names.includes(name));
   if (unknown !== undefined) {
     const written = `${unknown.length === 1 ? "-" : "--"}${unknown}`;

@@ -1,5 +1,4 @@
 import type { Options } from "yargs";
-import { UsageError } from "../../base/errors.js";
 
 export type Arguments = Readonly<Record<string, unknown>>;
 
@@ -35,24 +34,6 @@ export const SYSTEM_POSITIONAL = {
 };
 
 export const RUN_POSITIONAL = { run: "the run's folder; by default logs/latest" };
-
-/** The flags that change a description. */
-export const SYSTEM_FLAGS: Readonly<Record<string, Options>> = {
-  nodes: valueFlag("how many nodes, of the first role"),
-  backend: valueFlag("where the nodes run: local, docker or ssh"),
-  hosts: valueFlag("the machines for the ssh backend, joined by commas"),
-  set: repeatedFlag("KEY=VALUE for one of the system's settings"),
-  test: repeatedFlag("a file of tests to add to the bank"),
-};
-
-export function systemOptions({ system, nodes, backend, hosts, test, set = [] }: Arguments): Arguments {
-  const pairs = (set as readonly string[]).map((pair) => {
-    const [, key, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
-    if (key === undefined) throw new UsageError(`--set ${pair}: write it as KEY=VALUE.`);
-    return [key, value];
-  });
-  return { system, nodes, backend, hosts, test, set: Object.fromEntries(pairs) };
-}
 
 /** How the user calls this program. Started through npm, it is not on the user's own PATH. */
 export function programName(): string {

@@ -1,7 +1,9 @@
 // Boots a system, and follows each node's log on its way to the controller.
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, posix } from "node:path";
+import type { Check } from "../../backends/check.js";
 import { HARNESS_LIMIT_MS } from "../../backends/harness-limits.js";
 import { createBackend } from "../../backends/index.js";
 import { formatDuration } from "../../base/duration.js";
@@ -17,9 +19,8 @@ import type { Execution } from "../../run/execute.js";
 import { execute } from "../../run/execute.js";
 import type { LaunchWrapper } from "../../run/launch-wrapper.js";
 import { planRun } from "../../run/plan/plan.js";
-import type { System } from "../../system/model.js";
 import { testSchema } from "../../system/schema/test.js";
-import type { Check } from "./check.js";
+import type { System } from "../../system/system.js";
 
 const STREAM_NAMES: Readonly<Record<string, string>> = { file: "its log files", syslog: "syslog" };
 
@@ -28,10 +29,7 @@ class Round {
   readonly checks = new Map<string, Check[]>();
   private readonly counts = new Map<string | undefined, Map<string, number>>();
 
-  constructor(
-    private readonly system: System,
-    private readonly cluster: Cluster,
-  ) {
+  constructor(private readonly cluster: Cluster) {
     cluster.store.subscribe(({ node, stream }) => {
       const counts = this.counts.get(node) ?? new Map<string, number>();
       this.counts.set(node, counts.set(stream, (counts.get(stream) ?? 0) + 1));
@@ -60,7 +58,8 @@ class Round {
 
   private silenceOf({ name }: Node): Check | undefined {
     if (this.counts.has(name)) return undefined;
-    const syslog = this.system.backend === "local" ? " The local backend does not read /dev/log." : "";
+    const { whyNoDevLog } = this.cluster.backend;
+    const syslog = whyNoDevLog ? ` /dev/log is not read, as ${whyNoDevLog}.` : "";
     return {
       ...{ state: "broken", subject: name, found: "it has logged nothing" },
       lost: "its signals, and its Oh Darn lines",
@@ -108,7 +107,7 @@ export async function examineForwarding({ system, options, ...caller }: Examined
   let round: Round | undefined;
   class Listener implements LaunchWrapper {
     constructor(_: System, cluster: Cluster) {
-      round = new Round(system, cluster);
+      round = new Round(cluster);
     }
     async prelude(): Promise<string> {
       return "";
@@ -121,7 +120,7 @@ export async function examineForwarding({ system, options, ...caller }: Examined
   // Audits and clients would judge the system, which is for a run to do.
   const bare: System = { ...system, tests: [visit], audits: [], chosenWorkloads: [] };
   const [backend, tally, notes] = [
-    await createBackend(system.backend, system.ssh),
+    await createBackend(system.backend, system),
     new Tally(),
     new Set<string>(),
   ];

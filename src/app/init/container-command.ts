@@ -1,6 +1,6 @@
 // Docker's rules for what a container runs, and for how it is asked whether it is healthy.
+import type { ImageDefaults } from "../../backends/backend-type.js";
 import { commandLine } from "../../base/shell-words.js";
-import type { ImageDefaults } from "./image-defaults.js";
 
 /** Stands where no command is known, so that a run says what is missing. */
 export const NO_COMMAND = "echo 'Put the command of the image under start.' >&2; exit 1";

@@ -1,12 +1,12 @@
 import { existsSync, statSync } from "node:fs";
 import { delimiter, isAbsolute, join, relative, resolve } from "node:path";
+import type { ImageDefaults, ImageReader } from "../../backends/backend-type.js";
 import { UsageError } from "../../base/errors.js";
 import { commandLine, quote } from "../../base/shell-words.js";
 import { fillText, parseTemplate } from "../../base/template.js";
 import { containerWords, healthCommand, NO_COMMAND, unreadImage } from "./container-command.js";
 import type { Draft, Entry } from "./draft.js";
 import { plain, readyGuess } from "./draft.js";
-import type { ImageDefaults, ImageReader } from "./image-defaults.js";
 
 /** Debian puts servers here, and keeps it off an ordinary user's PATH. */
 const SERVER_FOLDERS = ["/usr/local/sbin", "/usr/sbin", "/sbin"];

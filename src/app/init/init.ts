@@ -1,12 +1,13 @@
 import { existsSync, lstatSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { imageReader } from "../../backends/index.js";
 import { codeOf, messageOf, UsageError } from "../../base/errors.js";
 import { sourceOf } from "../../base/schema/source.js";
 import { readSource } from "../../system/bank.js";
 import { descriptionIn } from "../../system/files/locate.js";
 import { readText } from "../../system/files/yaml-source.js";
 import { systemOf } from "../../system/load.js";
-import type { System } from "../../system/model.js";
+import type { System } from "../../system/system.js";
 import { goldenAudit } from "../../tools/golden/audit.js";
 import { draftOfCompose } from "./compose/draft.js";
 import { composeFilesIn } from "./compose/project.js";
@@ -14,7 +15,7 @@ import type { Draft } from "./draft.js";
 import { dataOf, EXAMPLE_AUDIT, EXAMPLE_TEST } from "./draft.js";
 import type { CommandOptions } from "./from-command.js";
 import { draftOfCommand } from "./from-command.js";
-import { imageReader } from "./image-defaults.js";
+
 import type { LearnedKeys } from "./learn/learn.js";
 import { learn } from "./learn/learn.js";
 import { openedUp } from "./learn/opened-description.js";
@@ -71,7 +72,7 @@ async function draftOf(asked: InitOptions, here: string, listener: ProgressListe
   const isOfCommand = asked.command.length > 0 || asked.image !== undefined;
   if (isOfCommand && asked.compose.length > 0)
     throw new UsageError("--compose takes no command and no --image.");
-  if (isOfCommand) return draftOfCommand(asked, here, imageReader(listener));
+  if (isOfCommand) return draftOfCommand(asked, here, await imageReader(listener));
   const files = asked.compose.length > 0 ? asked.compose : composeFilesIn(".");
   if (files.length === 0)
     throw new UsageError(
@@ -79,7 +80,7 @@ async function draftOf(asked: InitOptions, here: string, listener: ProgressListe
     );
   if (asked.nodes !== undefined || Object.keys(asked.lists).length > 0)
     throw new UsageError("--nodes and --list are for a command or an image, not for a Compose file.");
-  return draftOfCompose(files, here, imageReader(listener));
+  return draftOfCompose(files, here, await imageReader(listener));
 }
 
 /** Whatever is wrong with a draft came from the command line, and is reported before anything is written. */
@@ -106,7 +107,11 @@ async function writeNew(file: string, asked: InitOptions, listener: ProgressList
     : undefined;
   const [audits = EXAMPLE_AUDIT] = draft.entries.filter(({ path }) => path[0] === "audits");
   const own = draft.entries.filter((entry) => entry !== audits);
-  const whole = { ...draft, ...learned, entries: [...own, ...(learned?.entries ?? []), audits, EXAMPLE_TEST] };
+  const whole = {
+    ...draft,
+    ...learned,
+    entries: [...own, ...(learned?.entries ?? []), audits, EXAMPLE_TEST],
+  };
   write(file, YAML_FILE.test(file) ? yamlText(whole, resolve(file)) : typescriptText(whole));
   return { file, notes: draft.notes, learned };
 }
@@ -125,7 +130,9 @@ async function writeLearnt(
   const isYaml = YAML_FILE.test(file);
   write(
     file,
-    isYaml ? yamlText(learned, resolve(file), readText(original)) : typescriptText(learned, basename(original)),
+    isYaml
+      ? yamlText(learned, resolve(file), readText(original))
+      : typescriptText(learned, basename(original)),
   );
   return { file, notes: [], learned };
 }

@@ -4,7 +4,7 @@ import { once, setMaxListeners } from "node:events";
 import type { Socket } from "node:net";
 import { allFinished } from "../../base/deadline.js";
 import { packageFile } from "../../base/package-files.js";
-import type { Backend, BackendHost, LogEndpoint, Machine, MachineSpec } from "../backend.js";
+import type { Backend, BackendHost, Lacks, LogEndpoint, Machine, MachineSpec } from "../backend.js";
 import type { WirePlan } from "../linux/wire/link.js";
 import { keptAdvice } from "./cleanup/kept.js";
 import { meddledWith, requireUntouched } from "./cleanup/meddling.js";
@@ -18,8 +18,7 @@ import type { Sidecar } from "./sidecar.js";
 
 /** Nodes as unprivileged containers on a network of the run's own, which has no way out. */
 export class DockerBackend implements Backend {
-  readonly name = "docker";
-  readonly lacks: Backend["lacks"] = {};
+  readonly lacks: Lacks = {};
   private readonly closing = new AbortController();
   private readonly sidecars = new Map<string, Sidecar>();
   /** With those of nodes that have left. */

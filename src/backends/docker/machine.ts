@@ -17,7 +17,7 @@ import type { NodeVolumes } from "./node-container.js";
 import { createVolumes, nodeOptions } from "./node-container.js";
 import { attachOutput } from "./relay/output.js";
 import { Resources } from "./resources.js";
-import { CLOCK_LIBRARY, DATA_PATH, Sidecar, SPARE_PATH } from "./sidecar.js";
+import { DATA_PATH, Sidecar, SPARE_PATH } from "./sidecar.js";
 import { copySources } from "./volumes.js";
 
 interface Parts {
@@ -118,20 +118,12 @@ export class DockerMachine implements Machine {
     await this.parts.sidecar.joinWire(peers, (await this.layout.wire()).ip);
   }
 
-  resetConnections(ips: readonly string[]): Promise<number> {
-    return this.parts.sidecar.resetConnections(ips);
-  }
-
   limitCpu(share: number): Promise<void> {
     return this.resources.limitCpu(share);
   }
 
   limitMemory(headroomBytes: number | undefined): Promise<void> {
     return this.resources.limitMemory(headroomBytes);
-  }
-
-  async clockLibrary(): Promise<string> {
-    return CLOCK_LIBRARY;
   }
 
   runScript(what: string, script: string): Promise<string> {

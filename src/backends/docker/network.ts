@@ -1,10 +1,11 @@
 // The run's own network: a bridge on one engine, or an overlay across the engines of a Swarm.
+
 import { HarnessError } from "../../base/errors.js";
 import { procFile } from "../../base/proc.js";
 import { call } from "./engine/calls.js";
 import type { Engine } from "./engine/engine.js";
+import type { KnownEngine } from "./engine/traits.js";
 import { ENGINES_VARIABLE } from "./reach/address.js";
-import type { KnownEngine } from "./run.js";
 
 /** One of the engines that manages the Swarm which they all belong to. The Swarm is only looked at. */
 async function managerOf(engines: readonly KnownEngine[]): Promise<Engine> {

@@ -1,13 +1,7 @@
 import type { Server } from "node:net";
 import type { BackendHost } from "../backend.js";
-import type { Engine } from "./engine/engine.js";
-import type { Traits } from "./engine/traits.js";
+import type { KnownEngine } from "./engine/traits.js";
 import type { Images } from "./images/images.js";
-
-export interface KnownEngine {
-  readonly docker: Engine;
-  readonly traits: Traits;
-}
 
 /** What the containers of one run share, on all its engines. */
 export interface DockerRun {

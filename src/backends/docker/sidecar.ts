@@ -7,7 +7,6 @@ import { packageFile } from "../../base/package-files.js";
 import { commandLine, quote } from "../../base/shell-words.js";
 import type { MachineSpec } from "../backend.js";
 import { HARNESS_LIMIT_MS } from "../harness-limits.js";
-import { abortConnections } from "../linux/resets.js";
 import type { ShellPool } from "../linux/shell-pool.js";
 import {
   COUNTER_FILES,
@@ -31,7 +30,6 @@ export const VOLUME_PATH = "/monkey";
 export const DATA_PATH = `${VOLUME_PATH}/data`;
 export const LAUNCH_PATH = `${VOLUME_PATH}/launch`;
 export const SPARE_PATH = `${VOLUME_PATH}/spare`;
-export const CLOCK_LIBRARY = "/usr/lib/*/faketime/libfaketimeMT.so.1";
 const ROUTE_BACK_LIMIT_S = 4;
 const LOG_SOCKET = `${VOLUME_PATH}/log`;
 
@@ -137,10 +135,6 @@ export class Sidecar {
         this.wire = undefined;
         throw new Unavailable(`the engine's kernel lacks VXLAN or tc's u32 and mirred: ${messageOf(error)}`);
       });
-  }
-
-  resetConnections(ips: readonly string[]): Promise<number> {
-    return abortConnections(ips, (script) => this.runScript("reset the connections", script));
   }
 
   /** Spares the sidecar's own log connection. A kernel that cannot destroy sockets lets them time out. */

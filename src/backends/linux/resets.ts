@@ -1,14 +1,11 @@
 import { Unavailable } from "../../base/errors.js";
+import type { Machine } from "../backend.js";
 
-/**
- * Aborts the TCP connections with these addresses, and counts them. `run` runs a script in the node's network,
- * and `onlyIf` is a further filter for `ss`.
- */
-export async function abortConnections(
-  ips: readonly string[],
-  run: (script: string) => Promise<string>,
-  onlyIf?: string,
-): Promise<number> {
+/** Aborts a machine's TCP connections with these addresses, so that both ends see a reset, and counts them. */
+export async function abortConnections(machine: Machine, ips: readonly string[]): Promise<number> {
+  const onlyIf = exceptPorts(machine.sparedPorts ?? []);
+  const run = (script: string): Promise<string> =>
+    machine.runScript("reset the connections", script, { inNetwork: true });
   if (ips.length === 0) return 0;
   const ss = async (flag: string): Promise<string[]> => {
     const listing = await run(
@@ -22,4 +19,9 @@ export async function abortConnections(
   if (aborted.length === 0 && (await ss("")).some((ends) => before.includes(ends)))
     throw new Unavailable("this kernel cannot abort connections, as it lacks CONFIG_INET_DIAG_DESTROY");
   return aborted.length;
+}
+
+/** A filter for `ss` that passes over SSH. */
+export function exceptPorts(ports: readonly number[]): string {
+  return ports.map((port) => `sport != :${port} and dport != :${port}`).join(" and ");
 }

@@ -1,9 +1,7 @@
 // The user's own OpenSSH client. Nothing here bears on who is trusted or how the user logs in.
 import { execFile } from "node:child_process";
-import { resolve } from "node:path";
 import { formatDuration } from "../../base/duration.js";
 import { HarnessError } from "../../base/errors.js";
-import type { HostEntry } from "../ssh/site.js";
 
 export const LOGIN_LIMIT_MS = 60_000;
 const MAX_COMPLAINT_LINES = 6;
@@ -24,13 +22,12 @@ const UNATTENDED = [
 ].flatMap((option) => ["-o", option]);
 
 /** All that it takes to log in to a host, also from another process and another folder. */
-export interface Login extends Pick<HostEntry, "label" | "name" | "user" | "port"> {
+export interface Login {
+  /** What `ssh` looks up in its configuration. */
+  readonly name: string;
+  readonly user?: string;
+  readonly port?: number;
   readonly config?: string;
-}
-
-export function loginOf({ label, name, user, port }: HostEntry): Login {
-  const config = process.env.FUZZY_MONKEY_SSH_CONFIG;
-  return { label, name, user, port, config: config ? resolve(config) : undefined };
 }
 
 /** The arguments of `ssh` that name the host. Whatever follows them is a command. */
@@ -47,9 +44,14 @@ export function socketFlag(path: string): string[] {
   return ["-S", path.replaceAll("%", "%%")];
 }
 
+/** Arguments that run a command on the host, unattended. Of two options, `ssh` takes the one in `flags`. */
+export function sshArguments(login: Login, flags: readonly string[], command: string): string[] {
+  return [...flags, ...UNATTENDED, ...destination(login), command];
+}
+
 /** Arguments that start `sh` on the host. Scripts go to its input, past a login shell that may be any. */
 export function shellArguments(login: Login, flags: readonly string[], withSudo: boolean): string[] {
-  return [...UNATTENDED, ...flags, ...destination(login), withSudo ? "exec sudo -n sh" : "exec sh"];
+  return sshArguments(login, flags, withSudo ? "exec sudo -n sh" : "exec sh");
 }
 
 /** Arguments that ask something of a shared connection, and that can make no other. */
@@ -63,10 +65,15 @@ export function complaintIn(stderr: string): string {
   return lines.slice(-MAX_COMPLAINT_LINES).join(" ");
 }
 
-/** Runs `ssh` to its end. Rejects with `failure` and the cause. */
-export function runSsh(failure: string, args: readonly string[], input = ""): Promise<string> {
+/** Runs `ssh` to its end. Rejects with `failure` and the cause, and with the exit status as the error's `cause`. */
+export function runSsh(
+  failure: string,
+  args: readonly string[],
+  input = "",
+  signal?: AbortSignal,
+): Promise<string> {
   return new Promise((resolve, reject) => {
-    const options = { timeout: LOGIN_LIMIT_MS, killSignal: "SIGKILL" } as const;
+    const options = { timeout: LOGIN_LIMIT_MS, killSignal: "SIGKILL", signal } as const;
     const child = execFile("ssh", args, options, (error, stdout, stderr) => {
       if (!error) return resolve(stdout);
       const cause =
@@ -75,7 +82,7 @@ export function runSsh(failure: string, args: readonly string[], input = ""): Pr
           : error.killed
             ? `no answer in ${formatDuration(LOGIN_LIMIT_MS)}`
             : complaintIn(stderr) || `status ${error.code}`;
-      reject(new HarnessError(`${failure}: ${cause}`));
+      reject(new HarnessError(`${failure}: ${cause}`, { cause: error.code }));
     });
     child.stdin?.on("error", () => {}).end(input);
   });

@@ -1,24 +1,13 @@
 // What this machine allows the `local` backend.
-import { existsSync, readdirSync } from "node:fs";
+
 import { messageOf } from "../../base/errors.js";
-import type { Backend, FaultKind } from "../backend.js";
+import type { Capability, Lacks } from "../backend.js";
+import { FIND_CLOCK_LIBRARY } from "../linux/clock-library.js";
 import { divertCommands, HOOK_ETH0, wireSetup } from "../linux/wire/plumbing.js";
 import { IN_NEW_NAMESPACES } from "./namespaces.js";
 import { runTool } from "./tools.js";
 
-const WIRE_KINDS: readonly FaultKind[] = ["one-way", "loss", "delay", "bandwidth"];
-
-export function findClockLibrary(): string | undefined {
-  if (process.platform !== "linux") return undefined;
-  const ofArchitectures = existsSync("/usr/lib")
-    ? readdirSync("/usr/lib").filter((name) => name.includes("-linux-"))
-    : [];
-  return [...ofArchitectures.map((name) => `/usr/lib/${name}`), "/usr/lib", "/usr/lib64", "/usr/local/lib"]
-    .flatMap((folder) =>
-      ["libfaketimeMT.so.1", "libfaketime.so.1"].map((file) => `${folder}/faketime/${file}`),
-    )
-    .find((path) => existsSync(path));
-}
+const OF_THE_WIRE: readonly Capability[] = ["loss", "delay", "bandwidth"];
 
 function whyNot(command: readonly string[]): Promise<string | undefined> {
   return runTool(command).then(() => undefined, messageOf);
@@ -34,22 +23,26 @@ export async function whyNoDevLog(noNamespaces: string | undefined): Promise<str
   return (await whyNot(["perl", "-MSocket", "-e", "1"])) && "perl, which receives it, is not installed";
 }
 
-export async function localLacks(noNamespaces: string | undefined): Promise<Backend["lacks"]> {
-  const lacks: Partial<Record<FaultKind, string>> = {};
-  const lack = (kinds: readonly FaultKind[], reason: string | undefined | false): void => {
-    for (const kind of reason ? kinds : []) lacks[kind] ??= reason || undefined;
+export async function localLacks(noNamespaces: string | undefined): Promise<Lacks> {
+  const lacks: Partial<Record<Capability, string>> = {};
+  const lack = (capabilities: readonly Capability[], reason: string | undefined | false): void => {
+    for (const one of reason ? capabilities : []) lacks[one] ??= reason || undefined;
   };
-  const [noWire, noLimits, noSs] = await Promise.all([
+  const [noWire, noLimits, noSs, noClock] = await Promise.all([
     noNamespaces ? undefined : whyNoWire(),
     whyNot(["prlimit", "--version"]),
     whyNot(["ss", "--version"]),
+    whyNot(["sh", "-c", FIND_CLOCK_LIBRARY]),
   ]);
   const shared = `nodes share loopback, as network namespaces are not available (${noNamespaces})`;
-  lack(["partition", ...WIRE_KINDS, "reset", "full-disk"], noNamespaces && shared);
-  lack(["signal", "memory", "clock"], process.platform !== "linux" && "only Linux shows a node's processes");
-  lack(WIRE_KINDS, noWire && `VXLAN or tc is not available (${noWire.split("\n")[0]})`);
-  lack(["reset"], noSs);
-  lack(["memory"], noLimits);
-  lack(["clock"], !findClockLibrary() && "libfaketime is not installed");
+  lack(["cuts", ...OF_THE_WIRE, "resets", "ownDisk"], noNamespaces && shared);
+  lack(
+    ["processes", "memoryLimit", "clockLibrary"],
+    process.platform !== "linux" && "only Linux shows a node's processes",
+  );
+  lack(OF_THE_WIRE, noWire && `VXLAN or tc is not available (${noWire.split("\n")[0]})`);
+  lack(["resets"], noSs);
+  lack(["memoryLimit"], noLimits);
+  lack(["clockLibrary"], noClock && "libfaketime is not installed");
   return lacks;
 }

@@ -1,9 +1,10 @@
 import { readdirSync } from "node:fs";
 import type { AddressInfo } from "node:net";
 import { HarnessError } from "../../base/errors.js";
+import { procFile } from "../../base/proc.js";
 import { identify } from "../../base/process-identity.js";
 import { commandLine, quote } from "../../base/shell-words.js";
-import type { Backend, BackendHost, LogEndpoint, Machine, MachineSpec } from "../backend.js";
+import type { Backend, BackendHost, Lacks, LogEndpoint, Machine, MachineSpec } from "../backend.js";
 import type { WirePlan } from "../linux/wire/link.js";
 import { localLacks, whyNoDevLog } from "./abilities.js";
 import { newHome } from "./home.js";
@@ -13,7 +14,7 @@ import { whyNoNamespaces } from "./namespaces.js";
 
 /** Nodes as process trees on this machine: in namespaces of their own where allowed, else on loopback. */
 export class LocalBackend implements Backend {
-  readonly name = "local";
+  readonly losesCores = !/^core(?:\.|$)/m.test(procFile("sys", "kernel/core_pattern"));
   private readonly machines = new Map<string, LocalMachine>();
   private hub: HubClient | undefined;
 
@@ -24,7 +25,7 @@ export class LocalBackend implements Backend {
 
   private constructor(
     private readonly noNamespaces: string | undefined,
-    readonly lacks: Backend["lacks"],
+    readonly lacks: Lacks,
     readonly whyNoDevLog: string | undefined,
   ) {}
 

@@ -1,11 +1,11 @@
 import type { ChildProcess } from "node:child_process";
 import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
+import pLimit from "p-limit";
 import type { Deferred } from "../../base/deadline.js";
 import { deferred } from "../../base/deadline.js";
 import { HarnessError } from "../../base/errors.js";
 import { packageFile } from "../../base/package-files.js";
-import { Turns } from "../../base/pending.js";
 
 export interface DialRequest {
   readonly host: string;
@@ -16,7 +16,7 @@ export interface DialRequest {
 /** The controller's line to a process that makes connections inside a node's network, one at a time. */
 export class Dialer {
   private readonly child: ChildProcess;
-  private readonly turns = new Turns();
+  private readonly turns = pLimit(1);
   private readonly gone = deferred();
   private answer: Deferred<Socket> | undefined;
 
@@ -42,7 +42,7 @@ export class Dialer {
   }
 
   dial(host: string, port: number, timeoutMs: number): Promise<Socket> {
-    return this.turns.take(() => {
+    return this.turns(() => {
       this.answer = deferred<Socket>();
       this.child.send({ host, port, timeoutMs } satisfies DialRequest, (error) => error && this.giveUp());
       return this.answer.promise;

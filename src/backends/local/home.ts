@@ -8,8 +8,8 @@ import { poll } from "../../base/deadline.js";
 import { codeOf } from "../../base/errors.js";
 import { signalIfAlive } from "../../base/proc.js";
 import { identify, livenessOf, pidOf } from "../../base/process-identity.js";
+import type { Leftover } from "../backend-type.js";
 import { HARNESS_LIMIT_MS } from "../harness-limits.js";
-import type { Leftover } from "../leftovers.js";
 
 const NAME = /^fuzzy-(monkey-[\da-f]{8})-\d+$/;
 // Each is followed by an identity, and is the name of an empty file, which a full disk still takes.

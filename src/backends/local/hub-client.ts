@@ -9,7 +9,8 @@ import { signalIfAlive } from "../../base/proc.js";
 import { HARNESS_LIMIT_MS, PING_LIMIT_MS } from "../harness-limits.js";
 import { clearHome, noteGroup } from "./home.js";
 import type { Hub } from "./hub/hub.js";
-import type { HubEvent, HubMessage, HubMethod, HubResult, HubSettings } from "./hub-protocol.js";
+import type { HubEvent, HubSettings } from "./hub/settings.js";
+import type { HubMessage, HubMethod, HubResult } from "./hub-protocol.js";
 import { IN_NEW_NAMESPACES } from "./namespaces.js";
 
 const MAX_STDERR_CHARS = 2000;

@@ -5,11 +5,8 @@ import type { Duplex } from "node:stream";
 import { Readable } from "node:stream";
 import type { Deferred } from "../../base/deadline.js";
 import { deferred } from "../../base/deadline.js";
-import { HarnessError, messageOf, Unavailable } from "../../base/errors.js";
-import { quote } from "../../base/shell-words.js";
+import { HarnessError, messageOf } from "../../base/errors.js";
 import type { Launch, Life, Machine, NextMarker, NodeFile, Placement } from "../backend.js";
-import { abortConnections } from "../linux/resets.js";
-import { findClockLibrary } from "./abilities.js";
 import { Dialer } from "./dialer-client.js";
 import type { HubClient } from "./hub-client.js";
 
@@ -75,10 +72,6 @@ export class LocalMachine implements Machine {
     return this.hub.call("joinWire", this.name, peers);
   }
 
-  resetConnections(ips: readonly string[]): Promise<number> {
-    return abortConnections(ips, (script) => this.hub.call("runInNetwork", this.name, script));
-  }
-
   limitCpu(share: number): Promise<void> {
     return this.hub.call("limitCpu", this.name, share);
   }
@@ -87,14 +80,8 @@ export class LocalMachine implements Machine {
     return this.hub.call("limitMemory", this.name, headroomBytes ?? null);
   }
 
-  async clockLibrary(): Promise<string> {
-    const path = findClockLibrary();
-    if (!path) throw new Unavailable("libfaketime is not installed");
-    return quote(path);
-  }
-
-  runScript(what: string, script: string): Promise<string> {
-    return this.hub.call("runScript", script).catch((error: unknown) => {
+  runScript(what: string, script: string, { inNetwork = false } = {}): Promise<string> {
+    return this.hub.call("runScript", this.name, script, inNetwork).catch((error: unknown) => {
       throw new HarnessError(`could not ${what} of ${this.name}: ${messageOf(error)}`);
     });
   }

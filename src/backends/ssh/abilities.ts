@@ -1,17 +1,18 @@
 // What the hosts allow, and what would not be safe on them.
+
 import { readlinkSync } from "node:fs";
 import { UsageError } from "../../base/errors.js";
 import { procFile } from "../../base/proc.js";
 import { formatSize } from "../../base/size.js";
-import type { Backend, FaultKind } from "../backend.js";
+import type { Capability, Lacks } from "../backend.js";
 import { deviceOf } from "./faults/shaping.js";
 import { logSourceOf } from "./logs/log-sources.js";
 import type { SshSite } from "./site.js";
 import type { Surveyed } from "./survey.js";
 
-const FILTERED: readonly FaultKind[] = ["partition", "one-way", "loss"];
-const SHAPED: readonly FaultKind[] = ["delay", "bandwidth"];
-const NETWORK: readonly FaultKind[] = [...FILTERED, ...SHAPED, "reset"];
+const FILTERED: readonly Capability[] = ["cuts", "loss"];
+const SHAPED: readonly Capability[] = ["delay", "bandwidth"];
+const NETWORK: readonly Capability[] = [...FILTERED, ...SHAPED, "resets"];
 
 /** Equal for two that share one network stack, whatever they are called. */
 function stackOf({ boot, network }: Pick<Surveyed, "boot" | "network">): string {
@@ -53,18 +54,22 @@ export function vetUnits(host: Surveyed, units: readonly string[]): void {
     );
 }
 
-export function sshLacks(site: SshSite, hosts: readonly Surveyed[]): Backend["lacks"] {
-  const lacks: Partial<Record<FaultKind, string>> = {};
-  const lack = (kinds: readonly FaultKind[], isSo: (host: Surveyed) => unknown, what: string): void => {
+export function sshLacks(site: SshSite, hosts: readonly Surveyed[]): Lacks {
+  const lacks: Partial<Record<Capability, string>> = {};
+  const lack = (
+    capabilities: readonly Capability[],
+    isSo: (host: Surveyed) => unknown,
+    what: string,
+  ): void => {
     const host = hosts.find(isSo);
-    for (const kind of kinds) if (host) lacks[kind] ??= `${host.label} ${what}`;
+    for (const one of capabilities) if (host) lacks[one] ??= `${host.label} ${what}`;
   };
   const cannot =
     (...abilities: string[]) =>
     ({ can }: Surveyed): boolean =>
       !abilities.some((ability) => can.has(ability));
   lack(NETWORK, isOwnMachine, "is the controller's own machine, whose network is left alone");
-  lack([...NETWORK, "slow", "full-disk"], cannot("root"), "gives neither root nor sudo -n");
+  lack([...NETWORK, "cpuLimit", "ownDisk"], cannot("root"), "gives neither root nor sudo -n");
   lack(FILTERED, cannot("nft"), "has no nft that works");
   lack(SHAPED, cannot("htb"), "has no tc with htb and u32");
   lack(["delay"], cannot("netem"), "has no netem in its kernel");
@@ -75,14 +80,14 @@ export function sshLacks(site: SshSite, hosts: readonly Surveyed[]): Backend["la
     (host) => host.shaped.includes(deviceOf(host)?.device ?? ""),
     "has a queueing discipline of its own, which is left alone",
   );
-  lack(["reset"], cannot("ss"), "has no ss");
-  lack(["slow"], cannot("cgroup1", "cgroup2"), "has no cgroup that limits the processor");
-  lack(["memory"], cannot("prlimit"), "has no prlimit");
-  if (site.units.length > 0) lacks.clock = "libfaketime is not loaded into a service unit";
-  lack(["clock"], ({ clockLibrary }) => !clockLibrary, "has no libfaketime");
-  lack(["full-disk"], ({ powerCycle }) => powerCycle, "would lose a folder in memory with its power");
+  lack(["resets"], cannot("ss"), "has no ss");
+  lack(["cpuLimit"], cannot("cgroup1", "cgroup2"), "has no cgroup that limits the processor");
+  lack(["memoryLimit"], cannot("prlimit"), "has no prlimit");
+  if (site.units.length > 0) lacks.clockLibrary = "libfaketime is not loaded into a service unit";
+  lack(["clockLibrary"], ({ clockLibrary }) => !clockLibrary, "has no libfaketime");
+  lack(["ownDisk"], ({ powerCycle }) => powerCycle, "would lose a folder in memory with its power");
   lack(
-    ["full-disk"],
+    ["ownDisk"],
     ({ freeMemoryBytes }) => site.diskBytes > freeMemoryBytes / 4,
     `would give over a quarter of its free memory for a disk of ${formatSize(site.diskBytes)}`,
   );

@@ -1,7 +1,7 @@
 import { allFinished } from "../../base/deadline.js";
 import { HarnessError, messageOf, Unavailable, UsageError } from "../../base/errors.js";
 import { quote } from "../../base/shell-words.js";
-import type { Backend, BackendHost, LogEndpoint, Machine, MachineSpec } from "../backend.js";
+import type { Backend, BackendHost, Lacks, LogEndpoint, Machine, MachineSpec } from "../backend.js";
 import type { WirePlan } from "../linux/wire/link.js";
 import { sshLacks, vetHosts, vetUnits } from "./abilities.js";
 import { newClaim } from "./claim.js";
@@ -21,8 +21,7 @@ const PINGS_PER_LOOK = 10;
 
 /** Nodes on machines that exist, one on each. */
 export class SshBackend implements Backend {
-  readonly name = "ssh";
-  readonly lacks: Backend["lacks"];
+  readonly lacks: Lacks;
   private readonly hosts: Host[] = [];
   private readonly machines = new Map<string, SshMachine>();
   private around: SharedParts | undefined;
@@ -72,7 +71,7 @@ export class SshBackend implements Backend {
     vetUnits(host.facts, spec.units ?? []);
     const machine = new SshMachine(host, spec, this.around);
     this.machines.set(spec.name, machine);
-    await machine.setUp(this.lacks["full-disk"] ? undefined : spec.diskBytes);
+    await machine.setUp(this.lacks.ownDisk ? undefined : spec.diskBytes);
     return machine;
   }
 

@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import type { Deferred } from "../../base/deadline.js";
 import { deferred, race, within } from "../../base/deadline.js";
 import { HarnessError, messageOf } from "../../base/errors.js";
-import { Turns } from "../../base/pending.js";
 import { quote } from "../../base/shell-words.js";
 import { HARNESS_LIMIT_MS, PING_LIMIT_MS } from "../harness-limits.js";
 import type { Shell } from "../linux/shell-pool.js";
@@ -30,8 +30,8 @@ export class Connection {
   readonly lost: Promise<HarnessError>;
   /** Why it ended, whoever ended it. */
   readonly ended = deferred<HarnessError>();
-  readonly transfers = new Turns();
-  private readonly turns = new Turns();
+  readonly transfers = pLimit(1);
+  private readonly turns = pLimit(1);
   private readonly chores = new ShellPool(() => this.openShell(true, `${TOOL_PATH}; umask 022; cd /`));
   private readonly sessions = new Set<Session>();
   private readonly orders: Deferred<void>[] = [];
@@ -106,7 +106,7 @@ export class Connection {
   run(what: string, script: string, limitMs = HARNESS_LIMIT_MS): Promise<string> {
     const failure = (why: string): HarnessError =>
       this.ending ?? new HarnessError(`could not ${what} on ${this.host.label}: ${why}`);
-    return this.turns.take(async () => {
+    return this.turns(async () => {
       const { status, stdout, stderr } = await this.chores
         .exec(`${whileHeld(this.claim)}\n${script}`, limitMs)
         .catch((error: unknown) => Promise.reject(failure(messageOf(error))));

@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import type { Writable } from "node:stream";
+import pLimit from "p-limit";
 import { deferred, race, TIMED_OUT } from "../../base/deadline.js";
 import { HarnessError } from "../../base/errors.js";
 import { SIGNAL_BASE } from "../../base/exit-status.js";
-import { Gate } from "../../base/pending.js";
 import { INFO } from "../../log/record.js";
 import type { ExecResult, Launch, Life, NextMarker } from "../backend.js";
 import { EXIT_NEWS_MS } from "../harness-limits.js";
@@ -34,7 +34,7 @@ export class SshLife implements Life {
   readonly pids: string;
   private readonly exit = deferred<number>();
   private readonly shells: ShellPool;
-  private readonly places = new Gate(MAX_COMMANDS);
+  private readonly places = pLimit(MAX_COMMANDS);
   private powerCut: Promise<void> | undefined;
   private isOver = false;
 
@@ -109,7 +109,7 @@ export class SshLife implements Life {
   }
 
   exec(command: string, timeoutMs: number): Promise<ExecResult> {
-    return this.places.pass(() => this.shells.exec(command, timeoutMs));
+    return this.places(() => this.shells.exec(command, timeoutMs));
   }
 
   /** Opened for reading too, so that a pipe whose reader has gone does not block. */

@@ -1,7 +1,6 @@
 import { posix } from "node:path";
 import type { Duplex } from "node:stream";
-import { HarnessError, Unavailable } from "../../base/errors.js";
-import { quote } from "../../base/shell-words.js";
+import { HarnessError } from "../../base/errors.js";
 import type { Launch, Life, Machine, MachineSpec, NextMarker, NodeFile } from "../backend.js";
 import { FileFollower } from "../linux/log-files/follower.js";
 import { formatOutputTag } from "../linux/output-tag.js";
@@ -55,6 +54,10 @@ export class SshMachine implements Machine {
     this.throttle = new Throttle(this.setting);
   }
 
+  get sparedPorts(): readonly number[] {
+    return this.around.network.sshPorts;
+  }
+
   async setUp(diskBytes: number | undefined): Promise<void> {
     const { host, setting, spec } = this;
     const { run } = this.around;
@@ -92,22 +95,12 @@ export class SshMachine implements Machine {
   /** Links are impaired by the hosts' own kernels, as the plan alone says. */
   async joinWire(): Promise<void> {}
 
-  resetConnections(ips: readonly string[]): Promise<number> {
-    return this.around.network.reset(this.host, ips);
-  }
-
   async limitCpu(share: number): Promise<void> {
     await this.throttle.limitCpu(await this.host.connection, share);
   }
 
   async limitMemory(headroomBytes: number | undefined): Promise<void> {
     await this.throttle.limitMemory(await this.host.connection, headroomBytes);
-  }
-
-  async clockLibrary(): Promise<string> {
-    const { clockLibrary, label } = this.host.facts;
-    if (!clockLibrary) throw new Unavailable(`${label} has no libfaketime`);
-    return quote(clockLibrary);
   }
 
   async runScript(what: string, script: string): Promise<string> {

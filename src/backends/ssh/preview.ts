@@ -1,5 +1,6 @@
 // What a run would do to its hosts, in the very scripts that it would send.
-import type { Backend, FaultKind, Launch } from "../backend.js";
+import type { Capability, Lacks, Launch } from "../backend.js";
+import type { PreviewStep } from "../backend-type.js";
 import type { Change, Claim } from "./claim.js";
 import { HERE } from "./claim.js";
 import { firewallChange, ownAddresses } from "./faults/firewall.js";
@@ -15,12 +16,10 @@ import type { Surveyed } from "./survey.js";
 import { UNPACK_HERE } from "./transfer.js";
 import { configureUnits, takeUnits, unitEnvironment } from "./unit.js";
 
-export type PreviewStep = readonly [what: string, script: string];
-
 export interface Preview {
   readonly site: SshSite;
   readonly hosts: readonly Surveyed[];
-  readonly lacks: Backend["lacks"];
+  readonly lacks: Lacks;
   readonly claim: Claim;
   readonly syslogPort: number;
 }
@@ -40,7 +39,7 @@ export function setUpSteps({ site, lacks }: Preview, setting: Setting, diskBytes
     ["configure them until the end of the run", configureUnits(units, claim, { cpuShare: 1 })],
   ];
   return [
-    ...stepsOf("make its folders", foldersChange(setting, lacks["full-disk"] ? undefined : diskBytes)),
+    ...stepsOf("make its folders", foldersChange(setting, lacks.ownDisk ? undefined : diskBytes)),
     ...(site.needsHere ? [[`copy the description's folder to ${HERE}`, UNPACK_HERE] as const] : []),
     ...(units.length > 0 ? ofUnits : []),
     ...(source === "journal" ? [["read the journal", FOLLOW_JOURNAL] as const] : []),
@@ -71,17 +70,19 @@ export function faultSteps({ hosts, lacks, syslogPort }: Preview, setting: Setti
   const crash: PreviewStep = host.powerCycle
     ? ["crash, run on this machine", host.powerCycle]
     : ["crash, once it is cut off", sweepScript(setting)];
-  const examples: Partial<Record<FaultKind, PreviewStep[]>> = {
-    stop: [["stop", terminateScript("GROUP")]],
-    kill: [["kill", sweepScript(setting)]],
-    crash: [crash],
-    pause: stepsOf("pause", { name: "", script: pauseScript(setting), undo: resumeScript(setting) }),
-    partition: stepsOf(`partition, from ${peer.label}`, filter(from, [])),
+  const examples: Partial<Record<Capability, PreviewStep[]>> = {
+    cuts: stepsOf(`partition, from ${peer.label}`, filter(from, [])),
     loss: [["loss, of 10%", filter([], from).script]],
     delay: shape("delay, of 50ms", { delayMs: 50 }),
     bandwidth: shape("bandwidth, of 100kB a second", { bytesPerSecond: 100_000 }),
-    slow,
-    memory: [["memory, to 16MB more", limitMemory(claim, 16e6)]],
+    cpuLimit: slow,
+    memoryLimit: [["memory, to 16MB more", limitMemory(claim, 16e6)]],
   };
-  return Object.entries(examples).flatMap(([kind, steps]) => (kind in lacks ? [] : steps));
+  return [
+    ["stop", terminateScript("GROUP")],
+    ["kill", sweepScript(setting)],
+    crash,
+    ...stepsOf("pause", { name: "", script: pauseScript(setting), undo: resumeScript(setting) }),
+    ...Object.entries(examples).flatMap(([capability, steps]) => (capability in lacks ? [] : steps)),
+  ];
 }

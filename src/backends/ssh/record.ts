@@ -1,10 +1,11 @@
 // A folder on the controller's machine for each host that is held. It has the shared connection's socket,
 // and lets `clean` find the host again.
+
 import { lstatSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
-import type { Leftover } from "../leftovers.js";
+import type { Leftover } from "../backend-type.js";
 import { visit } from "../linux/ssh.js";
 import { releaseScript } from "./claim.js";
 import { parseHost } from "./site.js";

@@ -1,17 +1,17 @@
 import { isIPv4 } from "node:net";
+import { resolve } from "node:path";
 import { UsageError } from "../../base/errors.js";
+import type { Login } from "../linux/ssh.js";
 
 /** One of the user's machines, as it was listed. */
-export interface HostEntry {
+export interface HostEntry extends Omit<Login, "config"> {
   /** As it was written, without its address. Messages call it so. */
   readonly label: string;
-  /** What `ssh` looks up in its configuration. */
-  readonly name: string;
-  readonly user?: string;
-  readonly port?: number;
   /** Where the other nodes reach it, if that is not where `ssh` does. */
   readonly ip?: string;
 }
+
+export type HostLogin = Login & Pick<HostEntry, "label">;
 
 export interface ListedHost extends HostEntry {
   /** Those of the node that it boots with. */
@@ -53,4 +53,9 @@ export function shareHosts({ hosts }: SshSite, nodes: number, parts: number): st
     );
   const written = hosts.map(({ label, ip }) => (ip ? `${label}=${ip}` : label));
   return Array.from({ length: parts }, (_, part) => written.slice(part * count, (part + 1) * count));
+}
+
+export function loginOf({ label, name, user, port }: HostEntry): HostLogin {
+  const config = process.env.FUZZY_MONKEY_SSH_CONFIG;
+  return { label, name, user, port, config: config ? resolve(config) : undefined };
 }

@@ -1,11 +1,13 @@
 // A first look at a host, which changes nothing there.
+
 import { isIP, isIPv4 } from "node:net";
 import { HarnessError, UsageError } from "../../base/errors.js";
 import { commandLine } from "../../base/shell-words.js";
-import type { Login } from "../linux/ssh.js";
-import { destination, loginOf, visit } from "../linux/ssh.js";
+import { FIND_CLOCK_LIBRARY } from "../linux/clock-library.js";
+import { destination, visit } from "../linux/ssh.js";
 import { TAG_FUNCTION, TOOL_PATH } from "./claim.js";
-import type { ListedHost } from "./site.js";
+import type { HostLogin, ListedHost } from "./site.js";
+import { loginOf } from "./site.js";
 
 const TOOLS = "awk base64 find flock grep mkfifo setsid stat tail tar";
 const MARK = "fuzzy-monkey-survey";
@@ -36,9 +38,7 @@ done
 tc qdisc show 2>/dev/null | while read -r _ _ handle _ device parent _; do
   [ "$parent" != root ] || say queue $device $handle
 done
-for library in /usr/lib/*-linux-*/faketime /usr/lib/faketime /usr/lib64/faketime /usr/local/lib/faketime; do
-  [ ! -e $library/libfaketimeMT.so.1 ] || say clock $library/libfaketimeMT.so.1
-done
+say clock "$(${FIND_CLOCK_LIBRARY})"
 sudo=
 [ "$(id -u)" = 0 ] && say can root || { can sudo sudo -n sh -c : && sudo="sudo -n" && say can root; }
 trial() { can $1 $sudo sh -c '${TOOL_PATH}; exec "$@"' sh $2 sh -c "$3"; }
@@ -66,7 +66,7 @@ export interface Address {
 /** A listed host, with what was found there. */
 export interface Surveyed {
   readonly label: string;
-  readonly login: Login;
+  readonly login: HostLogin;
   readonly powerCycle?: string;
   /** Where the other nodes reach it. */
   readonly ip: string;
@@ -122,7 +122,7 @@ export function parseSurvey(host: ListedHost, output: string): Surveyed {
 }
 
 /** How the user would log in by hand. */
-export function loginCommand(login: Login, ...flags: readonly string[]): string {
+export function loginCommand(login: HostLogin, ...flags: readonly string[]): string {
   return commandLine(["ssh", ...flags, ...destination(login).filter((word) => word !== "--")]);
 }
 

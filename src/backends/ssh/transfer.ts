@@ -19,7 +19,7 @@ export const UNPACK_HERE = `tar -x -o -f - -C ${HERE}`;
 /** Copies the description's folder to the host, as the login user. */
 export function sendFolder(connection: Connection, folder: string, signal: AbortSignal): Promise<void> {
   const what = `copying ${folder} to ${connection.host.label}`;
-  return connection.transfers.take(async () => {
+  return connection.transfers(async () => {
     const session = await connection.session(false, (greeting) => `${greet(greeting)}; exec ${UNPACK_HERE}`);
     const leftOut = LEFT_OUT.map((name) => `--exclude=${name}`);
     const env = { ...process.env, LC_ALL: "C" };
@@ -48,7 +48,7 @@ export function fetchFiles(
   signal: AbortSignal,
 ): Promise<void> {
   const [folder, name] = [posix.dirname(path), `./${posix.basename(path)}`];
-  return connection.transfers.take(async () => {
+  return connection.transfers(async () => {
     signal.throwIfAborted();
     const pack = `read -r _ && [ -e ${quote(path)} ] && exec tar -c -f - -C ${quote(folder)} ${quote(name)}`;
     const session = await connection.session(true, (greeting) => `${greet(greeting)}; ${pack}`);

@@ -1,13 +1,14 @@
 // Building blocks for the schemas. Each takes the text that YAML gives as well as a TypeScript value.
+
 import { z } from "zod";
 import { DURATION_HINT, MAX_DURATION_MS, parseDuration } from "../duration.js";
 import { commandLine } from "../shell-words.js";
 import { parseSize, SIZE_HINT } from "../size.js";
 import { suggest } from "../spelling.js";
 import { plainMessage } from "./source.js";
-import { writtenAs } from "./written-form.js";
+import { formOf, typed, writtenAs } from "./written-form.js";
 
-const SCALAR = { type: ["string", "number", "boolean"] };
+const SCALAR = { type: ["string", "number", "boolean"], tsType: "string" };
 
 export function complain(context: z.RefinementCtx, message: string, path: PropertyKey[] = []): never {
   context.addIssue({ code: "custom", message, path });
@@ -27,12 +28,17 @@ export function keys<Shape extends z.ZodRawShape>(
   });
 }
 
-/** The same optional value under each of these keys. */
+/** The same optional value under each of these keys, with the help for each. */
 export function each<Name extends string, T extends z.ZodType>(
-  names: readonly Name[],
+  help: Readonly<Record<Name, string>>,
   value: T,
 ): Record<Name, z.ZodOptional<T>> {
-  return Object.fromEntries(names.map((name) => [name, value.optional()])) as Record<Name, z.ZodOptional<T>>;
+  const entries = Object.entries<string>(help).map(([name, says]) => [name, value.optional().describe(says)]);
+  return Object.fromEntries(entries);
+}
+
+export function keysOf<Name extends string>(table: Readonly<Record<Name, unknown>>): Name[] {
+  return Object.keys(table) as Name[];
 }
 
 export function isMap(value: unknown): value is object {
@@ -45,19 +51,24 @@ export function shorthand<T>(key: string, schema: z.ZodType<T>): z.ZodType<T> {
     (value) => (value === undefined || isMap(value) ? value : { [key]: value }),
     schema,
   );
-  return writtenAs(both, (of) => {
-    const whole = of(schema);
+  return writtenAs(both, () => {
+    const whole = formOf(schema);
     return { anyOf: [Reflect.get(whole.properties ?? {}, key) ?? SCALAR, whole] };
   });
 }
 
 /** A list, for which a single item may stand. */
-export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
+export function oneOrList<T>(item: z.ZodType<T>, isListInTypeScript = false): z.ZodType<T[]> {
   const list = z.array(item);
   return writtenAs(
     z.preprocess((value) => (value === undefined || Array.isArray(value) ? value : [value]), list),
-    (of) => ({ anyOf: [of(list), of(item)] }),
+    () => ({ anyOf: [formOf(list), { ...formOf(item), ...(isListInTypeScript && { tsType: "never" }) }] }),
   );
+}
+
+/** The same, but its TypeScript type is always a list. */
+export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
+  return oneOrList(item, true);
 }
 
 export const text: z.ZodType<string> = writtenAs(
@@ -67,6 +78,8 @@ export const text: z.ZodType<string> = writtenAs(
   ),
   () => SCALAR,
 );
+
+export const scalar: z.ZodType<string> = typed("string | number | boolean", text);
 
 export const words: z.ZodType<string> = text.refine((value) => value.trim() !== "", "must not be empty.");
 
@@ -88,6 +101,7 @@ export function wholeNumber(least: number, most: number): z.ZodType<number> {
   );
   return writtenAs(number, () => ({
     type: ["integer", "string"],
+    tsType: "number",
     minimum: least,
     maximum: most,
     pattern: "^ *\\d+ *$",
@@ -96,7 +110,7 @@ export function wholeNumber(least: number, most: number): z.ZodType<number> {
 
 export const flag: z.ZodType<boolean> = writtenAs(
   text.pipe(z.stringbool({ error: "must be true or false." })),
-  () => ({ type: ["boolean", "string"] }),
+  () => ({ type: ["boolean", "string"], tsType: "boolean" }),
 );
 
 /** In milliseconds. */
@@ -129,10 +143,11 @@ export const command: z.ZodType<string> = writtenAs(
   () => ({ anyOf: [SCALAR, { type: "array", items: SCALAR }] }),
 );
 
-export function callback<T>(): z.ZodType<T> {
-  return z.custom<T>(
-    (value) => typeof value === "function",
-    "must be a function, so it needs a TypeScript file.",
+/** `tsType` spells `T` for the generated types. */
+export function callback<T>(tsType: string): z.ZodType<T> {
+  return typed(
+    tsType,
+    z.custom<T>((value) => typeof value === "function", "must be a function, so it needs a TypeScript file."),
   );
 }
 
@@ -149,5 +164,16 @@ export function either<A, B>(
       context.issues.push({ ...issue, input: value } as z.core.$ZodRawIssue);
     return z.NEVER;
   });
-  return writtenAs(chosen, (of) => ({ anyOf: [of(first), of(second)] }));
+  return writtenAs(chosen, () => ({ anyOf: [formOf(first), formOf(second)] }));
+}
+
+/** The same keys, each left absent unless it is written. */
+export function withoutDefaults<Shape extends Record<string, z.ZodType>>(
+  shape: Shape,
+): { [Key in keyof Shape]: z.ZodOptional<z.ZodType<z.output<Shape[Key]>>> } {
+  const entries = Object.entries(shape).map(([key, field]) => [
+    key,
+    field instanceof z.ZodDefault ? z.optional(field.unwrap()).describe(field.description ?? "") : field,
+  ]);
+  return Object.fromEntries(entries);
 }

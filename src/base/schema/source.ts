@@ -85,3 +85,8 @@ export function parseSource<T>(source: Source, schema: z.ZodType<T>): T {
 export function sourceOf(label: string, data: unknown): Source {
   return { file: label, data, lineOf: () => undefined };
 }
+
+/** Checks a value that a test has passed, as one in a description is checked. */
+export function argument<T>(name: string, value: unknown, schema: z.ZodType<T>): T {
+  return parseSource(sourceOf(name, value), schema);
+}

@@ -2,7 +2,9 @@ import { createReadStream } from "node:fs";
 import { codeOf, messageOf, UsageError } from "../../base/errors.js";
 import { formatSize } from "../../base/size.js";
 import { plainText } from "../../log/text-input.js";
-import type { ModelName, Operation } from "../operation.js";
+import type { ModelName } from "../checkers/index.js";
+import { CHECKERS } from "../checkers/index.js";
+import type { Operation } from "../operation.js";
 import { BadLine } from "./edn.js";
 import { ednEntries, logEntries, pairUp } from "./jepsen.js";
 import { readOwnFormat } from "./own.js";
@@ -11,47 +13,23 @@ const MAX_BYTES = 250e6;
 const OPENS_JSON = /^\s*\{\s*"/;
 const OPENS_EDN = /^[[(]?[\s,]*(?:#[\w./-]+\s*)?[{\])]/;
 
-/** Each model's functions, under every name that histories give them. */
-const FUNCTIONS: Readonly<Record<ModelName, Readonly<Record<string, string>>>> = {
-  register: { read: "read", write: "write", cas: "cas" },
-  kv: { get: "get", put: "put", append: "append", read: "get", write: "put" },
-  set: { add: "add", read: "read" },
-  counter: { add: "add", read: "read" },
-};
-
 export interface History {
   readonly operations: readonly Operation[];
   /** What its operations' starts and ends are. */
   readonly clock: "time" | "lines";
 }
 
-function whyUnfit({ f, value, outcome, result }: Operation, model: ModelName): string | undefined {
-  const hasRead = f === "read" && outcome === "ok" && result !== null && result !== undefined;
-  if (f === "cas" && !(Array.isArray(value) && value.length === 2))
-    return "the value of a cas must be [from to]";
-  if (f === "cas" && outcome === "ok" && typeof result !== "boolean")
-    return "the result of a cas must be true or false";
-  if (model === "set" && hasRead && !Array.isArray(result)) return "a read of a set must give a list";
-  const number = f === "add" ? value : hasRead ? result : 0;
-  if (model === "counter" && typeof number !== "number") return "a counter has only numbers";
-  return model === "kv" && [value, result].some((part) => part instanceof Object)
-    ? "kv has only texts"
-    : undefined;
-}
-
 function fitted(operation: Operation, line: number, model: ModelName | undefined): Operation {
   if (!model) return operation;
-  const names = FUNCTIONS[model];
-  if (!Object.hasOwn(names, operation.f))
-    throw new BadLine(
-      line,
-      `the model ${model} has no ${operation.f}, only ${[...new Set(Object.values(names))].join(", ")}. Is --model right?`,
-    );
-  const why = whyUnfit(operation, model);
+  const { read, required, optional = [], aliases = {}, whyUnfit } = CHECKERS[model];
+  const names = [read, ...required, ...optional];
+  const f = Object.hasOwn(aliases, operation.f) ? (aliases[operation.f] ?? "") : operation.f;
+  if (!names.includes(f))
+    throw new BadLine(line, `the model ${model} has no ${f}, only ${names.join(", ")}. Is --model right?`);
+  const why = whyUnfit(operation);
   if (why) throw new BadLine(line, why);
-  const f = names[operation.f] ?? "";
   // Jepsen repeats a write's value as its result.
-  return { ...operation, f, result: ["read", "get", "cas"].includes(f) ? operation.result : undefined };
+  return { ...operation, f, result: f === read || f === "cas" ? operation.result : undefined };
 }
 
 /** Our own format, an EDN history or a text log, told apart by how it opens. Without `model`, any function will do. */

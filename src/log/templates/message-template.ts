@@ -1,24 +1,6 @@
-/** So much of a message tells one kind of line from another. */
-const TEMPLATE_CHARS = 200;
-const WORD = /[\w.:/+-]+/g;
-const BLANK = "\0";
-
 /** A part of a date, or a word with a digit in it: a number, a time, an address, an id, or a node's name. */
 function isVarying(word: string): boolean {
   return /\d|^(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun)$/.test(word);
-}
-
-/** A message without the words that differ from one time to the next. Lines of one kind share it. */
-export function templateOf(message: string): string {
-  return message.slice(0, TEMPLATE_CHARS).replace(WORD, (word) => (isVarying(word) ? BLANK : word));
-}
-
-/** The source of a regular expression that matches the lines of a template. */
-export function patternOfTemplate(template: string): string {
-  return template
-    .replace(/^[\0\s]+|[\0\s]+$/g, "")
-    .replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")
-    .replaceAll(BLANK, "\\S+");
 }
 
 /** So much of a message tells one failure from another. A line of JSON spends much on its keys. */
@@ -35,7 +17,7 @@ function masked(word: string): string {
   return isVarying(word) ? "*" : word;
 }
 
-/** Like a template, for people to read: each name, number and time, and each list of them, is one `*`. */
+/** A message without what differs from one time to the next, so that lines of one kind share it. Each name, number and time, and each list of them, is one `*`. */
 export function gistOf(message: string): string {
   return message
     .replace(/[\w-]+/g, masked)

@@ -1,13 +1,12 @@
 import type { ExecResult } from "../../backends/backend.js";
-import { poll, race, TIMED_OUT } from "../../base/deadline.js";
 import { HarnessError, messageOf } from "../../base/errors.js";
 import { excerpt } from "../../base/printable.js";
 import { fillCommand } from "../../base/template.js";
+import type { Cluster } from "../../cluster/cluster.js";
 import type { Node } from "../../cluster/node.js";
-import type { ExplainedAnswer, ToolFunction } from "../../system/schema/audit.js";
-import type { Episode } from "../judge/episode.js";
+import type { ExplainedAnswer } from "../../system/model.js";
+import type { Placeholders } from "../../system/placeholders.js";
 import { assertionFinding, isAssertionError } from "../test-api/assertions.js";
-import { viewOf } from "../test-api/node-handle.js";
 import { missingProgramIn, requirePrograms } from "./pipelines.js";
 
 /** What a node said to an audit or a probe. Only status 0 is yes, and only status 1 is no. */
@@ -59,59 +58,47 @@ export function requireRunnable(
     );
 }
 
-/** Like `poll`, for a round of questions. If some had to wait their turn, one more round begins after the deadline. */
-export async function pollNodes(
-  episode: Episode,
-  round: () => Promise<boolean>,
-  limitMs: number,
-): Promise<boolean> {
-  const gate = episode.observed.cluster.gates.ask;
-  const { delays } = gate;
-  return (await poll(round, limitMs, episode.signal)) || (gate.delays > delays && round());
+interface Asked {
+  readonly node: Node;
+  /** The peer that the question is about. */
+  readonly about?: Node;
+  readonly signal: AbortSignal;
 }
 
-/** Puts a question to one node. */
-export async function ask(
-  episode: Episode,
-  question: string | ToolFunction,
-  node: Node,
-  timeoutMs: number,
-  about?: Node,
+export async function askInTurn(
+  cluster: Cluster,
+  { node, about, signal }: Asked,
+  question: () => Promise<Answer>,
 ): Promise<Answer> {
-  episode.signal.throwIfAborted();
+  const put = (): Promise<Answer> => {
+    signal.throwIfAborted();
+    return question();
+  };
+  signal.throwIfAborted();
   try {
-    const put = (): Promise<Answer> => {
-      episode.signal.throwIfAborted();
-      return askRunning(episode, question, node, timeoutMs, about);
-    };
     // A command about a peer, such as the word that it is fenced, may be what the others are waiting for.
-    return await (about ? put() : episode.observed.cluster.gates.ask.pass(put));
+    return await (about ? put() : cluster.ask(put));
   } catch (error) {
     if (isAssertionError(error))
       return { node: node.name, reply: "no", output: "", remark: assertionFinding(error).message };
-    // On a node that is short of memory, the command itself may be what was killed.
-    if (!node.isCasualty && !episode.observed.cluster.faults.afflicts(node.name, "memory")) throw error;
+    if (!node.isCasualty && !cluster.faults.on(node.name).some(({ killsCommands }) => killsCommands))
+      throw error;
     return { node: node.name, reply: "unclear", output: "", remark: messageOf(error) };
   }
 }
 
-async function askRunning(
-  episode: Episode,
-  question: string | ToolFunction,
-  node: Node,
-  timeoutMs: number,
-  about: Node | undefined,
+/** Runs one of the description's commands in a node. */
+export function askCommand(
+  { cluster, placeholders }: { readonly cluster: Cluster; readonly placeholders: Placeholders },
+  template: string,
+  asked: Asked & { readonly timeoutMs: number },
 ): Promise<Answer> {
-  if (typeof question === "function") {
-    const { view, handleOf } = viewOf(episode);
-    const inner = { machine: node.machine, system: episode.observed.system };
-    const asked = (async () => question({ node: handleOf(node), cluster: view }, inner))();
-    const result = await race(asked, timeoutMs, episode.signal);
-    return answerOf(node.name, result === TIMED_OUT ? { status: "timeout", stdout: "", stderr: "" } : result);
-  }
-  const command = fillCommand(question, episode.observed.placeholders.for(node, about));
-  await requirePrograms(node, command);
-  const result = await node.exec(command, timeoutMs);
-  requireRunnable(node, command, result);
-  return answerOf(node.name, result);
+  const { node, about, timeoutMs } = asked;
+  return askInTurn(cluster, asked, async () => {
+    const command = fillCommand(template, placeholders.for(node, about));
+    await requirePrograms(node, command);
+    const result = await node.exec(command, timeoutMs);
+    requireRunnable(node, command, result);
+    return answerOf(node.name, result);
+  });
 }

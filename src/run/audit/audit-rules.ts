@@ -2,20 +2,14 @@ import { excerpt } from "../../base/printable.js";
 import type { AuditRule } from "../../system/model.js";
 import type { Answer } from "./answers.js";
 import { ruleOnPlacement } from "./placement-rules.js";
+import type { Ruling } from "./ruling.js";
+import { broken, HOLDS, unclear } from "./ruling.js";
 
 /** Nodes that reach each other. */
 export interface Side<T> {
   readonly members: readonly T[];
   readonly quorate: boolean;
 }
-
-export type Ruling =
-  | { readonly kind: "holds" }
-  /** Some node gave no yes or no, or there was nothing to compare. That never passes. */
-  | { readonly kind: "unclear"; readonly why: string }
-  | { readonly kind: "false"; readonly why: string; readonly rivals?: readonly string[] };
-
-const HOLDS: Ruling = { kind: "holds" };
 
 function isExclusive(rule: AuditRule): boolean {
   if (typeof rule === "object") return "onePlace" in rule;
@@ -55,17 +49,14 @@ function ruleOnRows(expected: number | readonly string[], answers: readonly Answ
     typeof expected === "number" ? `${rows.length} rows` : sorted(rows);
   const wanted = typeof expected === "number" ? `${expected} rows` : sorted(expected);
   const wrong = answers.find((answer) => show(rowsOf(answer)) !== wanted);
-  return wrong
-    ? {
-        kind: "false",
-        why: `expected ${excerpt(wanted)}, but ${wrong.node} gave ${excerpt(show(rowsOf(wrong)))}`,
-      }
-    : HOLDS;
+  if (!wrong) return HOLDS;
+  const [asked, given] = [excerpt(wanted), excerpt(show(rowsOf(wrong)))];
+  return broken("rows", `expected ${asked}, but ${wrong.node} gave ${given}`, asked, given);
 }
 
 function ruleOnGroup(rule: AuditRule, sides: readonly Side<Answer>[]): Ruling {
   const answers = sides.flatMap(({ members }) => members);
-  const [yes, no, unclear] = (["yes", "no", "unclear"] as const).map((reply) =>
+  const [yes, no, mute] = (["yes", "no", "unclear"] as const).map((reply) =>
     answers.filter((answer) => answer.reply === reply),
   ) as [Answer[], Answer[], Answer[]];
   if (typeof rule === "object" && !("rows" in rule)) {
@@ -77,38 +68,36 @@ function ruleOnGroup(rule: AuditRule, sides: readonly Side<Answer>[]): Ruling {
       })),
     );
     const ruling = ruleOnPlacement(rule, holders);
-    const silent = [...no, ...unclear];
+    const silent = [...no, ...mute];
     return ruling.kind === "false" || silent.length === 0
       ? ruling
-      : { kind: "unclear", why: `${namesOf(silent)} gave no list` };
+      : unclear("no-list", `${namesOf(silent)} gave no list`);
   }
   if (isExclusive(rule) && yes.length > (rule === "none" ? 0 : 1)) {
     const rivals = rule === "none" ? undefined : yes.map(({ node }) => node);
+    const expected = String(rule).replaceAll("-", " ");
     return {
-      kind: "false",
-      why: `expected ${String(rule).replaceAll("-", " ")}, but it holds on ${namesOf(yes)}`,
+      ...broken("too-many", `expected ${expected}, but it holds on ${namesOf(yes)}`, expected),
       rivals,
     };
   }
-  if (!isExclusive(rule) && no.length > 0) return { kind: "false", why: `${namesOf(no)} answered no` };
-  if (unclear.length > 0)
-    return { kind: "unclear", why: `${namesOf(unclear)} answered neither yes (0) nor no (1)` };
+  if (!isExclusive(rule) && no.length > 0) return broken("no", `${namesOf(no)} answered no`);
+  if (mute.length > 0) return unclear("no-answer", `${namesOf(mute)} answered neither yes (0) nor no (1)`);
   if (typeof rule === "object") return ruleOnRows(rule.rows, answers);
   if (rule === "exactly-one") {
     const quorate = sides.flatMap(({ quorate, members }) => (quorate ? members : []));
     if (quorate.length > 0 && !quorate.some(({ reply }) => reply === "yes")) {
-      return { kind: "false", why: `expected exactly one, but it holds on none of ${namesOf(quorate)}` };
+      return broken("too-few", `expected exactly one, but it holds on none of ${namesOf(quorate)}`);
     }
   }
   if (rule === "same-output" && answers.length > 0) {
     const outputs = new Set(answers.map(({ output }) => output));
     if (outputs.size > 1)
-      return {
-        kind: "false",
-        why: `expected the same output, but ${namesOf(answers)} gave ${outputs.size} different ones`,
-      };
-    if (outputs.has(""))
-      return { kind: "unclear", why: "every output was empty, so there was nothing to compare" };
+      return broken(
+        "different",
+        `expected the same output, but ${namesOf(answers)} gave ${outputs.size} different ones`,
+      );
+    if (outputs.has("")) return unclear("empty", "every output was empty, so there was nothing to compare");
   }
   return HOLDS;
 }

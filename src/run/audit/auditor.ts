@@ -1,14 +1,15 @@
-import { formatDuration } from "../../base/duration.js";
 import type { Node } from "../../cluster/node.js";
 import type { Finding } from "../../journal/events.js";
 import type { Audit } from "../../system/model.js";
-import { questionFor } from "../../system/model.js";
+import { questionFor } from "../../system/system.js";
 import type { Episode } from "../judge/episode.js";
 import { whyAuditDoesNotApply } from "../plan/applicability.js";
 import type { Answer } from "./answers.js";
-import { ask, describeAnswer, pollNodes } from "./answers.js";
-import type { Ruling } from "./audit-rules.js";
+import { describeAnswer } from "./answers.js";
+import { ask, pollNodes } from "./asking.js";
 import { ruleOnAnswers, sidesToAsk } from "./audit-rules.js";
+import type { Ruling } from "./ruling.js";
+import { auditFinding, unclear } from "./ruling.js";
 
 export interface Round {
   readonly ruling: Ruling;
@@ -58,22 +59,17 @@ export async function askRound(
   const again = await askOnce(episode, audit, among);
   if (again.ruling.kind !== "false" || !again.ruling.rivals) return again;
   if (again.ruling.rivals.filter((node) => rivals.includes(node)).length > 1) return again;
-  return { ...again, ruling: { kind: "unclear", why: "the owner changed while the nodes were asked" } };
+  return { ...again, ruling: unclear("handover", "the owner changed while the nodes were asked") };
 }
 
 export function findingOf(audit: Audit, { ruling, answers }: Round, waitedMs?: number): Finding {
-  const why = ruling.kind === "holds" ? "" : ruling.why;
-  const waited = waitedMs === undefined ? "" : ` after ${formatDuration(waitedMs)}`;
-  return {
-    kind: "audit",
-    message: `the audit "${audit.name}" does not hold${waited}: ${why}`,
-    details: [
-      ...answers.map((answer) => `${answer.node}: ${describeAnswer(answer)}`),
-      // Nodes that are wrong tend to be so in the same way.
-      ...(answers.find(({ details }) => details?.length)?.details ?? []),
-    ],
-    ...(waitedMs !== undefined && { timedOut: true }),
-  };
+  if (ruling.kind === "holds") throw new Error(`the audit ${audit.name} holds, so it has no finding`);
+  const details = [
+    ...answers.map((answer) => `${answer.node}: ${describeAnswer(answer)}`),
+    // Nodes that are wrong tend to be so in the same way.
+    ...(answers.find((answer) => answer.details?.length)?.details ?? []),
+  ];
+  return auditFinding(audit.name, ruling, details, waitedMs);
 }
 
 /** Those of these audits that apply and put a question to nodes. */

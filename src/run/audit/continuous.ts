@@ -2,7 +2,7 @@
 
 import { sleep } from "../../base/deadline.js";
 import { formatDuration } from "../../base/duration.js";
-import type { Node, NodeAction } from "../../cluster/node.js";
+import type { Node } from "../../cluster/node.js";
 import type { Audit } from "../../system/model.js";
 import type { Episode } from "../judge/episode.js";
 import type { Observations } from "../observe/observations.js";
@@ -14,7 +14,7 @@ const GAP_MS = { least: 100, most: 2000 };
 /** The loop rests for so many times as long as a round took, so that its questions do not slow the nodes. */
 const RESTS = 8;
 const OVERLAP_GAP_MS = 50;
-const WAKING: readonly NodeAction[] = ["resume", "heal"];
+const WAKING: readonly string[] = ["resume", "heal"];
 
 function isAwake(node: Node): boolean {
   return node.isReady && !node.leaving;
@@ -130,7 +130,7 @@ export async function auditContinuously(episode: Episode, audit: Audit, until: A
   const { cluster, topology, logger } = episode.observed;
   const touched = new Set<string>();
   let isUrgent = false;
-  const onAction = ({ name }: Node, action: NodeAction): void => {
+  const onAction = ({ name }: Node, action: string): void => {
     touched.add(name);
     isUrgent ||= WAKING.includes(action);
   };

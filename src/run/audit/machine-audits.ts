@@ -8,12 +8,17 @@ import { isShortOfRoom, parseSpace, spaceScript } from "../../cluster/free-space
 import type { Node } from "../../cluster/node.js";
 import type { ProcessInfo } from "../../cluster/processes.js";
 import { listingScript, mustExec, parseListing, parseProcesses } from "../../cluster/processes.js";
+import { CPU_SHARE } from "../../faults/slow.js";
 import type { Finding } from "../../journal/events.js";
-import type { MachineAudit } from "../../system/model.js";
-import { roleOf } from "../../system/model.js";
+import type { Complaint } from "../../journal/symptoms.js";
+import { complaint } from "../../journal/symptoms.js";
+import type { MachineAudit } from "../../system/names.js";
+import { roleOf } from "../../system/system.js";
 import type { Episode } from "../judge/episode.js";
-import { ask, describeAnswer, pollNodes } from "./answers.js";
+import { describeAnswer } from "./answers.js";
+import { ask, pollNodes } from "./asking.js";
 import { Growth } from "./growth.js";
+import { auditFinding } from "./ruling.js";
 
 const [LEAK_BYTES, LEAK_DESCRIPTORS] = [64e6, 32];
 
@@ -39,12 +44,12 @@ async function readMachine(episode: Episode, node: Node): Promise<MachineReading
   const { dir } = node.machine;
   const own = roleOf(system, node).coreFolders.map((path) => fillText(path, placeholders.for(node)));
   // A crash that a test allowed may leave a core too.
-  if (episode.harmed.has(node.name)) await excuseCores(node.machine);
+  if (cluster.excuses.wasHarmed(node.name)) await excuseCores(node.machine);
   const script = `${listingScript(node)}
 ${spaceScript(dir)}
 ${coresScript(node.machine, own, workingFoldersOf(node))}`;
-  const output = await cluster.gates.ask
-    .pass(() => mustExec(node, "inspect the machine", script))
+  const output = await cluster
+    .ask(() => mustExec(node, "inspect the machine", script))
     .catch((error: unknown) => {
       if (!node.isCasualty) throw error;
     });
@@ -61,7 +66,7 @@ function leakOf(
   node: Node,
   { programs }: MachineReading,
   { observed: { cluster, topology, traffics } }: Episode,
-): string | undefined {
+): Complaint | undefined {
   // A node rightly holds more for more peers, so only readings with the same peers are compared.
   if (programs.length === 0 || topology.mainSide.length < cluster.nodes.length) return undefined;
   const era = `${node.life} ${cluster.nodes.length}`;
@@ -77,8 +82,17 @@ function leakOf(
   ];
   // A workload keeps adding data, which a node rightly holds.
   if (memory && traffics.length === 0)
-    return `the memory of ${node.name} keeps growing: ${memory.map(formatSize).join(", ")}`;
-  return descriptors && `the open descriptors of ${node.name} keep growing: ${descriptors.join(", ")}`;
+    return complaint(
+      "memory-leak",
+      `the memory of ${node.name} keeps growing: ${memory.map(formatSize).join(", ")}`,
+    );
+  return (
+    descriptors &&
+    complaint(
+      "descriptor-leak",
+      `the open descriptors of ${node.name} keep growing: ${descriptors.join(", ")}`,
+    )
+  );
 }
 
 /** How the system's own account of a running node, and of its peers, differs from the controller's. */
@@ -86,19 +100,23 @@ async function disagreement(
   episode: Episode,
   node: Node,
   { programs }: MachineReading,
-): Promise<string | undefined> {
+): Promise<Complaint | undefined> {
   const { system, cluster, topology, placeholders } = episode.observed;
   const { commands, probes } = roleOf(system, node);
-  const isHeldStill = cluster.faults.isSlow(node.name) || cluster.faults.afflicts(node.name, "signal");
+  const isHeldStill = cluster.faults.sets(node.name, CPU_SHARE);
   if (!isHeldStill && programs.length > 0 && programs.every(({ state }) => state === "T"))
-    return `${node.name} should be up, but its processes are stopped`;
-  let why: string | undefined;
+    return complaint("frozen", `${node.name} should be up, but its processes are stopped`);
+  let why: Complaint | undefined;
   const agrees = async (): Promise<boolean> => {
     why = undefined;
     if (node.isCasualty || !node.isReady) return true;
     const status = commands.status && (await ask(episode, commands.status, node, episode.limits.audit));
     if (status && status.reply !== "yes")
-      why = `${node.name} should be up, but its status is ${describeAnswer(status)}`;
+      why = complaint(
+        "status",
+        `${node.name} should be up, but its status is ${describeAnswer(status)}`,
+        describeAnswer(status),
+      );
     const side = topology.sides.find((nodes) => nodes.includes(node)) ?? [];
     if (why || !probes.members || !topology.isQuorum(side)) return !why;
     const answer = await ask(episode, probes.members, node, episode.limits.audit);
@@ -108,10 +126,21 @@ async function disagreement(
         words.includes(name),
       );
     const wrong = topology.all.find((other) => isNamed(other) !== side.includes(other));
-    if (answer.reply !== "yes") why = `the members probe of ${node.name} gave ${describeAnswer(answer)}`;
+    if (answer.reply !== "yes")
+      why = complaint(
+        "members-probe",
+        `the members probe of ${node.name} gave ${describeAnswer(answer)}`,
+        describeAnswer(answer),
+      );
     else if (wrong) {
       const state = wrong.state === "up" && !side.includes(wrong) ? "cut off" : wrong.state;
-      why = `${wrong.name} is ${state}, but ${node.name} takes it to be ${isNamed(wrong) ? "there" : "gone"}`;
+      const belief = isNamed(wrong) ? "there" : "gone";
+      why = complaint(
+        "members",
+        `${wrong.name} is ${state}, but ${node.name} takes it to be ${belief}`,
+        state,
+        belief,
+      );
     }
     return !why;
   };
@@ -123,9 +152,9 @@ async function deadServer(
   node: Node,
   { processes }: MachineReading,
   episode: Episode,
-): Promise<string | undefined> {
+): Promise<Complaint | undefined> {
   const { servers, cluster } = episode.observed;
-  const isExcused = episode.harmed.has(node.name) || cluster.faults.involves("signal");
+  const isExcused = cluster.excuses.wasHarmed(node.name) || cluster.faults.involves("signal");
   const death = servers.read(node, processes, isExcused);
   if (death || isExcused || !servers.lacksServer(node)) return death;
   const hasServer = async (): Promise<boolean> => {
@@ -134,7 +163,7 @@ async function deadServer(
     return !reading || !servers.lacksServer(node);
   };
   if (await pollNodes(episode, hasServer, episode.limits.audit)) return undefined;
-  return `the server of ${node.name} has exited, and its wrapper lives on`;
+  return complaint("no-server", `the server of ${node.name} has exited, and its wrapper lives on`);
 }
 
 /** A first look at the nodes' processes, as soon as they are ready. */
@@ -150,30 +179,34 @@ type Check = (
   node: Node,
   reading: MachineReading,
   episode: Episode,
-) => string | undefined | Promise<string | undefined>;
+) => Complaint | undefined | Promise<Complaint | undefined>;
 
 const CHECKS: Readonly<Record<MachineAudit, Check>> = {
   "node-state": (node, reading, episode) => disagreement(episode, node, reading),
   "server-alive": deadServer,
-  "free-disk": (node, { disk }, { observed }) =>
-    disk && isShortOfRoom(disk) && !observed.cluster.faults.afflicts(node.name, "full-disk")
-      ? `the folder of ${node.name} has ${formatSize(disk.freeBytes)} free of ${formatSize(disk.totalBytes)}`
+  "free-disk": (node, { disk }) =>
+    disk && isShortOfRoom(disk)
+      ? complaint(
+          "no-room",
+          `the folder of ${node.name} has ${formatSize(disk.freeBytes)} free of ${formatSize(disk.totalBytes)}`,
+        )
       : undefined,
-  "core-files": (node, { cores: [core] }) => core && `a process of ${node.name} has left ${core}`,
+  "core-files": (node, { cores: [core] }) =>
+    core ? complaint("core", `a process of ${node.name} has left ${core}`, core) : undefined,
   growth: leakOf,
 };
 
 export async function auditMachines(episode: Episode): Promise<void> {
-  const { system, topology } = episode.observed;
+  const { system, topology, cluster } = episode.observed;
   const names = system.audits.flatMap(({ builtIn, skip }) => (builtIn && !skip ? builtIn : []));
   if (names.length === 0) return;
   const examine = async (node: Node): Promise<Finding[]> => {
     const reading = await readMachine(episode, node);
     const findings: Finding[] = [];
     for (const name of names) {
+      if (cluster.faults.on(node.name).some(({ breaksAudit }) => breaksAudit === name)) continue;
       const why = reading && (await CHECKS[name](node, reading, episode));
-      if (why)
-        findings.push({ kind: "audit", message: `the audit "${name}" does not hold: ${why}`, details: [] });
+      if (why) findings.push(auditFinding(name, why, []));
     }
     return findings;
   };

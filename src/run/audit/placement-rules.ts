@@ -1,5 +1,6 @@
 import type { PlacementRule } from "../../system/model.js";
-import type { Ruling } from "./audit-rules.js";
+import type { Ruling } from "./ruling.js";
+import { broken, unclear } from "./ruling.js";
 
 /** What one node says that it runs. */
 export interface Holder {
@@ -20,17 +21,14 @@ export function ruleOnPlacement(rule: PlacementRule, holders: readonly Holder[])
     const twice = rule.onePlace.find((name) => placesOf(name).length > 1);
     if (twice)
       return {
-        kind: "false",
-        why: `expected exactly one place, but ${where(twice)}`,
+        ...broken("twice", `expected exactly one place, but ${where(twice)}`, twice),
         rivals: placesOf(twice),
       };
     const quorate = holders.filter((holder) => holder.quorate);
     const lost = rule.onePlace.find((name) => !quorate.some(({ resources }) => resources.includes(name)));
     if (!lost || quorate.length === 0) return { kind: "holds" };
-    return {
-      kind: "unclear",
-      why: `expected exactly one place, but ${lost} runs on none of ${quorate.map(({ node }) => node).join(", ")}`,
-    };
+    const asked = quorate.map(({ node }) => node).join(", ");
+    return unclear("nowhere", `expected exactly one place, but ${lost} runs on none of ${asked}`, lost);
   }
   const names = "together" in rule ? rule.together : rule.apart;
   const isBroken = ({ resources }: Holder): boolean => {
@@ -38,8 +36,9 @@ export function ruleOnPlacement(rule: PlacementRule, holders: readonly Holder[])
     return "together" in rule ? count > 0 && count < names.length : count > 1;
   };
   if (!holders.some(isBroken)) return { kind: "holds" };
-  return {
-    kind: "false",
-    why: `expected them ${"together" in rule ? "together" : "apart"}, but ${names.map(where).join(" and ")}`,
-  };
+  const how = "together" in rule ? "together" : "apart";
+  const signed = names
+    .map((name) => `${name} runs on ${placesOf(name).length > 0 ? "*" : "no node"}`)
+    .join(" and ");
+  return broken("placement", `expected them ${how}, but ${names.map(where).join(" and ")}`, how, signed);
 }

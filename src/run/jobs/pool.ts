@@ -1,9 +1,10 @@
+import type { RunOptions } from "../../../generated/specs.js";
 import { allFinished } from "../../base/deadline.js";
 import type { Recorder } from "../../journal/recorder.js";
 import { shardText, shareOf, split, WHOLE } from "../../journal/shard.js";
 import type { Hooks } from "../hooks.js";
 import { isNewProblem } from "../judge/verdict.js";
-import type { Options, RunOptions } from "../plan/options.js";
+import type { Options } from "../plan/options.js";
 import { LEAST_LOG_BUDGET_BYTES } from "../plan/options.js";
 import type { Plan } from "../plan/plan.js";
 import { storedOptions } from "../plan/setup.js";

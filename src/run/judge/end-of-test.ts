@@ -17,11 +17,11 @@ export async function heal(episode: Episode): Promise<void> {
       episode.act(allFinished(held.map((fault) => fault.undo()))),
     );
   await episode.finishActions();
-  for (const node of cluster.nodes) if (node.mayFail) episode.healed.add(node);
+  cluster.excuses.faultsHealed();
   const casualties = cluster.nodes.filter(({ isCasualty, state }) => isCasualty && state === "down");
   if (casualties.length === 0) return;
   // The new life must not find its disk filled by a core.
-  for (const { mayFail, machine } of casualties) if (mayFail) await excuseCores(machine);
+  for (const { name, machine } of casualties) if (cluster.excuses.mayFail(name)) await excuseCores(machine);
   await expectLines(episode, owed.back(...casualties), () =>
     episode.act(allFinished(casualties.map((node) => node.start()))),
   );
@@ -37,13 +37,13 @@ export async function endTest(episode: Episode, audits: readonly Audit[]): Promi
   for (let round = 0; round === 0 || cluster.nodes.some(({ isCasualty }) => isCasualty); round++) {
     if (round > MAX_REVIVALS) {
       const message = `nodes were still going down after they had been started again ${MAX_REVIVALS} times`;
-      throw episode.fail({ kind: "unsettled", message, details: [] });
+      throw episode.fail({ kind: "unsettled", symptom: "still-falling", message, details: [] });
     }
     await heal(episode);
     await checkpoint(episode, audits, true);
     await episode.catchUp();
   }
-  for (const node of cluster.nodes) node.mayFail = false;
+  cluster.excuses.forbidFailure();
   await faults.forgetHarm();
   faults.recovered();
 }

@@ -2,23 +2,17 @@ import { setMaxListeners } from "node:events";
 import { deferred, sleep, unlessAborted } from "../../base/deadline.js";
 import { HarnessError, messageOf, UsageError } from "../../base/errors.js";
 import { Pending } from "../../base/pending.js";
-import { excerpt } from "../../base/printable.js";
-import type { Node, NodeAction } from "../../cluster/node.js";
 import type { Finding, Outcome, Remark } from "../../journal/events.js";
-import { quoteRecord } from "../../log/text.js";
 import { placeOfError } from "../../system/files/module-source.js";
-import type { Limits } from "../../system/model.js";
+import type { Limits } from "../../system/names.js";
+import type { Membership } from "../membership.js";
 import type { ObservedCluster } from "../observe/observed-cluster.js";
 import type { IterationDraws } from "../plan/draws.js";
 import { assertionFinding, isAssertionError } from "../test-api/assertions.js";
-import { historyFindings } from "../workload/judging.js";
-import { SILENCING } from "./fencing.js";
+import { historyFindings } from "../workload/history-findings.js";
 import { StallMeter } from "./stall-meter.js";
 import { judge } from "./verdict.js";
 import { Waits } from "./waits.js";
-
-const STOP_ADVICE = "If the program gives that status by design, list it under stopStatuses.";
-const LAST_WORDS_MS = 250;
 
 /** Unwinds an episode whose cause of ending is already on record. */
 export class Halt extends Error {
@@ -37,25 +31,23 @@ export class Episode {
   limits: Limits;
   findings: Finding[] = [];
   readonly errors: Remark[] = [];
-  /** The nodes that a peer may have fenced, and those that were let fail. */
-  readonly fenceable = new Set<string>();
-  readonly harmed = new Set<string>();
-  /** The harmed nodes whose faults have been healed, so that their next life has no excuse. */
-  readonly healed = new Set<Node>();
+
   readonly waits = new Waits();
   hasActed = false;
   /** The longest that two nodes were seen to lead or own at once. */
   overlapMs: number | undefined;
   /** Set if its test showed that it can never run here. */
   isHopeless = false;
+  isJudged = false;
   private skipReason: string | undefined;
-  private isJudged = false;
+
   private readonly ending = new AbortController();
   private readonly actions = new Pending();
   private readonly underWay = new Pending();
 
   constructor(
     readonly observed: ObservedCluster,
+    readonly membership: Membership,
     readonly draws: IterationDraws,
     private readonly interrupt: AbortSignal,
   ) {
@@ -117,28 +109,15 @@ export class Episode {
     this.signal.throwIfAborted();
   }
 
-  lastLinesOf(node: Node): string[] {
-    const lines = this.observed.cluster.store.tail(node.name).filter(({ life }) => life === node.life);
-    if (lines.length === 0)
-      return [`${node.name} has logged nothing. A program may buffer its output until told not to.`];
-    return [`the last lines of ${node.name}:`, ...lines.map((line) => `  ${quoteRecord(line)}`)];
-  }
-
-  /** The node exited unasked, or stopped badly. That counts even if the episode is over and not yet judged. */
-  blame(node: Node, message: string, timedOut: boolean): void {
-    const finding: Finding = {
-      kind: "exit",
-      message,
-      details: [...this.lastLinesOf(node), ...(message.includes("stop cleanly") ? [STOP_ADVICE] : [])],
-      ...(timedOut ? { timedOut } : { lastWords: this.lastWordsOf(node) }),
-    };
-    (this.isJudged ? this.observed.lateFindings : this.findings).push(finding);
+  /** Like `fail`, for what still counts if it comes to light between the end of the episode and its verdict. */
+  failEvenIfOver(finding: Finding): void {
+    this.findings.push(finding);
     this.halt();
   }
 
   /** Runs `script` and judges it. `review` sees the findings first. An interrupted episode has no outcome. */
   async play(script: () => Promise<void>, review?: () => void): Promise<Outcome | undefined> {
-    const { cluster, ohDarns, lateFindings } = this.observed;
+    const { cluster, ohDarns } = this.observed;
     const [startedAt, from, stall] = [performance.now(), cluster.store.position + 1, new StallMeter()];
     const halted = deferred();
     const onInterrupt = (): void => void this.halt();
@@ -148,10 +127,8 @@ export class Episode {
       this.waits.lastStopAt = performance.now();
       this.waits.note("a graceful stop", ms, limitMs);
     };
-    const onAction = (node: Node, action: NodeAction): void => {
+    const onAction = (): void => {
       this.hasActed = true;
-      if (action === "start" && this.healed.delete(node)) node.mayFail = false;
-      if (SILENCING.includes(action)) this.fenceable.add(node.name);
     };
     this.signal.addEventListener("abort", () => halted.resolve());
     this.interrupt.addEventListener("abort", onInterrupt);
@@ -161,7 +138,7 @@ export class Episode {
       .on("action", onAction)
       .on("ineffective", onIneffective);
     cluster.health.takeSilenceMs();
-    this.findings.push(...lateFindings.splice(0));
+
     try {
       if (this.interrupt.aborted) return undefined;
       if (!cluster.health.breakdown) await Promise.race([script().catch(onTrouble), halted.promise]);
@@ -205,14 +182,6 @@ export class Episode {
     }
   }
 
-  /** A line that came long before an exit, or at a level of routine, says nothing of the reason. */
-  private lastWordsOf(node: Node): string | undefined {
-    const line = this.observed.cluster.store.tail(node.name).findLast(({ life }) => life === node.life);
-    if (!line || node.exitedAt - line.time > LAST_WORDS_MS || this.observed.seen.isRoutine(line))
-      return undefined;
-    return excerpt(line.message);
-  }
-
   private halt(): Error {
     this.ending.abort(new Halt());
     return this.signal.reason as Error;
@@ -236,8 +205,7 @@ export class Episode {
   /** Nodes that have never sent a packet that a fault could strike cannot be expected to notice one. */
   private async excuseIfUnstruck(): Promise<void> {
     const { faults, proofs } = this.observed.cluster;
-    const isUnnoticed = ({ kind, message }: Finding): boolean =>
-      kind === "missing" && !message.startsWith("ready ");
+    const isUnnoticed = ({ kind, signal }: Finding): boolean => kind === "missing" && signal !== "ready";
     if (!this.findings.some(isUnnoticed)) return;
     for (const fault of faults.active) {
       const why = await proofs.whyIneffective(fault);

@@ -1,14 +1,10 @@
 import { HarnessError } from "../../base/errors.js";
-import type { Node, NodeAction } from "../../cluster/node.js";
-import { roleOf } from "../../system/model.js";
-import { ask, describeAnswer } from "../audit/answers.js";
+import type { Node } from "../../cluster/node.js";
+import { roleOf } from "../../system/system.js";
+import { describeAnswer } from "../audit/answers.js";
+import { ask } from "../audit/asking.js";
 import type { Episode } from "./episode.js";
-
-/** A node that one of these has befallen may have gone silent, so a sound cluster may fence it. */
-export const SILENCING: readonly NodeAction[] = [
-  ...(["kill", "crash", "pause"] as const),
-  ...(["isolate", "sever", "flap", "impair"] as const),
-];
+import { lastLinesOf } from "./exits.js";
 
 /** Powers a node off because another has asked for that, and then tells the one that asked. */
 export async function serveFenceRequest(episode: Episode, asker: Node, target: Node): Promise<void> {
@@ -16,9 +12,14 @@ export async function serveFenceRequest(episode: Episode, asker: Node, target: N
   if (asker.isCasualty || episode.signal.aborted) return;
   // A node that has not joined yet is as silent as one that has gone.
   const isSound = target.state !== "down" && !target.isCasualty && target.isReady;
-  if (isSound && !episode.fenceable.has(target.name)) {
+  if (isSound && !episode.observed.cluster.excuses.mayBeFenced(target.name)) {
     const message = `${asker.name} asked for ${target.name} to be fenced, which the test gave no cause for`;
-    throw episode.fail({ kind: "exit", message, details: episode.lastLinesOf(asker) });
+    throw episode.fail({
+      kind: "exit",
+      symptom: "needless-fencing",
+      message,
+      details: lastLinesOf(episode.observed.cluster, asker),
+    });
   }
   await target.fence();
   const command = roleOf(episode.observed.system, target).commands.fenced;

@@ -20,7 +20,7 @@ export function canRecover({ system, cluster }: ObservedCluster, { findings }: O
   return (
     !findings.some(({ kind }) => UNRECOVERABLE.includes(kind)) &&
     !cluster.faults.active.some(({ discard }) => discard) &&
-    !cluster.nodes.some(({ mayFail }) => mayFail) &&
+    !cluster.nodes.some(({ name }) => cluster.excuses.mayFail(name)) &&
     cluster.nodes.length === system.members.length
   );
 }
@@ -41,10 +41,9 @@ export function checksLeftAfter(
   { system }: ObservedCluster,
   { findings }: Outcome,
 ): ((episode: Episode) => Promise<void>)[] {
-  const hasFailed = (kind: FailureKind, words = ""): boolean =>
-    findings.some((finding) => finding.kind === kind && finding.message.includes(words));
+  const hasFailed = (kind: FailureKind): boolean => findings.some((finding) => finding.kind === kind);
   const audits = system.audits.filter(
-    ({ name, validates }) => !validates && !hasFailed("audit", `"${name}"`),
+    ({ name, validates }) => !validates && !findings.some(({ audit }) => audit === name),
   );
   return [
     heal,
@@ -58,9 +57,8 @@ export function checksLeftAfter(
 }
 
 /**
- * A cluster that has just failed owes no recovery, so one that does not come is only the reason for a rebuild.
- * But an Oh Darn, an exit or a wrong history counts at any time, unless it is that same failure going on. And where the
- * run may still be green, all counts that is not known.
+ * A cluster that does not recover after a failure is rebuilt, and that is not counted as another failure. A new Oh Darn,
+ * exit or wrong history does count. After a known failure the run may still be green, so every unknown finding counts.
  */
 export function excuseFailedRecovery(episode: Episode, failure: Judged): void {
   const findings = sign(episode.findings, nameOf(failure), episode.observed.system.known);

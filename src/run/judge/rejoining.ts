@@ -3,7 +3,7 @@
 import { poll } from "../../base/deadline.js";
 import { formatDuration } from "../../base/duration.js";
 import type { Node } from "../../cluster/node.js";
-import { hasProbe, hasSignal, roleOf } from "../../system/model.js";
+import { hasProbe, hasSignal, roleOf } from "../../system/system.js";
 import type { ObservedCluster } from "../observe/observed-cluster.js";
 import type { Owed } from "../observe/owed-lines.js";
 import type { Pair } from "../observe/peer-views.js";
@@ -52,7 +52,7 @@ function linesOwed(observed: ObservedCluster): Owed[] {
   const greetings = topology.sides
     .filter((side) => topology.isQuorum(side))
     .flatMap((side) => {
-      const sound = side.filter(({ mayFail }) => !mayFail);
+      const sound = side.filter(({ name }) => !cluster.excuses.mayFail(name));
       return sound.flatMap((peer) =>
         owed.peerUp(
           peer,
@@ -108,7 +108,7 @@ export async function awaitPendingSignals(episode: Episode): Promise<void> {
   // What a fault that is held keeps away is owed once that has ended.
   if (cluster.faults.isDegraded) return;
   const isHarmed = ({ observer, peer }: Pair): boolean =>
-    [observer, peer].some((name) => cluster.named(name)?.mayFail);
+    [observer, peer].some((name) => cluster.excuses.mayFail(name));
   seen.peerViews.giveUpOn(pairs.filter((pair) => !seen.peerViews.hasLost(pair) || isHarmed(pair)));
   if (isLeaderDue(observed)) seen.leadership.settleOn([...seen.leadership.rivals][0]);
 }

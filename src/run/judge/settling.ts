@@ -2,18 +2,24 @@ import { poll, sleep } from "../../base/deadline.js";
 import { formatDuration } from "../../base/duration.js";
 import { HarnessError } from "../../base/errors.js";
 import type { Node } from "../../cluster/node.js";
+import type { Complaint } from "../../journal/symptoms.js";
 import { quoteRecord } from "../../log/text.js";
-import type { Audit, ProbeName } from "../../system/model.js";
-import { hasProbe, hasSignal, roleOf } from "../../system/model.js";
+import type { Audit } from "../../system/model.js";
+import type { ProbeName } from "../../system/names.js";
+import { hasProbe, hasSignal, roleOf } from "../../system/system.js";
 import type { Answer } from "../audit/answers.js";
-import { ask, describeAnswer, pollNodes } from "../audit/answers.js";
+import { describeAnswer } from "../audit/answers.js";
+import { ask, pollNodes } from "../audit/asking.js";
 import { awaitMerging } from "../audit/continuous.js";
 import type { ObservedCluster } from "../observe/observed-cluster.js";
 import { expectLines } from "../test-api/expecting.js";
 import type { Episode } from "./episode.js";
+import { lastLinesOf } from "./exits.js";
 import { awaitPendingSignals, awaitRejoining } from "./rejoining.js";
 
 const LINES_SHOWN = 6;
+
+type Unrest = Pick<Complaint, "symptom" | "why"> & { readonly details: readonly string[] };
 
 /** Waits until the cluster is at rest. Being at rest is a state, so nothing here waits a fixed time. */
 export async function settle(episode: Episode, audits: readonly Audit[]): Promise<void> {
@@ -55,7 +61,7 @@ export async function learnFacts(episode: Episode): Promise<void> {
     if (!known)
       throw episode.trouble(
         new HarnessError(`could not learn the fact ${name} of ${node.name}: ${why}`),
-        episode.lastLinesOf(node),
+        lastLinesOf(episode.observed.cluster, node),
       );
   };
   const ready = topology.running.filter((node) => node.isReady);
@@ -91,16 +97,16 @@ export async function awaitRest(episode: Episode): Promise<void> {
     episode.waits.note("settling", tookMs - silenceMs, limitMs);
     return;
   }
-  const [why, ...details] = unrest;
+  const { why, symptom, details } = unrest;
   const message = `the cluster did not settle within ${formatDuration(limitMs)}: ${why}`;
-  throw episode.fail({ kind: "unsettled", message, details, timedOut: true });
+  throw episode.fail({ kind: "unsettled", symptom, message, details, timedOut: true });
 }
 
 /** Each of these returns nothing once the cluster is at rest, or else the reason with its evidence. */
-async function awaitWord(episode: Episode): Promise<string[] | undefined> {
+async function awaitWord(episode: Episode): Promise<Unrest | undefined> {
   const { system, topology, seen, cluster } = episode.observed;
   const limitMs = episode.limits.settle;
-  let unrest: string[] = [];
+  let unrest: Unrest | undefined;
   const isSettled = async (): Promise<boolean> => {
     // Fencing may have taken the quorum meanwhile.
     if (!topology.hasQuorum) return true;
@@ -108,20 +114,25 @@ async function awaitWord(episode: Episode): Promise<string[] | undefined> {
       // A `busy` line may be on its way.
       await cluster.flush();
       if (seen.saysSettled) return true;
-      unrest = ["no settled line stands after the last action", ...latestLines(episode.observed)];
+      unrest = {
+        symptom: "no-settled-line",
+        why: "no settled line stands after the last action",
+        details: latestLines(episode.observed),
+      };
     }
     if (!hasProbe(system, "settled")) return false;
     const answers = await probe(episode, "settled", topology.quorate, limitMs);
-    unrest = [
-      "the settled probe does not hold",
-      ...answers.map((answer) => `${answer.node}: ${describeAnswer(answer)}`),
-    ];
+    unrest = {
+      symptom: "settled-probe",
+      why: "the settled probe does not hold",
+      details: answers.map((answer) => `${answer.node}: ${describeAnswer(answer)}`),
+    };
     return answers.every(({ reply }) => reply === "yes");
   };
   return (await pollNodes(episode, isSettled, limitMs)) ? undefined : unrest;
 }
 
-async function awaitQuiet(episode: Episode): Promise<string[] | undefined> {
+async function awaitQuiet(episode: Episode): Promise<Unrest | undefined> {
   const { system, seen, cluster, topology } = episode.observed;
   const now = (): number => performance.now();
   // Nodes without quorum rightly go on trying to find one, so their silence is not insisted on.
@@ -140,11 +151,8 @@ async function awaitQuiet(episode: Episode): Promise<string[] | undefined> {
   }
   if (!hasQuorum) return undefined;
   const why = `the log was never quiet for ${formatDuration(system.quietMs)}`;
-  return [
-    why,
-    ...latestLines(episode.observed),
-    "If such lines are normal at rest, list them under chatter.",
-  ];
+  const advice = "If such lines are normal at rest, list them under chatter.";
+  return { symptom: "never-quiet", why, details: [...latestLines(episode.observed), advice] };
 }
 
 function latestLines({ seen, cluster }: ObservedCluster): string[] {

@@ -1,7 +1,9 @@
 import { sleep } from "../../base/deadline.js";
+import { escapeRegex } from "../../base/escape-regex.js";
 import type { ChurnEvent } from "../../journal/events.js";
 import type { LogRecord } from "../../log/record.js";
-import { patternOfTemplate, templateOf } from "../../log/templates/message-template.js";
+import { gistOf } from "../../log/templates/message-template.js";
+import { phrasesOf } from "../../log/templates/phrases.js";
 import { quoteRecord } from "../../log/text.js";
 import type { Episode } from "../judge/episode.js";
 import { withoutTraffic } from "../workload/judging.js";
@@ -26,7 +28,7 @@ interface Judged {
 }
 
 function remember(templates: Set<string>, lines: readonly LogRecord[]): void {
-  for (const { message } of lines) if (templates.size < MAX_TEMPLATES) templates.add(templateOf(message));
+  for (const { message } of lines) if (templates.size < MAX_TEMPLATES) templates.add(gistOf(message));
 }
 
 /**
@@ -108,7 +110,7 @@ export class ChurnWatch {
     const lines = this.linesSince(previous.watchedUpTo ?? previous.position).filter(({ seq }) => seq <= upTo);
     const { late } = this.runsOf(previous.test);
     const isLate = ({ message }: LogRecord): boolean => {
-      const template = templateOf(message);
+      const template = gistOf(message);
       return late.has(template) && !this.ordinary.has(template);
     };
     if (previous.watchedUpTo !== undefined) remember(this.ordinary, lines);
@@ -126,7 +128,8 @@ export class ChurnWatch {
       count: lines.length,
       lines: lines.slice(-LINES_SHOWN).map(quoteRecord),
       lateMs: Math.max(0, last.time - judged.time),
-      pattern: patternOfTemplate(templateOf(this.observed.secrets.inText(last.message))),
+      pattern:
+        phrasesOf(this.observed.secrets.inText(last.message)).at(-1) ?? escapeRegex(gistOf(last.message)),
       ...(endless && { endless }),
     });
   }

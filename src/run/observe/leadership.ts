@@ -1,6 +1,7 @@
+import { EventEmitter } from "node:events";
+
 /** Who leads, going by who has logged that it took over. */
-export class Leadership {
-  onChange: () => void = () => {};
+export class Leadership extends EventEmitter<{ change: [] }> {
   private holder: string | undefined;
   /** Whether the leader's life has ended and nobody has taken over since. */
   isVacant = false;
@@ -17,7 +18,7 @@ export class Leadership {
 
   private set leader(node: string | undefined) {
     this.holder = node;
-    this.onChange();
+    this.emit("change");
   }
 
   /** `reaches` tells whether a node is up, on the claimant's side, and known to it. */

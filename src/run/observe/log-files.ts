@@ -1,4 +1,4 @@
-import { roleOf } from "../../system/model.js";
+import { roleOf } from "../../system/system.js";
 import type { ObservedCluster } from "./observed-cluster.js";
 
 /** A `logFiles` entry for which no node of its role has ever had a file is a log that nobody has read. */

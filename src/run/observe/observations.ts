@@ -1,14 +1,16 @@
-import { clockTrouble } from "../../cluster/clock.js";
+import { EventEmitter } from "node:events";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { Topology } from "../../cluster/cluster-view.js";
-import type { Node, NodeAction } from "../../cluster/node.js";
+import type { Node } from "../../cluster/node.js";
 import { levelOf, WARNING_LEVEL } from "../../log/level.js";
 import { PatternSet } from "../../log/pattern-set.js";
 import type { LogRecord } from "../../log/record.js";
 import { BoundedRegex } from "../../log/regex/bounded.js";
-import type { SignalName, System } from "../../system/model.js";
-import { roleOf, SIGNAL_NAMES } from "../../system/model.js";
+import type { SignalName } from "../../system/names.js";
+import { SIGNAL_NAMES } from "../../system/names.js";
 import type { Placeholders } from "../../system/placeholders.js";
+import type { System } from "../../system/system.js";
+import { roleOf } from "../../system/system.js";
 import { Leadership } from "./leadership.js";
 import { PeerViews, pairOf, THE_CLUSTER } from "./peer-views.js";
 import type { SignalPatterns } from "./signal-patterns.js";
@@ -16,7 +18,7 @@ import type { SignalPatterns } from "./signal-patterns.js";
 const MAX_BACKLOG = 100_000;
 const READY: readonly SignalName[] = ["ready"];
 const OTHER_SIGNALS: readonly SignalName[] = ["peerUp", "peerLost", "leader", "settled", "busy", "fence"];
-const LIFE_ENDS: readonly NodeAction[] = ["stop", "kill", "crash", "fence"];
+const LIFE_ENDS: readonly string[] = ["stop", "kill", "crash", "fence"];
 
 export interface ObservedParts {
   readonly system: System;
@@ -26,8 +28,14 @@ export interface ObservedParts {
   readonly patterns: SignalPatterns<Node>;
 }
 
+interface ObservationEvents {
+  fenceRequest: [asker: Node, target: Node];
+  /** A fault's own machinery has broken this life of a node. */
+  faultTrouble: [node: Node, why: string];
+}
+
 /** What the controller knows of the system from its log: who is ready, who leads, whether it is at rest. */
-export class Observations {
+export class Observations extends EventEmitter<ObservationEvents> {
   readonly peerViews = new PeerViews();
   readonly leadership = new Leadership();
   /** Whether the `settled` line has followed the last action, with no `busy` line after it. */
@@ -40,9 +48,7 @@ export class Observations {
   readonly ungreeted = new Map<string, number>();
   /** Those of the waking nodes that were started beside running ones, with what an earlier life had left. */
   readonly restarted = new Set<string>();
-  /** Hears of each node that asks for another to be fenced. */
-  onFenceRequest: (asker: Node, target: Node) => void = () => {};
-  onClockTrouble: (node: Node, why: string) => void = () => {};
+
   /** When each sender's last line came that is not chatter, on the monotonic clock. */
   private readonly lastLines = new Map<Node | undefined, number>();
   /** Lines that wait for facts, which the patterns need before they can be read. */
@@ -58,6 +64,7 @@ export class Observations {
   private readonly factLines: PatternSet;
 
   constructor(private readonly parts: ObservedParts) {
+    super();
     this.chatter = new PatternSet(parts.system.chatter);
     this.facts = Object.entries(parts.system.facts).flatMap(([name, fact]) =>
       "regex" in fact ? { name, ...fact } : [],
@@ -66,6 +73,10 @@ export class Observations {
     parts.cluster.on("membership", () => this.reconsider());
     parts.cluster.store.subscribe((record) => this.read(record));
     parts.cluster.on("action", (node, action) => this.acted(node, action));
+    parts.cluster.on("emptied", (node) => {
+      // It will come back under other facts, such as a new id.
+      if (Object.keys(parts.placeholders.factsOf(node)).length > 0) this.peerViews.forgetAbout(node.name);
+    });
     parts.cluster.on("casualty", (node) => this.acted(node, "kill"));
   }
 
@@ -151,7 +162,7 @@ export class Observations {
     });
   }
 
-  private acted(node: Node, action: NodeAction): void {
+  private acted(node: Node, action: string): void {
     this.isDisturbed = true;
     if (["start", "resume", "heal"].includes(action)) this.waking.add(node.name);
     this.saysSettled = false;
@@ -161,8 +172,7 @@ export class Observations {
       this.restarted.add(node.name);
     if (action === "start" && this.isStillExpected(node)) this.ungreeted.set(node.name, performance.now());
     if (action === "start" && this.missingFacts(node).length > 0) this.awaitingFacts.add(node);
-    const hasFacts = Object.keys(this.parts.placeholders.factsOf(node)).length > 0;
-    if (action === "leave" || (action === "lose-data" && hasFacts)) this.peerViews.forgetAbout(node.name);
+    if (action === "leave") this.peerViews.forgetAbout(node.name);
     if (action === "start" || LIFE_ENDS.includes(action)) this.leadership.lifeEnded(node.name);
     if (LIFE_ENDS.includes(action) && this.awaitingFacts.delete(node)) this.reconsider();
   }
@@ -171,8 +181,10 @@ export class Observations {
     const node = this.livingAuthor(record);
     if (!this.isChatter(record)) this.lastLines.set(node, performance.now());
     if (!node) return;
-    const trouble = node.hasShiftableClock && clockTrouble(node, record.message);
-    if (trouble) this.onClockTrouble(node, trouble);
+    for (const fault of node.startedUnder) {
+      const why = fault.troubleIn?.(record.message);
+      if (why) this.emit("faultTrouble", node, why);
+    }
     if (!node.isReady && this.parts.patterns.hear(record, node, READY).length > 0) {
       node.isReady = true;
       if (this.ungreeted.has(node.name)) this.ungreeted.set(node.name, performance.now());
@@ -195,7 +207,7 @@ export class Observations {
       for (const { peer } of heard.filter(({ signal }) => signal === name)) {
         if (name === "leader") this.claimedBy(peer ?? node);
         else if (!peer) this.saysSettled = name === "settled";
-        else if (name === "fence") this.onFenceRequest(node, peer);
+        else if (name === "fence") this.emit("fenceRequest", node, peer);
         else this.hearAbout(peer, node, name === "peerUp" ? "up" : "lost");
       }
     }

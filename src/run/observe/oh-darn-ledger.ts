@@ -1,10 +1,12 @@
+import { EventEmitter } from "node:events";
 import { escapeRegex } from "../../base/escape-regex.js";
 import { excerpt, printable } from "../../base/printable.js";
 import type { Faults } from "../../cluster/active-faults.js";
+import type { Excuses } from "../../cluster/excuses.js";
 import type { Finding } from "../../journal/events.js";
 import type { Secrets } from "../../journal/secrets.js";
 import { NO_SECRETS } from "../../journal/secrets.js";
-import { describes, signatureOf } from "../../journal/signature.js";
+import { describes, signatureOfOhDarn } from "../../journal/signature.js";
 import { CRASH_REPORTS } from "../../log/oh-darn/crash-reports.js";
 import type { OhDarn } from "../../log/oh-darn/reader.js";
 import { OhDarnReader } from "../../log/oh-darn/reader.js";
@@ -15,8 +17,9 @@ import type { LogRecord } from "../../log/record.js";
 import type { LogStore } from "../../log/store.js";
 import { phrasesOf } from "../../log/templates/phrases.js";
 import { quoteRecord, recordText } from "../../log/text.js";
-import type { Circumstance, Ignore, System, Test } from "../../system/model.js";
+import type { Ignore, Test } from "../../system/model.js";
 import { WITHHELD } from "../../system/secret-names.js";
+import type { System } from "../../system/system.js";
 
 const NEIGHBOURS = 3;
 /** So many are kept whatever they say. Beyond that, only those of another sort are, up to the second figure. */
@@ -35,7 +38,7 @@ const [LEAST_WORDS, FEW_WORDS] = [8, 2];
 
 interface Surroundings {
   readonly before: readonly LogRecord[];
-  readonly during: readonly Circumstance[];
+  readonly during: readonly string[];
 }
 
 interface Hit extends OhDarn<Ignore>, Surroundings {
@@ -71,17 +74,21 @@ function findingOf({ lines, before, after, cause }: Hit, secrets: Secrets): Find
     kind: "oh-darn",
     message: excerpt(text),
     details: [...quoted(" ", before), ...quoted(">", lines), ...quoted(" ", after)],
-    signature: signatureOf({ kind: "oh-darn", message: text, details: [] }),
+    signature: signatureOfOhDarn(text),
   };
 }
 
+interface LedgerEvents {
+  /** The first record of each sort, and when it began, as soon as it is whole. */
+  sighting: [finding: Finding, time: number];
+}
+
 /** Rules on every line from boot to shutdown, and keeps what it finds until a verdict takes it. */
-export class OhDarnLedger {
+export class OhDarnLedger extends EventEmitter<LedgerEvents> {
   /** The test that is running, within those that it is a step of. */
   tests: readonly Test[] = [];
   isBooting = false;
-  /** Hears of the first record of each sort, and when it began, as soon as it is whole. */
-  onHit: (finding: Finding, time: number) => void = () => {};
+
   private readonly reader: OhDarnReader<Ignore>;
   /** How things stood at the first line of a record that was an Oh Darn. */
   private readonly surroundings = new WeakMap<LogRecord, Surroundings>();
@@ -100,9 +107,10 @@ export class OhDarnLedger {
     system: Pick<System, "ohDarn" | "defaultOhDarn" | "ignore" | "tests" | "known">,
     private readonly store: LogStore,
     private readonly faults: Pick<Faults, "involves" | "recentKinds">,
-    private readonly mayFail: (node: string | undefined) => boolean,
+    private readonly excuses: Pick<Excuses, "mayFail">,
     private readonly secrets = NO_SECRETS,
   ) {
+    super();
     this.known = system.known;
     this.ohDarns = new WaryPatterns(ohDarnPatterns(system.ohDarn, system.defaultOhDarn));
     const ofTests = system.tests.flatMap(({ name, ignore }) =>
@@ -131,6 +139,7 @@ export class OhDarnLedger {
         kind: "oh-darn",
         message: `? more than ${MOST_KEPT} sorts of Oh Darn lines came`,
         details: [],
+        signature: "oh-darn: more than * sorts of Oh Darn lines came",
       });
     const excused: Record<string, number> = {};
     for (const [ignore, count] of this.excused) {
@@ -158,7 +167,7 @@ export class OhDarnLedger {
     if (line.cut && !this.excuseFor(line)) this.cutBy.add(line.node ?? "an unknown sender");
     const pattern = isContinuation ? undefined : this.ohDarns.find(line);
     if (!pattern) return;
-    const during = this.isBooting ? (["boot"] as const) : this.faults.recentKinds;
+    const during = this.isBooting ? ["boot"] : this.faults.recentKinds;
     this.surroundings.set(line, { before: this.store.tail(line.node), during });
     this.reader.begin(line, pattern);
   }
@@ -166,7 +175,7 @@ export class OhDarnLedger {
   private excuseFor(line: LogRecord): Ignore | undefined {
     return (
       this.ignores.find(line, (ignore) => this.isInForce(ignore)) ??
-      (this.mayFail(line.node) ? HARMED : undefined)
+      (this.excuses.mayFail(line.node) ? HARMED : undefined)
     );
   }
 
@@ -193,7 +202,7 @@ export class OhDarnLedger {
     this.unkept--;
     this.hits.push(hit);
     this.sorts.add(sort);
-    if (isNew) this.onHit(finding, hit.lines[0].time);
+    if (isNew) this.emit("sighting", finding, hit.lines[0].time);
   }
 
   private isInForce({ during, test }: Ignore): boolean {

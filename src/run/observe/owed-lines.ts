@@ -1,8 +1,8 @@
 import type { Node } from "../../cluster/node.js";
 import { ANYTHING } from "../../log/pattern.js";
 import type { Expectation } from "../../log/watch/matching.js";
-import type { LimitName, SignalName } from "../../system/model.js";
-import { roleOf } from "../../system/model.js";
+import type { LimitName, SignalName } from "../../system/names.js";
+import { roleOf } from "../../system/system.js";
 import type { Observations, ObservedParts } from "./observations.js";
 import { pairOf } from "./peer-views.js";
 import { lacksDependency } from "./start-order.js";

@@ -1,8 +1,11 @@
 // A node is up for as long as its command runs, but that may be a wrapper whose server has died.
+
 import { describeExit, dumpsCore } from "../../base/exit-status.js";
 import type { Node } from "../../cluster/node.js";
 import type { ProcessInfo } from "../../cluster/processes.js";
-import { roleOf } from "../../system/model.js";
+import type { Complaint } from "../../journal/symptoms.js";
+import { complaint } from "../../journal/symptoms.js";
+import { roleOf } from "../../system/system.js";
 import type { ObservedParts } from "./observations.js";
 
 /** Programs that wrap a server or keep a container alive, and serve nobody themselves. */
@@ -36,7 +39,7 @@ export class ServerWatch {
   }
 
   /** Takes a reading. Returns what shows that a process has died since the last, if anything does. */
-  read(node: Node, processes: readonly ProcessInfo[], isExcused: boolean): string | undefined {
+  read(node: Node, processes: readonly ProcessInfo[], isExcused: boolean): Complaint | undefined {
     const own = processes.filter(({ name }) => !WRAPPER.test(name));
     const programs = own.filter(({ status }) => status === undefined);
     const last = [this.readings.get(node)].find((reading) => reading?.life === node.life);
@@ -55,15 +58,28 @@ export class ServerWatch {
     const dead =
       processes.find(({ status = 0 }) => dumpsCore(status)) ??
       own.find((one) => (one.status ?? 0) > 0 && (hasGivenUp || isAmong(last?.programs ?? [], one)));
-    if (dead)
-      return `${dead.name} on ${node.name} has died with ${describeExit(dead.status ?? 0)}, and its parent lives on`;
+    if (dead) {
+      const how = describeExit(dead.status ?? 0);
+      return complaint(
+        "child-died",
+        `${dead.name} on ${node.name} has died with ${how}, and its parent lives on`,
+        dead.name,
+        how,
+      );
+    }
     const gone = last?.servers.filter((one) => !isAmong(programs, one)) ?? [];
     const isLast = gone.length === last?.servers.length;
     const lost = gone.find(
       (one) => isLast || (isAmong(last?.mains ?? [], one) && this.isUsual(node.role, one.name)),
     );
     return (
-      lost && this.expectationOf(node) && `${lost.name} on ${node.name} has exited, and its wrapper lives on`
+      lost &&
+      this.expectationOf(node) &&
+      complaint(
+        "server-exited",
+        `${lost.name} on ${node.name} has exited, and its wrapper lives on`,
+        lost.name,
+      )
     );
   }
 

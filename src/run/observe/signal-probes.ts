@@ -1,10 +1,11 @@
 import { sleep } from "../../base/deadline.js";
 import type { Node } from "../../cluster/node.js";
 import { INFO } from "../../log/record.js";
-import type { SignalName, SignalProbe } from "../../system/model.js";
-import { roleOf } from "../../system/model.js";
+import type { SignalProbe } from "../../system/model.js";
+import type { SignalName } from "../../system/names.js";
 import { UnknownFact } from "../../system/placeholders.js";
 import { PROBE_PROGRAM } from "../../system/schema/signal.js";
+import { roleOf } from "../../system/system.js";
 import type { Answer } from "../audit/answers.js";
 import { describeAnswer } from "../audit/answers.js";
 import type { Observations, ObservedParts } from "./observations.js";
@@ -94,7 +95,7 @@ export class SignalProbes {
     const timeoutMs = Math.ceil(system.limits[signal === "ready" ? "start" : "detect"] / TRIES_IN_A_LIMIT);
     const lookup = placeholders.for(node, peer);
     const answer = await askProbe(probe, { cluster, node, lookup, timeoutMs }).catch((error: unknown) => {
-      if (!(error instanceof UnknownFact || isStale() || node.mayFail)) throw error;
+      if (!(error instanceof UnknownFact || isStale() || cluster.excuses.mayFail(node.name))) throw error;
     });
     if (!answer || isStale()) return;
     const about = peer ? ` ${peer.name}` : "";

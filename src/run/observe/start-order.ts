@@ -2,8 +2,8 @@ import { poll } from "../../base/deadline.js";
 import { MAX_DURATION_MS } from "../../base/duration.js";
 import { quote } from "../../base/shell-words.js";
 import type { Node } from "../../cluster/node.js";
-import { roleOf } from "../../system/model.js";
 import { rolesBefore } from "../../system/neighbourhood.js";
+import { roleOf } from "../../system/system.js";
 import type { ObservedParts } from "./observations.js";
 
 /** Whether a role that this node comes after cannot be ready among these nodes, so that it may be held back. */

@@ -1,17 +1,12 @@
-import type { FaultKind } from "../../backends/backend.js";
 import type { Faults } from "../../cluster/active-faults.js";
 import type { Node } from "../../cluster/node.js";
 import type { StateEvent } from "../../journal/events.js";
 import type { ObservedCluster } from "./observed-cluster.js";
 
-const CUTS: readonly FaultKind[] = ["partition", "one-way"];
-
 function conditionOf({ name, state }: Node, faults: Faults): StateEvent["state"] {
   if (state !== "up") return state;
-  const held = faults.active.filter(
-    ({ isHeld, kind, nodes }) => isHeld && kind !== "pause" && nodes.includes(name),
-  );
-  return held.some(({ kind }) => CUTS.includes(kind)) ? "cut off" : held.length > 0 ? "impaired" : "up";
+  const held = faults.on(name).filter(({ isHeld, kind }) => isHeld && kind !== "pause");
+  return held.some(({ cutsOff }) => cutsOff) ? "cut off" : held.length > 0 ? "impaired" : "up";
 }
 
 /** Says how each node stands whenever that changes. Returns the means to say that the cluster is gone. */
@@ -35,6 +30,6 @@ export function traceStates(
   };
   const look = (): void => tell(cluster.closing.aborted ? [] : cluster.nodes);
   cluster.on("change", look).on("membership", look);
-  seen.leadership.onChange = look;
+  seen.leadership.on("change", look);
   return () => tell([]);
 }

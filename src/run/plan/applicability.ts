@@ -1,7 +1,11 @@
-import type { Backend, FaultKind } from "../../backends/backend.js";
-import { FAULT_KINDS, whyNoFault } from "../../backends/backend.js";
-import type { Audit, Need, Role, SignalName, System, Test } from "../../system/model.js";
-import { canKnowLeader, hasProbe, hasSignal, SIGNAL_NAMES } from "../../system/model.js";
+import type { Lacks } from "../../backends/backend.js";
+import { backendType } from "../../backends/index.js";
+import { FAULT_KINDS, whyNoFault } from "../../faults/index.js";
+import type { Audit, Test } from "../../system/model.js";
+import type { Need, SignalName } from "../../system/names.js";
+import { SIGNAL_NAMES } from "../../system/names.js";
+import type { Role, System } from "../../system/system.js";
+import { canKnowLeader, hasProbe, hasSignal } from "../../system/system.js";
 import { prepareFor } from "./preparation.js";
 
 const OPT_IN = "it is opt-in: name it with --include";
@@ -23,7 +27,7 @@ function hasUpgrade({ upgrade, start, env, image }: Role, system: System): boole
   if (!upgrade) return false;
   return (
     differs([upgrade.start, upgrade.env], [start, env]) ||
-    (system.backend === "docker" && differs(upgrade.image, image))
+    (backendType(system.backend).usesImages === true && differs(upgrade.image, image))
   );
 }
 
@@ -32,12 +36,9 @@ function isOneOf<T extends Need>(names: readonly T[], need: Need): need is T {
 }
 
 /** Why the system or its backend cannot give what a test needs, or nothing if they can. */
-function whyLacking(need: Need, system: System, lacks: Backend["lacks"]): string | undefined {
+function whyLacking(need: Need, system: System, lacks: Lacks): string | undefined {
   const roles = system.roles.filter(({ passive }) => !passive);
-  if (isOneOf<FaultKind>(FAULT_KINDS, need)) {
-    const lacksDisk = need === "full-disk" && roles.some(({ diskBytes }) => diskBytes === undefined);
-    return whyNoFault(need, lacks) ?? (lacksDisk ? "the system has no disk key" : undefined);
-  }
+  if (isOneOf(FAULT_KINDS, need)) return whyNoFault(need, lacks, roles);
   if (isOneOf(SIGNAL_NAMES, need))
     return hasSignal(system, need) || (need === "leader" && canKnowLeader(system))
       ? undefined
@@ -54,7 +55,7 @@ function whyLacking(need: Need, system: System, lacks: Backend["lacks"]): string
 }
 
 /** Why a test can never run on this system and backend, or nothing if it can. */
-export function whyTestDoesNotApply(test: Test, system: System, lacks: Backend["lacks"]): string | undefined {
+export function whyTestDoesNotApply(test: Test, system: System, lacks: Lacks): string | undefined {
   const [reason] = [
     ...test.needs.flatMap((need) => whyLacking(need, system, lacks) ?? []),
     ...test.steps.flatMap((step) => {
@@ -73,12 +74,7 @@ export function whyTestDoesNotApply(test: Test, system: System, lacks: Backend["
 }
 
 /** Why a run leaves out a test that nobody named, or nothing if it does not. */
-export function whyLeftOut(
-  test: Test,
-  system: System,
-  lacks: Backend["lacks"],
-  isIncluded = false,
-): string | undefined {
+export function whyLeftOut(test: Test, system: System, lacks: Lacks, isIncluded = false): string | undefined {
   return (
     whyTestDoesNotApply(test, system, lacks) ??
     (isIncluded ? undefined : (test.skip ?? (test.optIn ? OPT_IN : undefined)))

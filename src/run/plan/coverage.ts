@@ -1,9 +1,10 @@
 import type { Backend } from "../../backends/backend.js";
 import { groupBy } from "../../base/group-by.js";
-import { procFile } from "../../base/proc.js";
+import { faultsNeeding } from "../../faults/index.js";
 import type { Coverage } from "../../journal/events.js";
-import type { System } from "../../system/model.js";
-import { hasProbe, hasSignal, SIGNAL_NAMES } from "../../system/model.js";
+import { SIGNAL_NAMES } from "../../system/names.js";
+import type { System } from "../../system/system.js";
+import { hasProbe, hasSignal } from "../../system/system.js";
 import { whyAuditDoesNotApply } from "./applicability.js";
 import type { Plan } from "./plan.js";
 
@@ -13,15 +14,10 @@ function gapIf(isMissing: boolean, what: string, remedy: string): Gap[] {
   return isMissing ? [{ what, remedy }] : [];
 }
 
-function coresGoElsewhere({ backend, roles }: System): boolean {
-  if (backend !== "local" || roles.some(({ coreFolders }) => coreFolders.length > 0)) return false;
-  return !/^core(?:\.|$)/m.test(procFile("sys", "kernel/core_pattern"));
-}
-
 /** The checks that a run has in force, and those that it lacks. */
 export function coverageOf(
   system: System,
-  { lacks, whyNoDevLog }: Backend,
+  { lacks, whyNoDevLog, losesCores = false }: Backend,
   { tests, inapplicable }: Plan,
 ): Coverage {
   const { defaultOhDarn, ohDarn, chosenWorkloads, workloads } = system;
@@ -56,7 +52,7 @@ export function coverageOf(
         "see fuzzy-monkey doctor",
       ),
       ...gapIf(
-        coresGoElsewhere(system),
+        losesCores && system.roles.every(({ coreFolders }) => coreFolders.length === 0),
         "core files, as the kernel sends them elsewhere",
         "set kernel.core_pattern to core",
       ),
@@ -80,8 +76,8 @@ export function coverageOf(
       ...system.audits.flatMap(({ name, skip }) =>
         gapIf(skip !== undefined, `the audit ${name}`, "take out its skip under bank"),
       ),
-      ...[...groupBy(Object.entries(lacks), ([, why]) => why)].map(([why, faults]) => ({
-        what: `${faults.map(([kind]) => kind).join(", ")} faults, as ${why}`,
+      ...[...groupBy(Object.entries(lacks), ([, why]) => why)].map(([why, lacking]) => ({
+        what: `${faultsNeeding(lacking.map(([capability]) => capability)).join(", ")} faults, as ${why}`,
         remedy: "see fuzzy-monkey doctor",
       })),
       ...gapIf(unchosen > 0, `${unchosen} of the bank's tests`, "run without --only, --skip and --sequence"),

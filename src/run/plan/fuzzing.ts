@@ -1,6 +1,7 @@
 // What is drawn for a cluster or a node, rather than by a test.
-import type { Effects } from "../../cluster/conditions.js";
-import type { Fuzzed, System } from "../../system/model.js";
+
+import type { Fuzzed } from "../../system/model.js";
+import type { System } from "../../system/system.js";
 import type { IterationDraws } from "./draws.js";
 import { hasItems } from "./draws.js";
 
@@ -30,8 +31,4 @@ export function drawSpeeds(names: readonly string[], draws: IterationDraws): Rec
         ? 1
         : draws.choose(`${name}/speed`, "value", OTHER_SHARES);
   return Object.fromEntries(names.map((name) => [name, shareOf(name)]));
-}
-
-export function standingOf(speeds: Readonly<Record<string, number>>): Effects[] {
-  return Object.entries(speeds).map(([node, cpuShare]) => ({ node, cpuShare }));
 }

@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import type { BackendName } from "../../backends/backend.js";
-import { hostList } from "../../backends/ssh/schema.js";
+import { BACKENDS, backendKeys } from "../../backends/index.js";
 import { UsageError } from "../../base/errors.js";
 import {
   flag,
@@ -15,54 +14,12 @@ import {
   words,
 } from "../../base/schema/parts.js";
 import { plainMessage } from "../../base/schema/source.js";
+import { typed } from "../../base/schema/written-form.js";
 import { shardOf, shardText } from "../../journal/shard.js";
-import type { Speeds, System } from "../../system/model.js";
 import { nodeCount } from "../../system/schema/role.js";
 import { backendName, speedsName } from "../../system/schema/system.js";
 import { storableSettings } from "../../system/settings.js";
-import type { Duration, Size } from "../../system/spec.js";
-
-/** The options of `fuzzy-monkey run`, one for each flag. */
-export interface RunOptions {
-  /** A shipped system's name, a description's file, or its folder. By default, the present folder. */
-  readonly system?: string;
-  readonly iterations?: number;
-  readonly duration?: Duration;
-  readonly once?: boolean;
-  readonly sequence?: readonly string[];
-  readonly untilFail?: boolean;
-  readonly seed?: string;
-  /** How many clusters share the tests, at the same time. */
-  readonly jobs?: number;
-  /** As `2/4`: only that part of the tests. */
-  readonly shard?: string;
-  readonly nodes?: number;
-  readonly backend?: BackendName;
-  readonly hosts?: readonly string[];
-  readonly only?: readonly string[];
-  readonly skip?: readonly string[];
-  readonly include?: readonly string[];
-  /** Files of tests that join the bank. */
-  readonly test?: readonly string[];
-  readonly strategy?: "uniform" | "guided";
-  /** Shrink each distinct failure at the end, for up to `shrinkBudget` each. */
-  readonly shrink?: boolean;
-  readonly shrinkBudget?: Duration;
-  readonly speeds?: Speeds;
-  readonly set?: Readonly<Record<string, string>>;
-  readonly out?: string;
-  readonly keep?: boolean;
-  readonly capture?: boolean;
-  readonly instrument?: boolean;
-  /** Adds an audit that validates each node, unless the system has one. */
-  readonly field?: boolean;
-  /** The folder of a run to carry on. */
-  readonly resume?: string;
-  readonly logBudget?: Size;
-  /** Lines for `sh`. */
-  readonly onFailure?: string;
-  readonly onEnd?: string;
-}
+import type { System } from "../../system/system.js";
 
 const MAX_ITERATIONS = 1_000_000_000;
 export const LEAST_LOG_BUDGET_BYTES = 1e6;
@@ -77,40 +34,69 @@ const shardName: z.ZodType<string> = z
   }, `must be I/N, such as 2/4, with I from 1 to N and N at most ${MOST_SHARDS}.`)
   .transform((text) => shardText(shardOf(text)));
 
-const schema = keys("an option", {
-  system: words.optional(),
-  iterations: wholeNumber(1, MAX_ITERATIONS).optional(),
-  duration: timeLimit.optional(),
-  once: flag.default(false),
-  sequence: z.array(words).min(1, "must name at least one test.").optional(),
-  untilFail: flag.default(false),
-  seed: words.optional(),
-  jobs: jobCount.default(1),
-  shard: shardName.optional(),
-  nodes: nodeCount.optional(),
-  backend: backendName.optional(),
-  hosts: hostList.optional(),
-  only: listOf(words).default([]),
-  skip: listOf(words).default([]),
-  include: listOf(words).default([]),
-  test: listOf(words.transform((file) => resolve(file))).default([]),
-  strategy: oneOf("a strategy", ["uniform", "guided"]).optional(),
-  shrink: flag.default(false),
-  shrinkBudget: timeLimit.optional(),
-  speeds: speedsName.optional(),
-  set: z.record(z.string(), text).default({}),
-  out: words.optional(),
-  keep: flag.default(false),
-  capture: flag.default(false),
-  instrument: flag.default(false),
-  field: flag.default(false),
-  resume: words.optional(),
-  logBudget: size.refine((bytes) => bytes >= LEAST_LOG_BUDGET_BYTES, "must be at least 1MB.").default(1e9),
-  onFailure: words.optional(),
-  onEnd: words.optional(),
+const testNames = listOf(text)
+  .transform((texts) => texts.flatMap((one) => one.split(",")).flatMap((name) => name.trim() || []))
+  .refine((names) => names.length > 0, "must name at least one test.");
+
+/** The options that change a description. */
+export const systemOptionKeys = {
+  nodes: nodeCount.optional().describe("how many nodes, of the first role"),
+  backend: backendName.optional().describe(`where the nodes run: ${BACKENDS.join(", ")}`),
+  hosts: typed("readonly string[]", backendKeys.hosts).describe(
+    "the machines for the ssh backend, joined by commas",
+  ),
+  set: z.record(z.string(), text).default({}).describe("KEY=VALUE for one of the system's settings"),
+  test: listOf(words.transform((file) => resolve(file)))
+    .default([])
+    .describe("a file of tests to add to the bank"),
+};
+
+/** The options of a run. The command line has a flag for each. */
+export const optionKeys = {
+  iterations: wholeNumber(1, MAX_ITERATIONS).optional().describe("how many tests to run; by default 100"),
+  duration: timeLimit.optional().describe("how long to go on starting tests, such as 8h"),
+  once: flag.default(false).describe("run each test once, in a fixed order"),
+  sequence: testNames.optional().describe("run these tests, joined by commas, over and over"),
+  untilFail: flag.default(false).describe("stop at the first failure; unbounded unless a limit is given"),
+  seed: words.optional().describe("make the same draws as the run with this seed"),
+  jobs: jobCount.default(1).describe("how many clusters share the tests, at the same time"),
+  shard: shardName.optional().describe("I/N: run only that part of the tests, as one entry of a CI matrix"),
+  only: listOf(words).default([]).describe("run only the tests that match this glob, or tag:NAME"),
+  skip: listOf(words).default([]).describe("leave out the tests that match this glob, or tag:NAME"),
+  include: listOf(words)
+    .default([])
+    .describe("also run the opt-in or skipped tests that match this glob, or tag:NAME"),
+  strategy: oneOf("a strategy", ["uniform", "guided"])
+    .optional()
+    .describe("uniform, or guided: prefer the tests and targets that are likely to bring something new"),
+  speeds: speedsName.optional().describe("equal, or mixed: slow some nodes down, as the seed draws"),
+  ...systemOptionKeys,
+  out: words.optional().describe("the run's folder; by default a new one under logs/"),
+  keep: flag.default(false).describe("leave the cluster standing at the end"),
+  capture: flag.default(false).describe("capture each Node.js node, so that a failure can be played back"),
+  instrument: flag
+    .default(false)
+    .describe("count inside each Node.js node, so that explain can name lines of code"),
+  field: flag.default(false).describe("after each test, have each Node.js node explore from its state"),
+  resume: words.optional().describe("carry on the run in this folder, with its count and its seed"),
+  shrink: flag.default(false).describe("shrink each distinct failure at the end"),
+  shrinkBudget: timeLimit.optional().describe("how long to shrink each; by default 20m"),
+  logBudget: size
+    .refine((bytes) => bytes >= LEAST_LOG_BUDGET_BYTES, "must be at least 1MB.")
+    .default(1e9)
+    .describe("how much room the logs may take; by default 1GB"),
+  onFailure: words.optional().describe("a command to run after each failure"),
+  onEnd: words.optional().describe("a command to run once the reports are written"),
+};
+
+export const optionsSchema = keys("an option", {
+  system: words
+    .optional()
+    .describe("a shipped system, a description, or its folder; by default the present folder"),
+  ...optionKeys,
 });
 
-export type Options = z.output<typeof schema>;
+export type Options = z.output<typeof optionsSchema>;
 
 const CONFLICTS = [
   ["once", "sequence"],
@@ -128,7 +114,7 @@ export function flagOf(option: string): string {
 }
 
 export function parseOptions(given: unknown): Options {
-  const { data, error } = schema.safeParse(given, { error: plainMessage });
+  const { data, error } = optionsSchema.safeParse(given, { error: plainMessage });
   if (!data) {
     const lines = error.issues.map((issue) =>
       issue.code === "unrecognized_keys"
@@ -143,55 +129,26 @@ export function parseOptions(given: unknown): Options {
   return data;
 }
 
+/** The options that bear on a run's draws. */
+const REPEATED = [
+  ...(["backend", "hosts", "nodes", "set", "only", "skip", "include", "test", "strategy", "speeds"] as const),
+  ...(["sequence", "field", "once", "jobs", "shard", "seed"] as const),
+];
+
 /** The arguments that make the same draws again. They leave out the limit, the folder, and values that may be secret. */
-export function repeatArguments(
-  {
-    system,
-    once,
-    sequence,
-    seed,
-    jobs,
-    shard,
-    nodes,
-    backend,
-    hosts,
-    only,
-    skip,
-    include,
-    test,
-    strategy,
-    speeds,
-    field,
-    set,
-  }: Options,
-  loaded: Pick<System, "withheld">,
-): string[] {
-  const flagged = (name: string, values: readonly (string | number | undefined)[]): string[] =>
-    values.flatMap((value) => {
-      if (value === undefined) return [];
-      return String(value).startsWith("-") ? `--${name}=${value}` : [`--${name}`, String(value)];
-    });
-  return [
-    "run",
-    ...(system === undefined ? [] : [system]),
-    ...flagged("backend", [backend]),
-    ...flagged("hosts", [hosts?.join()]),
-    ...flagged("nodes", [nodes]),
-    ...flagged(
-      "set",
-      Object.entries(storableSettings(set, loaded)).map((pair) => pair.join("=")),
-    ),
-    ...flagged("only", only),
-    ...flagged("skip", skip),
-    ...flagged("include", include),
-    ...flagged("test", test),
-    ...flagged("strategy", [strategy]),
-    ...flagged("speeds", [speeds]),
-    ...flagged("sequence", [sequence?.join()]),
-    ...(field ? ["--field"] : []),
-    ...(once ? ["--once"] : []),
-    ...flagged("jobs", jobs > 1 ? [jobs] : []),
-    ...flagged("shard", [shard]),
-    ...flagged("seed", [seed]),
-  ];
+export function repeatArguments(options: Options, loaded: Pick<System, "withheld">): string[] {
+  const written = {
+    ...options,
+    hosts: options.hosts?.join(),
+    sequence: options.sequence?.join(),
+    set: Object.entries(storableSettings(options.set, loaded)).map((pair) => pair.join("=")),
+    jobs: options.jobs > 1 && options.jobs,
+  };
+  const flags = REPEATED.flatMap((key) =>
+    [written[key] || []].flat().flatMap((value) => {
+      if (value === true) return flagOf(key);
+      return String(value).startsWith("-") ? `${flagOf(key)}=${value}` : [flagOf(key), String(value)];
+    }),
+  );
+  return ["run", ...(options.system === undefined ? [] : [options.system]), ...flags];
 }

@@ -46,7 +46,8 @@ export class PinnedDraws implements DrawSource {
   private node({ name, role }: DrawRequest, recorded: string, among: readonly [string, ...string[]]): string {
     const { mapping, pins, leader, onDeparture } = this.pinning;
     const before = mapping.actualOf(recorded);
-    const suits = (actual: string): boolean => !leader || (actual === leader()) === (recorded === pins.leader);
+    const suits = (actual: string): boolean =>
+      !leader || (actual === leader()) === (recorded === pins.leader);
     const actual = mapping.bind(recorded, among, suits);
     const why = role === "leader" ? `${actual} leads` : `${before} cannot be drawn`;
     if (actual !== before)

@@ -1,12 +1,13 @@
 import { randomBytes } from "node:crypto";
-import type { Backend } from "../../backends/backend.js";
-import { shareHosts } from "../../backends/ssh/site.js";
+import type { Lacks } from "../../backends/backend.js";
+import { backendType } from "../../backends/index.js";
 import { UsageError } from "../../base/errors.js";
 import { suggest } from "../../base/spelling.js";
 import type { JournalEvent, RunEvent, StartEvent } from "../../journal/events.js";
 import { shardOf, shardText, shareOf } from "../../journal/shard.js";
-import type { System, Test } from "../../system/model.js";
+import type { Test } from "../../system/model.js";
 import { selectorsOf, selects } from "../../system/selectors.js";
+import type { System } from "../../system/system.js";
 import { whyLeftOut, whyTestDoesNotApply } from "./applicability.js";
 import type { DrawSource } from "./draws.js";
 import { SeededDraws } from "./draws.js";
@@ -25,7 +26,7 @@ export interface Plan
   readonly draws: DrawSource;
   readonly untilFail: boolean;
   readonly keep: boolean;
-  /** On `ssh`: the hosts of each job. */
+  /** Where clusters cannot share machines: the hosts of each job. */
   readonly hostsOfJobs?: readonly (readonly string[])[];
   /** For a strategy that follows the run. What it returns goes on record too. */
   hear?(event: JournalEvent): readonly RunEvent[];
@@ -48,7 +49,7 @@ function select(system: System, { only, skip }: Options): Test[] {
   return tests;
 }
 
-function sequenceOf(system: System, names: readonly string[], lacks: Backend["lacks"]): Test[] {
+function sequenceOf(system: System, names: readonly string[], lacks: Lacks): Test[] {
   return names.map((name) => {
     const test = system.tests.find((known) => known.name === name);
     if (!test) {
@@ -65,7 +66,7 @@ function sequenceOf(system: System, names: readonly string[], lacks: Backend["la
   });
 }
 
-export function planRun(system: System, lacks: Backend["lacks"], options: Options): Plan {
+export function planRun(system: System, lacks: Lacks, options: Options): Plan {
   const { sequence, once, untilFail, keep, iterations, duration: durationMs } = options;
   const seed = options.seed ?? randomBytes(4).toString("hex");
   const asked = sequence ? sequenceOf(system, sequence, lacks) : select(system, options);
@@ -90,9 +91,7 @@ export function planRun(system: System, lacks: Backend["lacks"], options: Option
     keep,
     shard: isPart ? shard : undefined,
     hostsOfJobs:
-      system.ssh && options.jobs > 1
-        ? shareHosts(system.ssh, system.members.length, options.jobs)
-        : undefined,
+      options.jobs > 1 ? backendType(system.backend).shareHosts?.(system, options.jobs) : undefined,
     mode: sequence ? "sequence" : once ? "once" : "random",
     limit: { iterations: share, ...(!once && { durationMs }), ...(isPart && { total }) },
     inapplicable: judged.flatMap(({ test, reason }) => (reason ? { name: test.name, reason } : [])),

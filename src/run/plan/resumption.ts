@@ -1,13 +1,14 @@
 // What a run that is resumed takes over from its folder.
 
 import { existsSync } from "node:fs";
+import type { RunOptions } from "../../../generated/specs.js";
 import { UsageError } from "../../base/errors.js";
 import { CutOff } from "../../journal/cut-off.js";
 import { readJournal } from "../../journal/journal-file.js";
 import type { RunFolder } from "../../journal/run-folder.js";
 import { hasRoomFor, Tally } from "../../journal/summary.js";
 import { WITHHELD } from "../../system/secret-names.js";
-import type { Options, RunOptions } from "./options.js";
+import type { Options } from "./options.js";
 import { flagOf, parseOptions } from "./options.js";
 import type { Plan } from "./plan.js";
 import { storedOptions } from "./setup.js";

@@ -1,16 +1,18 @@
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
+import type { RunOptions } from "../../../generated/specs.js";
 import { messageOf, UsageError } from "../../base/errors.js";
 import { FORMAT } from "../../journal/events.js";
 import type { RunFolder } from "../../journal/run-folder.js";
 import { writeJson } from "../../journal/run-folder.js";
 import type { Secrets } from "../../journal/secrets.js";
 import { locateSystem } from "../../system/files/locate.js";
-import type { Release, System } from "../../system/model.js";
+import type { Release } from "../../system/model.js";
 import { WITHHELD } from "../../system/secret-names.js";
 import { storableSettings } from "../../system/settings.js";
-import type { Options, RunOptions } from "./options.js";
+import type { System } from "../../system/system.js";
+import type { Options } from "./options.js";
 
 const setupSchema = z.object({
   options: z.looseObject({
@@ -21,8 +23,8 @@ const setupSchema = z.object({
   system: z.object({ file: z.string() }),
 });
 
-function withoutValues({ env, ...edition }: Release): Release {
-  return { ...edition, env: Object.fromEntries(Object.keys(env).map((name) => [name, WITHHELD])) };
+function withoutValues({ env, ...release }: Release): Release {
+  return { ...release, env: Object.fromEntries(Object.keys(env).map((name) => [name, WITHHELD])) };
 }
 
 /** Writes `run.json`. It names variables, settings and hooks, and holds none of their values that may be secret. */

@@ -1,8 +1,8 @@
 // How a test's calls reach the cluster.
-import type { z } from "zod";
+
 import { Unavailable } from "../../base/errors.js";
-import { parseSource, sourceOf } from "../../base/schema/source.js";
 import type { Fault } from "../../cluster/active-faults.js";
+import type { FaultContext } from "../../faults/fault-type.js";
 import type { Episode } from "../judge/episode.js";
 
 /** The test cannot run, now or, if `forGood`, on this system and backend at all. */
@@ -13,11 +13,6 @@ export class NotApplicable extends Error {
   ) {
     super(reason);
   }
-}
-
-/** Checks a value that a test has passed, as one in a description is checked. */
-export function argument<T>(name: string, value: unknown, schema: z.ZodType<T>): T {
-  return parseSource(sourceOf(name, value), schema);
 }
 
 /** An action that fails leaves the cluster in doubt, so it ends the test even if the test catches it. */
@@ -31,7 +26,31 @@ export async function act<T>(episode: Episode, action: () => Promise<T>): Promis
   return result;
 }
 
-export async function inject(episode: Episode, action: () => Promise<Fault>): Promise<Fault> {
-  const { kind, undo } = await act(episode, action);
-  return { kind, undo: () => act(episode, undo) };
+/** `prefix` goes before the names of the faults' draws. */
+export function faultContext(episode: Episode, prefix = ""): FaultContext {
+  const { cluster, system } = episode.observed;
+  return {
+    cluster,
+    stopLimitMs: () => episode.limits.stop,
+    drawDelayMs: (name, leastMs) =>
+      episode.draws.between(prefix + name, "delay", leastMs, Math.max(leastMs, system.holdMs)),
+  };
+}
+
+/** Gives a handle the methods of the faults. Each call, and each undoing, is an action of the episode. */
+export function withFaults<Handle extends object, Methods extends object>(
+  handle: Handle,
+  methods: Methods,
+  episode: Episode,
+): Handle & Methods {
+  for (const [name, method] of Object.entries(methods)) {
+    const value = async (...args: unknown[]): Promise<unknown> => {
+      const result = await act<Fault | number>(episode, () => method(...args));
+      return typeof result === "object"
+        ? { kind: result.kind, undo: () => act(episode, result.undo) }
+        : result;
+    };
+    Object.defineProperty(handle, name, { value });
+  }
+  return handle as Handle & Methods;
 }

@@ -3,14 +3,16 @@
 import { sleep } from "../../base/deadline.js";
 import { HarnessError } from "../../base/errors.js";
 import { duration } from "../../base/schema/parts.js";
+import { argument } from "../../base/schema/source.js";
 import { suggest } from "../../base/spelling.js";
-import { canKnowLeader } from "../../system/model.js";
-import type { Node, TestContext } from "../../system/test-api.js";
+import type { Node } from "../../system/node-api.js";
+import { canKnowLeader } from "../../system/system.js";
+import type { TestContext } from "../../system/test-api.js";
 import type { Episode } from "../judge/episode.js";
 import { askWhoLeads } from "../judge/settling.js";
 import { lacksSignal } from "../plan/applicability.js";
 import { hasItems } from "../plan/draws.js";
-import { argument, NotApplicable } from "./acting.js";
+import { NotApplicable } from "./acting.js";
 import { viewOf } from "./node-handle.js";
 
 type Drawing = Pick<TestContext, "pick" | "pickMinority" | "shuffle" | "draw" | "between" | "delay" | "hold">;
@@ -40,9 +42,10 @@ async function pinDownLeader(episode: Episode): Promise<void> {
 /** `prefix` goes before the names of the draws, and `targets` gains each node that is picked. */
 export function drawingFor(episode: Episode, prefix: string, targets: Set<string>): Drawing {
   const { draws, observed } = episode;
-  const { view, handleOf, nodeOf } = viewOf(episode);
-  const named = (name: string): Node => handleOf(nodeOf({ name } as Node));
-  const namesOf = (nodes: readonly Node[]): string[] => nodes.map((node) => nodeOf(node).name);
+  const { view, handleOf } = viewOf(episode);
+  const named = (name: string): Node => handleOf(observed.cluster.memberFor({ name } as Node));
+  const namesOf = (nodes: readonly Node[]): string[] =>
+    nodes.map((node) => observed.cluster.memberFor(node).name);
   const shuffle: Drawing["shuffle"] = (name, nodes = view.up) =>
     draws.shuffle(prefix + name, namesOf(nodes)).map(named);
   const wait = (name: string, leastMs: number, mostMs: number): Promise<void> =>

@@ -1,6 +1,7 @@
 import { formatDuration } from "../../base/duration.js";
 import type { Node } from "../../cluster/node.js";
 import type { Finding } from "../../journal/events.js";
+import { warningsAbout } from "../../log/pattern.js";
 import type { LogRecord } from "../../log/record.js";
 import { gistOf } from "../../log/templates/message-template.js";
 import { quoteRecord } from "../../log/text.js";
@@ -10,6 +11,7 @@ import { describeExpectation } from "../../log/watch/matching.js";
 import type { WatchOutcome } from "../../log/watch/watch.js";
 import type { WatchOptions } from "../../log/watch/watcher.js";
 import type { Episode } from "../judge/episode.js";
+import { lastLinesOf } from "../judge/exits.js";
 import { Owed } from "../observe/owed-lines.js";
 
 const MOST_MET_LISTED = 20;
@@ -27,15 +29,28 @@ function findingOf(
     // Why a node is not ready shows in what it last said, more than in what is most like `ready`.
     instead({ expectation: { name, patterns } }) {
       const node = name === "ready" ? episode.observed.cluster.named(patterns[0]?.nodes?.[0]) : undefined;
-      return node && [...episode.observed.probes.whyUnready(node), ...episode.lastLinesOf(node)];
+      return (
+        node && [...episode.observed.probes.whyUnready(node), ...lastLinesOf(episode.observed.cluster, node)]
+      );
     },
   });
-  if (outcome.kind !== "missing") return explanation;
+  if (outcome.kind !== "missing")
+    return { ...explanation, symptom: "order", values: [expected.map(describeExpectation).join(", then ")] };
+  const [first] = outcome.missing.map(({ expectation }) => expectation);
+  // Which of the nodes could have logged the line depends on the cluster's state, and not on what is wrong.
+  const values = first ? describeExpectation(first).split(", or ", 1) : [];
   const met = expected.flatMap((expectation, at) => {
     const line = outcome.lines[at];
     return line ? { expected: describeExpectation(expectation), line: quoteRecord(line) } : [];
   });
-  return { ...explanation, timedOut: true, met: met.slice(0, MOST_MET_LISTED) };
+  return {
+    ...explanation,
+    symptom: "missing",
+    values,
+    signal: first?.name,
+    timedOut: true,
+    met: met.slice(0, MOST_MET_LISTED),
+  };
 }
 
 /** A node that is fenced, or that fails as it was allowed to, owes nothing more. Nor does a quorum that it ends. */
@@ -79,7 +94,8 @@ export async function expectLines<T>(
   const limits = owed.map(({ limit }) => episode.limits[limit]);
   const timeoutMs = options.timeoutMs ?? limits.reduce((a, b) => (strict ? a + b : Math.max(a, b)), 0);
   observed.logger.debug({ expected: owed.map(describeExpectation), strict, timeoutMs }, "watch armed");
-  observed.vet(owed.flatMap(({ patterns }) => patterns));
+  for (const warning of warningsAbout(owed.flatMap(({ patterns }) => patterns)))
+    observed.cluster.noteOnce(warning);
   // A node that is stopping gracefully has not gone yet. That time has a limit of its own.
   const earlierStops = observed.cluster.nodes.map(({ stopped }) => stopped);
   const overtimeMs = async (): Promise<number> => {

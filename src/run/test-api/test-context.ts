@@ -1,21 +1,25 @@
 import { deferred } from "../../base/deadline.js";
 import { HarnessError } from "../../base/errors.js";
 import { isMap, oneOf, timeLimit } from "../../base/schema/parts.js";
-import type { Audit, SignalName } from "../../system/model.js";
-import { hasSignal, roleOf } from "../../system/model.js";
+import { argument } from "../../base/schema/source.js";
+import type { Node as Member } from "../../cluster/node.js";
+import { networkFaults } from "../../faults/index.js";
+import type { Audit } from "../../system/model.js";
+import type { SignalName } from "../../system/names.js";
+import type { Node } from "../../system/node-api.js";
 import { auditSchema } from "../../system/schema/audit.js";
 import { patternSchema } from "../../system/schema/pattern.js";
-import type { Expected, ExpectOptions, Node, OwedLine, Signals, TestContext } from "../../system/test-api.js";
+import { hasSignal, roleOf } from "../../system/system.js";
+import type { Expected, ExpectOptions, OwedLine, Signals, TestContext } from "../../system/test-api.js";
 import { checkpoint } from "../judge/checkpoint.js";
 import { heal } from "../judge/end-of-test.js";
 import type { Episode } from "../judge/episode.js";
 import { Owed } from "../observe/owed-lines.js";
 import { lacksSignal, whyAuditDoesNotApply } from "../plan/applicability.js";
-import { act, argument, NotApplicable } from "./acting.js";
+import { act, faultContext, NotApplicable, withFaults } from "./acting.js";
 import { assertionFinding } from "./assertions.js";
 import { drawingFor } from "./drawing.js";
 import { expectLines } from "./expecting.js";
-import { networkFor } from "./network-handle.js";
 import { viewOf } from "./node-handle.js";
 
 /** What one test, or one step of a test, leaves for its iteration. */
@@ -30,16 +34,12 @@ export interface TestScope {
 
 function signalsFor(episode: Episode): Signals {
   const { system, owed, topology } = episode.observed;
-  const { nodeOf } = viewOf(episode);
+  const nodeOf = (handle: Node): Member => episode.observed.cluster.memberFor(handle);
   const opaque = (lines: readonly Owed[], signal?: SignalName): readonly OwedLine[] => {
     if (signal && !hasSignal(system, signal)) throw new NotApplicable(lacksSignal(signal), true);
     return lines as readonly unknown[] as readonly OwedLine[];
   };
-  const witnesses = (
-    name: "peerLost" | "peerUp",
-    peer: Node,
-    by?: readonly Node[],
-  ): ReturnType<typeof nodeOf>[] | undefined => {
+  const witnesses = (name: "peerLost" | "peerUp", peer: Node, by?: readonly Node[]): Member[] | undefined => {
     const who = roleOf(system, nodeOf(peer)).signals[name]?.by?.who ?? "each";
     if (by && who !== "each")
       throw new NotApplicable(`no one node of the system is bound to log ${name}`, true);
@@ -109,14 +109,14 @@ function logFor(episode: Episode): TestContext["log"] {
 }
 
 export function createContext({ episode, prefix, targets, audits }: TestScope): TestContext {
-  const { system, placeholders, membership } = episode.observed;
+  const { system, placeholders } = episode.observed;
   const { view, handleOf } = viewOf(episode);
   const roles = system.roles.map(({ name }) => name);
   return {
     ...drawingFor(episode, prefix, targets),
     cluster: view,
     signals: signalsFor(episode),
-    network: networkFor(episode, prefix),
+    network: withFaults({}, networkFaults(faultContext(episode, prefix)), episode),
     log: logFor(episode),
     settings: placeholders.settings,
     abortSignal: episode.signal,
@@ -129,7 +129,9 @@ export function createContext({ episode, prefix, targets, audits }: TestScope): 
     },
     heal: () => episode.track(heal(episode)),
     addNode: async (role = roles[0]) =>
-      handleOf(await act(episode, () => membership.add(argument("addNode", role, oneOf("a role", roles))))),
+      handleOf(
+        await act(episode, () => episode.membership.add(argument("addNode", role, oneOf("a role", roles)))),
+      ),
     audit(spec) {
       const audit = argument("audit", spec, auditSchema(system));
       const reason = whyAuditDoesNotApply(audit, system);

@@ -1,4 +1,3 @@
-import type { NodeAction } from "../../cluster/node.js";
 import type { Operation } from "../../history/operation.js";
 import type { ClientsEvent, Outage } from "../../journal/events.js";
 
@@ -73,7 +72,7 @@ export class Availability {
   }
 
   /** An outage is charged to the action that it began with, however many follow before it is over. */
-  acted(action: NodeAction, node: string): void {
+  acted(action: string, node: string): void {
     this.look();
     if (this.isServed("writes") || this.outages.length === 0) this.outages.push({ action, node, ms: 0 });
     this.actedAt = this.owedSince.writes = this.owedSince.reads = this.time;

@@ -3,8 +3,8 @@ import { formatDuration } from "../../base/duration.js";
 import { messageOf } from "../../base/errors.js";
 import { excerpt } from "../../base/printable.js";
 import type { Node } from "../../cluster/node.js";
-import type { Dice, Request } from "../../history/generators.js";
-import { KINDS } from "../../history/generators.js";
+import type { Dice, NextCall } from "../../history/checker.js";
+import { CHECKERS } from "../../history/checkers/index.js";
 import type { Operation } from "../../history/operation.js";
 import { jsonOf } from "../../history/operation.js";
 import type { Workload } from "../../system/model.js";
@@ -38,7 +38,7 @@ export function now(): number {
 }
 
 export function readOf({ type }: Workload): string {
-  return type ? KINDS[type].read : "read";
+  return type ? CHECKERS[type].read : "read";
 }
 
 /** A copy as it will be recorded. Drivers give bytes for a text, and a `bigint` for a number. */
@@ -117,7 +117,7 @@ export class Caller {
     }
   }
 
-  private plan(client: Client): { key: Key; request: Request } {
+  private plan(client: Client): { key: Key; request: NextCall } {
     const { dispatcher, between } = this;
     const { type, generate, name } = dispatcher.workload;
     const has = (f: string): boolean => typeof client[f] === "function";
@@ -127,20 +127,20 @@ export class Caller {
     const request = owed
       ? { f: readOf(dispatcher.workload) }
       : type
-        ? KINDS[type].next(dice, has, key.seen)
+        ? CHECKERS[type].next(dice, has, key.seen)
         : generate?.(dice);
     if (!request || !has(request.f))
       throw new BadWorkload(`the client of ${name} has no function ${request?.f}`);
     return { key, request };
   }
 
-  private resultOf({ f }: Request, answer: unknown): unknown {
+  private resultOf({ f }: NextCall, answer: unknown): unknown {
     const { workload } = this.dispatcher;
     if (workload.type && f !== readOf(workload) && f !== "cas") return undefined;
     const given = plain(answer, `${f} of ${workload.name}`);
     if (!workload.type) return given;
     const result =
-      f === "cas" ? [given].find((one) => typeof one === "boolean") : KINDS[workload.type].parse(given);
+      f === "cas" ? [given].find((one) => typeof one === "boolean") : CHECKERS[workload.type].parse(given);
     if (result === undefined)
       throw new BadWorkload(
         `${f} of ${workload.name} gave ${excerpt(jsonOf(given))}, which is no result for a ${workload.type}'s ${f}`,

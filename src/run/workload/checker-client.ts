@@ -1,10 +1,11 @@
 import { Worker } from "node:worker_threads";
+import pLimit from "p-limit";
 import { deferred, race, TIMED_OUT } from "../../base/deadline.js";
 import { codeOf, HarnessError, messageOf } from "../../base/errors.js";
 import { packageFile } from "../../base/package-files.js";
-import { Turns } from "../../base/pending.js";
-import { overBudget } from "../../history/check.js";
-import type { Budget, Judgement, ModelName, Operation } from "../../history/operation.js";
+import type { ModelName } from "../../history/checkers/index.js";
+import { overBudget } from "../../history/linearizability/linearizable.js";
+import type { Budget, Judgement, Operation } from "../../history/operation.js";
 
 /** For starting the thread and for the counter-example. Only a model that loops gets past it. */
 const GRACE_MS = 10_000;
@@ -19,15 +20,15 @@ export interface CheckerSetup {
 }
 
 /** Checks histories in a thread of its own, so that no check holds up the caller or takes its memory. */
-export class Checker {
+export class CheckerClient {
   private thread: Worker | undefined;
-  private readonly turns = new Turns();
+  private readonly turns = pLimit(1);
 
   constructor(private readonly setup: CheckerSetup) {}
 
   /** Rejects only if the model itself is at fault. */
   check(operations: readonly Operation[]): Promise<Judgement> {
-    return this.turns.take(async () => {
+    return this.turns(async () => {
       const { budget } = this.setup;
       this.thread ??= new Worker(packageFile("dist/src/run/workload/checker-thread.js"), {
         workerData: this.setup,

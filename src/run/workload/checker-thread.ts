@@ -1,6 +1,7 @@
-// The thread of a `Checker`. It stands outside `history/`, as it also loads a user's file.
+// The thread of a `CheckerClient`. It stands outside `history/`, as it also loads a user's file.
+
 import { parentPort, workerData } from "node:worker_threads";
-import { checkHistory } from "../../history/check.js";
+import { checkHistory } from "../../history/checkers/index.js";
 import type { Operation } from "../../history/operation.js";
 import type { CheckerSetup } from "./checker-client.js";
 

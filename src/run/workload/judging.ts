@@ -1,14 +1,16 @@
 // The workload's part in a test's verdict.
+
 import { poll, sleep, unlessAborted } from "../../base/deadline.js";
 import { formatDuration } from "../../base/duration.js";
 import { HarnessError } from "../../base/errors.js";
-import type { Judgement, Violation } from "../../history/operation.js";
-import { accountsOf, describeCall, describeClient } from "../../history/wording.js";
-import type { Finding } from "../../journal/events.js";
+import type { Judgement } from "../../history/operation.js";
+import { complaint } from "../../journal/symptoms.js";
 import type { Audit } from "../../system/model.js";
+import { auditFinding } from "../audit/ruling.js";
 import type { Episode } from "../judge/episode.js";
 import { whyAuditDoesNotApply } from "../plan/applicability.js";
 import { now } from "./caller.js";
+import { checkOpenKeys, findingsFor, historyFindings, violationsOf } from "./history-findings.js";
 import type { Traffic } from "./traffic.js";
 
 const MAX_SEED = 2 ** 31;
@@ -18,17 +20,6 @@ export const OLD_KEYS = { afterTest: 8, atEnd: 1000 };
 
 function lastErrorOf({ lastError }: Traffic): string[] {
   return lastError ? [`the last error was: ${lastError}`] : [];
-}
-
-function findingsOf(violations: readonly Violation[]): Finding[] {
-  return accountsOf(violations, "time").map(({ anomaly, message, details, operations }) => ({
-    ...{ kind: "history", anomaly, message, details },
-    calls: operations.map((one) => ({
-      ...{ client: describeClient(one), call: describeCall(one), start: one.start },
-      ...(one.outcome !== "unknown" && { end: one.end }),
-      ...(one.aside && { aside: true }),
-    })),
-  }));
 }
 
 export function startWorkloads({ observed: { traffics }, draws }: Episode): void {
@@ -54,7 +45,7 @@ async function auditOutages(episode: Episode, traffic: Traffic, audits: readonly
     const [key] = keys.open;
     if (calls === "reads" && key && traffic.canRead) owed.set(key, now());
     // Nobody reads a set until now, so until now nobody has gone without.
-    if (calls === "reads" && traffic.workload.type === "set") availability.beginOwing(calls);
+    if (calls === "reads" && traffic.isEventual) availability.beginOwing(calls);
     await poll(
       () => isTooLong() || availability.isServed(calls) || !topology.hasQuorum,
       2 * withinMs,
@@ -64,9 +55,7 @@ async function auditOutages(episode: Episode, traffic: Traffic, audits: readonly
     const what = `${calls} stopped for more than ${formatDuration(withinMs)} with a quorum up`;
     if (isTooLong())
       throw episode.fail({
-        kind: "audit",
-        message: `the audit "${audit.name}" does not hold: ${what}`,
-        details: lastErrorOf(traffic),
+        ...auditFinding(audit.name, complaint("outage", what, calls), lastErrorOf(traffic)),
         timedOut: true,
       });
     episode.waits.note(`audit ${audit.name}`, availability.unservedMs(calls), withinMs);
@@ -86,33 +75,6 @@ async function readBack(episode: Episode, { owed, keys, canRead }: Traffic): Pro
   }
 }
 
-/** A key that was right when it was retired, and is wrong now, has lost what was written. */
-async function checkOpenKeys({ checker, keys }: Traffic): Promise<Judgement> {
-  const old = new Set(keys.open.flatMap(({ name, past }) => (past.length > 0 ? name : [])));
-  const judgement = await checker.check(keys.operations);
-  if (judgement.verdict !== "invalid") return judgement;
-  const violations = judgement.violations.map((one): Violation => {
-    if (!old.has(one.key)) return one;
-    const note = ["this key was retired in an earlier test, and right until then", one.note]
-      .filter(Boolean)
-      .join("; ");
-    return one.sort === "order" || one.sort === "bounds"
-      ? { ...one, sort: "lost", count: 1, note }
-      : { ...one, note };
-  });
-  return { ...judgement, violations };
-}
-
-function violationsOf(judgement: Judgement): readonly Violation[] {
-  return judgement.verdict === "invalid" ? judgement.violations : [];
-}
-
-/** What is wrong already, where the keys cannot be read once more. So no element counts as lost yet. */
-export async function historyFindings(traffic: Traffic): Promise<Finding[]> {
-  const mayShowLater = ({ sort }: Violation): boolean => sort === "lost" && traffic.workload.type === "set";
-  return findingsOf(violationsOf(await checkOpenKeys(traffic)).filter((one) => !mayShowLater(one)));
-}
-
 /** Reads and checks. A set need not show an element at once, so it is read again until it does or time is up. */
 async function readAndCheck(
   episode: Episode,
@@ -122,13 +84,13 @@ async function readAndCheck(
     const wasRead = await readBack(episode, traffic);
     return { wasRead, judgement: await unlessAborted(checkOpenKeys(traffic), episode.signal) };
   };
-  if (traffic.workload.type !== "set") return attempt();
+  if (!traffic.isEventual) return attempt();
   return traffic.resting(async () => {
     let last = await attempt();
-    const mayMend = (): boolean =>
-      last.wasRead && violationsOf(last.judgement).some(({ sort }) => sort === "lost");
+    const mayShowLater = (): boolean =>
+      last.wasRead && violationsOf(last.judgement).some(({ anomaly }) => anomaly === "lost-write");
     const deadline = performance.now() + episode.limits.audit;
-    for (let gapMs = FIRST_REREAD_MS; mayMend() && performance.now() < deadline; gapMs *= 2) {
+    for (let gapMs = FIRST_REREAD_MS; mayShowLater() && performance.now() < deadline; gapMs *= 2) {
       await sleep(Math.min(gapMs, deadline - performance.now()), episode.signal);
       last = await attempt();
     }
@@ -141,17 +103,26 @@ function unknown(episode: Episode, why: string, details: readonly string[] = [])
 }
 
 /** Clients that have never been served may be at fault themselves. Once they have, the cluster is. */
-function unavailable(episode: Episode, traffic: Traffic, what: string): Error {
+function unavailable(episode: Episode, traffic: Traffic, symptom: "no-write" | "no-read"): Error {
+  const what = symptom === "no-write" ? "no write succeeded" : "a key could not be read";
   const [why, details] = [`${what} in ${formatDuration(episode.limits.audit)}`, lastErrorOf(traffic)];
   if (!traffic.hasWorked) return unknown(episode, why, details);
   const message = `the cluster has a quorum and does not serve the workload ${traffic.workload.name}: ${why}`;
-  return episode.fail({ kind: "history", anomaly: "unavailable", message, details, timedOut: true });
+  return episode.fail({
+    kind: "history",
+    anomaly: "unavailable",
+    symptom,
+    values: [traffic.workload.name],
+    message,
+    details,
+    timedOut: true,
+  });
 }
 
 async function awaitWrite(episode: Episode, traffic: Traffic): Promise<void> {
   const isDone = (): boolean => traffic.availability.isServed("writes") || !traffic.isOwedService;
   if (!(await poll(isDone, episode.limits.audit, episode.signal)))
-    throw unavailable(episode, traffic, "no write succeeded");
+    throw unavailable(episode, traffic, "no-write");
 }
 
 /** In the middle of a test: the side with the quorum must serve, unless a fault is held on its own nodes or links. */
@@ -171,8 +142,8 @@ async function judgeWorkload(episode: Episode, traffic: Traffic, oldKeys: number
   if (traffic.canRead) traffic.keys.reopen(oldKeys);
   const retired = traffic.keys.open.filter(({ isRetired }) => isRetired);
   const { judgement, wasRead } = await readAndCheck(episode, traffic);
-  if (!wasRead) throw unavailable(episode, traffic, "a key could not be read");
-  if (judgement.verdict === "invalid") throw episode.fail(...findingsOf(judgement.violations));
+  if (!wasRead) throw unavailable(episode, traffic, "no-read");
+  if (judgement.verdict === "invalid") throw episode.fail(...findingsFor(judgement.violations));
   if (judgement.verdict === "unknown") throw unknown(episode, judgement.why);
   traffic.hasWorked = true;
   traffic.retire(retired.filter(({ underWay }) => underWay.size === 0));

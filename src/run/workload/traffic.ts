@@ -1,6 +1,7 @@
-import { setMaxListeners } from "node:events";
+import { EventEmitter, setMaxListeners } from "node:events";
 import type { Node } from "../../cluster/node.js";
-import type { Dice } from "../../history/generators.js";
+import type { Dice } from "../../history/checker.js";
+import { CHECKERS } from "../../history/checkers/index.js";
 import type { Operation } from "../../history/operation.js";
 import type { Workload } from "../../system/model.js";
 import type { ObservedParts } from "../observe/observations.js";
@@ -8,14 +9,17 @@ import { wholeNumbersFrom } from "../plan/draws.js";
 import { Availability } from "./availability.js";
 import type { Dispatcher } from "./caller.js";
 import { Caller, now, readOf } from "./caller.js";
-import { Checker } from "./checker-client.js";
+import { CheckerClient } from "./checker-client.js";
 import type { Key } from "./keys.js";
 import { Keys } from "./keys.js";
 
+interface TrafficEvents {
+  /** All the operations on keys that are done with. */
+  record: [operations: readonly Operation[]];
+}
+
 /** A workload on one cluster: its clients, the keys that they use, and how well they are served. */
-export class Traffic implements Dispatcher {
-  /** Is handed all the operations on keys that are done with. */
-  onRecord: (operations: readonly Operation[]) => void = () => {};
+export class Traffic extends EventEmitter<TrafficEvents> implements Dispatcher {
   keys = new Keys();
   availability: Availability;
   /** The keys that are waiting for a read, each with the moment after which that must begin. */
@@ -25,7 +29,7 @@ export class Traffic implements Dispatcher {
   /** Whether its clients have written and read on this cluster. */
   hasWorked = false;
   lastError: string | undefined;
-  readonly checker: Checker;
+  readonly checker: CheckerClient;
   private running:
     | { readonly stop: AbortController; readonly seed: number; readonly nodes: Set<Node> }
     | undefined;
@@ -35,9 +39,10 @@ export class Traffic implements Dispatcher {
     readonly parts: ObservedParts,
     readonly workload: Workload,
   ) {
+    super();
     const { cluster } = parts;
     const { type, hasModel, file, name, budget } = workload;
-    this.checker = new Checker({ model: type && !hasModel ? type : { file, workload: name }, budget });
+    this.checker = new CheckerClient({ model: type && !hasModel ? type : { file, workload: name }, budget });
     this.availability = this.measureAnew();
     this.canRead = type !== undefined;
     cluster.on("membership", () => this.hire()).on("change", () => this.availability.look());
@@ -50,6 +55,10 @@ export class Traffic implements Dispatcher {
 
   get isRunning(): boolean {
     return this.running !== undefined;
+  }
+
+  get isEventual(): boolean {
+    return this.workload.type !== undefined && CHECKERS[this.workload.type].isEventual === true;
   }
 
   get isResting(): boolean {
@@ -142,7 +151,10 @@ export class Traffic implements Dispatcher {
   }
 
   private record(operations: Operation[]): void {
-    this.onRecord(operations.sort((a, b) => a.start - b.start));
+    this.emit(
+      "record",
+      operations.sort((a, b) => a.start - b.start),
+    );
   }
 
   private measureAnew(): Availability {

@@ -6,7 +6,7 @@ import { readModule } from "./module-source.js";
 
 export const modelSchema: z.ZodType<Model> = z.looseObject({
   initial: z.unknown().refine((state) => state !== undefined, "is required. For no value, write null."),
-  step: callback<Model["step"]>(),
+  step: callback<Model["step"]>("unknown"),
 });
 
 /** A file's default export or, with `workload`, the model of the workload in it that has that name. */

@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type { Document } from "yaml";
 import { isMap, isNode, isScalar, isSeq, Lexer, LineCounter, parseDocument, visit } from "yaml";
 import { messageOf, UsageError } from "../../base/errors.js";
@@ -9,9 +10,7 @@ const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_NESTING = 64;
 
 function decode(file: string, bytes: Buffer): string {
-  const mark = bytes.toString("hex", 0, 2);
-  const encoding = mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8";
-  const text = new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
+  const text = legacyHookDecode(bytes).replace(/\r\n?/g, "\n");
   // biome-ignore lint/suspicious/noControlCharactersInRegex: a NUL shows UTF-16 with no byte order mark
   const bad = text.search(/[\ufffd\x00]/);
   if (bad < 0) return text;

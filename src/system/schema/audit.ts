@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { ExecResult, Machine } from "../../backends/backend.js";
 import { UsageError } from "../../base/errors.js";
 import {
   callback,
@@ -11,6 +10,7 @@ import {
   flag,
   isMap,
   keys,
+  keysOf,
   listOf,
   oneOf,
   shorthand,
@@ -20,11 +20,11 @@ import {
   wholeNumber,
   words,
 } from "../../base/schema/parts.js";
-import type { Audit, AuditRule, System } from "../model.js";
-import { AUDIT_RULES, PROBE_NAMES } from "../model.js";
+import type { Audit, AuditRule, ToolAudit } from "../model.js";
+import { AUDIT_RULES, PROBES } from "../names.js";
+import type { AuditFunction } from "../node-api.js";
 import type { Names } from "../placeholders.js";
 import { placeholderProblems } from "../placeholders.js";
-import type { AuditFunction } from "../test-api.js";
 
 const MAX_ROWS = 1_000_000;
 
@@ -35,10 +35,12 @@ const resources = listOf(words)
 const rule: z.ZodType<AuditRule> = either(
   isMap,
   keys("an expectation", {
-    rows: either(Array.isArray, z.array(text), wholeNumber(0, MAX_ROWS)).optional(),
-    onePlace: resources,
-    together: resources,
-    apart: resources,
+    rows: either(Array.isArray, z.array(text), wholeNumber(0, MAX_ROWS))
+      .optional()
+      .describe("Each node prints so many lines, or just these."),
+    onePlace: resources.describe("Each of these runs on exactly one node."),
+    together: resources.describe("These run on the same node."),
+    apart: resources.describe("No two of these run on the same node."),
   }).transform((given, context) => {
     const [only, ...more] = Object.entries(given).filter(([, value]) => value !== undefined);
     if (!only || more.length > 0)
@@ -48,66 +50,36 @@ const rule: z.ZodType<AuditRule> = either(
   oneOf("an expectation", AUDIT_RULES),
 );
 
-/** The golden sessions that an audit asks for. */
-export interface GoldenAuditOptions {
-  readonly file: string;
-  readonly sessions?: readonly string[];
-  /** By its name. */
-  readonly port?: string;
-}
-
-/** How an audit has nodes validated, in milliseconds and bytes. */
-export interface FieldAuditOptions {
-  readonly strategy?: string;
-  readonly seed?: string;
-  readonly wait?: number;
-  readonly maxTime?: number;
-  readonly maxStep?: number;
-  readonly memory?: number;
-}
-
-/** A tool's function also gets what is no business of a user's. */
-export type ToolFunction = (
-  context: Parameters<AuditFunction>[0],
-  inner: { readonly machine: Machine; readonly system: System },
-) => ReturnType<AuditFunction>;
-
-export interface ToolAudit {
-  readonly run: ToolFunction;
-  readonly timeoutMs: number;
-}
-
-/** What the tools around the monkey hand in. Each makes the function of an audit, or throws a `UsageError`. */
-export interface AuditTools {
-  readonly golden?: (asked: GoldenAuditOptions, here: string) => AuditFunction;
-  readonly field?: (asked: FieldAuditOptions, here: string) => ToolAudit;
-}
-
-/** What a tool's function may answer, with lines of evidence for the report. */
-export interface ExplainedAnswer extends ExecResult {
-  readonly details?: readonly string[];
-}
-
 function goldenSchema({ ports, here = ".", tools }: Names): z.ZodType<AuditFunction> {
   const asked = keys("a key of a golden audit", {
-    file: words,
-    sessions: listOf(words).optional(),
-    port: oneOf("the name of a port", ports).optional(),
+    file: words.describe("The golden file."),
+    sessions: listOf(words).optional().describe("Only these of its sessions."),
+    port: oneOf("the name of a port", ports).optional().describe("The name of the port to talk to."),
   });
   return shorthand("file", asked).transform(madeBy(tools?.golden, here));
 }
 
 function fieldSchema({ here = ".", tools }: Names): z.ZodType<ToolAudit> {
   const asked = keys("a key of a field audit", {
-    ...each(["strategy", "seed"], words),
-    ...each(["wait", "maxTime", "maxStep"], timeLimit),
-    memory: size.optional(),
+    ...each(
+      { strategy: "The strategy, by its name or its file.", seed: "Makes the same choices again." },
+      words,
+    ),
+    ...each(
+      {
+        wait: "How long to wait for a snapshot.",
+        maxTime: "How long to explore.",
+        maxStep: "How long one step may take.",
+      },
+      timeLimit,
+    ),
+    memory: size.optional().describe("How much memory a copy of the node may take."),
   });
   return shorthand("strategy", asked).transform(madeBy(tools?.field, here));
 }
 
-function madeBy<Wish, Made>(tool: ((asked: Wish, here: string) => Made) | undefined, here: string) {
-  return (given: Wish, context: z.RefinementCtx): Made => {
+function madeBy<Given, Made>(tool: ((asked: Given, here: string) => Made) | undefined, here: string) {
+  return (given: Given, context: z.RefinementCtx): Made => {
     try {
       return tool?.(given, here) ?? complain(context, "is not available here.");
     } catch (error) {
@@ -120,20 +92,34 @@ function madeBy<Wish, Made>(tool: ((asked: Wish, here: string) => Made) | undefi
 export function auditSchema(system: Names): z.ZodType<Audit> {
   const roles = [...new Set(system.members.map(({ role }) => role))];
   return keys("a key of an audit", {
-    name: words,
-    summary: text.optional(),
-    run: either((value) => typeof value === "function", callback<AuditFunction>(), command).optional(),
-    probe: oneOf("a probe", PROBE_NAMES).optional(),
-    golden: goldenSchema(system).optional(),
-    field: fieldSchema(system).optional(),
-    roles: listOf(oneOf("a role", roles)).optional(),
-    writesWithin: timeLimit.optional(),
-    readsWithin: timeLimit.optional(),
-    expect: rule.optional(),
-    when: oneOf("a time for an audit", ["eventually", "always"]).optional(),
-    overlap: duration.optional(),
-    needsQuorum: flag.default(false),
-    timeout: timeLimit.optional(),
+    name: words.describe("Names it in reports and under `bank`."),
+    summary: text.optional().describe("What it checks, in one sentence."),
+    run: either((value) => typeof value === "function", callback<AuditFunction>("AuditFunction"), command)
+      .optional()
+      .describe("Asked on every running node."),
+    probe: oneOf("a probe", keysOf(PROBES))
+      .optional()
+      .describe("Instead of `run`: ask the system's probe of this name."),
+    golden: goldenSchema(system)
+      .optional()
+      .describe(
+        "Instead of `run`: a golden file, whose sessions each node must answer as they were recorded.",
+      ),
+    field: fieldSchema(system)
+      .optional()
+      .describe("Instead of `run`: the strategy by which each node explores from its state after a test."),
+    roles: listOf(oneOf("a role", roles)).optional().describe("Ask only the nodes of these roles."),
+    writesWithin: timeLimit
+      .optional()
+      .describe("Instead of `run`: with a quorum up, the workload's writes never stop for longer than this."),
+    readsWithin: timeLimit.optional().describe("The same for its reads."),
+    expect: rule.optional().describe("What the nodes' answers must be."),
+    when: oneOf("a time for an audit", ["eventually", "always"])
+      .optional()
+      .describe("Whether it must only come true, or must never be false."),
+    overlap: duration.optional().describe("In place of the system's `overlap`."),
+    needsQuorum: flag.default(false).describe("Ask only the nodes that have a quorum."),
+    timeout: timeLimit.optional().describe("How long it may take to come true."),
   }).transform(({ timeout, overlap, writesWithin, readsWithin, golden, field, ...audit }, context): Audit => {
     const { run, probe, expect = "all", when } = audit;
     const withinMs = writesWithin ?? readsWithin;

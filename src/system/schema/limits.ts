@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import { each, keys, shorthand, timeLimit } from "../../base/schema/parts.js";
-import type { LimitName, Limits } from "../model.js";
-import { LIMIT_NAMES } from "../model.js";
+import { each, keys, keysOf, shorthand, timeLimit } from "../../base/schema/parts.js";
+import type { LimitName, Limits } from "../names.js";
+import { LIMITS } from "../names.js";
 
 export const DEFAULT_LIMITS: Limits = {
   boot: 60_000,
@@ -20,12 +20,17 @@ const NOT_THE_SYSTEMS: readonly LimitName[] = ["test", "backend"];
 /** `default` stands for every limit on the system. */
 export const limitsSchema: z.ZodType<Partial<Limits>> = shorthand(
   "default",
-  keys("a time limit", each(["default", ...LIMIT_NAMES], timeLimit)).transform((given) =>
+  keys(
+    "a time limit",
+    each(
+      { default: "For each limit that is not given, but for `test` and `backend`.", ...LIMITS },
+      timeLimit,
+    ),
+  ).transform((given) =>
     Object.fromEntries(
-      LIMIT_NAMES.map((name) => [
-        name,
-        given[name] ?? (NOT_THE_SYSTEMS.includes(name) ? undefined : given.default),
-      ]).filter(([, ms]) => ms !== undefined),
+      keysOf(LIMITS)
+        .map((name) => [name, given[name] ?? (NOT_THE_SYSTEMS.includes(name) ? undefined : given.default)])
+        .filter(([, ms]) => ms !== undefined),
     ),
   ),
 );

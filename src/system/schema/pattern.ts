@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { FAULT_KINDS } from "../../backends/backend.js";
 import {
   complain,
   either,
@@ -7,13 +6,16 @@ import {
   keys,
   listOf,
   oneOf,
+  oneOrList,
   shorthand,
   text,
   wholeNumber,
   words,
 } from "../../base/schema/parts.js";
+import { typed } from "../../base/schema/written-form.js";
 import { fillPattern, parseTemplate } from "../../base/template.js";
-import { ANOMALIES } from "../../history/anomalies.js";
+import { FAULT_KINDS } from "../../faults/index.js";
+import { ANOMALIES } from "../../history/checkers/index.js";
 import type { Pattern } from "../../log/pattern.js";
 import { ANYTHING, invalidRegex } from "../../log/pattern.js";
 import { SEVERITIES } from "../../log/record.js";
@@ -27,7 +29,10 @@ interface RegexText {
 /** Without the `g` and `y` flags, with which a regex keeps state from one line to the next. */
 export const regexText: z.ZodType<RegexText> = either(
   (value) => value instanceof RegExp,
-  z.instanceof(RegExp).transform(({ source, flags }) => ({ source, flags: flags.replace(/[gy]/g, "") })),
+  typed("RegExp", z.instanceof(RegExp)).transform(({ source, flags }) => ({
+    source,
+    flags: flags.replace(/[gy]/g, ""),
+  })),
   text
     .refine((source) => source !== "", "must not be empty, as it would match every line.")
     .transform((source) => ({ source, flags: "" })),
@@ -51,14 +56,21 @@ const level = oneOf("a level", Object.keys(LEVEL_NAMES)).transform((name): numbe
 
 const OPTION = "an option of a pattern";
 const options = {
-  pattern: regexText.optional(),
-  fields: z.record(z.string(), regexText).optional(),
-  ignoreCase: flag.optional(),
-  program: words.optional(),
-  severity: severity.optional(),
-  level: level.optional(),
+  pattern: regexText
+    .optional()
+    .describe("It can be left out where `fields`, `program`, `severity` or `level` says enough."),
+  fields: z
+    .record(z.string(), regexText)
+    .optional()
+    .describe("Only lines that are JSON objects, whose fields at these paths match."),
+  ignoreCase: flag.optional().describe("Capital and small letters match each other."),
+  program: words.optional().describe("Only lines from the syslog program of this name."),
+  severity: severity.optional().describe("Only lines of at least this syslog severity."),
+  level: level
+    .optional()
+    .describe("Only lines of at least this level, as their text or their syslog severity gives it."),
 };
-const onNodes = { nodes: listOf(words).optional() };
+const onNodes = { nodes: listOf(words).optional().describe("Only lines from these nodes.") };
 
 type Written = z.output<z.ZodObject<typeof options>>;
 
@@ -119,19 +131,27 @@ export const ignoreSchema: z.ZodType<Ignore> = shorthand(
   keys(OPTION, {
     ...options,
     ...onNodes,
-    reason: words.optional(),
-    during: listOf(oneOf("a kind of fault, or boot", [...FAULT_KINDS, "boot"])).optional(),
-    test: listOf(words).optional(),
+    reason: words.optional().describe("Why such a line is no fault."),
+    during: oneOrList(oneOf("a kind of fault, or boot", [...FAULT_KINDS, "boot"]))
+      .optional()
+      .describe(
+        "Only while a fault of this kind is held, and in the recovery from it; or while the cluster boots.",
+      ),
+    test: oneOrList(words).optional().describe("Only in this test."),
   }).transform(fixed),
 );
+
+export const signalOptions = {
+  needsQuorum: flag.default(false).describe("It comes only where there is a quorum."),
+  by: words.optional().describe("Who logs it: `others`, `any`, `leader`, a role, or `any` and a role."),
+};
 
 export const signalSchema: z.ZodType<WrittenSignal> = shorthand(
   "pattern",
   keys(OPTION, {
     ...options,
-    needsQuorum: flag.default(false),
-    onlyAfterLoss: flag.default(false),
-    by: words.optional(),
+    ...signalOptions,
+    onlyAfterLoss: flag.default(false).describe("For `peerUp`: it is logged only for a peer whose loss was."),
   }).transform((written, context) => {
     const { program, severity, level, needsQuorum, onlyAfterLoss, by } = written;
     const { main, fields } = regexesOf(written, context, (regex) => regex);
@@ -142,11 +162,11 @@ export const signalSchema: z.ZodType<WrittenSignal> = shorthand(
 const plainRegex = regexText.transform((pattern, context) => fixed({ pattern }, context).regex);
 
 export const knownSchema: z.ZodType<Known> = keys("a key of a known failure", {
-  signature: words.optional(),
-  pattern: plainRegex.optional(),
-  anomaly: oneOf("an anomaly", ANOMALIES).optional(),
-  reason: words,
-  test: listOf(words).optional(),
+  signature: words.optional().describe("The failure's signature, as a report shows it."),
+  pattern: plainRegex.optional().describe("Instead of `signature`: a pattern for the failure's message."),
+  anomaly: oneOf("an anomaly", ANOMALIES).optional().describe("Only a wrong history with this anomaly."),
+  reason: words.describe("Why it is accepted, such as a link to its ticket."),
+  test: oneOrList(words).optional().describe("Only in this test."),
 }).transform(({ pattern: regex, signature, ...rest }, context) =>
   (regex && signature !== undefined) || (regex ?? signature ?? rest.anomaly) === undefined
     ? complain(context, "needs either signature or pattern, or an anomaly.")

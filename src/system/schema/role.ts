@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { volumeSchema } from "../../backends/docker/volume-schema.js";
-import { unitList } from "../../backends/ssh/schema.js";
+import { backendNodeKeys } from "../../backends/index.js";
 import {
   command,
   each,
@@ -11,13 +10,15 @@ import {
   keys,
   listOf,
   oneOf,
+  scalar,
   size,
-  text,
   wholeNumber,
+  withoutDefaults,
   words,
 } from "../../base/schema/parts.js";
-import type { SignalName, WrittenSignal } from "../model.js";
-import { OWN_COMMANDS, PEER_COMMANDS, PROBE_NAMES, SIGNAL_NAMES } from "../model.js";
+import type { WrittenSignal } from "../model.js";
+import type { SignalName } from "../names.js";
+import { OWN_COMMANDS, PEER_COMMANDS, PROBES, SIGNAL_NAMES, SIGNALS } from "../names.js";
 import { signalOrProbe } from "./signal.js";
 
 export const MAX_NODES = 1000;
@@ -27,55 +28,77 @@ export const nodeCount: z.ZodType<number> = wholeNumber(1, MAX_NODES);
 
 const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "is not a name for a variable.");
 
-const edition = {
-  image: either(
-    isMap,
-    keys("a key of an image", { dockerfile: words, context: words.optional() }),
-    words,
-  ).optional(),
-  start: command.optional(),
-  env: z.record(variableName, text).default({}),
+const image = keys("a key of an image", {
+  dockerfile: words.describe("The Dockerfile to build."),
+  context: words.optional().describe("The folder to build in. By default, the Dockerfile's."),
+});
+
+const releaseKeys = {
+  image: either(isMap, image, words).optional().describe("The Docker image, by its name or its Dockerfile."),
+  start: command.optional().describe("Runs a node, for as long as the node lives."),
+  env: z.record(variableName, scalar).default({}).describe("Variables for the node's commands."),
 };
 
 const signalKeys = Object.fromEntries(
-  SIGNAL_NAMES.map((name) => [name, signalOrProbe(name).optional()]),
+  SIGNAL_NAMES.map((name) => [name, signalOrProbe(name).optional().describe(SIGNALS[name])]),
 ) as Record<SignalName, z.ZodOptional<z.ZodType<WrittenSignal>>>;
+
+const evidence = keys("a kind of evidence", {
+  files: listOf(words)
+    .default([])
+    .describe("Files, folders or globs. A relative one is in the node's folder."),
+  commands: z.record(identifier, command).default({}).describe("The output of each is saved under its name."),
+});
 
 /** The keys that a role can have. At the top of a description, they hold for every role that lacks them. */
 export const nodeKeys = {
-  ...edition,
-  ...each([...OWN_COMMANDS, ...PEER_COMMANDS], command),
-  upgrade: keys("a key of an upgrade", edition).optional(),
-  unit: unitList.optional(),
-  passEnv: listOf(variableName).optional(),
-  stopStatuses: listOf(wholeNumber(0, 255)).optional(),
-  daemons: listOf(words).optional(),
+  ...releaseKeys,
+  ...each({ ...OWN_COMMANDS, ...PEER_COMMANDS }, command),
+  ...backendNodeKeys,
+  upgrade: keys("a key of an upgrade", releaseKeys)
+    .optional()
+    .describe("What differs in the release that a rolling upgrade goes to."),
+  passEnv: listOf(variableName)
+    .default([])
+    .describe("Variables of the calling shell that the node gets too."),
+  stopStatuses: listOf(wholeNumber(0, 255))
+    .default([])
+    .describe("The exit statuses that are a clean stop for this program, beside 0 and 143."),
+  daemons: listOf(words).default([]).describe("The programs that a test may kill one at a time."),
   disk: size
     .refine((bytes) => bytes >= LEAST_DISK_BYTES && bytes <= MOST_DISK_BYTES, "must be from 1MB to 64GB.")
-    .optional(),
-  netAdmin: flag.optional(),
-  ownSyslog: flag.optional(),
-  coreFolders: listOf(words).optional(),
-  volumes: listOf(volumeSchema).optional(),
-  logFiles: listOf(words).optional(),
-  evidence: keys("a kind of evidence", {
-    files: listOf(words).default([]),
-    commands: z.record(identifier, command).default({}),
-  }).optional(),
+    .optional()
+    .describe("Makes the node's folder a file system of this size, in memory, so that it can be filled."),
+  netAdmin: flag.default(false).describe("The node may change its own network, as by adding an address."),
+  coreFolders: listOf(words).default([]).describe("Where else core files may be left."),
+  logFiles: listOf(words)
+    .default([])
+    .describe("Files or globs in each node whose lines are part of its log."),
+  evidence: evidence
+    .default({ files: [], commands: {} })
+    .describe("What to save from each node after a failure."),
   quorum: either(
     (value) => /^-?\d/.test(String(value)),
     nodeCount,
     oneOf("a number or a kind of quorum", ["majority", "none"]),
-  ).optional(),
-  signals: keys("a signal", signalKeys).default({}),
-  probes: keys("a probe", each(PROBE_NAMES, command)).default({}),
+  )
+    .default("majority")
+    .describe("How many nodes must be up and together: `majority`, a number, or `none`."),
+  signals: keys("a signal", signalKeys)
+    .default({})
+    .describe("The log lines that say what a node has done or noticed. `ready` is required."),
+  probes: keys("a probe", each(PROBES, command))
+    .default({})
+    .describe("Commands that ask a node how it stands. Status 0 is yes, and 1 is no."),
 };
 
-export const roleSchema = keys("a key of a role", {
-  count: nodeCount,
-  passive: flag.default(false),
-  after: listOf(words).default([]),
-  ...nodeKeys,
-});
-
 export type NodeKeys = z.output<z.ZodObject<typeof nodeKeys>>;
+
+export const roleSchema = keys("a key of a role", {
+  count: nodeCount.describe("How many nodes have this role."),
+  passive: flag
+    .default(false)
+    .describe("Its nodes are no targets of the bank's tests, and no part of any quorum."),
+  after: listOf(words).default([]).describe("The roles that must be ready before this one starts."),
+  ...withoutDefaults(nodeKeys),
+});

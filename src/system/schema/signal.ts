@@ -1,8 +1,11 @@
 // A signal is a pattern, or a probe that stands in for one.
+
 import type { z } from "zod";
-import { command, complain, either, flag, isMap, keys, words } from "../../base/schema/parts.js";
-import type { Role, SignalName, SignalProbe, WrittenSignal } from "../model.js";
-import { signalSchema } from "./pattern.js";
+import { command, complain, either, isMap, keys, words } from "../../base/schema/parts.js";
+import { typed } from "../../base/schema/written-form.js";
+import type { Signal, SignalProbe, WrittenSignal } from "../model.js";
+import type { SignalName } from "../names.js";
+import { signalOptions, signalSchema } from "./pattern.js";
 
 /** The program in whose name a probe's news enters the log. */
 export const PROBE_PROGRAM = "fuzzy-monkey";
@@ -28,12 +31,11 @@ const url = words
 
 function probeSchema(name: SignalName): z.ZodType<WrittenSignal> {
   return keys("a key of a probe", {
-    port: port.optional(),
-    http: url.optional(),
-    run: command.optional(),
-    pattern: signalSchema.optional(),
-    needsQuorum: flag.default(false),
-    by: words.optional(),
+    port: typed("number | string", port).optional().describe("Says yes once this port takes a connection."),
+    http: url.optional().describe("Says yes if this path or address answers with success."),
+    run: command.optional().describe("Says yes if this command gives status 0."),
+    pattern: signalSchema.optional().describe("What the response or the output must match."),
+    ...signalOptions,
   }).transform(({ pattern, needsQuorum, by, ...given }, context): WrittenSignal => {
     const [way, second] = WAYS.filter((one) => given[one] !== undefined);
     if (NO_PROBE[name]) return complain(context, `cannot be a probe. ${NO_PROBE[name]}`);
@@ -62,7 +64,9 @@ export function signalOrProbe(name: SignalName): z.ZodType<WrittenSignal> {
 }
 
 /** A probe for `peerUp` that says no is `peerLost`, unless the system has a line for that. */
-export function withProbedLoss(signals: Role["signals"]): Role["signals"] {
+export function withProbedLoss(
+  signals: Partial<Record<SignalName, Signal>>,
+): Partial<Record<SignalName, Signal>> {
   const { peerUp, peerLost } = signals;
   if (!peerUp?.probe || peerLost) return signals;
   return { ...signals, peerLost: { ...peerUp, ...lineOf("peerLost"), probe: undefined } };

@@ -1,7 +1,6 @@
 import { z } from "zod";
-import { BACKENDS } from "../../backends/backend.js";
+import { BACKENDS, backendKeys } from "../../backends/index.js";
 import { MAX_PORTS } from "../../backends/linux/own-ports.js";
-import { hostList } from "../../backends/ssh/schema.js";
 import {
   command,
   complain,
@@ -11,17 +10,22 @@ import {
   keys,
   listOf,
   oneOf,
+  scalar,
   shorthand,
   text,
   words,
 } from "../../base/schema/parts.js";
+import { formOf, typed, writtenAs } from "../../base/schema/written-form.js";
 import type { Fact } from "../model.js";
-import { SPEEDS } from "../model.js";
-import { RESERVED_NAMES } from "../placeholders.js";
+import { SPEEDS } from "../names.js";
+import type { Names } from "../placeholders.js";
+import { NO_NAMES, RESERVED_NAMES } from "../placeholders.js";
+import { auditSchema } from "./audit.js";
 import { limitsSchema } from "./limits.js";
 import { capturingRegex, ignoreSchema, knownSchema, patternSchema } from "./pattern.js";
 import { nodeCount, nodeKeys, roleSchema } from "./role.js";
-import { weight } from "./test.js";
+import { testSchema, weight } from "./test.js";
+import { workloadSchema } from "./workload.js";
 
 /** The words that stand where a role's name can. */
 const NOT_ROLES = ["all", "any", "others", "leader"];
@@ -45,17 +49,25 @@ export const roleName = z
 
 const list = shorthand(
   "each",
-  keys("a key of a list", { each: words, of: words.default("all"), join: text.default(",") }),
+  keys("a key of a list", {
+    each: words.describe("The template for one node."),
+    of: words.default("all").describe("Which nodes: `all`, the `others`, or those of a role."),
+    join: text.default(",").describe("What stands between two nodes. By default, a comma."),
+  }),
 );
 
 const setting = shorthand(
   "default",
   keys("a key of a setting", {
-    default: text.optional(),
-    values: listOf(text).optional(),
-    draw: oneOf("a time to draw", ["boot", "start"]).optional(),
-    variable: words.optional(),
-    file: words.optional(),
+    default: scalar.optional().describe("Its value, unless `--set` or a variable gives another."),
+    values: listOf(scalar).optional().describe("The values that it can have."),
+    draw: oneOf("a time to draw", ["boot", "start"])
+      .optional()
+      .describe("Draw among `values`: for all nodes at each boot, or for one node at each start."),
+    variable: words
+      .optional()
+      .describe("Take the value from this variable of the calling shell, as one should a secret."),
+    file: words.optional().describe("A file like `.env`, in which `variable` is looked for first."),
   }).transform(({ values, draw, variable, file, default: given }, context) => {
     if (file && !variable)
       return complain(context, "is required, to be looked for in the file.", ["variable"]);
@@ -68,18 +80,18 @@ const setting = shorthand(
 );
 
 const fact: z.ZodType<Fact> = keys("a key of a fact", {
-  pattern: capturingRegex.optional(),
-  run: command.optional(),
-  role: words.optional(),
+  pattern: capturingRegex.optional().describe("A line of the node's log, whose first group is the value."),
+  run: command.optional().describe("A command whose output is the value."),
+  role: words.optional().describe("Only nodes of this role have it."),
 }).transform(({ pattern, run, role }, context) => {
   if (pattern && run === undefined) return { regex: pattern, role };
   return run !== undefined && !pattern ? { run, role } : complain(context, "needs either pattern or run.");
 });
 
 const adjustment = keys("a way to adjust the bank", {
-  weight: weight.optional(),
-  include: flag.optional(),
-  skip: words
+  weight: weight.optional().describe("How often it is drawn, against 10 for a test that gives none."),
+  include: flag.optional().describe("Runs a test that is opt-in."),
+  skip: typed("string | boolean", words)
     .transform((why) =>
       /^(?:false|no|off)$/i.test(why)
         ? undefined
@@ -87,45 +99,92 @@ const adjustment = keys("a way to adjust the bank", {
           ? "the description skips it"
           : why,
     )
-    .optional(),
-  rebuildAfter: flag.optional(),
+    .optional()
+    .describe("Leaves it out, for this reason."),
+  rebuildAfter: flag.optional().describe("Gives the next test a new cluster."),
 });
 
+const ports = listOf(identifier)
+  .refine((names) => names.length <= MAX_PORTS, `must have at most ${MAX_PORTS} names.`)
+  .refine((names) => new Set(names).size === names.length, "names a port twice.");
+
+/** The keys that a `System` has just as they were parsed. */
+export const plainKeys = {
+  ...backendKeys,
+  aliases: z
+    .record(z.string().regex(/^\w[\w.-]{0,252}$/, "is not a host name."), words)
+    .default({})
+    .describe("More host names, each for a node or for all the nodes of a role."),
+  setup: command.optional().describe("Run once on the first node, when the cluster has booted."),
+  ports: ports
+    .default([])
+    .describe("Names for each node's ports, used as `{port.NAME}`. The first is also `{port}`."),
+  lists: z
+    .record(placeholderName, list)
+    .default({})
+    .describe("Placeholders that stand for a template filled in for several nodes."),
+  facts: z
+    .record(placeholderName, fact)
+    .default({})
+    .describe("Placeholders learnt from each node: a pattern's first group, or a command's output."),
+  ohDarn: listOf(patternSchema)
+    .default([])
+    .describe("Lines that fail a test, beside errors and crash reports."),
+  defaultOhDarn: flag
+    .default(true)
+    .describe("With `false`, errors and crash reports fail a test only if `ohDarn` matches them."),
+  ignore: listOf(ignoreSchema).default([]).describe("Oh Darn lines that are excused."),
+  known: listOf(knownSchema)
+    .default([])
+    .describe("Failures that are counted and shown, and do not turn the run red."),
+  chatter: listOf(patternSchema).default([]).describe("Lines that a cluster at rest goes on logging."),
+  speeds: speedsName.default("equal").describe("With `mixed`, some nodes are slowed, as the seed draws."),
+};
+
+export type PlainKeys = z.output<z.ZodObject<typeof plainKeys>>;
+
+/** A key that refers to the others, and so is checked with this schema only once those are known. */
+function later(schemaFor: (names: Names) => z.ZodType, tsType: string): z.ZodOptional<z.ZodUnknown> {
+  return writtenAs(z.unknown(), () => formOf(listOf(typed(tsType, schemaFor(NO_NAMES))))).optional();
+}
+
 export const systemSchema = keys("a key of a system", {
-  name: words.optional(),
-  nodes: nodeCount.optional(),
-  backend: backendName.optional(),
-  hosts: hostList.optional(),
-  powerCycle: command.optional(),
+  name: words.optional().describe("For the reports. By default, the name of the description's folder."),
+  nodes: nodeCount.optional().describe("How many nodes there are, where all are alike."),
+  roles: z
+    .record(roleName, roleSchema)
+    .default({})
+    .describe("In place of `nodes`: sorts of node, each with its `count` and its own keys."),
+  backend: backendName
+    .optional()
+    .describe("Where the nodes run. By default `docker` if there is an image, and else `local`."),
   ...nodeKeys,
-  roles: z.record(roleName, roleSchema).default({}),
-  aliases: z.record(z.string().regex(/^\w[\w.-]{0,252}$/, "is not a host name."), words).default({}),
-  setup: command.optional(),
-  ports: listOf(identifier)
-    .refine((ports) => ports.length <= MAX_PORTS, `must have at most ${MAX_PORTS} names.`)
-    .refine((ports) => new Set(ports).size === ports.length, "names a port twice.")
-    .default([]),
-  lists: z.record(placeholderName, list).default({}),
-  settings: z.record(placeholderName, setting).default({}),
-  facts: z.record(placeholderName, fact).default({}),
-  ohDarn: listOf(patternSchema).default([]),
-  defaultOhDarn: flag.default(true),
-  ignore: listOf(ignoreSchema).default([]),
-  known: listOf(knownSchema).default([]),
-  chatter: listOf(patternSchema).default([]),
-  quiet: duration.default(500),
-  aftermath: duration.optional(),
-  hold: duration.default(2000),
-  overlap: duration.default(1000),
-  gaps: duration.default(100),
-  speeds: speedsName.default("equal"),
-  timeout: limitsSchema.default({}),
-  bank: z.record(words, adjustment).default({}),
-  workload: words.optional(),
-  // These refer to the keys above, so they are checked once those are known.
-  audits: z.unknown().optional(),
-  tests: z.unknown().optional(),
-  workloads: z.unknown().optional(),
+  ...plainKeys,
+  settings: z.record(placeholderName, setting).default({}).describe("Placeholders that `--set` can change."),
+  quiet: duration
+    .default(500)
+    .describe("How long the log must be silent for the cluster to count as settled."),
+  aftermath: duration.optional().describe("How long to listen for late churn after a test."),
+  hold: duration
+    .default(2000)
+    .describe("How long to hold a fault that owes no line: about what the system takes to notice one."),
+  overlap: duration
+    .default(1000)
+    .describe("How long two nodes may both lead or own just after a start, a resume or a heal."),
+  gaps: duration.default(100).describe("The longest gap that is drawn after an action."),
+  timeout: limitsSchema.default({}).describe("One time limit for everything, or each by name."),
+  bank: z
+    .record(words, adjustment)
+    .default({})
+    .describe("Adjusts tests and audits, by a glob on their names or by `tag:NAME`."),
+  workload: words
+    .optional()
+    .describe(
+      "The only workload that runs, or `none`. By default all do. `--set workload=NAME` has the last word.",
+    ),
+  audits: later(auditSchema, "AuditSpec").describe("Questions for the nodes after every test."),
+  tests: later(testSchema, "TestSpec").describe("Tests beside those of the bank."),
+  workloads: later(workloadSchema, "WorkloadSpec").describe("Clients whose calls are recorded and checked."),
 });
 
 export type Description = z.output<typeof systemSchema>;

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { FAULT_KINDS } from "../../backends/backend.js";
 import {
   callback,
   complain,
@@ -8,13 +7,17 @@ import {
   keys,
   listOf,
   oneOf,
+  oneOrList,
+  scalar,
   shorthand,
   text,
   wholeNumber,
   words,
 } from "../../base/schema/parts.js";
+import { typed } from "../../base/schema/written-form.js";
+import { FAULT_KINDS } from "../../faults/index.js";
 import type { Pins, Test } from "../model.js";
-import { FEATURES, SIGNAL_NAMES } from "../model.js";
+import { FEATURES, SIGNAL_NAMES } from "../names.js";
 import type { Names } from "../placeholders.js";
 import { auditSchema } from "./audit.js";
 import { limitsSchema } from "./limits.js";
@@ -32,13 +35,16 @@ export type UnlinkedTest = Omit<Test, "steps"> & {
 const step = shorthand(
   "test",
   keys("a key of a step", {
-    test: words,
-    draws: z.record(z.string(), listOf(text)).optional(),
-    leader: words.optional(),
+    test: words.describe("The name of the test."),
+    draws: z
+      .record(z.string(), oneOrList(scalar))
+      .optional()
+      .describe("Its draws, by name. One that is drawn more than once takes a list."),
+    leader: words.optional().describe("The node that leads as the step begins."),
   }),
 ).transform(({ test, draws, leader }) => ({ name: test, pins: draws && { draws, leader } }));
 
-const share = text.transform((value, context) =>
+const share = typed("number", text).transform((value, context) =>
   Number(value) >= 0.03 && Number(value) <= 1
     ? Number(value)
     : complain(context, `must be a share of a processor, from 0.03 to 1, not "${value}".`),
@@ -46,22 +52,46 @@ const share = text.transform((value, context) =>
 
 export function testSchema(system: Names): z.ZodType<UnlinkedTest> {
   return keys("a key of a test", {
-    name: text.refine((name) => /^\w[\w.-]*$/.test(name), "must be letters, digits, - _ and . only."),
-    summary: text.optional(),
-    needs: listOf(
-      oneOf("a signal, a kind of fault or a key", [...SIGNAL_NAMES, ...FAULT_KINDS, ...FEATURES]),
-    ).default([]),
-    tags: listOf(identifier).default([]),
-    weight: weight.default(DEFAULT_WEIGHT),
-    optIn: flag.default(false),
-    rebuildAfter: flag.default(false),
-    when: callback<Test["when"]>().optional(),
-    ignore: listOf(ignoreSchema).default([]),
-    audits: listOf(auditSchema(system)).default([]),
-    timeout: limitsSchema.default({}),
-    run: callback<Test["run"]>().optional(),
-    steps: z.array(step).default([]),
-    speeds: z.record(z.string(), share).optional(),
+    name: text
+      .refine((name) => /^\w[\w.-]*$/.test(name), "must be letters, digits, - _ and . only.")
+      .describe("Names it in `--sequence`, in reports and under `bank`."),
+    summary: text.optional().describe("What it does, in one sentence."),
+    needs: listOf(oneOf("a signal, a kind of fault or a key", [...SIGNAL_NAMES, ...FAULT_KINDS, ...FEATURES]))
+      .default([])
+      .describe(
+        "The signals and keys that the system must have, and the faults that the backend must be able to inject.",
+      ),
+    tags: listOf(identifier).default([]).describe("Names for `--only tag:NAME` and `--skip tag:NAME`."),
+    weight: weight
+      .default(DEFAULT_WEIGHT)
+      .describe("How often it is drawn, against 10 for a test that gives none."),
+    optIn: flag
+      .default(false)
+      .describe("It runs only when asked for, as a test must that may rightly lose data."),
+    rebuildAfter: flag
+      .default(false)
+      .describe("It changes the cluster for good, so the next test gets a new one."),
+    when: callback<Test["when"]>("((state: { readonly cluster: ClusterView }) => boolean)")
+      .optional()
+      .describe(
+        "Whether the test can run in this state. It is also asked about states that the cluster is not in.",
+      ),
+    ignore: listOf(ignoreSchema).default([]).describe("Oh Darn lines that are excused while it runs."),
+    audits: listOf(typed("AuditSpec", auditSchema(system)))
+      .default([])
+      .describe("Checked at the end of the test, after the system's standing audits."),
+    timeout: limitsSchema.default({}).describe("Time limits in place of the system's."),
+    run: callback<Test["run"]>("((context: TestContext) => Promise<void>)")
+      .optional()
+      .describe("The test itself."),
+    steps: z
+      .array(step)
+      .default([])
+      .describe("Instead of `run`: other tests, which run in this order as one."),
+    speeds: z
+      .record(z.string(), share)
+      .optional()
+      .describe("The share of a processor that these nodes have while it runs."),
   }).transform(({ timeout, ...test }, context) => {
     if ((test.run === undefined) === (test.steps.length === 0))
       complain(context, "needs either run or steps.");

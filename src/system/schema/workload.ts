@@ -13,9 +13,10 @@ import {
   timeLimit,
   wholeNumber,
 } from "../../base/schema/parts.js";
+import { typed } from "../../base/schema/written-form.js";
 import { suggest } from "../../base/spelling.js";
-import { KINDS } from "../../history/generators.js";
-import { DEFAULT_BUDGET, MODEL_NAMES } from "../../history/operation.js";
+import { CHECKERS, MODEL_NAMES } from "../../history/checkers/index.js";
+import { DEFAULT_BUDGET } from "../../history/operation.js";
 import { modelSchema } from "../files/model-source.js";
 import type { Workload } from "../model.js";
 import type { Names } from "../placeholders.js";
@@ -32,7 +33,7 @@ function commandProblems(
   system: Names,
 ): [path: string, message: string][] {
   if (!type) return [];
-  const { read, required, optional } = KINDS[type];
+  const { read, required, optional = [] } = CHECKERS[type];
   const known = [read, ...required, ...optional];
   return [
     ...[read, ...required].flatMap((f): [string, string][] => (commands[f] ? [] : [[f, "is required."]])),
@@ -53,19 +54,41 @@ function commandProblems(
 export function workloadSchema(system: Names): z.ZodType<UnplacedWorkload> {
   const roles = [...new Set(system.members.map(({ role }) => role))];
   return keys("a key of a workload", {
-    name: identifier.refine((name) => name !== NO_WORKLOAD, "is the name that turns workloads off."),
-    summary: text.optional(),
-    type: oneOf("a type of workload", MODEL_NAMES).optional(),
-    client: callback<NonNullable<Workload["client"]>>().optional(),
-    commands: z.record(z.string(), command).optional(),
-    model: modelSchema.optional(),
-    generate: callback<NonNullable<Workload["generate"]>>().optional(),
-    roles: listOf(oneOf("a role", roles)).optional(),
-    clients: wholeNumber(1, MAX_CLIENTS).default(2),
-    rate: wholeNumber(1, MAX_RATE).default(100),
-    timeout: timeLimit.default(1000),
-    reread: flag.optional(),
-    budget: keys("a budget", { time: timeLimit.optional(), memory: size.optional() }).default({}),
+    name: identifier
+      .refine((name) => name !== NO_WORKLOAD, "is the name that turns workloads off.")
+      .describe("Names it in `--set workload=NAME` and in reports."),
+    summary: text.optional().describe("What it does, in one sentence."),
+    type: oneOf("a type of workload", MODEL_NAMES)
+      .optional()
+      .describe("Which calls the clients make, and which checker judges them."),
+    client: callback<NonNullable<Workload["client"]>>("unknown").optional().describe("Connects one client."),
+    commands: z
+      .record(z.string(), command)
+      .optional()
+      .describe("Instead of `client`: a command for each function."),
+    model: typed("unknown", modelSchema)
+      .optional()
+      .describe("The sequential object that the calls must fit."),
+    generate: callback<NonNullable<Workload["generate"]>>("unknown")
+      .optional()
+      .describe("Draws the next call, where there is no `type`."),
+    roles: listOf(oneOf("a role", roles)).optional().describe("The roles whose nodes get clients."),
+    clients: wholeNumber(1, MAX_CLIENTS).default(2).describe("How many clients each node gets."),
+    rate: wholeNumber(1, MAX_RATE)
+      .default(100)
+      .describe("About how many calls all clients together make in a second."),
+    timeout: timeLimit.default(1000).describe("After so long, a call's outcome is unknown."),
+    reread: flag
+      .optional()
+      .describe(
+        "Whether keys that were retired are read again later. By default they are, if the workload has a type.",
+      ),
+    budget: keys("a budget", {
+      time: timeLimit.optional().describe("By default, a minute."),
+      memory: size.optional().describe("By default, 500MB."),
+    })
+      .default({})
+      .describe("What one check may take."),
   }).transform(({ timeout, budget, model, ...given }, context) => {
     const { type, client, commands, generate } = given;
     const workload: UnplacedWorkload = {

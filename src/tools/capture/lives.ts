@@ -1,31 +1,27 @@
 // `run --capture`: each life of each node is captured beside the node, and a failure takes those that it touched.
-import { closeSync, createWriteStream, mkdirSync, openSync, readFileSync, rmSync } from "node:fs";
+
+import { closeSync, createWriteStream, mkdirSync, openSync, rmSync } from "node:fs";
 import { join, posix } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Machine, NodeFile } from "../../backends/backend.js";
-import { putText } from "../../backends/linux/put-text.js";
 import { quote } from "../../base/shell-words.js";
 import { formatSize } from "../../base/size.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { Node } from "../../cluster/node.js";
 import type { Keeping, LaunchWrapper } from "../../run/launch-wrapper.js";
-import type { System } from "../../system/model.js";
-import { PRELOAD } from "./launch.js";
+import type { System } from "../../system/system.js";
+import { NodePreload } from "../inject/preload.js";
+import { CAPTURE_PRELOAD } from "./launch.js";
 import type { LifeOrders } from "./orders.js";
-import { ORDERS_VARIABLE, requireOption, WARNING } from "./orders.js";
+import { WARNING } from "./orders.js";
 import { trimTornLine } from "./private-file.js";
 
 const LIFE_LIMIT_BYTES = 250e6;
-const MOST_NOTES = 20;
-
 const folderOf = ({ spare }: Machine): string => `${spare}/captures`;
-const preloadOf = ({ spare }: Machine): string => `${spare}/preload.cjs`;
-
-async function equip(machine: Machine): Promise<void> {
+async function makeFolder(machine: Machine): Promise<void> {
   const folder = quote(folderOf(machine));
   // The node may run as any user.
   await machine.runScript("prepare the captures", `mkdir -p ${folder} && chmod 1777 ${folder}`);
-  await putText(machine, "prepare the captures", preloadOf(machine), readFileSync(PRELOAD, "utf8"));
 }
 
 async function copyCapture(file: NodeFile, path: string, signal: AbortSignal): Promise<void> {
@@ -46,21 +42,20 @@ export class LifeCaptures implements LaunchWrapper {
   /** For each node, the lives whose captures it holds, each with the episode in which the next one began. */
   private readonly lives = new WeakMap<Node, Map<number, object | undefined>>();
 
+  private readonly preload = new NodePreload(CAPTURE_PRELOAD, makeFolder);
+
   constructor(
     private readonly system: System,
     cluster: Cluster,
   ) {
-    const noted = new Set<string>();
     cluster.store.subscribe(({ message, node }) => {
-      if (!message.startsWith(WARNING) || noted.has(message) || noted.size >= MOST_NOTES) return;
-      noted.add(message);
-      cluster.emit("note", `${node}: ${message.slice(WARNING.length)}`);
+      if (message.startsWith(WARNING)) cluster.noteOnce(`${node}: ${message.slice(WARNING.length)}`);
     });
   }
 
   async prelude(node: Node, episode: object): Promise<string> {
     const { machine } = node;
-    if (!this.lives.has(node)) await equip(machine);
+
     const lives = this.lives.get(node) ?? new Map<number, object | undefined>();
     this.lives.set(node, lives);
     const stemOf = (life: number): string => `${folderOf(machine)}/life-${life}`;
@@ -77,8 +72,7 @@ export class LifeCaptures implements LaunchWrapper {
       limitBytes: LIFE_LIMIT_BYTES,
       here: [machine.here, this.system.here],
     };
-    const options = `${quote(requireOption(preloadOf(machine)))}" \${NODE_OPTIONS:-}"`;
-    return `export ${ORDERS_VARIABLE}=${quote(JSON.stringify(orders))} NODE_OPTIONS=${options}\n`;
+    return this.preload.prelude(machine, orders);
   }
 
   async keep(node: Node, episode: object, { folder, allowance, kept, miss }: Keeping): Promise<void> {

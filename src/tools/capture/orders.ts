@@ -84,8 +84,3 @@ export type Outcome =
       readonly stack: readonly string[];
     }
   | { readonly kind: "gap" | "damage"; readonly line: number; readonly what: string };
-
-/** Node's options with the preload put first. Only within double quotes may a path hold spaces. */
-export function requireOption(preload: string): string {
-  return `--require "${preload.replace(/["\\]/g, "\\$&")}"`;
-}

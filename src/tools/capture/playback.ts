@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { formatDuration } from "../../base/duration.js";
 import { codeOf, HarnessError, messageOf, UsageError } from "../../base/errors.js";
 import { describeExit, shellStatus } from "../../base/exit-status.js";
-import type { Launched } from "./launch.js";
+import type { Launched } from "../inject/stand-in.js";
 import { launch } from "./launch.js";
 import type { Outcome, PlaybackOrders } from "./orders.js";
 import { createCaptureFile } from "./private-file.js";

@@ -3,7 +3,7 @@
 import { relative } from "node:path";
 import { HarnessError, UsageError } from "../../base/errors.js";
 import { excerpt } from "../../base/printable.js";
-import type { FieldAuditOptions, ToolAudit, ToolFunction } from "../../system/schema/audit.js";
+import type { FieldAuditOptions, ToolAudit, ToolFunction } from "../../system/model.js";
 import type { FieldFinding } from "./finding.js";
 import { describeFinding } from "./finding.js";
 import type { InNodeRequest, Verdict } from "./in-node.js";

@@ -1,27 +1,25 @@
 // Readies each life of each node for the audit that validates it.
+
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Machine } from "../../backends/backend.js";
-import { putText } from "../../backends/linux/put-text.js";
 import { HarnessError, messageOf } from "../../base/errors.js";
 import { quote } from "../../base/shell-words.js";
 import type { Node } from "../../cluster/node.js";
 import type { LaunchWrapper } from "../../run/launch-wrapper.js";
-import { requireOption } from "../capture/orders.js";
+import { NodePreload } from "../inject/preload.js";
+import { putText } from "../inject/put-text.js";
 import { FIELD_PRELOAD, IN_NODE } from "./bundles.js";
 import type { FieldOrders } from "./orders.js";
-import { FIELD_VARIABLE, GATE_BYTES, ONE_V8_THREAD } from "./orders.js";
+import { GATE_BYTES, ONE_V8_THREAD } from "./orders.js";
 import { buildAddon } from "./snapshots/addon.js";
 
 const WHAT = "prepare field validation";
 
 /** Where a node has the tools, and the gate of its present life. */
-export function placesIn({
-  spare,
-}: Pick<Machine, "spare">): Record<"preload" | "addon" | "inNode" | "folder", string> {
+export function placesIn({ spare }: Pick<Machine, "spare">): Record<"addon" | "inNode" | "folder", string> {
   return {
-    preload: `${spare}/field.cjs`,
     addon: `${spare}/field.node`,
     inNode: `${spare}/in-node.cjs`,
     folder: `${spare}/field`,
@@ -40,27 +38,26 @@ async function addonBytes(): Promise<Buffer> {
 }
 
 export class ValidatedLives implements LaunchWrapper {
-  private readonly equipped = new WeakSet<Node>();
   private addon: Promise<Buffer> | undefined;
+  private readonly preload = new NodePreload(FIELD_PRELOAD, async (machine) => {
+    const { addon, inNode } = placesIn(machine);
+    this.addon ??= addonBytes();
+    await putText(machine, WHAT, `${addon}.txt`, (await this.addon).toString("base64"));
+    await machine.runScript(WHAT, `base64 -d <${quote(addon)}.txt >${quote(addon)}`);
+    await putText(machine, WHAT, inNode, readFileSync(IN_NODE, "utf8"));
+  });
 
-  async prelude(node: Node): Promise<string> {
-    const { machine } = node;
-    const { preload, addon, inNode, folder } = placesIn(machine);
-    if (!this.equipped.has(node)) {
-      this.addon ??= addonBytes();
-      await putText(machine, WHAT, `${addon}.txt`, (await this.addon).toString("base64"));
-      await machine.runScript(WHAT, `base64 -d <${quote(addon)}.txt >${quote(addon)}`);
-      await putText(machine, WHAT, preload, readFileSync(FIELD_PRELOAD, "utf8"));
-      await putText(machine, WHAT, inNode, readFileSync(IN_NODE, "utf8"));
-      this.equipped.add(node);
-    }
+  async prelude({ machine }: Node): Promise<string> {
+    const { addon, folder } = placesIn(machine);
     // The node may run as any user.
     await machine.runScript(
       WHAT,
       `f=${quote(folder)}; rm -rf "$f" && mkdir -m 1777 "$f" && head -c ${GATE_BYTES} /dev/zero >"$f/gate" && chmod 666 "$f/gate"`,
     );
-    const orders: FieldOrders = { mode: "fork", folder, addon };
-    const options = `${quote(requireOption(preload))}" \${NODE_OPTIONS:-} ${ONE_V8_THREAD}"`;
-    return `export ${FIELD_VARIABLE}=${quote(JSON.stringify(orders))} NODE_OPTIONS=${options}\n`;
+    return this.preload.prelude(
+      machine,
+      { mode: "fork", folder, addon } satisfies FieldOrders,
+      ONE_V8_THREAD,
+    );
   }
 }

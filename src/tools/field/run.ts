@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { messageOf, UsageError } from "../../base/errors.js";
 import { shellStatus } from "../../base/exit-status.js";
 import { printable } from "../../base/printable.js";
-import { standIn } from "../capture/launch.js";
+import { standIn } from "../inject/stand-in.js";
 import { askCoordinator, serveControl } from "./control.js";
 import { Coordinator } from "./coordinator.js";
 import { FindingsFile } from "./findings-file.js";

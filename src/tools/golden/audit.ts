@@ -1,9 +1,11 @@
 // Golden sessions as an audit of a run: each node must answer as the recording says.
+
 import { resolve } from "node:path";
+import type { LimitFunction } from "p-limit";
+import pLimit from "p-limit";
 import { messageOf, UsageError } from "../../base/errors.js";
-import { Turns } from "../../base/pending.js";
-import type { ExplainedAnswer, GoldenAuditOptions } from "../../system/schema/audit.js";
-import type { AuditFunction, Node } from "../../system/test-api.js";
+import type { ExplainedAnswer, GoldenAuditOptions } from "../../system/model.js";
+import type { AuditFunction, Node } from "../../system/node-api.js";
 import { chooseSessions, loadSuite } from "./file/load.js";
 import { judgeCandidate, judgeReference } from "./judge.js";
 import { readRecording } from "./recording.js";
@@ -40,10 +42,10 @@ export function goldenAudit({ file, sessions: only, port }: GoldenAuditOptions, 
     return true;
   };
   // An `always` audit can be asked twice at once, and two sessions on one node might see each other.
-  const turns = new Map<string, Turns>();
+  const turns = new Map<string, LimitFunction>();
   return ({ node }) => {
-    const own = turns.get(node.name) ?? new Turns();
+    const own = turns.get(node.name) ?? pLimit(1);
     turns.set(node.name, own);
-    return own.take(() => ask(node));
+    return own(() => ask(node));
   };
 }

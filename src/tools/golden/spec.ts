@@ -1,7 +1,10 @@
 // What users write, in YAML or as an object. docs/golden.md is the reference.
-import type { Command, Duration, Size, SystemSpec } from "../../system/spec.js";
+import type { SystemSpec } from "../../../generated/specs.js";
+import type { Duration } from "../../base/duration.js";
+import type { Size } from "../../base/size.js";
 
 type OneOrMany<T> = T | readonly T[];
+type Command = string | readonly string[];
 type Regex = string | RegExp;
 type PerSide<T> = T | { readonly reference?: T; readonly candidate?: T };
 type Bytes = { readonly raw: string } | { readonly hex: string } | { readonly base64: string };

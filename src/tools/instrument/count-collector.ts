@@ -1,10 +1,11 @@
 // Fetches from one node what its processes have counted.
+
 import { posix } from "node:path";
 import { text } from "node:stream/consumers";
+import type { Machine } from "../../backends/backend.js";
 import { HARNESS_LIMIT_MS } from "../../backends/harness-limits.js";
-import { putText } from "../../backends/linux/put-text.js";
 import { poll } from "../../base/deadline.js";
-import { quote } from "../../base/shell-words.js";
+import { commandLine, quote } from "../../base/shell-words.js";
 import type { Node } from "../../cluster/node.js";
 import { SPOOL } from "./orders.js";
 import { processOf, Snapshots } from "./snapshots.js";
@@ -14,10 +15,21 @@ import type { CountTally } from "./tally.js";
 const ANSWER_MS = 10_000;
 const WORK = "count in the processes";
 
+function spoolOf({ spare }: Machine): string {
+  return `${spare}/counts`;
+}
+
+export function makeSpool(machine: Machine): Promise<unknown> {
+  const spool = spoolOf(machine);
+  const folders = commandLine([SPOOL.builds, SPOOL.snapshots].map((name) => `${spool}/${name}`));
+  // The node may run as any user.
+  return machine.runScript(WORK, `rm -rf ${quote(spool)} && mkdir -p ${folders} && chmod 1777 ${folders}`);
+}
+
 export class CountCollector {
   readonly spool: string;
-  readonly preload: string;
-  /** What the preload had to say, as of the last collector. */
+
+  /** What the preload had to say, as of the last time. */
   notes: readonly string[] = [];
   hasProcesses = false;
   private readonly snapshots = new Snapshots();
@@ -26,22 +38,11 @@ export class CountCollector {
   private turn = 0;
 
   constructor(private readonly node: Node) {
-    this.spool = `${node.machine.spare}/counts`;
-    this.preload = `${node.machine.spare}/counters.cjs`;
+    this.spool = spoolOf(node.machine);
   }
 
   get stem(): string {
     return `life${this.node.life}`;
-  }
-
-  async equip(preload: string): Promise<void> {
-    const folders = [SPOOL.builds, SPOOL.snapshots].map((name) => this.quoted(name)).join(" ");
-    // The node may run as any user.
-    await this.node.machine.runScript(
-      WORK,
-      `rm -rf ${quote(this.spool)} && mkdir -p ${folders} && chmod 1777 ${folders}`,
-    );
-    await putText(this.node.machine, WORK, this.preload, preload);
   }
 
   /** Adds what was counted since the last time. A process that was killed has left all but its last moment. */

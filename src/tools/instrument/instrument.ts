@@ -1,4 +1,5 @@
 // Runs a command with counters in its Node.js processes, and makes one report of them all.
+
 import { randomBytes, randomUUID } from "node:crypto";
 import {
   existsSync,
@@ -16,13 +17,16 @@ import { codeOf, messageOf } from "../../base/errors.js";
 import { shellStatus } from "../../base/exit-status.js";
 import type { Report } from "../../triage/explain/feedback/sites.js";
 import { FEEDBACK_FORMAT, schemesOf } from "../../triage/explain/feedback/sites.js";
-import { preloading, standIn } from "../capture/launch.js";
+import type { Preload } from "../inject/preload.js";
+import { preloading } from "../inject/preload.js";
+import { standIn } from "../inject/stand-in.js";
 import { Countdown, xorshift } from "./countdown.js";
 import type { Choice, Orders } from "./orders.js";
 import { ORDERS_VARIABLE, SPOOL } from "./orders.js";
-import { PRELOAD } from "./preload-file.js";
 import { processOf, Snapshots } from "./snapshots.js";
 import { CountTally } from "./tally.js";
+
+export const COUNTERS_PRELOAD: Preload = { bundle: "counters.cjs", variable: ORDERS_VARIABLE };
 
 /** How long the counts are waited for, at most: before a signal, and of processes that outlive the command. */
 const [BEFORE_SIGNAL_MS, AT_END_MS] = [10_000, 1000];
@@ -112,7 +116,7 @@ export async function instrument(
   const stoppers = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
   try {
     for (const folder of [SPOOL.builds, SPOOL.snapshots]) mkdirSync(join(spool, folder));
-    const env = preloading(process.env, PRELOAD, ORDERS_VARIABLE, orders);
+    const env = preloading(process.env, COUNTERS_PRELOAD, orders);
     const { ended } = await standIn(command, { env, stdio: "inherit" }, { scratch: spool, beforeSignal });
     for (const name of stoppers) process.on(name, ignore);
     const { code, signal } = await ended;

@@ -1,29 +1,24 @@
 // `run --instrument`: each life of each node counts, and each test gets a report of what all counted during it.
 
-import { readFileSync } from "node:fs";
 import { allFinished } from "../../base/deadline.js";
 import { messageOf } from "../../base/errors.js";
-import { quote } from "../../base/shell-words.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { Node } from "../../cluster/node.js";
 import type { RunEvent, Verdict } from "../../journal/events.js";
 import type { LaunchWrapper, LaunchWrapperClass } from "../../run/launch-wrapper.js";
-import type { System } from "../../system/model.js";
+import type { System } from "../../system/system.js";
 import type { Counts } from "../../triage/explain/feedback/sites.js";
 import { SCHEMES } from "../../triage/explain/feedback/sites.js";
-import { requireOption } from "../capture/orders.js";
-import { CountCollector } from "./count-collector.js";
+import { NodePreload } from "../inject/preload.js";
+import { CountCollector, makeSpool } from "./count-collector.js";
+import { COUNTERS_PRELOAD } from "./instrument.js";
 import type { Orders } from "./orders.js";
-import { ORDERS_VARIABLE } from "./orders.js";
-import { PRELOAD } from "./preload-file.js";
 import { RunFeedback } from "./run-feedback.js";
 import { CountTally } from "./tally.js";
 
-const MOST_NOTES = 20;
-
 class CountingLives implements LaunchWrapper {
   private readonly collectors = new Map<Node, CountCollector>();
-  private readonly noted = new Set<string>();
+  private readonly preload = new NodePreload(COUNTERS_PRELOAD, makeSpool);
   /** Whether a boot or a recovery has come since the last test. What it counted belongs to no test. */
   private isStale = true;
 
@@ -34,14 +29,13 @@ class CountingLives implements LaunchWrapper {
 
   async prelude(node: Node): Promise<string> {
     const collector = this.collectors.get(node) ?? new CountCollector(node);
-    if (!this.collectors.has(node)) await collector.equip(readFileSync(PRELOAD, "utf8"));
+
     this.collectors.set(node, collector);
     this.isStale = true;
-    const { spool, stem, preload } = collector;
+    const { spool, stem } = collector;
     // A test is too short a run for sampling.
     const choice = { schemes: SCHEMES, sample: 1, include: [], exclude: [], root: node.machine.here };
-    const orders = JSON.stringify({ ...choice, spool, stem } satisfies Orders);
-    return `export ${ORDERS_VARIABLE}=${quote(orders)} NODE_OPTIONS=${quote(requireOption(preload))}" \${NODE_OPTIONS:-}"\n`;
+    return this.preload.prelude(node.machine, { ...choice, spool, stem } satisfies Orders);
   }
 
   async beforeTest(): Promise<void> {
@@ -86,9 +80,7 @@ class CountingLives implements LaunchWrapper {
   }
 
   private note(text: string): void {
-    if (this.noted.has(text) || this.noted.size >= MOST_NOTES) return;
-    this.noted.add(text);
-    this.cluster.emit("note", `--instrument: ${text}`);
+    this.cluster.noteOnce(`--instrument: ${text}`);
   }
 }
 

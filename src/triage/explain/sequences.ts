@@ -1,5 +1,5 @@
 // Predicates on what a test follows: other tests, and what was done to the same node or to another.
-import type { NodeAction } from "../../cluster/node.js";
+import { ACTION_NOUNS } from "../../faults/index.js";
 import type { Trial, TrialAction } from "../trials.js";
 import { targetsOf } from "../trials.js";
 import { traitsOf } from "./circumstances.js";
@@ -7,25 +7,6 @@ import type { PredicateSink, Sort } from "./predicates.js";
 
 /** How far back a test is looked for, and how many actions of a node's life are remembered. */
 const [RECENT_TESTS, MOST_REMEMBERED] = [4, 6];
-
-const [NETWORK, DEATH] = ["a network fault", "a sudden death"];
-/** The names that an action goes by, the narrowest first. */
-const NOUNS: Partial<Record<NodeAction, readonly string[]>> = {
-  isolate: ["a partition", NETWORK],
-  sever: ["a cut link", NETWORK],
-  flap: ["a flapping link", NETWORK],
-  impair: ["a bad link", NETWORK],
-  kill: ["a kill", DEATH],
-  crash: ["a crash", DEATH],
-  fence: ["fencing", DEATH],
-  reset: ["a connection reset"],
-  slow: ["a slowdown"],
-  squeeze: ["memory pressure"],
-  "fill-disk": ["a full disk"],
-  "shift-clock": ["a clock shift"],
-  "lose-data": ["data loss"],
-  corrupt: ["a damaged file"],
-};
 
 interface Event extends TrialAction {
   readonly nouns: readonly string[];
@@ -85,7 +66,7 @@ export class Sequences {
       const ms = downtimes[at];
       const restarts =
         ms === undefined ? [] : ms <= this.quickMs ? ["a restart", "a quick restart"] : ["a restart"];
-      return { ...step, nouns: [...restarts, ...(NOUNS[step.action] ?? [`a ${step.action}`])] };
+      return { ...step, nouns: [...restarts, ...(ACTION_NOUNS[step.action] ?? [`a ${step.action}`])] };
     });
   }
 

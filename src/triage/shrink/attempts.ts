@@ -12,7 +12,7 @@ import type { Execution, Guarded } from "../../run/execute.js";
 import { execute } from "../../run/execute.js";
 import type { Options } from "../../run/plan/options.js";
 import type { Plan } from "../../run/plan/plan.js";
-import type { System } from "../../system/model.js";
+import type { System } from "../../system/system.js";
 import { signaturesOf } from "../trials.js";
 import type { Attempt } from "./search.js";
 
@@ -82,7 +82,7 @@ export class ShrinkAttempts {
     signal.throwIfAborted();
     const options = { ...trying.options, seed: `${trying.options.seed}-${++this.tries}` };
     const path = join(this.within, `.try${this.tries}-${identify()}`);
-    const backend = await createBackend(system.backend, system.ssh);
+    const backend = await createBackend(system.backend, system);
     const [tally, found] = [new Tally(), new AbortController()];
     let [failedAfter, prepared]: [number | undefined, number] = [undefined, 0];
     const listen = (event: JournalEvent): void => {

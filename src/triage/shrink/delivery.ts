@@ -1,11 +1,11 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
-import type { Backend } from "../../backends/backend.js";
+import type { RunOptions } from "../../../generated/specs.js";
+import type { Lacks } from "../../backends/backend.js";
 import type { RunFolder } from "../../journal/run-folder.js";
 import { writeJson, writeWhole } from "../../journal/run-folder.js";
-import type { RunOptions } from "../../run/plan/options.js";
 import { parseOptions, repeatArguments } from "../../run/plan/options.js";
-import type { System } from "../../system/model.js";
+import type { System } from "../../system/system.js";
 import type { Sequence } from "./moves.js";
 import { slowNodesOf } from "./moves.js";
 import type { Shrunk } from "./result.js";
@@ -19,7 +19,7 @@ export interface Subject {
   readonly leadUp: Sequence;
   readonly cluster: RunOptions;
   readonly system: System;
-  readonly lacks: Backend["lacks"];
+  readonly lacks: Lacks;
 }
 
 /** Keeps the best sequence so far in the run's folder, as a test and a result. */

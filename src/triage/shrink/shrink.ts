@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { createBackend } from "../../backends/index.js";
+import { backendType, createBackend } from "../../backends/index.js";
 import { allFinished } from "../../base/deadline.js";
 import { HarnessError, UsageError } from "../../base/errors.js";
 import type { RunFolder } from "../../journal/run-folder.js";
@@ -9,7 +9,7 @@ import type { Options } from "../../run/plan/options.js";
 import { parseOptions } from "../../run/plan/options.js";
 import { planRun } from "../../run/plan/plan.js";
 import { storedCluster } from "../../run/plan/setup.js";
-import type { System } from "../../system/model.js";
+import type { System } from "../../system/system.js";
 import { planScript } from "../replay-plan.js";
 import { leadUpTo } from "../script.js";
 import type { PastRun } from "../trials.js";
@@ -182,10 +182,10 @@ export async function shrink(shrinking: Shrinking): Promise<Shrunk> {
     throw new UsageError(`failure ${number} came as the cluster booted, so it needs no test at all.`);
   const cluster = storedCluster(homeOf(folder, past, leadUp), shrinking.set);
   const system = await shrinking.load(parseOptions(cluster));
-  const { lacks } = await createBackend(system.backend, system.ssh);
+  const { lacks } = await createBackend(system.backend, system);
   onSystem?.(system);
   onProgress?.({ type: "begin", number, signature, outOf: leadUp.length });
   // The hosts of one cluster serve one try at a time.
-  const jobs = system.ssh ? 1 : shrinking.jobs;
+  const jobs = backendType(system.backend).shareHosts ? 1 : shrinking.jobs;
   return new Shrinker({ ...shrinking, jobs }, { signature, leadUp, cluster, system, lacks }).run();
 }

@@ -1,5 +1,4 @@
 // Plainer tests that do a part of what another did, as `restart` does of `restart-one-by-one`.
-import type { NodeAction } from "../../cluster/node.js";
 import type { Draw } from "../../journal/events.js";
 import { drawsNode } from "../../run/plan/draws.js";
 import type { ReplayedTest } from "../script.js";
@@ -7,7 +6,7 @@ import { aimOf } from "../trials.js";
 import type { Sequence } from "./moves.js";
 
 /** What the bank's first tests do to their victim. They can stand in even if the run never played them. */
-const FIRST_TESTS: Readonly<Record<string, readonly NodeAction[]>> = {
+const FIRST_TESTS: Readonly<Record<string, readonly string[]>> = {
   stop: ["stop"],
   restart: ["stop", "start"],
   crash: ["crash", "start"],

@@ -2,8 +2,6 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { it } from "node:test";
 import { race, sleep, TIMED_OUT } from "../../../src/base/deadline.js";
-import { flap, partition, resetConnections, sever } from "../../../src/cluster/network-faults.js";
-import { fillDisk } from "../../../src/cluster/node-faults.js";
 import { until } from "../../support/monkey.js";
 import { IDLE, LIMIT_MS, SILENCE_MS } from "./kit.js";
 
@@ -13,7 +11,7 @@ export function isolation(kit) {
 
   it("cuts TCP and UDP silently, through a restart, and never the log", async () => {
     await Promise.all([kit.n1, kit.n2, kit.n3].map(serve));
-    const cut = await partition(kit.cluster, [[kit.n1]]);
+    const cut = await kit.network().partition([kit.n1]);
     for (const restart of [async () => {}, () => kit.n1.crash().then(() => serve(kit.n1))]) {
       await restart();
       const reached = await Promise.all([
@@ -76,12 +74,12 @@ export function isolation(kit) {
   it("splits into halves, makes a bridge, and keeps one cut when another over the same link ends", async () => {
     const n4 = await add(4);
     await Promise.all([kit.n1, kit.n2, kit.n3, n4].map(serve));
-    const halves = await partition(kit.cluster, [[kit.n1, kit.n2]]);
+    const halves = await kit.network().partition([kit.n1, kit.n2]);
     assert.deepEqual(
       await reachAll([kit.n1, kit.n2, true], [kit.n3, n4, true], [kit.n1, kit.n3], [n4, kit.n2]),
       ["tcp udp", "tcp udp", "", ""],
     );
-    const ring = await sever(kit.cluster, [
+    const ring = await kit.network().sever([
       [kit.n1, kit.n3],
       [kit.n2, n4],
     ]);
@@ -102,7 +100,7 @@ export function isolation(kit) {
 
   it("flaps a node's links, and leaves them up", async () => {
     await Promise.all([kit.n1, kit.n2].map(serve));
-    const flapping = await flap(kit.cluster, [kit.n1], () => 150);
+    const flapping = await kit.network().flap([kit.n1]);
     const echoes = () =>
       output(kit.n2, probe(kit.n2, "pulse", kit.n1.machine.ip, kit.n1.machine.ports[0], 2000));
     await until(async () => /\+-+\++-+\+/.test(await echoes()), "two outages");
@@ -120,7 +118,7 @@ export function isolation(kit) {
     const ends = [doomed, spared].map(
       (socket) => new Promise((resolve) => socket.on("end", resolve).on("error", resolve).resume()),
     );
-    assert.equal(await resetConnections(kit.cluster, kit.n1), 1);
+    assert.equal(await kit.on(kit.n1).resetConnections(), 1);
     assert.notEqual(await race(ends[0], LIMIT_MS), TIMED_OUT);
     assert.equal(await race(ends[1], SILENCE_MS), TIMED_OUT);
     await says(kit.n1, "ECONNABORTED");
@@ -138,12 +136,12 @@ export function isolation(kit) {
     const write = async () =>
       (await kit.n3.exec(`head -c 100000 /dev/zero >'${kit.n3.machine.dir}/new'`, LIMIT_MS)).stderr;
     await start(kit.n3, IDLE);
-    const full = await fillDisk(kit.cluster, kit.n3);
+    const full = await kit.on(kit.n3).fillDisk();
     assert.match(await write(), /No space left/);
     await (await kit.n3.crash()).undo();
     assert.match(await write(), /No space left/);
     await full.undo();
     assert.equal(await write(), "");
-    assert.throws(() => fillDisk(kit.cluster, kit.n1), /no disk size/);
+    assert.throws(() => kit.on(kit.n1).fillDisk(), /no disk size/);
   });
 }

@@ -1,8 +1,9 @@
 import { after, afterEach, before } from "node:test";
+import type { Deployment } from "../../../src/backends/backend-type.js";
 import { createBackend } from "../../../src/backends/index.js";
-import type { SshSite } from "../../../src/backends/ssh/site.js";
 import { packageFile } from "../../../src/base/package-files.js";
 import { Cluster } from "../../../src/cluster/cluster.js";
+import { networkFaults, nodeFaults } from "../../../src/faults/index.js";
 import { until } from "../../support/monkey.js";
 
 export const LIMIT_MS = 30_000;
@@ -56,7 +57,11 @@ export function clusterKit({ backend, image, node: nodeProgram, outsideFiles = [
     socket.destroy();
     return text.slice("banner ".length).trim();
   };
+  const context = () => ({ cluster: kit.cluster, stopLimitMs: () => LIMIT_MS, drawDelayMs: () => 150 });
   const kit = {
+    backend,
+    on: (node) => nodeFaults(node, context()),
+    network: () => networkFaults(context()),
     lines: [],
     exits: [],
     nodeProgram,
@@ -72,13 +77,13 @@ export function clusterKit({ backend, image, node: nodeProgram, outsideFiles = [
     tell,
   };
 
-  let ground: { site?: SshSite; remove(): Promise<void> } | undefined;
+  let ground: { system?: Deployment; remove(): Promise<void> } | undefined;
   before(async () => {
     // `prepare` makes whatever the backend is to run on, and says what to tell it and how to remove that.
     ground = await prepare?.();
-    kit.cluster = new Cluster(await createBackend(backend, ground?.site));
+    kit.cluster = new Cluster(await createBackend(backend, ground?.system));
     kit.cluster.store.subscribe((record) => kit.lines.push(record));
-    kit.cluster.on("misbehaved", (_, message) => kit.exits.push(message));
+    kit.cluster.on("badExit", (node, exit) => kit.exits.push({ node: node.name, ...exit }));
     await kit.cluster.open(new AbortController().signal);
     [kit.n1, kit.n2, kit.n3] = await Promise.all([1, 2, 3].map(add));
   });

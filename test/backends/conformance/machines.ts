@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { clockImmunity } from "../../../src/cluster/clock.js";
-import { filesOf } from "../../../src/cluster/disk.js";
-import { corrupt, loseData, shiftClock, slowDown, squeezeMemory } from "../../../src/cluster/node-faults.js";
+import { filesOf } from "../../../src/cluster/data-files.js";
+import { clockImmunity } from "../../../src/faults/clock.js";
 import { until } from "../../support/monkey.js";
 import { IDLE } from "./kit.js";
 
@@ -14,7 +13,7 @@ export function machines(kit) {
     // The share of the processor that its process gets when it wants all of it. Load can only lower it.
     const share = async () => Number(await tell(kit.n1, "spin"));
     await serve(kit.n1);
-    const slow = await slowDown(kit.cluster, kit.n1, 0.1);
+    const slow = await kit.on(kit.n1).slow(0.1);
     assert.ok((await share()) < 0.2);
     await (await kit.n1.pause()).undo();
     await kit.n1.crash();
@@ -27,7 +26,7 @@ export function machines(kit) {
   it("denies a node memory, through a restart, until that is undone", async () => {
     await Promise.all([kit.n1, kit.n2].map(serve));
     kit.n1.mayFail = true;
-    const limit = await squeezeMemory(kit.cluster, kit.n1, 50_000_000);
+    const limit = await kit.on(kit.n1).limitMemory("50MB");
     for (const _ of ["this life", "the next"]) {
       assert.notEqual(await tell(kit.n1, "eat"), "ate");
       await kit.n1.destroy();
@@ -41,13 +40,13 @@ export function machines(kit) {
   it("skews and jumps one node's wall clock, through a restart, and not its monotonic one", async () => {
     const offsetHours = async (node) =>
       Math.round((Number(await tell(node, "time")) - Date.now()) / 3_600_000) + 0;
-    const skew = await shiftClock(kit.cluster, kit.n1, -2 * 3_600_000);
+    const skew = await kit.on(kit.n1).shiftClock("-2h");
     await Promise.all([kit.n1, kit.n2].map(serve));
     assert.deepEqual(
       [await offsetHours(kit.n1), await offsetHours(kit.n2), await clockImmunity(kit.n1)],
       [-2, 0, undefined],
     );
-    const jump = await shiftClock(kit.cluster, kit.n1, 5 * 3_600_000);
+    const jump = await kit.on(kit.n1).shiftClock("5h");
     assert.equal(await offsetHours(kit.n1), 3);
     assert.ok(Number(await tell(kit.n1, "uptime")) < 3600);
     await kit.n1.crash();
@@ -55,11 +54,11 @@ export function machines(kit) {
     assert.equal(await offsetHours(kit.n1), 3);
     await Promise.all([skew.undo(), jump.undo()]);
     assert.equal(await offsetHours(kit.n1), 0);
-    assert.throws(() => shiftClock(kit.cluster, kit.n2, 1000), /it started on the real one/);
+    assert.throws(() => kit.on(kit.n2).shiftClock("1s"), /it started on the real one/);
   });
 
   it("says that a program is immune which does not load the clock's library", async () => {
-    await shiftClock(kit.cluster, kit.n1, 1000);
+    await kit.on(kit.n1).shiftClock("1s");
     await start(kit.n1, `env -u LD_PRELOAD ${probe(kit.n1, "linger")}`);
     await says(kit.n1, "serving");
     assert.match(await clockImmunity(kit.n1), /is immune to a shifted clock: \S+ did not load libfaketime/);
@@ -70,9 +69,9 @@ export function machines(kit) {
       output(kit.n3, `cd '${kit.n3.machine.dir}' && cat .hidden 'a b/c' 2>/dev/null; ls -A`);
     await start(kit.n3, IDLE);
     await output(kit.n3, `cd '${kit.n3.machine.dir}' && mkdir 'a b' && echo 1 >.hidden && echo 2 >'a b/c'`);
-    await assert.rejects(loseData(kit.cluster, kit.n3), /it is up/);
+    await assert.rejects(kit.on(kit.n3).loseData(), /it is up/);
     await kit.n3.kill();
-    const loss = await loseData(kit.cluster, kit.n3);
+    const loss = await kit.on(kit.n3).loseData();
     await kit.n3.start();
     assert.equal(await contents(), "");
     await kit.n3.kill();
@@ -93,13 +92,13 @@ export function machines(kit) {
       { path: "it's", bytes: 3 },
     ]);
     const faults = [
-      await corrupt(kit.cluster, kit.n2, "it's", { flipBit: 8 + 5 }),
-      await corrupt(kit.cluster, kit.n2, "b", { truncateTo: 2 }),
+      await kit.on(kit.n2).corrupt("it's", { flipBit: 8 + 5 }),
+      await kit.on(kit.n2).corrupt("b", { truncateTo: 2 }),
     ];
     assert.equal(await contents(), "aBc12");
     for (const path of ["link", "../b"])
-      await assert.rejects(corrupt(kit.cluster, kit.n2, path, { flipBit: 0 }), /no such file/);
-    await assert.rejects(corrupt(kit.cluster, kit.n2, "b", { flipBit: 16 }), /it has only 2/);
+      await assert.rejects(kit.on(kit.n2).corrupt(path, { flipBit: 0 }), /no such file/);
+    await assert.rejects(kit.on(kit.n2).corrupt("b", { flipBit: 16 }), /it has only 2/);
     await kit.n2.kill();
     for (const fault of faults) await fault.undo();
     await kit.n2.start();

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { sleep } from "../../../src/base/deadline.js";
-import { sendSignal, slowDown } from "../../../src/cluster/node-faults.js";
 import { programsOf } from "../../../src/cluster/processes.js";
 import { until } from "../../support/monkey.js";
 import { IDLE, LIMIT_MS, SILENCE_MS } from "./kit.js";
@@ -111,7 +110,7 @@ export function processes(kit) {
   });
 
   it("stops a slow node that has only just been started", async () => {
-    await slowDown(kit.cluster, kit.n1, 0.1);
+    await kit.on(kit.n1).slow(0.1);
     for (let round = 0; round < 8; round++) {
       await start(kit.n1, IDLE);
       await kit.n1.stop(LIMIT_MS);
@@ -122,8 +121,8 @@ export function processes(kit) {
   it("keeps a daemon stopped on a node that is slow as well", async () => {
     await start(kit.n1, probe(kit.n1, "tick"));
     await until(() => said(kit.n1).length > 0, "it to tick");
-    await slowDown(kit.cluster, kit.n1, 0.5);
-    const stopped = await sendSignal(kit.cluster, kit.n1, "SIGSTOP");
+    await kit.on(kit.n1).slow(0.5);
+    const stopped = await kit.on(kit.n1).signal("SIGSTOP");
     await sleep(SILENCE_MS);
     await stopped.undo();
     await until(
@@ -142,7 +141,7 @@ export function processes(kit) {
 
   it("sends any signal to a node's programs, and none to the shells around them", async () => {
     await serve(kit.n1);
-    await sendSignal(kit.cluster, kit.n1, "SIGHUP");
+    await kit.on(kit.n1).signal("SIGHUP");
     await says(kit.n1, "hung up");
     assert.deepEqual([await tell(kit.n1, "ping"), kit.exits], ["pong", []]);
   });
@@ -155,14 +154,14 @@ export function processes(kit) {
       (await programsOf(node))
         .map(({ name, state }) => `${name} ${state === "T" ? "stopped" : "runs"}`)
         .sort();
-    const stopped = await sendSignal(kit.cluster, kit.n1, "SIGSTOP", "sleep");
+    const stopped = await kit.on(kit.n1).signal("SIGSTOP", "sleep");
     await until(async () => (await states(kit.n1)).includes("sleep stopped"), "it to stop");
     await stopped.undo();
-    await sendSignal(kit.cluster, kit.n1, "SIGKILL", "probe.mjs");
+    await kit.on(kit.n1).signal("SIGKILL", "probe.mjs");
     await says(kit.n1, "ended 137");
     assert.deepEqual([await states(kit.n1), (await states(kit.n2)).length], [["sleep runs"], 2]);
     await assert.rejects(
-      sendSignal(kit.cluster, kit.n1, "SIGKILL", "probe.mjs"),
+      kit.on(kit.n1).signal("SIGKILL", "probe.mjs"),
       /cannot signal probe.mjs on \w+: none runs/,
     );
   });

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { impair, partition } from "../../../src/cluster/network-faults.js";
 import { until } from "../../support/monkey.js";
 import { LIMIT_MS, SILENCE_MS } from "./kit.js";
 
@@ -9,7 +8,7 @@ export function wire(kit) {
   const { said, says, probe, serve, output, reach } = kit;
 
   const between = (a, b, impairment, bothWays = true) =>
-    impair(kit.cluster, { from: [a], to: [b], bothWays }, impairment);
+    kit.network().impair({ from: [a], to: [b], oneWay: !bothWays, ...impairment });
   const measure = async (mode, from, to, amount) =>
     JSON.parse(await output(from, probe(from, mode, to.machine.ip, to.machine.ports[0], amount)));
 
@@ -19,9 +18,9 @@ export function wire(kit) {
     const note = (why) => ineffective.push(why.split(" ")[1]);
     kit.cluster.on("ineffective", note);
     for (const inject of [
-      () => partition(kit.cluster, [[kit.n1]]),
+      () => kit.network().partition([kit.n1]),
       () => between(kit.n1, kit.n2, { loss: 1 }),
-      () => between(kit.n1, kit.n2, { bytesPerSecond: 100_000 }),
+      () => between(kit.n1, kit.n2, { bandwidth: "100000B" }),
     ]) {
       const used = await inject();
       await reach(kit.n1, kit.n2, SILENCE_MS);
@@ -29,7 +28,7 @@ export function wire(kit) {
     }
     assert.deepEqual(ineffective, []);
     // Real hosts send a stray packet now and then, so these are on no link at all.
-    await (await partition(kit.cluster, [[]])).undo();
+    await (await kit.network().partition([])).undo();
     await (await between(kit.n3, kit.n3, { loss: 1 })).undo();
     kit.cluster.off("ineffective", note);
     assert.deepEqual(ineffective, ["partition", "one-way"]);
@@ -65,18 +64,18 @@ export function wire(kit) {
 
   it("delays packets with jitter, adds up two delays, and yields to a partition, or says why it cannot", async () => {
     // Only a backend that uses its hosts' own kernels may lack this.
-    if (kit.cluster.backend.name === "ssh" && kit.cluster.backend.lacks.delay)
-      return assert.rejects(between(kit.n1, kit.n2, { delayMs: 100 }), /has no netem in its kernel/);
+    if (kit.backend === "ssh" && kit.cluster.backend.lacks.delay)
+      return assert.rejects(between(kit.n1, kit.n2, { delay: "100ms" }), /has no netem in its kernel/);
     await Promise.all([kit.n1, kit.n2].map(serve));
-    const delay = await between(kit.n1, kit.n2, { delayMs: 100, jitterMs: 40 });
+    const delay = await between(kit.n1, kit.n2, { delay: "100ms", jitter: "40ms" });
     const trips = await measure("echoes", kit.n1, kit.n2, 50);
     assert.ok(
       trips.length === 50 && Math.min(...trips) >= 120 && Math.max(...trips) - Math.min(...trips) > 40,
       `${trips}`,
     );
-    const more = await between(kit.n2, kit.n1, { delayMs: 200 }, false);
+    const more = await between(kit.n2, kit.n1, { delay: "200ms" }, false);
     assert.ok((await measure("bulk", kit.n1, kit.n2, 1)).ms >= 2 * 320);
-    const cut = await partition(kit.cluster, [[kit.n2]]);
+    const cut = await kit.network().partition([kit.n2]);
     assert.equal(await reach(kit.n1, kit.n2, 3 * SILENCE_MS), "");
     for (const fault of [cut, delay, more]) await fault.undo();
     await until(
@@ -87,7 +86,7 @@ export function wire(kit) {
 
   it("limits bandwidth, and passes large segments, datagrams and broadcasts on intact", async () => {
     await Promise.all([kit.n1, kit.n2].map(serve));
-    await between(kit.n1, kit.n2, { bytesPerSecond: 200_000 });
+    await between(kit.n1, kit.n2, { bandwidth: "200000B" });
     const { ms, intact } = await measure("bulk", kit.n1, kit.n2, 300_000);
     assert.ok(intact && ms >= 1400, `${ms}`);
     assert.deepEqual(await measure("shout", kit.n1, kit.n2, 5000), ["broadcast", "datagram"]);

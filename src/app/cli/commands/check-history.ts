@@ -2,8 +2,9 @@ import { existsSync } from "node:fs";
 import { UsageError } from "../../../base/errors.js";
 import { printable } from "../../../base/printable.js";
 import { suggest } from "../../../base/spelling.js";
+import { MODEL_NAMES } from "../../../history/checkers/index.js";
 import type { Judgement } from "../../../history/operation.js";
-import { DEFAULT_BUDGET, MODEL_NAMES } from "../../../history/operation.js";
+import { DEFAULT_BUDGET } from "../../../history/operation.js";
 import type { Command } from "../command.js";
 import { valueFlag } from "../command.js";
 import { STATUS } from "../status.js";
@@ -33,7 +34,7 @@ export const checkHistoryCommand: Command = {
   },
   examples: [["check-history logs/latest/history.jsonl --model register", "check a run's history again"]],
   async run({ files = [], model: given, json, timeout, memory }) {
-    const { Checker } = await import("../../../run/workload/checker-client.js");
+    const { CheckerClient } = await import("../../../run/workload/checker-client.js");
     const { readHistory } = await import("../../../history/formats/history-file.js");
     const { accountsOf } = await import("../../../history/wording.js");
     const { size, timeLimit } = await import("../../../base/schema/parts.js");
@@ -49,7 +50,7 @@ export const checkHistoryCommand: Command = {
       ms: parseSource(sourceOf("--timeout", timeout), timeLimit.default(DEFAULT_BUDGET.ms)),
       bytes: parseSource(sourceOf("--memory", memory), size.default(DEFAULT_BUDGET.bytes)),
     };
-    const checker = new Checker({ model: name ?? { file }, budget });
+    const checker = new CheckerClient({ model: name ?? { file }, budget });
     const seen = new Set<Judgement["verdict"] | "unreadable">();
     for (const path of files as string[]) {
       const history = await readHistory(path, name).catch((error: Error) => {

@@ -1,4 +1,4 @@
-import type { Leftover } from "../../../backends/leftovers.js";
+import type { Leftover } from "../../../backends/backend-type.js";
 import { messageOf } from "../../../base/errors.js";
 import { printable } from "../../../base/printable.js";
 import type { Command } from "../command.js";
@@ -14,10 +14,8 @@ function say(line: string): void {
 }
 
 async function findClusters(): Promise<Leftover[]> {
-  const { localClusters } = await import("../../../backends/local/home.js");
-  const { heldHosts } = await import("../../../backends/ssh/record.js");
-  const { dockerClusters } = await import("../../../backends/docker/cleanup/removal.js");
-  return [...localClusters(), ...heldHosts(), ...(await dockerClusters(say))];
+  const { BACKENDS, backendType } = await import("../../../backends/index.js");
+  return (await Promise.all(BACKENDS.map((name) => backendType(name).leftovers(say)))).flat();
 }
 
 export const cleanCommand: Command = {

@@ -1,14 +1,13 @@
 import { readdirSync } from "node:fs";
 import { basename } from "node:path";
-import { BACKENDS } from "../../../backends/backend.js";
+import { BACKENDS } from "../../../backends/index.js";
 import { UsageError } from "../../../base/errors.js";
 import { packageFile } from "../../../base/package-files.js";
 import { suggest } from "../../../base/spelling.js";
-import { MODEL_NAMES } from "../../../history/operation.js";
-import { SPEEDS } from "../../../system/model.js";
+import { MODEL_NAMES } from "../../../history/checkers/index.js";
+import { SPEEDS } from "../../../system/names.js";
 import type { Command } from "../command.js";
 import { STATUS } from "../status.js";
-import { allCommands } from "./index.js";
 
 /** What can follow one command. Files can follow any. */
 interface Choices {
@@ -89,7 +88,8 @@ const SCRIPTS: Readonly<Record<string, (commands: readonly Choices[]) => string>
   fish: fishScript,
 };
 
-export const completionCommand: Command = {
+/** `commands` loads all of them, this one included. */
+export const completionCommand = (commands: () => Promise<Command[]>): Command => ({
   usage: "completion [shell]",
   summary: "Print a script that completes commands, flags and their values in your shell",
   positionals: { shell: "bash, zsh or fish; by default your own" },
@@ -101,7 +101,7 @@ export const completionCommand: Command = {
     const script = Object.hasOwn(SCRIPTS, shell) && SCRIPTS[shell];
     if (!script)
       throw new UsageError(`there is no completion for ${shell}. ${suggest(shell, Object.keys(SCRIPTS))}`);
-    process.stdout.write(`${script((await allCommands()).map(choicesOf))}\n`);
+    process.stdout.write(`${script((await commands()).map(choicesOf))}\n`);
     return STATUS.pass;
   },
-};
+});

@@ -1,12 +1,13 @@
+import type { Check } from "../../../backends/check.js";
 import { UsageError } from "../../../base/errors.js";
 import { printable } from "../../../base/printable.js";
 import { Screen } from "../../../report/screen.js";
 import { plural } from "../../../report/wording.js";
 import { locateSystem } from "../../../system/files/locate.js";
-import type { Check } from "../../doctor/check.js";
 import type { Command } from "../command.js";
-import { SYSTEM_FLAGS, SYSTEM_POSITIONAL, systemOptions } from "../command.js";
+import { SYSTEM_POSITIONAL } from "../command.js";
 import { catchInterruption } from "../interruption.js";
+import { optionsIn, SYSTEM_FLAGS } from "../option-flags.js";
 import { STATUS } from "../status.js";
 
 const [STATE_CHARS, SUBJECT_CHARS] = [9, 14];
@@ -44,13 +45,13 @@ export const doctorCommand: Command = {
   ],
   async run(args) {
     const interruption = catchInterruption();
-    const { examineEngine } = await import("../../doctor/engine.js");
+
     const { examineForwarding } = await import("../../doctor/forwarding.js");
     const { examineMachine } = await import("../../doctor/machine.js");
     const { loadSystemOf } = await import("../../loading.js");
     const { parseOptions } = await import("../../../run/plan/options.js");
     const name = args.system ?? (hasDescriptionHere() ? undefined : "demo");
-    const options = parseOptions(systemOptions({ ...args, system: name }));
+    const options = parseOptions(optionsIn({ ...args, system: name }));
     const [system, screen] = [await loadSystemOf(options), new Screen(process.stdout)];
     const all: Check[] = [];
     const show = (title: string, checks: readonly Check[]): void => {
@@ -61,10 +62,9 @@ export const doctorCommand: Command = {
       );
       all.push(...checks);
     };
-    const [machine, engine] = await Promise.all([examineMachine(), examineEngine()]);
-    const isStranded = system.backend === "docker" && engine.state !== "ok";
-    show("this machine", [...machine, isStranded ? { ...engine, state: "broken" } : engine]);
-    if (!isStranded) {
+    const machine = await examineMachine(system.backend);
+    show("this machine", machine);
+    if (machine.every(({ state }) => state !== "broken")) {
       screen.show(() => `booting ${printable(system.name)}`);
       const checks = await examineForwarding({ system, options, signal: interruption.signal });
       screen.show(undefined);

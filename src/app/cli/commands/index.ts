@@ -20,7 +20,7 @@ export const COMMANDS = new Map<string, () => Promise<Command>>([
   ["collect", async () => (await import("./collect.js")).collectCommand],
   ["field", async () => (await import("./field.js")).fieldCommand],
   ["doctor", async () => (await import("./doctor.js")).doctorCommand],
-  ["completion", async () => (await import("./completion.js")).completionCommand],
+  ["completion", async () => (await import("./completion.js")).completionCommand(allCommands)],
 ]);
 
 export function allCommands(): Promise<Command[]> {

@@ -1,7 +1,8 @@
 import { printable } from "../../../base/printable.js";
 import { alignColumns } from "../../../report/table.js";
 import type { Command } from "../command.js";
-import { SYSTEM_FLAGS, SYSTEM_POSITIONAL, systemOptions } from "../command.js";
+import { SYSTEM_POSITIONAL } from "../command.js";
+import { optionsIn, SYSTEM_FLAGS } from "../option-flags.js";
 import { STATUS } from "../status.js";
 
 export const listCommand: Command = {
@@ -15,9 +16,9 @@ export const listCommand: Command = {
     const { whyAuditDoesNotApply, whyLeftOut } = await import("../../../run/plan/applicability.js");
     const { parseOptions } = await import("../../../run/plan/options.js");
     const { loadSystemOf } = await import("../../loading.js");
-    const options = parseOptions(systemOptions(args));
+    const options = parseOptions(optionsIn(args));
     const system = await loadSystemOf(options);
-    const { lacks } = await createBackend(system.backend, system.ssh);
+    const { lacks } = await createBackend(system.backend, system);
     const entries = [
       ...system.tests.map((test) => ({
         ...test,

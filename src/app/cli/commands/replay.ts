@@ -1,7 +1,7 @@
-import type { RunOptions } from "../../../run/plan/options.js";
 import type { Command } from "../command.js";
-import { RUN_POSITIONAL, repeatedFlag, systemOptions, valueFlag } from "../command.js";
+import { RUN_POSITIONAL, repeatedFlag, valueFlag } from "../command.js";
 import { catchInterruption } from "../interruption.js";
+import { optionsIn } from "../option-flags.js";
 
 export const replayCommand: Command = {
   usage: "replay [run]",
@@ -24,14 +24,7 @@ export const replayCommand: Command = {
     const { terminalCaller, statusOf } = await import("../terminal-caller.js");
     const { ordinal, valueOfFlag } = await import("../flag-values.js");
     const stretch = { from: valueOfFlag(args, "from", ordinal), to: valueOfFlag(args, "to", ordinal) };
-    const { set, backend } = systemOptions(args);
-    const changes = {
-      set,
-      backend,
-      out: args.out,
-      keep: args.keep,
-      untilFail: args["until-fail"],
-    } as RunOptions;
+    const changes = optionsIn(args);
     const record = openRunFolder(args.run as string | undefined);
     return statusOf(await replayMonkey(record, stretch, changes, terminalCaller(interruption)), interruption);
   },

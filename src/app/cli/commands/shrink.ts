@@ -1,6 +1,7 @@
 import type { Command } from "../command.js";
-import { programName, RUN_POSITIONAL, repeatedFlag, systemOptions, valueFlag } from "../command.js";
+import { programName, RUN_POSITIONAL, repeatedFlag, valueFlag } from "../command.js";
 import { catchInterruption } from "../interruption.js";
+import { optionsIn } from "../option-flags.js";
 import { STATUS } from "../status.js";
 
 export const shrinkCommand: Command = {
@@ -29,7 +30,7 @@ export const shrinkCommand: Command = {
       valueOfFlag(args, "budget", timeLimit),
       valueOfFlag(args, "jobs", jobCount),
     ];
-    const set = systemOptions(args).set as Record<string, string>;
+    const set = optionsIn(args).set as Record<string, string>;
     const folder = openRunFolder(args.run as string | undefined);
     const caller = terminalCaller(interruption, args.json ? process.stderr : process.stdout);
     const result = await shrinkFailure(folder, number, { budgetMs, jobs, set }, caller).finally(caller.stop);

@@ -1,10 +1,10 @@
+import type { ImageReader } from "../../../backends/backend-type.js";
 import { UsageError } from "../../../base/errors.js";
 import { suggest } from "../../../base/spelling.js";
 import { nodeName } from "../../../system/roles.js";
 import { DEFAULT_LIMITS } from "../../../system/schema/limits.js";
 import type { Draft, Entry, Value } from "../draft.js";
 import { readyGuess } from "../draft.js";
-import type { ImageReader } from "../image-defaults.js";
 import type { Family } from "./families.js";
 import { familiesOf } from "./families.js";
 import { omissionsOf, whyNoNode } from "./omissions.js";

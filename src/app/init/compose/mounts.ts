@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { isAbsolute, posix, relative } from "node:path";
-import { volumeSchema } from "../../../backends/docker/volume-schema.js";
+import { backendNodeKeys } from "../../../backends/index.js";
 import { quote } from "../../../base/shell-words.js";
 import { plain } from "../draft.js";
 import type { Project } from "./project.js";
@@ -37,7 +37,8 @@ export function mountsOf(service: Service, project: Project, here: string): Moun
     all.map((one) => [one.target, one]),
   ).values()) {
     const stats = type === "bind" && source ? statSync(source, { throwIfNoEntry: false }) : undefined;
-    const isPossible = volumeSchema.safeParse(target).success && ["bind", "volume", "tmpfs"].includes(type);
+    const isPossible =
+      backendNodeKeys.volumes.safeParse(target).success && ["bind", "volume", "tmpfs"].includes(type);
     if (!isPossible || (stats && !stats.isFile() && !stats.isDirectory())) {
       notes.push(`not carried over: the ${type} at ${target}`);
       continue;

@@ -1,13 +1,14 @@
 // One service, in the terms of a description.
+
 import { existsSync } from "node:fs";
 import { isAbsolute, relative, resolve } from "node:path";
 import type { Image } from "../../../backends/backend.js";
+import type { ImageReader } from "../../../backends/backend-type.js";
 import { commandLine, quote } from "../../../base/shell-words.js";
 import { parseEnvFile } from "../../../system/files/env-file.js";
 import { readText } from "../../../system/files/yaml-source.js";
 import { containerWords, healthCommand, NO_COMMAND, unreadImage } from "../container-command.js";
 import type { Value } from "../draft.js";
-import type { ImageReader } from "../image-defaults.js";
 import type { Mounts } from "./mounts.js";
 import { mountsOf } from "./mounts.js";
 import type { Project } from "./project.js";

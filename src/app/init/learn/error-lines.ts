@@ -1,6 +1,6 @@
 import { ohDarnPatterns, WaryPatterns } from "../../../log/oh-darn/rules.js";
 import { phrasesOf } from "../../../log/templates/phrases.js";
-import type { System } from "../../../system/model.js";
+import type { System } from "../../../system/system.js";
 import type { Action, Study } from "./study.js";
 import { ranked } from "./study.js";
 

@@ -1,12 +1,13 @@
 import { allFinished } from "../../../base/deadline.js";
 import { formatDuration } from "../../../base/duration.js";
 import { HarnessError } from "../../../base/errors.js";
-import type { Fault } from "../../../cluster/active-faults.js";
-import { partition } from "../../../cluster/network-faults.js";
 import type { Node } from "../../../cluster/node.js";
+import { nodeFaults, whyNoFault } from "../../../faults/index.js";
 import type { Episode } from "../../../run/judge/episode.js";
+import { lastLinesOf } from "../../../run/judge/exits.js";
 import { drawConditions, runSetup } from "../../../run/lifecycle.js";
-import type { Role } from "../../../system/model.js";
+import { faultContext } from "../../../run/test-api/acting.js";
+import type { Role } from "../../../system/system.js";
 import type { ExperimentLog } from "./experiment-log.js";
 import { leaderCandidates } from "./leader.js";
 import { CALM_MS, Pace } from "./pace.js";
@@ -14,7 +15,6 @@ import { isToldByAll, peerCandidates } from "./peers.js";
 import { readyCandidates } from "./ready.js";
 import type { Action, Outage, Stretch } from "./study.js";
 import { matcherOf, SILENT, subjectsOf } from "./study.js";
-import { progressOf } from "./wording.js";
 
 /** Of a large role, so many nodes stand for all. */
 const MOST_VICTIMS = 3;
@@ -66,7 +66,7 @@ export class Experiment {
     await this.pace.wait(() => nodes.every(seemsReady), system.limits.boot);
     const late = nodes.find((node) => !node.isReady && !isGuessed(node));
     if (late) {
-      const evidence = [...probes.whyUnready(late), ...episode.lastLinesOf(late)];
+      const evidence = [...probes.whyUnready(late), ...lastLinesOf(cluster, late)];
       throw episode.trouble(
         new HarnessError(`${late.name} was not ready within ${formatDuration(system.limits.boot)}`),
         evidence,
@@ -92,24 +92,21 @@ export class Experiment {
       for (const [at, victim] of victims.entries())
         await this.strike(outage, victim, outage === "stop" && at === 0);
     for (const [at, outage] of (nodes.length > 1 ? SILENT : []).entries())
-      if (!cluster.backend.lacks[outage === "isolate" ? "partition" : outage])
+      if (!whyNoFault(outage === "isolate" ? "partition" : outage, cluster.backend.lacks))
         await this.strike(outage, leader() ?? (victims[at % victims.length] as Node));
   }
 
   private async strike(outage: Outage, victim: Node, isFirst = false): Promise<void> {
-    const { cluster, system } = this.episode.observed;
-    const inject = (): Promise<Fault> => {
-      if (outage === "isolate") return partition(cluster, [[victim]]);
-      return outage === "stop" ? victim.stop(system.limits.stop) : victim[outage]();
-    };
-    for (const node of cluster.nodes) node.mayFail = true;
+    const { cluster } = this.episode.observed;
+    const inject = nodeFaults(victim, faultContext(this.episode))[outage];
+    for (const { name } of cluster.nodes) cluster.excuses.allowFailure(name);
     const untilMissed = this.pace.soughtOf(victim.role);
     const fault = await this.act(outage, [victim], inject);
     await this.pace.settle(untilMissed, isFirst ? LONG_OUTAGE_MS : 0);
     const untilBack = this.pace.soughtOf(victim.role);
     const starts = victim.state === "down";
     // A node that does not come back is the end of learning.
-    victim.mayFail = !starts;
+    if (starts) cluster.excuses.forbidFailure([victim.name]);
     await this.act(starts ? "start" : "heal", [victim], async () => {
       await fault.undo();
       if (victim.state === "down") await victim.start();
@@ -163,10 +160,8 @@ export class Experiment {
   private async revive(): Promise<void> {
     const down = this.episode.observed.cluster.nodes.filter(({ state }) => state === "down");
     if (down.length === 0) return;
-    for (const node of down) {
-      this.casualties.add(node.name);
-      node.mayFail = false;
-    }
+    for (const { name } of down) this.casualties.add(name);
+    this.episode.observed.cluster.excuses.forbidFailure(down.map(({ name }) => name));
     const untilBack = down.flatMap(({ role }) => this.pace.soughtOf(role));
     await this.act("reunion", down, () => allFinished(down.map((node) => node.start())));
     await this.pace.settle(untilBack);
@@ -180,4 +175,15 @@ export class Experiment {
     this.experimentLog.lastNewsAt = Date.now();
     return result;
   }
+}
+
+const VERBS: Partial<Record<Action, string>> = {
+  rest: "listen to the cluster at rest",
+  desert: "stop",
+  alone: "restart, alone,",
+  reunion: "start",
+};
+
+export function progressOf(action: Action, nodes: readonly { readonly name: string }[]): string {
+  return `learning: ${VERBS[action] ?? action} ${nodes.map(({ name }) => name).join(", ")}`.trim();
 }

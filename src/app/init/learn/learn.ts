@@ -1,13 +1,12 @@
 import { pino } from "pino";
 import { createBackend } from "../../../backends/index.js";
 import { HarnessError } from "../../../base/errors.js";
-import { describeExit } from "../../../base/exit-status.js";
 import { Cluster } from "../../../cluster/cluster.js";
 import { PatternSet } from "../../../log/pattern-set.js";
-import { Episode } from "../../../run/judge/episode.js";
+import { Episodes } from "../../../run/judge/episodes.js";
 import { observe } from "../../../run/observe/observed-cluster.js";
 import { IterationDraws, SeededDraws } from "../../../run/plan/draws.js";
-import type { Role, System } from "../../../system/model.js";
+import type { Role, System } from "../../../system/system.js";
 import type { Draft, Entry, Value } from "../draft.js";
 import type { ProgressListener } from "../progress-listener.js";
 import { findChatter } from "./chatter.js";
@@ -60,19 +59,21 @@ async function runExperiment(
     cluster,
     pino({ enabled: false }),
   );
-  const episode = new Episode(observed, new IterationDraws(new SeededDraws("learn"), 0, "boot"), signal);
-  observed.episode = episode;
+  const episode = new Episodes(observed).begin(
+    new IterationDraws(new SeededDraws("learn"), 0, "boot"),
+    signal,
+  );
   const experimentLog = new ExperimentLog(observed);
   const experiment = new Experiment(episode, experimentLog, guessed, onProgress);
   cluster.on("note", onProgress);
   try {
     await cluster.open(signal);
-    await observed.membership.reset();
+    await episode.membership.reset();
     const outcome = await episode.play(() => experiment.run());
     signal.throwIfAborted();
     const [trouble] = [...(outcome?.findings ?? []), ...(outcome?.errors ?? [])];
     if (trouble) {
-      const hint = trouble.message.endsWith(describeExit(0)) ? [FORKS] : [];
+      const hint = "status" in trouble && trouble.status === 0 ? [FORKS] : [];
       throw new HarnessError([`cannot learn, as ${trouble.message}`, ...trouble.details, ...hint].join("\n"));
     }
     const neverReady = system.roles.flatMap(({ name }) =>

@@ -1,6 +1,6 @@
 import { isMap } from "../../../base/schema/parts.js";
 import type { Source } from "../../../base/schema/source.js";
-import type { Role } from "../../../system/model.js";
+import type { Role } from "../../../system/system.js";
 import { AT_ONCE } from "../draft.js";
 import type { LearningTarget } from "./learn.js";
 

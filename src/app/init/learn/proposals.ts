@@ -1,6 +1,7 @@
 // From a finished study to the keys of a description.
+
 import { formatDuration } from "../../../base/duration.js";
-import type { Role, System } from "../../../system/model.js";
+import type { Role, System } from "../../../system/system.js";
 import type { Entry, Value } from "../draft.js";
 import { AT_ONCE } from "../draft.js";
 import { leaderCandidates } from "./leader.js";

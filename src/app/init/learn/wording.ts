@@ -1,20 +1,8 @@
 import { excerpt } from "../../../base/printable.js";
 import type { ErrorLine } from "./error-lines.js";
 import type { LearnedKeys } from "./learn.js";
-import type { Action } from "./study.js";
 
 const MOST_LISTED = 15;
-
-const VERBS: Partial<Record<Action, string>> = {
-  rest: "listen to the cluster at rest",
-  desert: "stop",
-  alone: "restart, alone,",
-  reunion: "start",
-};
-
-export function progressOf(action: Action, nodes: readonly { readonly name: string }[]): string {
-  return `learning: ${VERBS[action] ?? action} ${nodes.map(({ name }) => name).join(", ")}`.trim();
-}
 
 function listing(heading: string, lines: readonly ErrorLine[]): string[] {
   if (lines.length === 0) return [];

@@ -1,8 +1,8 @@
 import type Docker from "dockerode";
 import { allFinished, poll } from "../../../base/deadline.js";
 import { HarnessError, messageOf } from "../../../base/errors.js";
+import type { Leftover } from "../../backend-type.js";
 import { HARNESS_LIMIT_MS } from "../../harness-limits.js";
-import type { Leftover } from "../../leftovers.js";
 import { call, callUnless, NOT_FOUND } from "../engine/calls.js";
 import { Engine, OWNER_LABEL, RUN_LABEL } from "../engine/engine.js";
 import { engineAddresses } from "../reach/address.js";

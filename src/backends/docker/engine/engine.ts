@@ -1,11 +1,12 @@
 import Docker from "dockerode";
-import { within } from "../../../base/deadline.js";
+import type { LimitFunction } from "p-limit";
+import pLimit from "p-limit";
+import { deferred, race, within } from "../../../base/deadline.js";
 import { HarnessError, messageOf } from "../../../base/errors.js";
 import { PING_LIMIT_MS } from "../../harness-limits.js";
 import type { EngineAddress } from "../reach/address.js";
 import { engineAddresses } from "../reach/address.js";
 import { EngineAgent } from "../reach/agent.js";
-import { CallQueue } from "../reach/call-queue.js";
 import { CALL_LIMIT_MS } from "./calls.js";
 
 /** On all that a run creates, with the run's id as its value. */
@@ -20,11 +21,11 @@ export const MAX_CALLS_AT_ONCE = 8;
 const UNQUEUED = /^\/_ping|^\/containers\/[^/]+\/wait/;
 
 /** By endpoint, so that all the clusters of this process share the bound. */
-const queues = new Map<string, CallQueue>();
+const queues = new Map<string, LimitFunction>();
 
-function queueOf({ endpoint }: EngineAddress): CallQueue {
+function queueOf({ endpoint }: EngineAddress): LimitFunction {
   const key = JSON.stringify(endpoint);
-  const queue = queues.get(key) ?? new CallQueue(MAX_CALLS_AT_ONCE, CALL_LIMIT_MS);
+  const queue = queues.get(key) ?? pLimit(MAX_CALLS_AT_ONCE);
   queues.set(key, queue);
   return queue;
 }
@@ -52,12 +53,15 @@ export class Engine extends Docker {
     const queue = queueOf(address);
     this.modem.dial = (request, answer) => {
       if (UNQUEUED.test(request.path)) return dial(request, answer);
-      queue.add((ended) =>
+      void queue(() => {
+        const ended = deferred();
         dial(request, (error, result) => {
-          ended();
+          ended.resolve();
           answer?.(error, result);
-        }),
-      );
+        });
+        // A call that hangs gives up its place.
+        return race(ended.promise, CALL_LIMIT_MS);
+      }).catch((error: Error) => answer?.(error, null));
     };
   }
 

@@ -35,3 +35,8 @@ export async function traitsOf(docker: Engine): Promise<Traits> {
     throw new HarnessError(`${docker.address.name} is not an engine for Linux containers`);
   return traits;
 }
+
+export interface KnownEngine {
+  readonly docker: Engine;
+  readonly traits: Traits;
+}

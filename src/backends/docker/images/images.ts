@@ -6,7 +6,7 @@ import { HarnessError, messageOf } from "../../../base/errors.js";
 import type { BackendHost, Image } from "../../backend.js";
 import { call, callUnless, NOT_FOUND } from "../engine/calls.js";
 import type { Engine } from "../engine/engine.js";
-import type { KnownEngine } from "../run.js";
+import type { KnownEngine } from "../engine/traits.js";
 import { followProgress } from "./progress.js";
 import type { ShippedImage } from "./shipped-images.js";
 import { shippedImages } from "./shipped-images.js";

@@ -1,4 +1,5 @@
 // An engine behind `ssh://`. The user's own `ssh` is run, so its configuration, agent and known hosts apply.
+
 import type { ChildProcess } from "node:child_process";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -8,14 +9,12 @@ import type { Socket } from "node:net";
 import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
-import { codeOf } from "../../../base/errors.js";
 import { commandLine } from "../../../base/shell-words.js";
+import { runSsh, sshArguments } from "../../linux/ssh.js";
 import type { SshEndpoint } from "./endpoint.js";
 
 /** The status of `ssh` when the trouble is its own and not the command's. */
 const SSH_FAILED = 255;
-const OPTIONS = ["BatchMode=yes", "ConnectTimeout=10", "ServerAliveInterval=5", "ServerAliveCountMax=6"];
 /** Its input ends when the controller dies, and then it removes its folder, `$0`. */
 const TUNNEL = 'ssh "$@"; rm -rf "$0"';
 /** One socket for both directions, so that it can be half closed like any other. */
@@ -69,45 +68,28 @@ export class SshWay {
 
   private args(command: string, more: readonly string[] = []): string[] {
     const { host, port, user } = this.endpoint;
-    return [
-      ...["-T", ...OPTIONS.flatMap((option) => ["-o", option]), ...more],
-      ...(user ? ["-l", user] : []),
-      ...(port ? ["-p", `${port}`] : []),
-      ...["--", host, command],
-    ];
+    return sshArguments({ name: host, user, port: port ? Number(port) : undefined }, more, command);
   }
 
-  private async run(command: string): Promise<{ status: unknown; stdout: string; complaint: string }> {
-    const { signal } = this.closing;
-    const child = spawn("ssh", this.args(command), {
-      detached: true,
-      stdio: ["ignore", "pipe", "pipe"],
-      signal,
-    });
-    const [[status], stdout, stderr] = await Promise.all([
-      once(child, "close"),
-      text(child.stdout),
-      text(child.stderr),
-    ]).catch((error: unknown) => {
-      throw codeOf(error) === "ENOENT" ? new Error("ssh is not installed") : error;
-    });
-    return { status, stdout, complaint: stderr.trim().split(/\s*\n/).slice(-2).join(" ") };
+  private run(command: string): Promise<string> {
+    return runSsh(`ssh ${this.endpoint.host}`, this.args(command), "", this.closing.signal);
   }
 
   private async prepare(): Promise<string | undefined> {
     const socket = this.endpoint.socket ?? (await this.askForSocket());
     const path = socket && (await this.forward(socket));
     if (path) return path;
-    const { status, complaint } = await this.run(this.dialCommand);
-    if (status !== 0) throw new Error(complaint || `${this.dialCommand} failed there`);
+    await this.run(this.dialCommand);
     return undefined;
   }
 
   private async askForSocket(): Promise<string | undefined> {
-    const { status, stdout, complaint } = await this.run(
-      "docker context inspect --format '{{.Endpoints.docker.Host}}'",
+    const stdout = await this.run("docker context inspect --format '{{.Endpoints.docker.Host}}'").catch(
+      (error: Error) => {
+        if (typeof error.cause !== "number" || error.cause === SSH_FAILED) throw error;
+        return "";
+      },
     );
-    if (status === SSH_FAILED) throw new Error(complaint);
     return /^unix:\/\/(\/.+)$/m.exec(stdout)?.[1];
   }
 
@@ -117,7 +99,14 @@ export class SshWay {
     const folder = mkdtempSync(join(tmpdir(), "monkey-ssh-"));
     const path = join(folder, "s");
     // Through a master of the user's, the forwarding would outlast the run.
-    const args = this.args("echo; exec cat", ["-o", "ControlPath=none", "-L", `${path}:${socket}`]);
+    const args = this.args("echo; exec cat", [
+      "-o",
+      "ControlPath=none",
+      "-o",
+      "ClearAllForwardings=no",
+      "-L",
+      `${path}:${socket}`,
+    ]);
     // In a group of its own, Ctrl-C spares it, and the cluster can still be removed through it.
     const child = spawn("sh", ["-c", TUNNEL, folder, ...args], {
       detached: true,

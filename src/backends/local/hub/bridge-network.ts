@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Turns } from "../../../base/pending.js";
+import pLimit from "p-limit";
 import { procFile } from "../../../base/proc.js";
 import type { MachineSpec } from "../../backend.js";
 import { ownPorts } from "../../linux/own-ports.js";
@@ -16,11 +16,11 @@ import {
   VOID_SYSCTLS,
 } from "../../linux/void-routes.js";
 import { HOOK_ETH0, WirePlug } from "../../linux/wire/plumbing.js";
-import type { HubSettings } from "../hub-protocol.js";
 import { runTool } from "../tools.js";
 import { spawnInNamespace } from "./namespace-tree.js";
 import type { Network, Site } from "./network.js";
 import type { ProcessTree, TreeLaunch } from "./process-tree.js";
+import type { HubSettings } from "./settings.js";
 
 const BRIDGE = "br0";
 const HUB_IP = "10.77.0.1";
@@ -127,7 +127,7 @@ class BridgeSite implements Site {
   private diverted: readonly string[] | undefined;
   /** The packets that cuts dropped in its earlier namespaces. */
   private cutEarlier = 0;
-  private readonly turns = new Turns();
+  private readonly turns = pLimit(1);
 
   constructor(
     private readonly spec: MachineSpec,
@@ -180,14 +180,14 @@ class BridgeSite implements Site {
   spawn(launch: TreeLaunch): Promise<ProcessTree> {
     const { spec, asUser } = this;
     const hostname = spec.standalone ? "localhost" : spec.name;
-    return this.turns.take(async () => {
+    return this.turns(async () => {
       await this.pinNeighbours();
       return spawnInNamespace(launch, { hostname, networkFile: this.networkFile, asUser });
     });
   }
 
   cut(ips: readonly string[]): Promise<void> {
-    return this.turns.take(async () => {
+    return this.turns(async () => {
       const cuts = prefixesOf(ips);
       const commands = cutCommands(this.ip, this.cuts, cuts);
       this.cuts = [...new Set([...this.cuts, ...cuts])];
@@ -197,7 +197,7 @@ class BridgeSite implements Site {
   }
 
   joinWire(peers: readonly string[]): Promise<void> {
-    return this.turns.take(async () => {
+    return this.turns(async () => {
       await this.wire.set(peers, (script) => this.runNow(script));
       this.diverted = peers;
     });
@@ -212,12 +212,12 @@ class BridgeSite implements Site {
   }
 
   run(script: string): Promise<string> {
-    return this.turns.take(() => this.runNow(script));
+    return this.turns(() => this.runNow(script));
   }
 
   /** A new namespace is a newly booted network stack. */
   dropConnections(): Promise<void> {
-    return this.turns.take(async () => {
+    return this.turns(async () => {
       await this.unplug();
       await this.plugIn();
     });
@@ -225,7 +225,7 @@ class BridgeSite implements Site {
 
   remove(): Promise<void> {
     this.ips.delete(this.ip);
-    return this.turns.take(() => this.unplug());
+    return this.turns(() => this.unplug());
   }
 
   private async pinNeighbours(): Promise<void> {

@@ -1,21 +1,21 @@
 import { constants, openSync, unlinkSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
-import { Turns } from "../../../base/pending.js";
+import pLimit from "p-limit";
 import { runTool } from "../tools.js";
 
 const BATCH = 32;
 
 /** Hands out new named pipes. Making one takes a process, which costs as much as a small server's boot, so they are made in batches. */
 export class Fifos {
-  private readonly turns = new Turns();
+  private readonly turns = pLimit(1);
   private ready: string[] = [];
   private made = 0;
 
   constructor(private readonly folder: string) {}
 
   take(): Promise<string> {
-    return this.turns.take(async () => {
+    return this.turns(async () => {
       if (this.ready.length === 0) {
         const paths = Array.from({ length: BATCH }, () => join(this.folder, `.pipe-${++this.made}`));
         await runTool(["mkfifo", ...paths]);

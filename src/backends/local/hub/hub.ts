@@ -10,7 +10,6 @@ import { brokenConnection, formatOutputTag } from "../../linux/output-tag.js";
 import type { WirePlan } from "../../linux/wire/link.js";
 import { Wire } from "../../linux/wire/wire.js";
 import { makeHome, noteGroup } from "../home.js";
-import type { HubEvent, HubSettings } from "../hub-protocol.js";
 import { runTool } from "../tools.js";
 import { BridgeNetwork } from "./bridge-network.js";
 import { DevLog, LOG_SOCKET } from "./dev-log.js";
@@ -24,6 +23,7 @@ import type { Network, Site } from "./network.js";
 import { OutputRelay } from "./output-relay.js";
 import { makeOwnDev, ownTmp, realPathOf, temporaryMounts } from "./own-folders.js";
 import type { TreeSignal } from "./process-tree.js";
+import type { HubEvent, HubSettings } from "./settings.js";
 
 const CONNECT_LIMIT_MS = 10_000;
 
@@ -184,12 +184,8 @@ export class Hub {
     return this.nodeOf(node).site.joinWire(peers);
   }
 
-  runInNetwork(node: string, script: string): Promise<string> {
-    return this.nodeOf(node).site.run(script);
-  }
-
-  runScript(script: string): Promise<string> {
-    return runTool(["sh", "-c", script]);
+  runScript(node: string, script: string, inNetwork: boolean): Promise<string> {
+    return inNetwork ? this.nodeOf(node).site.run(script) : runTool(["sh", "-c", script]);
   }
 
   limitCpu(node: string, share: number): void {

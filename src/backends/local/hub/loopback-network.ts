@@ -3,7 +3,7 @@ import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { allPids, signalIfAlive, statOf, threadStates } from "../../../base/proc.js";
 import type { MachineSpec } from "../../backend.js";
-import { isPortTaken } from "../ports.js";
+import { isPortTaken } from "../../linux/ports.js";
 import { lendFiles } from "./given-files.js";
 import type { Network, Site } from "./network.js";
 import type { ProcessTree, TreeLaunch } from "./process-tree.js";

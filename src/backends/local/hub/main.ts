@@ -1,9 +1,11 @@
 // The hub's entry: serves the controller's calls, and cleans up when the controller hangs up or dies.
+
 import { Server, Socket } from "node:net";
 import { messageOf } from "../../../base/errors.js";
 import { Pending } from "../../../base/pending.js";
-import type { HubMessage, HubRequest, HubSettings } from "../hub-protocol.js";
+import type { HubMessage, HubRequest } from "../hub-protocol.js";
 import { Hub } from "./hub.js";
+import type { HubSettings } from "./settings.js";
 
 function send(message: HubMessage, handle?: Server | Socket): void {
   if (!process.connected) return;

@@ -1,6 +1,6 @@
 import { allFinished } from "../../../base/deadline.js";
-import type { Backend } from "../../backend.js";
-import { abortConnections } from "../../linux/resets.js";
+import type { Lacks } from "../../backend.js";
+import { exceptPorts } from "../../linux/resets.js";
 import type { WirePlan } from "../../linux/wire/link.js";
 import type { Host } from "../host.js";
 import type { Surveyed } from "../survey.js";
@@ -11,16 +11,11 @@ export function sshPortsOf(hosts: readonly Surveyed[]): number[] {
   return [...new Set(hosts.map(({ sshPort }) => sshPort))];
 }
 
-/** A filter for `ss` that passes over SSH. */
-export function notSsh(ports: readonly number[]): string {
-  return ports.map((port) => `sport != :${port} and dport != :${port}`).join(" and ");
-}
-
 /** The faults between the hosts. Each host is told of its own part. */
 export class Network {
   private readonly cuts = new Map<Host, readonly string[]>();
   private readonly addresses: ReadonlyMap<string, readonly string[]>;
-  private readonly sshPorts: readonly number[];
+  readonly sshPorts: readonly number[];
   /** What each host's counters said last. They begin anew with each change, so they are read before it. */
   private readonly counted = new Map<Host, { dropped: number; queued: number }>();
   private struck = 0;
@@ -28,7 +23,7 @@ export class Network {
 
   constructor(
     private readonly hosts: readonly Host[],
-    private readonly lacks: Backend["lacks"],
+    private readonly lacks: Lacks,
     private readonly syslogPort: number,
   ) {
     const all = hosts.map(({ facts }) => facts);
@@ -53,27 +48,18 @@ export class Network {
     return this.struck;
   }
 
-  async reset(host: Host, ips: readonly string[]): Promise<number> {
-    const connection = await host.connection;
-    return abortConnections(
-      ips,
-      (script) => connection.run("reset connections", script),
-      notSsh(this.sshPorts),
-    );
-  }
-
   /** Takes only the sockets with peers that have been closed, so what else runs on the host keeps its own. */
   async forgetClosed(host: Host): Promise<void> {
     const peers = this.hosts.flatMap((other) => (other === host ? [] : `dst ${other.facts.ip}`));
-    if (this.lacks.reset || peers.length === 0) return;
+    if (this.lacks.resets || peers.length === 0) return;
     const states = "state fin-wait-1 state closing state last-ack";
-    const filter = `( ${peers.join(" or ")} ) and ${notSsh(this.sshPorts)}`;
+    const filter = `( ${peers.join(" or ")} ) and ${exceptPorts(this.sshPorts)}`;
     await (await host.connection).run("drop connections", `ss --kill --tcp ${states} '${filter}' || true`);
   }
 
   /** Rejects if the table has gone, as after a reload of the host's firewall. Says whether it saw UDP syslog. */
   async examine(host: Host): Promise<boolean> {
-    if (this.lacks.partition) return false;
+    if (this.lacks.cuts) return false;
     return sawUdp(await (await host.connection).run("find the run's firewall table", CHECK_FIREWALL));
   }
 
@@ -94,7 +80,7 @@ export class Network {
   }
 
   private async filter(host: Host): Promise<void> {
-    if (this.lacks.partition) return;
+    if (this.lacks.cuts) return;
     const { sshPorts, syslogPort } = this;
     const addressesOf = (ip: string): readonly string[] => this.addresses.get(ip) ?? [];
     const cut = (this.cuts.get(host) ?? []).flatMap(addressesOf);

@@ -1,7 +1,7 @@
 // The states that a strategy sees. Only one has a process. Any other is reached anew, by a fresh copy that is
 // given the same choices, so memory does not grow with the states that a strategy holds on to.
+import pLimit from "p-limit";
 import { messageOf } from "../../../base/errors.js";
-import { Turns } from "../../../base/pending.js";
 import type { FieldFinding, TraceStep } from "../finding.js";
 import type { Choice, State, TraceLevel, Transition } from "./decision.js";
 import type { FindingKind, Stop } from "./stops.js";
@@ -39,7 +39,7 @@ function isSameChoice(one: Stop, other: Stop): boolean {
 }
 
 export class Exploration {
-  private readonly turns = new Turns();
+  private readonly turns = pLimit(1);
   private present: { readonly walk: Walk; place?: Place } | undefined;
 
   constructor(
@@ -48,12 +48,12 @@ export class Exploration {
   ) {}
 
   start(): Promise<State> {
-    return this.turns.take(async () => this.arrive(await (await this.fresh()).step()));
+    return this.turns(async () => this.arrive(await (await this.fresh()).step()));
   }
 
   /** After the step that is under way. */
   close(): Promise<void> {
-    return this.turns.take(() => this.leave());
+    return this.turns(() => this.leave());
   }
 
   private async leave(): Promise<void> {
@@ -131,7 +131,7 @@ export class Exploration {
       choices: choicesTo(place),
       view: stop.view,
       getCurrentChoices: () => [...offered],
-      proceedWithChoice: (choice, level = 0) => this.turns.take(() => proceed(choice, level)),
+      proceedWithChoice: (choice, level = 0) => this.turns(() => proceed(choice, level)),
       reportError: (error) => this.report(place, "reported", messageOf(error)),
     };
   }

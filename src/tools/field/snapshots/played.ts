@@ -1,4 +1,5 @@
 // Snapshots by playback. Each copy plays the live process's capture up to the call, and goes on from there.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync, readFileSync } from "node:fs";
@@ -6,16 +7,15 @@ import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { HarnessError } from "../../../base/errors.js";
 import { shellStatus } from "../../../base/exit-status.js";
-import { PRELOAD, preloading } from "../../capture/launch.js";
+import { CAPTURE_PRELOAD } from "../../capture/launch.js";
 import type { Outcome, PlaybackOrders } from "../../capture/orders.js";
-import { ORDERS_VARIABLE } from "../../capture/orders.js";
 import { programOf } from "../../capture/program.js";
 import { CaptureReader } from "../../capture/reader.js";
 import { readStart } from "../../capture/survey.js";
+import { preloading } from "../../inject/preload.js";
 import { FIELD_PRELOAD } from "../bundles.js";
 import { Lines } from "../lines.js";
 import type { FieldOrders } from "../orders.js";
-import { FIELD_VARIABLE } from "../orders.js";
 import { confined } from "./sandbox.js";
 import type { CopyLimits, CopyProcess, Taken, Way } from "./snapshot.js";
 
@@ -54,12 +54,7 @@ async function play(
     const [program = "", ...args] = confined(command, { ...limits, memoryBytes });
     const child = spawn(program, args, {
       cwd,
-      env: preloading(
-        preloading(env, PRELOAD, ORDERS_VARIABLE, PLAYBACK),
-        FIELD_PRELOAD,
-        FIELD_VARIABLE,
-        orders,
-      ),
+      env: preloading(preloading(env, CAPTURE_PRELOAD, PLAYBACK), FIELD_PRELOAD, orders),
       stdio: ["pipe", "pipe", "ignore", ...fds],
       detached: true,
     });

@@ -1,12 +1,13 @@
 // Chooses the way to snapshots, and gives the program the environment that it needs for that.
+
 import { writeFileSync } from "node:fs";
 import { HarnessError, messageOf } from "../../../base/errors.js";
-import { PRELOAD, preloading } from "../../capture/launch.js";
+import { CAPTURE_PRELOAD } from "../../capture/launch.js";
 import type { CaptureOrders } from "../../capture/orders.js";
-import { ORDERS_VARIABLE } from "../../capture/orders.js";
+import { preloading } from "../../inject/preload.js";
 import { FIELD_PRELOAD } from "../bundles.js";
 import type { FieldOrders } from "../orders.js";
-import { FIELD_VARIABLE, ONE_V8_THREAD } from "../orders.js";
+import { ONE_V8_THREAD } from "../orders.js";
 import type { Status } from "../status.js";
 import { buildAddon } from "./addon.js";
 import { forkedSnapshots } from "./forked.js";
@@ -27,11 +28,11 @@ export interface SnapshotSetup {
 
 async function byFork(folder: string): Promise<SnapshotSetup> {
   const orders: FieldOrders = { mode: "fork", folder, addon: await buildAddon(folder) };
-  const env = { ...process.env, NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ""} ${ONE_V8_THREAD}` };
+
   return {
     snapshots: "fork",
     way: await forkedSnapshots(folder),
-    env: preloading(env, FIELD_PRELOAD, FIELD_VARIABLE, orders),
+    env: preloading(process.env, FIELD_PRELOAD, orders, ONE_V8_THREAD),
   };
 }
 
@@ -43,12 +44,12 @@ async function byPlayback(folder: string): Promise<SnapshotSetup> {
     limitBytes: CAPTURE_LIMIT_BYTES,
   };
   writeFileSync(capture.file, "", { mode: 0o600 });
-  const env = preloading(process.env, PRELOAD, ORDERS_VARIABLE, capture);
+  const env = preloading(process.env, CAPTURE_PRELOAD, capture);
   const orders: FieldOrders = { mode: "mark", folder };
   return {
     snapshots: "playback",
     way: playedSnapshots(folder),
-    env: preloading(env, FIELD_PRELOAD, FIELD_VARIABLE, orders),
+    env: preloading(env, FIELD_PRELOAD, orders),
   };
 }
 

@@ -1,16 +1,17 @@
 // Without namespaces, servers that have a fixed port or path must take turns, across processes.
+
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
+import pLimit from "p-limit";
 import { poll } from "../../../base/deadline.js";
 import { formatDuration } from "../../../base/duration.js";
 import { codeOf, HarnessError, messageOf } from "../../../base/errors.js";
-import { Turns } from "../../../base/pending.js";
 
 /** The lock is this UDP port on loopback. The kernel frees it however its holder ends, and no file is left. */
 const LOCK_PORT = 19_876;
 const LOCK_LIMIT_MS = 30 * 60_000;
 
-const ownTurns = new Turns();
+const ownTurns = pLimit(1);
 
 async function tryLock(): Promise<(() => Promise<void>) | undefined> {
   const socket = createSocket("udp4");
@@ -31,7 +32,7 @@ export function underLock<T>(
   signal: AbortSignal,
   onWait: (text: string) => void,
 ): Promise<T> {
-  return ownTurns.take(async () => {
+  return ownTurns(async () => {
     let unlock: (() => Promise<void>) | undefined;
     const isTaken = async (): Promise<boolean> => {
       unlock = await tryLock();

@@ -2,7 +2,8 @@ import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { EXIT_NEWS_MS } from "../../../backends/harness-limits.js";
-import { isPortTaken } from "../../../backends/local/ports.js";
+import { impliedBackend } from "../../../backends/index.js";
+import { isPortTaken } from "../../../backends/linux/ports.js";
 import { allFinished, poll } from "../../../base/deadline.js";
 import { HarnessError } from "../../../base/errors.js";
 import { describeExit } from "../../../base/exit-status.js";
@@ -41,7 +42,7 @@ async function whyEnded(
 export class ServerProvider {
   /** Aborts on an interruption, and when a backend breaks down. */
   readonly signal: AbortSignal;
-  private readonly machines: { readonly local: MachinePool; readonly docker: MachinePool };
+  private readonly machines: Readonly<Record<"plain" | "imaged", MachinePool>>;
   private readonly said = new Set<string>();
 
   constructor(
@@ -53,10 +54,9 @@ export class ServerProvider {
     this.signal = AbortSignal.any(interrupted ? [interrupted, trouble.signal] : [trouble.signal]);
     setMaxListeners(0, this.signal);
     const host = { signal: this.signal, onProgress, onTrouble: (error: Error) => trouble.abort(error) };
-    this.machines = {
-      local: new MachinePool("local", here, host),
-      docker: new MachinePool("docker", here, host),
-    };
+    const pool = (hasImage: boolean): MachinePool =>
+      new MachinePool(impliedBackend({ hasImage }), here, host);
+    this.machines = { plain: pool(false), imaged: pool(true) };
   }
 
   /** Boots one side afresh in a lane that nothing else is using, plays the session, and tears the server down. */
@@ -64,7 +64,7 @@ export class ServerProvider {
     const boot = session.boots[side];
     if (!boot) throw new HarnessError(`there is no ${side}`);
     this.signal.throwIfAborted();
-    const slot = await this.machines[boot.image ? "docker" : "local"].of(lane, boot.image);
+    const slot = await this.machines[boot.image ? "imaged" : "plain"].of(lane, boot.image);
     const play = (port: number): Promise<Take> => this.playAt(slot, port, { session, side, boot, expected });
     if (slot.machine.ip !== "127.0.0.1") return play(boot.fixedPort ?? OWN_NETWORK_PORT);
     const port = boot.fixedPort ?? slot.machine.ports[0] ?? 0;

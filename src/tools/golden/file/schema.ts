@@ -17,7 +17,6 @@ import {
 } from "../../../base/schema/parts.js";
 import { nodeKeys } from "../../../system/schema/role.js";
 import type { SideName } from "../model.js";
-import { SIDES } from "../model.js";
 import { maskSchema } from "./mask-schema.js";
 import { bytesRegex } from "./regex-schema.js";
 import { MAX_TRANSCRIPT_BYTES, stepsSchema } from "./step-schema.js";
@@ -25,11 +24,13 @@ import { MAX_TRANSCRIPT_BYTES, stepsSchema } from "./step-schema.js";
 export const LINE_ENDS = { crlf: "\r\n", lf: "\n", cr: "\r", none: "" } as const;
 const [MAX_SESSIONS, MAX_CLIENTS] = [10_000, 200];
 
+const SIDE_HELP = { reference: "The server that is taken to be right.", candidate: "The server under test." };
+
 /** One value for both sides, or one for each. */
 function perSide(value: z.ZodType<string>): z.ZodType<Partial<Record<SideName, string>>> {
   return either(
     isMap,
-    keys("a side", each(SIDES, value)),
+    keys("a side", each(SIDE_HELP, value)),
     value.transform((both) => ({ reference: both, candidate: both })),
   );
 }
@@ -52,7 +53,10 @@ const shared = {
   masks: listOf(maskSchema).default([]),
   preamble: stepsSchema.optional(),
   lineEnd: oneOf("a line end", Object.keys(LINE_ENDS) as (keyof typeof LINE_ENDS)[]).optional(),
-  ...each(["boot", "idle", "quiet", "timeout"], timeLimit),
+  boot: timeLimit.optional(),
+  idle: timeLimit.optional(),
+  quiet: timeLimit.optional(),
+  timeout: timeLimit.optional(),
   barrier: duration.optional(),
   limit: size.refine((bytes) => bytes <= MAX_TRANSCRIPT_BYTES, "must be at most 64MiB.").optional(),
 };
@@ -79,7 +83,7 @@ const sessionSchema = keys("a key of a session", {
 
 export const goldenSchema = keys("a key of a golden file", {
   name: words.optional(),
-  ...each(SIDES, sideSchema),
+  ...each(SIDE_HELP, sideSchema),
   recording: words.optional(),
   sessions: z
     .array(sessionSchema)

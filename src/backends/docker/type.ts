@@ -1,0 +1,51 @@
+import { existsSync } from "node:fs";
+import type { z } from "zod";
+import { complain, flag, listOf, words } from "../../base/schema/parts.js";
+import type { Path, Problem } from "../../base/schema/source.js";
+import type { Image, Volume } from "../backend.js";
+import type { BackendType } from "../backend-type.js";
+
+/** The harness's own places in a container. */
+const TAKEN = /^\/(?:|monkey(?:-system)?(?:\/.*)?|run|dev\/log)$/;
+
+/** `TARGET`, or `SOURCE:TARGET`. */
+const volumeSchema: z.ZodType<Volume> = words.transform((text, context) => {
+  const [, source, path = ""] = /^(?:(.+):)?(\/[^:]*)$/s.exec(text) ?? [];
+  if (!path) return complain(context, "must be /PATH, or SOURCE:/PATH. A source is always read-only.");
+  const target = path.replace(/(?<=.)\/+$/, "");
+  return TAKEN.test(target) ? complain(context, `cannot be at ${target}.`) : { source, target };
+});
+
+export const dockerNodeKeys = {
+  volumes: listOf(volumeSchema)
+    .default([])
+    .describe(
+      "In Docker: `/PATH` for a volume of the node's own, or `SOURCE:/PATH` for a read-only file or folder.",
+    ),
+  ownSyslog: flag
+    .default(false)
+    .describe("In Docker: the node runs its own syslog daemon, which forwards to `{syslog}`."),
+};
+
+function imageProblems(image: Image | undefined, path: Path): Problem[] {
+  if (typeof image !== "object") return [];
+  const key = (["dockerfile", "context"] as const).find((part) => !existsSync(image[part]));
+  return key ? [{ path: [...path, key], message: `does not exist: ${image[key]}` }] : [];
+}
+
+const NO_IMAGE =
+  "is required on the docker backend: add image: NAME, or image: { dockerfile: ./Dockerfile }.";
+
+export const dockerType: BackendType = {
+  nodeKeys: dockerNodeKeys,
+  usesImages: true,
+  problems: ({ roles }, pathTo) =>
+    roles.flatMap((role) => [
+      ...(role.image === undefined ? [{ path: pathTo(role, "image"), message: NO_IMAGE }] : []),
+      ...imageProblems(role.image, pathTo(role, "image")),
+      ...imageProblems(role.upgrade?.image, [...pathTo(role, "upgrade"), "image"]),
+    ]),
+  create: async () => new (await import("./backend.js")).DockerBackend(),
+  examine: async () => [await (await import("./doctor.js")).examineEngine()],
+  leftovers: async (say) => (await import("./cleanup/removal.js")).dockerClusters(say),
+};

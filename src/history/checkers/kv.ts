@@ -1,0 +1,53 @@
+import { countBefore } from "../../base/bisect.js";
+import type { Checker, Reads, Writes } from "../checker.js";
+import { needingRead } from "../checker.js";
+import type { Compiler } from "../linearizability/automata.js";
+import { ANY, BLIND, ILLEGAL, Numbering, OTHER, READ } from "../linearizability/automata.js";
+import { linearizable, NOT_LINEARIZABLE } from "../linearizability/linearizable.js";
+
+/**
+ * A text that no read begins with can only be overwritten, so all such texts are one state. Without that, each order
+ * of some concurrent appends would be a state of its own.
+ */
+const compileKv: Compiler = (calls) => {
+  const textOf = (value: unknown): string => String(value ?? "");
+  const reads = calls.flatMap(({ f, result }) => (f === "get" ? textOf(result) : [])).sort();
+  const texts = new Numbering<string | undefined>();
+  texts.of("");
+  const unseen = texts.of(undefined);
+  const stateOf = (text: string): number =>
+    reads[countBefore(reads, (read) => read < text)]?.startsWith(text) ? texts.of(text) : unseen;
+  const kinds = calls.map(({ f }) => (f === "get" ? READ : f === "put" ? BLIND : OTHER));
+  const fixed = calls.map(({ f, value, result }) =>
+    f === "get" ? texts.of(textOf(result)) : f === "put" ? stateOf(textOf(value)) : ANY,
+  );
+  const appended = new Map<number, number>();
+  return {
+    kinds,
+    step(state, call) {
+      const own = fixed[call] as number;
+      if (own !== ANY) return kinds[call] === BLIND || own === state ? own : ILLEGAL;
+      if (state === unseen) return unseen;
+      const pair = state * calls.length + call;
+      const next = appended.get(pair) ?? stateOf(texts.values[state] + textOf(calls[call]?.value));
+      appended.set(pair, next);
+      return next;
+    },
+  };
+};
+
+export const kv: Checker<{ get: Reads; put: Writes<string>; append?: Writes<string> }> = {
+  ...{ read: "get", required: ["put"], optional: ["append"] },
+  aliases: { read: "get", write: "put" },
+  anomalies: NOT_LINEARIZABLE,
+  next({ between, unique }, has) {
+    const roll = between(1, 10);
+    return roll <= 5
+      ? { f: "get" }
+      : { f: roll > 6 && has("append") ? "append" : "put", value: `${unique()};` };
+  },
+  parse: (result) => (result instanceof Object ? undefined : String(result ?? "")),
+  whyUnfit: ({ value, result }) =>
+    [value, result].some((part) => part instanceof Object) ? "kv has only texts" : undefined,
+  check: needingRead(linearizable(compileKv)),
+};

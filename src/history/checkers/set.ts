@@ -1,0 +1,85 @@
+import { groupBy } from "../../base/group-by.js";
+import type { Checker, Reads, Writes } from "../checker.js";
+import { asNumber, byKey, needingRead, perKey } from "../checker.js";
+import type { Operation, Violation } from "../operation.js";
+import { jsonOf } from "../operation.js";
+
+const [MOST_SHOWN, MOST_NAMED] = [4, 10];
+
+/**
+ * Holds a set's last read against its adds. An element is lost if it was acknowledged before that read began,
+ * duplicated if it is there more often than it can have been added, and invented if it cannot have been added at all.
+ */
+function checkLastRead(operations: readonly Operation[]): Violation[] {
+  const reads = operations.filter(({ f, outcome }) => f === "read" && outcome === "ok");
+  if (reads.length === 0) return [];
+  const read = reads.reduce((last, one) => (one.start > last.start ? one : last));
+  const adds = groupBy(
+    operations.filter(({ f, start }) => f === "add" && start <= read.end),
+    ({ value }) => jsonOf(value),
+  );
+  const found = groupBy((read.result ?? []) as unknown[], jsonOf);
+  const chances = (element: string): number =>
+    adds.get(element)?.filter(({ outcome }) => outcome !== "failed").length ?? 0;
+  const isOwed = ({ outcome, end }: Operation): boolean => outcome === "ok" && end < read.start;
+  const wrong = {
+    lost: [...adds].flatMap(([element, tries]) => (tries.some(isOwed) && !found.has(element) ? element : [])),
+    duplicated: [...found].flatMap(([element, copies]) =>
+      chances(element) > 0 && copies.length > chances(element) ? element : [],
+    ),
+    invented: [...found.keys()].filter((element) => chances(element) === 0),
+  };
+  return (["lost", "duplicated", "invented"] as const).flatMap((sort) => {
+    const elements = wrong[sort];
+    if (elements.length === 0) return [];
+    const shown = elements.flatMap((element) => adds.get(element) ?? []).slice(0, MOST_SHOWN);
+    const note = `${sort}: ${elements.slice(0, MOST_NAMED).join(", ")}${elements.length > MOST_NAMED ? ", ..." : ""}`;
+    return {
+      key: read.key,
+      anomaly: sort === "lost" ? "lost-write" : `${sort}-element`,
+      count: elements.length,
+      note,
+      operations: [...shown, read].sort((a, b) => a.start - b.start),
+    };
+  });
+}
+
+function wasReadAfterAdd(operations: readonly Operation[]): boolean {
+  const succeeded = operations.filter(({ outcome }) => outcome === "ok");
+  const firstAdded = succeeded.reduce(
+    (first, { f, end }) => (f === "add" ? Math.min(first, end) : first),
+    Number.POSITIVE_INFINITY,
+  );
+  return succeeded.some(({ f, start }) => f === "read" && start > firstAdded);
+}
+
+export const set: Checker<{ read: Reads; add: Writes<number> }> = {
+  ...{ read: "read", required: ["add"], isEventual: true },
+  anomalies: {
+    "lost-write": (count) => `acknowledged writes were lost: ${count}`,
+    "duplicated-element": (count) => `elements were duplicated: ${count}`,
+    "invented-element": (count) => `elements were read that nobody had added: ${count}`,
+  },
+  next: ({ unique }) => ({ f: "add", value: unique() }),
+  parse(result) {
+    const elements = typeof result === "string" ? result.split(/[\s,]+/).filter(Boolean) : (result ?? []);
+    return Array.isArray(elements) && !elements.some((one) => one instanceof Object)
+      ? elements.map(asNumber)
+      : undefined;
+  },
+  whyUnfit: ({ f, outcome, result }) =>
+    f === "read" && outcome === "ok" && !Array.isArray(result ?? [])
+      ? "a read of a set must give a list"
+      : undefined,
+  check(history, options) {
+    const judgement = needingRead(perKey(checkLastRead))(history, options);
+    if (judgement.verdict !== "valid") return judgement;
+    const filled = byKey(history).filter((all) =>
+      all.some(({ f, outcome }) => f === "add" && outcome === "ok"),
+    );
+    const unread = filled.filter((all) => !wasReadAfterAdd(all)).length;
+    return unread > 0 && unread === filled.length
+      ? { verdict: "unknown", why: "no read came after an add" }
+      : { verdict: "valid", unread };
+  },
+};

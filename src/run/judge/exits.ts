@@ -1,0 +1,52 @@
+import { formatDuration } from "../../base/duration.js";
+import { describeExit } from "../../base/exit-status.js";
+import { excerpt } from "../../base/printable.js";
+import type { Cluster } from "../../cluster/cluster.js";
+import type { BadExit } from "../../cluster/graceful-stop.js";
+import type { Node } from "../../cluster/node.js";
+import type { Finding } from "../../journal/events.js";
+import { quoteRecord } from "../../log/text.js";
+import type { ObservedCluster } from "../observe/observed-cluster.js";
+
+const STOP_ADVICE = "If the program gives that status by design, list it under stopStatuses.";
+const LAST_WORDS_MS = 250;
+
+export function lastLinesOf({ store }: Cluster, node: Node): string[] {
+  const lines = store.tail(node.name).filter(({ life }) => life === node.life);
+  if (lines.length === 0)
+    return [`${node.name} has logged nothing. A program may buffer its output until told not to.`];
+  return [`the last lines of ${node.name}:`, ...lines.map((line) => `  ${quoteRecord(line)}`)];
+}
+
+/** A line that came long before an exit, or at a level of routine, says nothing of the reason. */
+function lastWordsOf({ cluster, seen }: ObservedCluster, node: Node): string | undefined {
+  const line = cluster.store.tail(node.name).findLast(({ life }) => life === node.life);
+  if (!line || node.exitedAt - line.time > LAST_WORDS_MS || seen.isRoutine(line)) return undefined;
+  return excerpt(line.message);
+}
+
+export function exitFinding(observed: ObservedCluster, node: Node, exit: BadExit): Finding {
+  const details = [
+    ...lastLinesOf(observed.cluster, node),
+    ...(exit.how === "unclean-stop" ? [STOP_ADVICE] : []),
+  ];
+  const finding = (what: string): Finding => ({
+    kind: "exit",
+    symptom: exit.how,
+    message: `${node.name} ${what}`,
+    details,
+  });
+  if (exit.how === "stop-timeout")
+    return { ...finding(`did not stop within ${formatDuration(exit.limitMs)}`), timedOut: true };
+  const lastWords = lastWordsOf(observed, node);
+  if (exit.how === "stop-refused") {
+    const what = `did not stop: its stop command gave status ${exit.status} ${exit.stderr}`;
+    return { ...finding(what.trim()), values: [exit.stderr], lastWords };
+  }
+  const verb = {
+    unasked: "exited unasked",
+    "crashed-stopping": "crashed while stopping",
+    "unclean-stop": "failed to stop cleanly",
+  }[exit.how];
+  return { ...finding(`${verb}, with ${describeExit(exit.status)}`), status: exit.status, lastWords };
+}

@@ -1,0 +1,89 @@
+// A description as a run uses it. A key of the schemas arrives here by itself, unless it has to be resolved first.
+
+import type { BackendName } from "../backends/index.js";
+import type { RoleRules } from "../cluster/cluster-view.js";
+import type {
+  Audit,
+  AuditTools,
+  Fuzzed,
+  Member,
+  Release,
+  Signal,
+  Test,
+  ToolFunction,
+  Vocabulary,
+  Workload,
+} from "./model.js";
+import type { CommandName, Limits, ProbeName, SignalName } from "./names.js";
+import type { NodeKeys } from "./schema/role.js";
+import type { PlainKeys } from "./schema/system.js";
+
+type ResolvedNodeKey =
+  keyof Release | CommandName | ("upgrade" | "unit" | "disk" | "stopStatuses" | "signals");
+
+/** Nodes that are started alike and log alike. */
+export interface Role extends RoleRules, Release, Readonly<Omit<NodeKeys, ResolvedNodeKey>> {
+  readonly commands: Readonly<Partial<Record<CommandName, string>>>;
+  readonly upgrade?: Release;
+  /** The systemd services that `start` stands for. */
+  readonly units: readonly string[];
+  /** The statuses of a graceful stop that are clean, beside 0 and 143. */
+  readonly stopStatuses: readonly number[] | "any";
+  /** The roles that must be ready before its command runs. */
+  readonly after: readonly string[];
+  readonly diskBytes?: number;
+  readonly signals: Readonly<Partial<Record<SignalName, Signal>>>;
+}
+
+export interface System extends Vocabulary, Readonly<Omit<PlainKeys, keyof Vocabulary>> {
+  readonly name: string;
+  readonly file: string;
+  readonly here: string;
+  readonly tools?: AuditTools;
+  readonly backend: BackendName;
+  readonly roles: readonly Role[];
+  /** The nodes that the cluster boots with. */
+  readonly members: readonly Member[];
+  readonly fuzzed: Readonly<Record<string, Fuzzed>>;
+  /** The settings whose values a run's folder must not hold. */
+  readonly withheld: readonly string[];
+  /** For each setting that is read from a variable, its name. */
+  readonly settingVariables: Readonly<Record<string, string>>;
+  readonly holdMs: number;
+  readonly overlapMs: number;
+  readonly gapMs: number;
+  readonly aftermathMs: number;
+  readonly quietMs: number;
+  readonly limits: Limits;
+  readonly audits: readonly Audit[];
+  readonly tests: readonly Test[];
+  readonly workloads: readonly Workload[];
+  /** Those of them that run. */
+  readonly chosenWorkloads: readonly Workload[];
+}
+
+export function hasSignal(system: System, name: SignalName): boolean {
+  return system.roles.some((role) => role.signals[name]);
+}
+
+export function hasProbe(system: Pick<System, "roles">, name: ProbeName): boolean {
+  return system.roles.some((role) => role.probes[name]);
+}
+
+export function canKnowLeader(system: System): boolean {
+  return hasSignal(system, "leader") || hasProbe(system, "leader");
+}
+
+export function roleOf(system: Pick<System, "roles">, member: Pick<Member, "name" | "role">): Role {
+  const role = system.roles.find(({ name }) => name === member.role);
+  if (!role) throw new Error(`${member.name} has the unknown role ${member.role}`);
+  return role;
+}
+
+/** What an audit asks a node, or nothing if it does not ask that node. */
+export function questionFor(system: System, audit: Audit, member: Member): string | ToolFunction | undefined {
+  const role = roleOf(system, member);
+  if (audit.roles && !audit.roles.includes(role.name)) return undefined;
+  if (audit.probe) return role.probes[audit.probe];
+  return audit.roles || !role.passive ? audit.run : undefined;
+}
