@@ -34,10 +34,19 @@ export function signatureOfError(message: string): string {
   return `harness error: ${gistOf(printable(message.split("\n", 1)[0] ?? ""))}`;
 }
 
-export function describes({ regex, signature, anomaly }: Known, finding: Finding): boolean {
+export function describes(
+  { regex, signature, anomaly }: Known,
+  finding: Finding,
+  others: readonly Finding[] = [],
+): boolean {
   if (anomaly !== undefined && anomaly !== finding.anomaly) return false;
   if (regex) return BoundedRegex.of(regex).test(finding.message);
-  return signature === undefined || signature === finding.signature;
+  if (signature === undefined || signature === finding.signature) return true;
+  if (finding.status === undefined) return false;
+  // `status *` stands for any status and any last words, but not for an Oh Darn or a signal that the entry does not name.
+  return (
+    signature === signatureOf({ ...finding, lastWords: undefined }, others).replace(/(?<=status )\d+/, "*")
+  );
 }
 
 /** Gives each finding of a test its signature, and its reason if it is known. The known ones come last. */
@@ -45,7 +54,10 @@ export function sign(findings: readonly Finding[], test: string, known: readonly
   const listed = known.filter((entry) => entry.test?.includes(test) ?? true);
   return findings
     .map((finding) => ({ ...finding, signature: signatureOf(finding, findings) }))
-    .map((finding) => ({ ...finding, known: listed.find((entry) => describes(entry, finding))?.reason }))
+    .map((finding) => ({
+      ...finding,
+      known: listed.find((entry) => describes(entry, finding, findings))?.reason,
+    }))
     .sort((a, b) => Number(a.known !== undefined) - Number(b.known !== undefined));
 }
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { shareHosts } from "../../src/backends/ssh/site.js";
+import { siteOf } from "../../src/backends/ssh/type.js";
 import { parseOptions, repeatArguments } from "../../src/run/plan/options.js";
 import { loadSystem } from "../../src/system/load.js";
 import { monkey } from "../support/monkey.js";
@@ -29,7 +30,8 @@ for (const [yaml, message] of [
 test("hosts choose the ssh backend, and go to the members in their order", async () => {
   const roles = "roles: { db: { count: 1, unit: [a, b.service] }, web: { count: 1 } }";
   const yaml = `${BASE}hosts: [me@x:22, y, z]\npowerCycle: reset {host}\n${roles}`;
-  const { backend, ssh } = await load(yaml);
+  const system = await load(yaml);
+  const [{ backend }, ssh] = [system, siteOf(system)];
   assert.deepEqual(
     [backend, ssh.needsHere, ssh.hosts.map(({ units, powerCycle }) => [units.join(), powerCycle])],
     [
@@ -47,15 +49,15 @@ test("hosts choose the ssh backend, and go to the members in their order", async
 test("the command line's hosts and backend come before the description's", async () => {
   const yaml = `${BASE}backend: docker\nimage: x\ninit: sh {here}/init\nhosts: a,b,c`;
   const options = parseOptions({ hosts: "d, e,f" });
-  const { ssh } = await load(yaml, options);
+  const ssh = siteOf(await load(yaml, options));
   assert.deepEqual([ssh.hosts.map(({ name }) => name), ssh.needsHere], [["d", "e", "f"], true]);
   assert.deepEqual(repeatArguments(options, { withheld: [] }), ["run", "--hosts", "d,e,f"]);
-  assert.equal((await load(yaml)).ssh, undefined);
+  assert.equal((await load(yaml)).backend, "docker");
   await assert.rejects(load(yaml, { ...options, backend: "local" }), /--hosts and --backend local cannot/);
 });
 
 test("clusters that run side by side get no host in common", async () => {
-  const { ssh } = await load(`${READY}unit: u\nnodes: 2\nhosts: a,me@b:23=10.0.0.2,c,d,e`);
+  const ssh = siteOf(await load(`${READY}unit: u\nnodes: 2\nhosts: a,me@b:23=10.0.0.2,c,d,e`));
   assert.deepEqual(shareHosts(ssh, 2, 2).map(String), ["a,me@b:23=10.0.0.2", "c,d"]);
   assert.throws(() => shareHosts(ssh, 2, 3), /3 clusters of 2 need 6 hosts, and there are 5/);
 });

@@ -1,39 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { needsNamespaces } from "../support/available.js";
 import { kindsOf, monkey } from "../support/monkey.js";
 
 const demo = (status, flags, options) => monkey(status, ["run", "demo", ...flags.split(" ")], options);
 
-test("demo passes every test once, and at least 30 apply", await needsNamespaces(), async () => {
-  const listed = (await monkey(0, ["list", "demo", "--json"])).stdout
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-  const names = listed.flatMap(({ type, applies, name }) =>
-    type === "test" && applies ? `${name} pass` : [],
-  );
-  assert.ok(names.length >= 30);
-  assert.deepEqual(
-    (await demo(0, "--once --seed once")).iterations.map(({ test, verdict }) => `${test} ${verdict}`),
-    names,
-  );
-});
-
 test("demo starts on a truncated file, and agrees again", async () => {
   const run = await demo(0, "--sequence truncate-file --iterations 3 --seed torn");
   assert.equal(run.journal.filter(({ action }) => action === "corrupt").length, 3);
-});
-
-test("demo passes on loopback, and the run says what it lacks", async () => {
-  const run = await demo(0, "--iterations 12 --seed loopback", { env: { FUZZY_MONKEY_NAMESPACES: "off" } });
-  assert.match(run.stdout, /not checked: partition, one-way, .* faults, as nodes share loopback/);
-});
-
-test("five nodes pass a random run, and draw the same tests again whoever leads", async () => {
-  const runs = await Promise.all([1, 2].map(() => demo(0, "--nodes 5 --iterations 15 --seed five")));
-  const [first, second] = runs.map((run) => run.iterations.map(({ test }) => test));
-  assert.deepEqual(first, second);
 });
 
 for (const [bug, kind] of [

@@ -56,7 +56,7 @@ export const sshNodeKeys = {
 };
 
 /** The first hosts get the members, in their order. The others are spare. */
-function siteOf({ hosts = [], powerCycle, ...system }: Deployment): SshSite {
+export function siteOf({ hosts = [], powerCycle, ...system }: Deployment): SshSite {
   const { roles, members, here, limits } = system;
   const listed = (entry: HostEntry, at: number): SshSite["hosts"][number] => ({
     ...entry,

@@ -25,28 +25,30 @@ function lastWordsOf({ cluster, seen }: ObservedCluster, node: Node): string | u
   return excerpt(line.message);
 }
 
+export function describeBadExit(node: string, exit: BadExit): string {
+  if (exit.how === "stop-timeout") return `${node} did not stop within ${formatDuration(exit.limitMs)}`;
+  if (exit.how === "stop-refused")
+    return `${node} did not stop: its stop command gave status ${exit.status} ${exit.stderr}`.trim();
+  const verbs = {
+    unasked: "exited unasked",
+    "crashed-stopping": "crashed while stopping",
+    "unclean-stop": "failed to stop cleanly",
+  };
+  return `${node} ${verbs[exit.how]}, with ${describeExit(exit.status)}`;
+}
+
 export function exitFinding(observed: ObservedCluster, node: Node, exit: BadExit): Finding {
   const details = [
     ...lastLinesOf(observed.cluster, node),
     ...(exit.how === "unclean-stop" ? [STOP_ADVICE] : []),
   ];
-  const finding = (what: string): Finding => ({
+  const finding: Finding = {
     kind: "exit",
     symptom: exit.how,
-    message: `${node.name} ${what}`,
+    message: describeBadExit(node.name, exit),
     details,
-  });
-  if (exit.how === "stop-timeout")
-    return { ...finding(`did not stop within ${formatDuration(exit.limitMs)}`), timedOut: true };
-  const lastWords = lastWordsOf(observed, node);
-  if (exit.how === "stop-refused") {
-    const what = `did not stop: its stop command gave status ${exit.status} ${exit.stderr}`;
-    return { ...finding(what.trim()), values: [exit.stderr], lastWords };
-  }
-  const verb = {
-    unasked: "exited unasked",
-    "crashed-stopping": "crashed while stopping",
-    "unclean-stop": "failed to stop cleanly",
-  }[exit.how];
-  return { ...finding(`${verb}, with ${describeExit(exit.status)}`), status: exit.status, lastWords };
+  };
+  if (exit.how === "stop-timeout") return { ...finding, timedOut: true };
+  const data = exit.how === "stop-refused" ? { values: [exit.stderr] } : { status: exit.status };
+  return { ...finding, ...data, lastWords: lastWordsOf(observed, node) };
 }

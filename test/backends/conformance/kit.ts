@@ -4,6 +4,7 @@ import { createBackend } from "../../../src/backends/index.js";
 import { packageFile } from "../../../src/base/package-files.js";
 import { Cluster } from "../../../src/cluster/cluster.js";
 import { networkFaults, nodeFaults } from "../../../src/faults/index.js";
+import { describeBadExit } from "../../../src/run/judge/exits.js";
 import { until } from "../../support/monkey.js";
 
 export const LIMIT_MS = 30_000;
@@ -83,7 +84,7 @@ export function clusterKit({ backend, image, node: nodeProgram, outsideFiles = [
     ground = await prepare?.();
     kit.cluster = new Cluster(await createBackend(backend, ground?.system));
     kit.cluster.store.subscribe((record) => kit.lines.push(record));
-    kit.cluster.on("badExit", (node, exit) => kit.exits.push({ node: node.name, ...exit }));
+    kit.cluster.on("badExit", (node, exit) => kit.exits.push(describeBadExit(node.name, exit)));
     await kit.cluster.open(new AbortController().signal);
     [kit.n1, kit.n2, kit.n3] = await Promise.all([1, 2, 3].map(add));
   });

@@ -3,10 +3,10 @@ import { describe, it } from "node:test";
 import { connectEngine, OWNER_LABEL, RUN_LABEL } from "../../src/backends/docker/engine/engine.js";
 import { sleep } from "../../src/base/deadline.js";
 import { allPids, procFile } from "../../src/base/proc.js";
+import { recovers, resetLogConnections, startTwoTests } from "../night/mishap.js";
 import { needsOwnEngine } from "../support/available.js";
 import { ownEngine } from "../support/engine.js";
 import { allGone, dockerLeftovers, monkey, until } from "../support/monkey.js";
-import { recovers, resetLogConnections, startTwoTests } from "./mishap.js";
 
 describe("the docker backend's own troubles", needsOwnEngine(), () => {
   const engine = ownEngine();

@@ -1,10 +1,10 @@
 // However a run ends, its hosts get back to how they were.
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
+import { clean, watchedHosts } from "../ssh/kit.js";
 import { needsHosts } from "../support/available.js";
 import { allGone, endsWith, monkey, startMonkey, storyOf, until } from "../support/monkey.js";
 import { TURN, testFile, toy } from "../support/toy.js";
-import { clean, watchedHosts } from "./kit.js";
 
 const HEAL_LIMIT_MS = 30_000;
 const KEYS = { hosts: ["h1", "admin@h2"], nodes: 2, quorum: "none", disk: "8MB" };

@@ -4,9 +4,9 @@ import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { packageFile } from "../../src/base/package-files.js";
+import { PAGES } from "../docs/pages.js";
 import { BIN } from "../support/monkey.js";
 import { scratch } from "../support/scratch.js";
-import { PAGES } from "./pages.js";
 
 /** By the word after a block's language. Installing has none, and is left to scripts/try-package. */
 const STATUSES = { step: 0, fails: 1 };

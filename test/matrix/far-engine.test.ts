@@ -10,13 +10,13 @@ import { connectEngine, MAX_CALLS_AT_ONCE } from "../../src/backends/docker/engi
 import { createNetwork } from "../../src/backends/docker/network.js";
 import { engineAddresses } from "../../src/backends/docker/reach/address.js";
 import { allPids, procFile } from "../../src/base/proc.js";
+import { certificates, farSshd } from "../docker/credentials.js";
 import { recovers, startTwoTests } from "../night/mishap.js";
 import { needsOwnEngine, needsProgram } from "../support/available.js";
 import { cable, farMachine, namespace } from "../support/far-machine.js";
 import { allGone, monkey, until } from "../support/monkey.js";
 import { scratch } from "../support/scratch.js";
 import { testFile, toy } from "../support/toy.js";
-import { certificates, farSshd } from "./credentials.js";
 
 const IMAGE = "fuzzy-monkey/demo";
 const SERVER = `require("net").createServer((s) => s.end("hello")).listen(process.argv[2], () => console.log("ready"))`;

@@ -3,14 +3,14 @@ import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 import { shippedImages } from "../../src/backends/docker/images/shipped-images.js";
 import { allPids, procFile } from "../../src/base/proc.js";
+import { conformance } from "../backends/conformance.js";
+import { containers, DOCKER_SETTING } from "../backends/containers.js";
 import { recovers, startTwoTests } from "../night/mishap.js";
 import { needsOwnEngine } from "../support/available.js";
 import { farSwarm } from "../support/far-machine.js";
 import { allGone, monkey, until } from "../support/monkey.js";
 import { passesSample } from "../support/sample.js";
 import { toy } from "../support/toy.js";
-import { conformance } from "./conformance.js";
-import { containers, DOCKER_SETTING } from "./containers.js";
 
 describe("a Swarm of two engines", needsOwnEngine(), () => {
   let [manager, worker] = [];
