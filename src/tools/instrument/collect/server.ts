@@ -1,4 +1,4 @@
-// The collection server. docs/isolation.md describes its two routes.
+// The collection server. docs/instrument.md describes its two routes.
 import { createHash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";

@@ -1,4 +1,4 @@
-// What the counters in a feedback report stand for. docs/isolation.md describes the format.
+// What the counters in a feedback report stand for. docs/instrument.md describes the format.
 
 export const FEEDBACK_FORMAT = 1;
 /** In one process, and so in one build. */
