@@ -8,6 +8,8 @@ import { patternSchema } from "../src/system/schema/pattern.ts";
 import { systemSchema } from "../src/system/schema/system.ts";
 import { testSchema } from "../src/system/schema/test.ts";
 import { workloadSchema } from "../src/system/schema/workload.ts";
+import { goldenSchema } from "../src/tools/golden/file/schema.ts";
+import { goldenOptionsSchema } from "../src/tools/golden/options.ts";
 
 function typeOf(form, indent = "") {
   if (form.tsType) return form.tsType;
@@ -22,8 +24,11 @@ function typeOf(form, indent = "") {
   if (!form.properties) return form.type ?? "unknown";
   const inner = `${indent}  `;
   const members = Object.entries(form.properties).map(([key, field]) => {
-    const mark = form.required.includes(key) ? "" : "?";
-    return `${inner}/** ${field.description} */\n${inner}readonly ${key}${mark}: ${typeOf(field, inner)};\n`;
+    const [mark, help] = [
+      form.required.includes(key) ? "" : "?",
+      field.description ? `${inner}/** ${field.description} */\n` : "",
+    ];
+    return `${help}${inner}readonly ${key}${mark}: ${typeOf(field, inner)};\n`;
   });
   return `{\n${members.join("")}${indent}}`;
 }
@@ -55,6 +60,8 @@ writeTypes(
   },
   { TestSpec: testSchema(NO_NAMES), SystemSpec: systemSchema, RunOptions: optionsSchema },
 );
+
+writeTypes("golden", {}, { GoldenSpec: goldenSchema, GoldenOptions: goldenOptionsSchema });
 
 const heading = { $schema: "http://json-schema.org/draft-07/schema#", title: "A system for Fuzzy Monkey" };
 const withoutTypes = (key, value) => (key === "tsType" ? undefined : value);

@@ -29,3 +29,6 @@ export function describeExit(status: number): string {
   const signal = signalOf(status);
   return signal ? `status ${status} (${signal})` : `status ${status}`;
 }
+
+/** The statuses with which a shell says that it could not run a command at all. */
+export const CANNOT_RUN: readonly unknown[] = [126, 127];

@@ -1,5 +1,6 @@
 // What Linux shows of the processes that this one can see. Elsewhere there are none to show.
 
+import type { ChildProcess } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { codeOf } from "./errors.js";
 
@@ -59,4 +60,17 @@ export function signalIfAlive(id: number, signal: NodeJS.Signals): void {
     // macOS answers EPERM for a group that holds only zombies.
     if (codeOf(error) !== "ESRCH" && codeOf(error) !== "EPERM") throw error;
   }
+}
+
+export function isAlive(pid: number | undefined): boolean {
+  try {
+    return pid !== undefined && process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === "EPERM";
+  }
+}
+
+/** Kills the process group of a child that was spawned `detached`, unless the child has ended. */
+export function killGroup(child: ChildProcess): void {
+  if (child.pid && child.exitCode === null && child.signalCode === null) signalIfAlive(-child.pid, "SIGKILL");
 }

@@ -4,15 +4,14 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { hostname } from "node:os";
-import { codeOf } from "./errors.js";
-import { pidNamespaceOf, procFile, statOf } from "./proc.js";
+import { isAlive, pidNamespaceOf, procFile, statOf } from "./proc.js";
 
 const MACHINE_ID = "/etc/machine-id";
 
 /** `unknown` is a process of another machine or container, which cannot be seen from here. */
 export type Liveness = "alive" | "dead" | "unknown";
 
-function digest(text: string): string {
+export function digest(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 12);
 }
 
@@ -52,11 +51,7 @@ export function livenessOf(identity: string): Liveness {
   const [here, pid] = [surroundings(), pidOf(identity)];
   if (place !== here.place) return "unknown";
   if (boot !== here.boot) return "dead";
-  try {
-    process.kill(pid, 0);
-  } catch (error) {
-    if (codeOf(error) === "ESRCH") return "dead";
-  }
+  if (!isAlive(pid)) return "dead";
   const now = birthOf(pid);
   if (now === "") return "unknown";
   return now === birth && statOf(pid).state !== "Z" ? "alive" : "dead";

@@ -13,3 +13,7 @@ export function suggest(name: string, known: readonly string[]): string {
   }
   return `Choose from: ${known.slice(0, MOST_LISTED).join(", ")}${known.length > MOST_LISTED ? ", ..." : "."}`;
 }
+
+export function flagOf(option: string): string {
+  return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}

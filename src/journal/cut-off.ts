@@ -1,4 +1,4 @@
-import type { Known } from "../system/model.js";
+import type { Known } from "../system/schema/pattern.js";
 import type { Finding, Judged, Outcome, RunEvent } from "./events.js";
 import { classify } from "./signature.js";
 import type { Tally } from "./summary.js";

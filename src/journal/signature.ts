@@ -4,7 +4,7 @@ import { describeExit } from "../base/exit-status.js";
 import { printable } from "../base/printable.js";
 import { BoundedRegex } from "../log/regex/bounded.js";
 import { gistOf } from "../log/templates/message-template.js";
-import type { Known } from "../system/model.js";
+import type { Known } from "../system/schema/pattern.js";
 import type { Finding, Outcome } from "./events.js";
 import { SYMPTOMS } from "./symptoms.js";
 

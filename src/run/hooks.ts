@@ -7,7 +7,7 @@ import { formatDuration } from "../base/duration.js";
 import { messageOf } from "../base/errors.js";
 import { describeExit, shellStatus } from "../base/exit-status.js";
 import { printable } from "../base/printable.js";
-import { signalIfAlive } from "../base/proc.js";
+import { killGroup } from "../base/proc.js";
 import type { Judged } from "../journal/events.js";
 import { nameOf } from "../journal/problems.js";
 import type { Recorder } from "../journal/recorder.js";
@@ -102,8 +102,7 @@ export class Hooks {
     } catch (error) {
       if (!signal?.aborted) complain(`could not be run: ${messageOf(error)}`);
     } finally {
-      if (child.pid && child.exitCode === null && child.signalCode === null)
-        signalIfAlive(-child.pid, "SIGKILL");
+      killGroup(child);
     }
   }
 }

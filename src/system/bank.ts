@@ -16,7 +16,7 @@ import {
 } from "./files/bank-files.js";
 import { readModule } from "./files/module-source.js";
 import { readYaml } from "./files/yaml-source.js";
-import type { Audit, Test, Workload } from "./model.js";
+import type { Audit, Test } from "./model.js";
 import type { MachineAudit } from "./names.js";
 import { MACHINE_AUDITS } from "./names.js";
 import type { Names } from "./placeholders.js";
@@ -24,6 +24,7 @@ import { auditSchema } from "./schema/audit.js";
 import type { Description } from "./schema/system.js";
 import type { UnlinkedTest } from "./schema/test.js";
 import { testSchema } from "./schema/test.js";
+import type { Workload } from "./schema/workload.js";
 import { workloadSchema } from "./schema/workload.js";
 import { selects } from "./selectors.js";
 import type { System } from "./system.js";

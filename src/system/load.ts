@@ -1,5 +1,4 @@
 import { basename, dirname, resolve } from "node:path";
-import type { BackendName } from "../backends/index.js";
 import { impliedBackend } from "../backends/index.js";
 import { UsageError } from "../base/errors.js";
 import { keysOf } from "../base/schema/parts.js";
@@ -9,12 +8,12 @@ import { suggest } from "../base/spelling.js";
 import { adjustBank, loadBank, loadWorkloads, readSource } from "./bank.js";
 import { descriptionProblems, systemProblems } from "./cross-checks.js";
 import { locateSystem } from "./files/locate.js";
-import type { AuditTools, Workload } from "./model.js";
-import type { Speeds } from "./names.js";
+import type { AuditTools } from "./model.js";
 import { membersOf, resolveRoles } from "./roles.js";
 import { DEFAULT_LIMITS } from "./schema/limits.js";
 import type { Description, PlainKeys } from "./schema/system.js";
 import { plainKeys, systemSchema } from "./schema/system.js";
+import type { Workload } from "./schema/workload.js";
 import { NO_WORKLOAD } from "./schema/workload.js";
 import { resolveSettings } from "./settings.js";
 import type { System } from "./system.js";
@@ -23,15 +22,12 @@ import type { System } from "./system.js";
 const AFTERMATH_IN_QUIETS = 2;
 
 /** What the command line can change in a description. */
-export interface Overrides {
+export type Overrides = Partial<Pick<System, "backend" | "hosts" | "speeds">> & {
   readonly nodes?: number;
-  readonly backend?: BackendName;
-  readonly hosts?: readonly string[];
-  readonly speeds?: Speeds;
   /** Files of more tests. */
   readonly test?: readonly string[];
   readonly set?: Readonly<Record<string, string>>;
-}
+};
 
 /** All of them run, unless the user or the description chooses. */
 function chooseWorkloads(
@@ -77,7 +73,7 @@ export async function systemOf(
   const { workload: asked, ...otherSettings } = overrides.set ?? {};
   // A system may have a setting of that name too.
   const set = Object.hasOwn(description.settings, "workload") ? overrides.set : otherSettings;
-  const hosts = overrides.hosts ? [...overrides.hosts] : description.hosts;
+  const hosts = overrides.hosts ?? description.hosts;
   const implied = impliedBackend({
     hasHosts: hosts !== undefined,
     hasImage: roles.some(({ image }) => image),

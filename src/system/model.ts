@@ -3,14 +3,10 @@
 import type { ExecResult, Image, Machine } from "../backends/backend.js";
 import type { ClusterView } from "../cluster/cluster-view.js";
 import type { FaultKind } from "../faults/index.js";
-import type { Dice, NextCall } from "../history/checker.js";
-import type { ModelName } from "../history/checkers/index.js";
-import type { Budget } from "../history/operation.js";
 import type { Pattern } from "../log/pattern.js";
 import type { AUDIT_RULES, Limits, MachineAudit, Need, ProbeName } from "./names.js";
 import type { AuditFunction } from "./node-api.js";
 import type { TestContext } from "./test-api.js";
-import type { Connect } from "./workload-api.js";
 
 /** These rule on the names that the nodes print, one a line, of what runs on them. */
 export type PlacementRule =
@@ -60,15 +56,6 @@ export type Circumstance = FaultKind | "boot";
 export interface Ignore extends Pattern {
   readonly reason?: string;
   readonly during?: readonly Circumstance[];
-  readonly test?: readonly string[];
-}
-
-/** A failure that does not turn a run red. It is named by its signature, a pattern for its message, or its anomaly. */
-export interface Known {
-  readonly anomaly?: string;
-  readonly reason: string;
-  readonly signature?: string;
-  readonly regex?: RegExp;
   readonly test?: readonly string[];
 }
 
@@ -124,27 +111,6 @@ export interface Test {
   readonly speeds?: Readonly<Record<string, number>>;
   /** Only where it is a step. */
   readonly pins?: Pins;
-}
-
-export interface Workload {
-  readonly name: string;
-  readonly summary?: string;
-  /** Where it is defined, so that the checker's thread can load its model. */
-  readonly file: string;
-  /** Without a type, it has a generator and a model of its own. */
-  readonly type?: ModelName;
-  readonly generate?: (dice: Dice) => NextCall;
-  readonly hasModel: boolean;
-  /** It has one of these two. */
-  readonly client?: Connect<Readonly<Record<string, unknown>>>;
-  readonly commands?: Readonly<Record<string, string>>;
-  readonly roles?: readonly string[];
-  readonly clients: number;
-  readonly rate: number;
-  readonly timeoutMs: number;
-  readonly budget: Budget;
-  /** Whether retired keys are read again. */
-  readonly reread: boolean;
 }
 
 export interface List {

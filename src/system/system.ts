@@ -12,11 +12,11 @@ import type {
   Test,
   ToolFunction,
   Vocabulary,
-  Workload,
 } from "./model.js";
 import type { CommandName, Limits, ProbeName, SignalName } from "./names.js";
 import type { NodeKeys } from "./schema/role.js";
 import type { PlainKeys } from "./schema/system.js";
+import type { Workload } from "./schema/workload.js";
 
 type ResolvedNodeKey =
   keyof Release | CommandName | ("upgrade" | "unit" | "disk" | "stopStatuses" | "signals");

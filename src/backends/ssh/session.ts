@@ -5,7 +5,7 @@ import type { Readable, Writable } from "node:stream";
 import { race, TIMED_OUT } from "../../base/deadline.js";
 import { formatDuration } from "../../base/duration.js";
 import { HarnessError } from "../../base/errors.js";
-import { signalIfAlive } from "../../base/proc.js";
+import { killGroup } from "../../base/proc.js";
 import { complaintIn, LOGIN_LIMIT_MS } from "../linux/ssh.js";
 
 const MAX_SAID_CHARS = 4000;
@@ -68,7 +68,7 @@ export class Session {
 
   /** Ends this side. The script is not signalled, and sees the end of its input. */
   hangUp(): void {
-    if (!this.isOver && this.child.pid) signalIfAlive(-this.child.pid, "SIGKILL");
+    killGroup(this.child);
     for (const stream of [this.stdin, this.stdout, this.stderr]) stream.destroy();
   }
 }

@@ -1,5 +1,6 @@
 import type { ExecResult } from "../../backends/backend.js";
 import { HarnessError, messageOf } from "../../base/errors.js";
+import { CANNOT_RUN } from "../../base/exit-status.js";
 import { excerpt } from "../../base/printable.js";
 import { fillCommand } from "../../base/template.js";
 import type { Cluster } from "../../cluster/cluster.js";
@@ -20,9 +21,6 @@ export interface Answer {
   /** Lines of evidence, such as a diff. */
   readonly details?: readonly string[];
 }
-
-/** The statuses with which a shell says that it could not run a command at all. */
-const CANNOT_RUN: readonly unknown[] = [126, 127];
 
 export function answerOf(node: string, result: boolean | string | ExplainedAnswer): Answer {
   if (typeof result === "boolean") return { node, reply: result ? "yes" : "no", output: "" };

@@ -15,6 +15,7 @@ import {
 } from "../../base/schema/parts.js";
 import { plainMessage } from "../../base/schema/source.js";
 import { typed } from "../../base/schema/written-form.js";
+import { flagOf } from "../../base/spelling.js";
 import { shardOf, shardText } from "../../journal/shard.js";
 import { nodeCount } from "../../system/schema/role.js";
 import { backendName, speedsName } from "../../system/schema/system.js";
@@ -108,10 +109,6 @@ const CONFLICTS = [
   ["sequence", "skip"],
   ["capture", "instrument"],
 ] as const;
-
-export function flagOf(option: string): string {
-  return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-}
 
 export function parseOptions(given: unknown): Options {
   const { data, error } = optionsSchema.safeParse(given, { error: plainMessage });

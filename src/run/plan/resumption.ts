@@ -3,13 +3,14 @@
 import { existsSync } from "node:fs";
 import type { RunOptions } from "../../../generated/specs.js";
 import { UsageError } from "../../base/errors.js";
+import { flagOf } from "../../base/spelling.js";
 import { CutOff } from "../../journal/cut-off.js";
 import { readJournal } from "../../journal/journal-file.js";
 import type { RunFolder } from "../../journal/run-folder.js";
 import { hasRoomFor, Tally } from "../../journal/summary.js";
 import { WITHHELD } from "../../system/secret-names.js";
 import type { Options } from "./options.js";
-import { flagOf, parseOptions } from "./options.js";
+import { parseOptions } from "./options.js";
 import type { Plan } from "./plan.js";
 import { storedOptions } from "./setup.js";
 

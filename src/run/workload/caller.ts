@@ -7,7 +7,7 @@ import type { Dice, NextCall } from "../../history/checker.js";
 import { CHECKERS } from "../../history/checkers/index.js";
 import type { Operation } from "../../history/operation.js";
 import { jsonOf } from "../../history/operation.js";
-import type { Workload } from "../../system/model.js";
+import type { Workload } from "../../system/schema/workload.js";
 import type { ObservedParts } from "../observe/observations.js";
 import type { Client } from "./connection.js";
 import { BadWorkload, connect, Refusal } from "./connection.js";

@@ -9,7 +9,7 @@ import { HarnessError } from "../../base/errors.js";
 import { excerpt } from "../../base/printable.js";
 import { fillCommand } from "../../base/template.js";
 import type { Node } from "../../cluster/node.js";
-import type { Workload } from "../../system/model.js";
+import type { Workload } from "../../system/schema/workload.js";
 import type { ClientContext, ClientNode } from "../../system/workload-api.js";
 import { requireRunnable } from "../audit/answers.js";
 import type { ObservedParts } from "../observe/observations.js";

@@ -3,7 +3,7 @@ import type { Node } from "../../cluster/node.js";
 import type { Dice } from "../../history/checker.js";
 import { CHECKERS } from "../../history/checkers/index.js";
 import type { Operation } from "../../history/operation.js";
-import type { Workload } from "../../system/model.js";
+import type { Workload } from "../../system/schema/workload.js";
 import type { ObservedParts } from "../observe/observations.js";
 import { wholeNumbersFrom } from "../plan/draws.js";
 import { Availability } from "./availability.js";

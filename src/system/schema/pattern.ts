@@ -19,7 +19,7 @@ import { ANOMALIES } from "../../history/checkers/index.js";
 import type { Pattern } from "../../log/pattern.js";
 import { ANYTHING, invalidRegex } from "../../log/pattern.js";
 import { SEVERITIES } from "../../log/record.js";
-import type { Ignore, Known, RegexTemplate, WrittenSignal } from "../model.js";
+import type { Ignore, RegexTemplate, WrittenSignal } from "../model.js";
 
 interface RegexText {
   readonly source: string;
@@ -161,7 +161,10 @@ export const signalSchema: z.ZodType<WrittenSignal> = shorthand(
 
 const plainRegex = regexText.transform((pattern, context) => fixed({ pattern }, context).regex);
 
-export const knownSchema: z.ZodType<Known> = keys("a key of a known failure", {
+/** A failure that does not turn a run red. */
+export type Known = z.output<typeof knownSchema>;
+
+export const knownSchema = keys("a key of a known failure", {
   signature: words.optional().describe("The failure's signature, as a report shows it."),
   pattern: plainRegex.optional().describe("Instead of `signature`: a pattern for the failure's message."),
   anomaly: oneOf("an anomaly", ANOMALIES).optional().describe("Only a wrong history with this anomaly."),

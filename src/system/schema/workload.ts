@@ -15,21 +15,22 @@ import {
 } from "../../base/schema/parts.js";
 import { typed } from "../../base/schema/written-form.js";
 import { suggest } from "../../base/spelling.js";
+import type { Dice, NextCall } from "../../history/checker.js";
+import type { ModelName } from "../../history/checkers/index.js";
 import { CHECKERS, MODEL_NAMES } from "../../history/checkers/index.js";
 import { DEFAULT_BUDGET } from "../../history/operation.js";
 import { modelSchema } from "../files/model-source.js";
-import type { Workload } from "../model.js";
 import type { Names } from "../placeholders.js";
 import { placeholderProblems } from "../placeholders.js";
+import type { Connect } from "../workload-api.js";
 
 /** The name that chooses no workload. */
 export const NO_WORKLOAD = "none";
 const [MAX_CLIENTS, MAX_RATE] = [100, 10_000];
 
-export type UnplacedWorkload = Omit<Workload, "file">;
-
 function commandProblems(
-  { type, commands = {} }: UnplacedWorkload,
+  type: ModelName | undefined,
+  commands: Readonly<Record<string, string>>,
   system: Names,
 ): [path: string, message: string][] {
   if (!type) return [];
@@ -51,7 +52,10 @@ function commandProblems(
   ];
 }
 
-export function workloadSchema(system: Names): z.ZodType<UnplacedWorkload> {
+/** `file` is where it is defined, so that the checker's thread can load its model. */
+export type Workload = z.output<ReturnType<typeof workloadSchema>> & { readonly file: string };
+
+export function workloadSchema(system: Names) {
   const roles = [...new Set(system.members.map(({ role }) => role))];
   return keys("a key of a workload", {
     name: identifier
@@ -61,7 +65,9 @@ export function workloadSchema(system: Names): z.ZodType<UnplacedWorkload> {
     type: oneOf("a type of workload", MODEL_NAMES)
       .optional()
       .describe("Which calls the clients make, and which checker judges them."),
-    client: callback<NonNullable<Workload["client"]>>("unknown").optional().describe("Connects one client."),
+    client: callback<Connect<Readonly<Record<string, unknown>>>>("unknown")
+      .optional()
+      .describe("Connects one client."),
     commands: z
       .record(z.string(), command)
       .optional()
@@ -69,7 +75,7 @@ export function workloadSchema(system: Names): z.ZodType<UnplacedWorkload> {
     model: typed("unknown", modelSchema)
       .optional()
       .describe("The sequential object that the calls must fit."),
-    generate: callback<NonNullable<Workload["generate"]>>("unknown")
+    generate: callback<(dice: Dice) => NextCall>("unknown")
       .optional()
       .describe("Draws the next call, where there is no `type`."),
     roles: listOf(oneOf("a role", roles)).optional().describe("The roles whose nodes get clients."),
@@ -91,7 +97,7 @@ export function workloadSchema(system: Names): z.ZodType<UnplacedWorkload> {
       .describe("What one check may take."),
   }).transform(({ timeout, budget, model, ...given }, context) => {
     const { type, client, commands, generate } = given;
-    const workload: UnplacedWorkload = {
+    const workload = {
       ...given,
       // The read of a model that the user wrote may change something.
       reread: given.reread ?? type !== undefined,
@@ -102,7 +108,7 @@ export function workloadSchema(system: Names): z.ZodType<UnplacedWorkload> {
     if (!client === !commands) complain(context, "needs either client or commands.");
     if (type ? generate : !(generate && model && client))
       complain(context, "needs either a type, or a client with generate and model.");
-    for (const [f, message] of commands ? commandProblems(workload, system) : [])
+    for (const [f, message] of commands ? commandProblems(type, commands, system) : [])
       complain(context, message, ["commands", f]);
     return workload;
   });

@@ -1,10 +1,9 @@
 // The entry `fuzzy-monkey/golden`. All that is exported here is promised for good, so export little.
+import type { GoldenOptions, GoldenSpec } from "../../../generated/golden.js";
 import { checkSuite } from "./check.js";
 import { loadSuite } from "./file/load.js";
-import type { GoldenOptions } from "./options.js";
 import { parseOptions, withRecording } from "./options.js";
 import type { GoldenResult } from "./result.js";
-import type { GoldenSpec } from "./spec.js";
 import { sessionLines, summaryLines } from "./wording.js";
 
 export type { GoldenOptions, GoldenResult, GoldenSpec };

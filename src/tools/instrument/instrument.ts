@@ -13,8 +13,9 @@ import {
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { poll } from "../../base/deadline.js";
-import { codeOf, messageOf } from "../../base/errors.js";
+import { messageOf } from "../../base/errors.js";
 import { shellStatus } from "../../base/exit-status.js";
+import { isAlive } from "../../base/proc.js";
 import type { Report } from "../../triage/explain/feedback/sites.js";
 import { FEEDBACK_FORMAT, schemesOf } from "../../triage/explain/feedback/sites.js";
 import type { Preload } from "../inject/preload.js";
@@ -47,14 +48,6 @@ function readSnapshots(spool: string): Snapshots {
     if (name) snapshots.add(name, readFileSync(join(folder, file), "utf8"));
   }
   return snapshots;
-}
-
-function isAlive(pid: number | undefined): boolean {
-  try {
-    return pid !== undefined && process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === "EPERM";
-  }
 }
 
 /** Has each process that still runs write what it has counted. */

@@ -1,12 +1,14 @@
 import { existsSync } from "node:fs";
 import { UsageError } from "../../../base/errors.js";
 import { printable } from "../../../base/printable.js";
+import { size, timeLimit } from "../../../base/schema/parts.js";
 import { suggest } from "../../../base/spelling.js";
 import { MODEL_NAMES } from "../../../history/checkers/index.js";
 import type { Judgement } from "../../../history/operation.js";
 import { DEFAULT_BUDGET } from "../../../history/operation.js";
 import type { Command } from "../command.js";
 import { valueFlag } from "../command.js";
+import { valueOfFlag } from "../flag-values.js";
 import { STATUS } from "../status.js";
 
 /** The first of these that any file gives is the command's. */
@@ -33,12 +35,11 @@ export const checkHistoryCommand: Command = {
     memory: valueFlag("how much memory it may take; by default 500MB"),
   },
   examples: [["check-history logs/latest/history.jsonl --model register", "check a run's history again"]],
-  async run({ files = [], model: given, json, timeout, memory }) {
+  async run({ files = [], model: given, json, ...limits }) {
     const { CheckerClient } = await import("../../../run/workload/checker-client.js");
     const { readHistory } = await import("../../../history/formats/history-file.js");
     const { accountsOf } = await import("../../../history/wording.js");
-    const { size, timeLimit } = await import("../../../base/schema/parts.js");
-    const { parseSource, sourceOf } = await import("../../../base/schema/source.js");
+
     const { loadModel } = await import("../../../system/files/model-source.js");
     const [name, file] = [MODEL_NAMES.find((one) => one === given), String(given)];
     if ((files as string[]).length === 0) throw new UsageError("name at least one file. See --help.");
@@ -47,8 +48,8 @@ export const checkHistoryCommand: Command = {
       throw new UsageError(`--model ${file} is not a model or a file. ${suggest(file, MODEL_NAMES)}`);
     if (!name) await loadModel({ file });
     const budget = {
-      ms: parseSource(sourceOf("--timeout", timeout), timeLimit.default(DEFAULT_BUDGET.ms)),
-      bytes: parseSource(sourceOf("--memory", memory), size.default(DEFAULT_BUDGET.bytes)),
+      ms: valueOfFlag(limits, "timeout", timeLimit) ?? DEFAULT_BUDGET.ms,
+      bytes: valueOfFlag(limits, "memory", size) ?? DEFAULT_BUDGET.bytes,
     };
     const checker = new CheckerClient({ model: name ?? { file }, budget });
     const seen = new Set<Judgement["verdict"] | "unreadable">();

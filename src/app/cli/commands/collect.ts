@@ -22,12 +22,12 @@ export const collectCommand: Command = {
   async run(args) {
     const { reports, host } = args as { reports?: string; host?: string };
     if (!reports) throw new UsageError("collect needs a folder: collect --reports DIR --port P");
-    const door = { host, port: wholeNumberOf(args, "port", 0, MAX_PORT), token: tokenOf(args) };
-    const { checkDoor, collect } = await import("../../../tools/instrument/collect/server.js");
+    const address = { host, port: wholeNumberOf(args, "port", 0, MAX_PORT), token: tokenOf(args) };
+    const { checkAddress, collect } = await import("../../../tools/instrument/collect/server.js");
     const { ReportStore } = await import("../../../tools/instrument/report-store.js");
-    checkDoor(door);
+    checkAddress(address);
     const interruption = catchInterruption();
-    const collector = await collect(new ReportStore(reports), door, (text) => note(printable(text)));
+    const collector = await collect(new ReportStore(reports), address, (text) => note(printable(text)));
     process.stderr.write(`listening on ${collector.address}\n`);
     if (!interruption.signal.aborted) await once(interruption.signal, "abort");
     await collector.close();

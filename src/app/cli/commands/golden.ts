@@ -1,15 +1,22 @@
 import { UsageError } from "../../../base/errors.js";
 import { printable } from "../../../base/printable.js";
+import { wholeNumber } from "../../../base/schema/parts.js";
 import { Screen } from "../../../report/screen.js";
 import { plural } from "../../../report/wording.js";
 import type { Listener } from "../../../tools/golden/check.js";
 import type { Suite } from "../../../tools/golden/model.js";
-import type { Options } from "../../../tools/golden/options.js";
+import {
+  goldenOptionKeys,
+  type Options,
+  parseOptions,
+  withRecording,
+} from "../../../tools/golden/options.js";
 import type { SessionResult } from "../../../tools/golden/result.js";
 import { verdictOf } from "../../../tools/golden/result.js";
 import { sessionLines, summaryLines } from "../../../tools/golden/wording.js";
 import type { Command } from "../command.js";
-import { repeatedFlag, valueFlag } from "../command.js";
+import { valueFlag } from "../command.js";
+import { flagsFor, valueOfFlag } from "../flag-values.js";
 import { catchInterruption } from "../interruption.js";
 import { STATUS } from "../status.js";
 
@@ -68,16 +75,9 @@ export const goldenCommand: Command = {
   summary: "Check that a candidate answers scripted TCP sessions exactly as a reference does",
   positionals: { file: "a golden file, or a folder with a golden.yaml; by default the present folder" },
   flags: {
-    only: repeatedFlag("run only the sessions of this name or glob"),
-    jobs: valueFlag("how many sessions run side by side; by default four for each processor, at most 16"),
+    ...flagsFor(goldenOptionKeys),
     learn: { type: "boolean", describe: "run the reference against itself, and propose masks" },
     runs: valueFlag(`with --learn: how many times; by default ${DEFAULT_RUNS}`),
-    record: { type: "boolean", describe: "run only the reference, and save its transcripts" },
-    recorded: { type: "boolean", describe: "hold the candidate to the saved transcripts" },
-    recording: valueFlag(
-      "the file for those transcripts; by default NAME.recorded.json beside the golden file",
-    ),
-    junit: valueFlag("a file to write the results to, as JUnit XML"),
   },
   examples: [
     ["golden sessions.yaml", "compare the candidate with the reference"],
@@ -85,13 +85,11 @@ export const goldenCommand: Command = {
   ],
   async run({ file = ".", learn, runs, ...flags }) {
     const { loadSuite } = await import("../../../tools/golden/file/load.js");
-    const { parseOptions, withRecording } = await import("../../../tools/golden/options.js");
-    const { wholeNumber } = await import("../../../base/schema/parts.js");
-    const { parseSource, sourceOf } = await import("../../../base/schema/source.js");
+
     const clash = learn && ["record", "recorded", "recording", "junit"].find((name) => flags[name]);
     if (clash) throw new UsageError(`--learn and --${clash} do not go together.`);
     if (runs !== undefined && !learn) throw new UsageError("--runs goes only with --learn.");
-    const count = parseSource(sourceOf("--runs", runs), wholeNumber(2, MAX_RUNS).default(DEFAULT_RUNS));
+    const count = valueOfFlag({ runs }, "runs", wholeNumber(2, MAX_RUNS)) ?? DEFAULT_RUNS;
     const interruption = catchInterruption();
     const options = parseOptions({ ...flags, signal: interruption.signal });
     const suite = withRecording(loadSuite(String(file)), options);

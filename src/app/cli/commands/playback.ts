@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { DURATION_HINT, parseDuration } from "../../../base/duration.js";
 import { HarnessError, UsageError } from "../../../base/errors.js";
 import { printable } from "../../../base/printable.js";
+import { timeLimit, wholeNumber } from "../../../base/schema/parts.js";
 import { plural } from "../../../report/wording.js";
 import type { PlaybackOptions } from "../../../tools/capture/playback.js";
 import { playBack } from "../../../tools/capture/playback.js";
@@ -10,6 +10,8 @@ import { capturesIn } from "../../../tools/capture/suite.js";
 import { describeOutcome } from "../../../tools/capture/wording.js";
 import type { Arguments, Command } from "../command.js";
 import { valueFlag } from "../command.js";
+import { ordinal, valueOfFlag } from "../flag-values.js";
+import { MAX_PORT } from "../port.js";
 import { STATUS } from "../status.js";
 
 const STATUS_OF = {
@@ -18,28 +20,14 @@ const STATUS_OF = {
   damage: STATUS.usage,
   gap: STATUS.error,
 } as const;
-const MOST_PORT = 65_535;
-
-function numberOf(flag: string, text: unknown, least: number, most: number, what: string): number {
-  if (/^\d+$/.test(String(text)) && Number(text) >= least && Number(text) <= most) return Number(text);
-  throw new UsageError(`--${flag} ${text}: give ${what}.`);
-}
-
 function optionsOf(args: Arguments): PlaybackOptions {
   const { out, program, node } = args as Record<string, string | undefined>;
-  const stop = args["stop-at"];
-  if (stop !== undefined && args.inspect === undefined) throw new UsageError("--stop-at needs --inspect.");
-  const stopAt =
-    stop === undefined
-      ? undefined
-      : numberOf("stop-at", stop, 1, Number.MAX_SAFE_INTEGER, "the number of a line of the capture");
-  const port =
-    args.inspect === undefined
-      ? undefined
-      : numberOf("inspect", args.inspect, 0, MOST_PORT, "a port, or 0 for any that is free");
-  const timeoutMs = args.timeout === undefined ? undefined : parseDuration(String(args.timeout));
-  if (args.timeout !== undefined && !timeoutMs)
-    throw new UsageError(`--timeout ${args.timeout}: ${DURATION_HINT}.`);
+  const [stopAt, port, timeoutMs] = [
+    valueOfFlag(args, "stop-at", ordinal),
+    valueOfFlag(args, "inspect", wholeNumber(0, MAX_PORT)),
+    valueOfFlag(args, "timeout", timeLimit),
+  ];
+  if (stopAt !== undefined && port === undefined) throw new UsageError("--stop-at needs --inspect.");
   if (args.quiet && port !== undefined)
     throw new UsageError("--quiet and --inspect cannot be used together.");
   return {

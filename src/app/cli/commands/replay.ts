@@ -1,5 +1,8 @@
+import { z } from "zod";
+import { optionKeys } from "../../../run/plan/options.js";
 import type { Command } from "../command.js";
-import { RUN_POSITIONAL, repeatedFlag, valueFlag } from "../command.js";
+import { RUN_POSITIONAL, valueFlag } from "../command.js";
+import { flagsFor } from "../flag-values.js";
 import { catchInterruption } from "../interruption.js";
 import { optionsIn } from "../option-flags.js";
 
@@ -10,11 +13,9 @@ export const replayCommand: Command = {
   flags: {
     from: valueFlag("the number of the first test to play"),
     to: valueFlag("the number of the last test to play"),
-    set: repeatedFlag("KEY=VALUE for a setting that is to differ from the run's"),
-    backend: valueFlag("where the nodes run, if not where the run's did"),
-    "until-fail": { type: "boolean", describe: "stop at the first failure" },
-    out: valueFlag("the replay's own folder; by default a new one under logs/"),
-    keep: { type: "boolean", describe: "leave the cluster standing at the end" },
+    ...flagsFor(
+      z.object(optionKeys).pick({ set: true, backend: true, untilFail: true, out: true, keep: true }).shape,
+    ),
   },
   examples: [["replay logs/latest --from 410 --to 412", "play the last tests before a failure"]],
   async run(args) {

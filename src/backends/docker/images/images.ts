@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { createReadStream, existsSync, readdirSync } from "node:fs";
 import { relative } from "node:path";
 import type { Readable } from "node:stream";
 import { HarnessError, messageOf } from "../../../base/errors.js";
+import { digest } from "../../../base/process-identity.js";
 import type { BackendHost, Image } from "../../backend.js";
 import { call, callUnless, NOT_FOUND } from "../engine/calls.js";
 import type { Engine } from "../engine/engine.js";
@@ -10,10 +10,6 @@ import type { KnownEngine } from "../engine/traits.js";
 import { followProgress } from "./progress.js";
 import type { ShippedImage } from "./shipped-images.js";
 import { shippedImages } from "./shipped-images.js";
-
-function digestOf(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 12);
-}
 
 async function has(docker: Engine, tag: string): Promise<boolean> {
   return Boolean(await callUnless([NOT_FOUND], `look for the image ${tag}`, docker.getImage(tag).inspect()));
@@ -55,7 +51,7 @@ export class Images {
     if (typeof image === "string") return (await has(docker, image)) ? image : this.pull(image, docker);
     const { context, dockerfile } = image;
     return this.build(
-      `fuzzy-monkey-built:${digestOf(dockerfile)}`,
+      `fuzzy-monkey-built:${digest(dockerfile)}`,
       context,
       relative(context, dockerfile),
       docker,
@@ -89,7 +85,7 @@ export class Images {
     );
     // An engine that stores images another way gives them other ids.
     const id = /sha256:[\da-f]{64}/.exec(said.join())?.[0] ?? Id;
-    await call(`copy ${what}`, to.getImage(id).tag({ repo: "fuzzy-monkey-copied", tag: digestOf(tag) }));
+    await call(`copy ${what}`, to.getImage(id).tag({ repo: "fuzzy-monkey-copied", tag: digest(tag) }));
     return id;
   }
 

@@ -9,6 +9,7 @@ import type { Socket } from "node:net";
 import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { killGroup } from "../../../base/proc.js";
 import { commandLine } from "../../../base/shell-words.js";
 import { runSsh, sshArguments } from "../../linux/ssh.js";
 import type { SshEndpoint } from "./endpoint.js";
@@ -126,11 +127,6 @@ export class SshWay {
 }
 
 function endTunnel(child: ChildProcess, folder: string): void {
-  try {
-    if (child.pid && child.exitCode === null && child.signalCode === null)
-      process.kill(-child.pid, "SIGKILL");
-  } catch {
-    // It has just ended by itself.
-  }
+  killGroup(child);
   rmSync(folder, { recursive: true, force: true });
 }

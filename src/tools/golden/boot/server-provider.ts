@@ -6,7 +6,7 @@ import { impliedBackend } from "../../../backends/index.js";
 import { isPortTaken } from "../../../backends/linux/ports.js";
 import { allFinished, poll } from "../../../base/deadline.js";
 import { HarnessError } from "../../../base/errors.js";
-import { describeExit } from "../../../base/exit-status.js";
+import { CANNOT_RUN, describeExit } from "../../../base/exit-status.js";
 import type { Boot, Session, SideName } from "../model.js";
 import { Conversation } from "../talk/conversation.js";
 import type { Take } from "../transcript.js";
@@ -18,9 +18,6 @@ import { Server } from "./server.js";
 
 /** In a network of its own, every server gets this port, so a transcript may hold it. */
 const OWN_NETWORK_PORT = 7000;
-/** The statuses with which a shell says that it could not run a command at all. */
-const CANNOT_RUN: readonly unknown[] = [126, 127];
-
 /** What is wrong with how the server has or has not ended, if anything. */
 async function whyEnded(
   server: Server,

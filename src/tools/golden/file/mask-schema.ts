@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { complain, keys, listOf, shorthand, wholeNumber, words } from "../../../base/schema/parts.js";
+import { complain, keys, oneOrList, shorthand, wholeNumber, words } from "../../../base/schema/parts.js";
 import { showRegex } from "../bytes.js";
 import type { Mask } from "../model.js";
 import { bytesRegex } from "./regex-schema.js";
@@ -12,8 +12,8 @@ export const maskSchema: z.ZodType<Mask> = shorthand(
     lines: bytesRegex().optional(),
     drop: bytesRegex().optional(),
     bytes: bytesRegex("s").optional(),
-    sessions: listOf(words).optional(),
-    steps: listOf(wholeNumber(1, MAX_STEPS + 1)).optional(),
+    sessions: oneOrList(words).optional(),
+    steps: oneOrList(wholeNumber(1, MAX_STEPS + 1)).optional(),
   }).transform(({ pattern, lines, drop, bytes, ...scope }, context): Mask => {
     const [regex, ...more] = [pattern, drop, bytes].filter((given) => given !== undefined);
     if (!regex || more.length > 0) return complain(context, "needs one of pattern, drop and bytes.");

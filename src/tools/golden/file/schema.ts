@@ -9,6 +9,7 @@ import {
   keys,
   listOf,
   oneOf,
+  oneOrList,
   shorthand,
   size,
   timeLimit,
@@ -35,7 +36,10 @@ function perSide(value: z.ZodType<string>): z.ZodType<Partial<Record<SideName, s
   );
 }
 
-const placing = { port: wholeNumber(1, 65_535).optional(), configPath: words.optional() };
+const placing = {
+  port: wholeNumber(1, 65_535).optional().describe("The port that it listens on whatever it is told."),
+  configPath: words.optional().describe("Where it looks for its configuration whatever it is told."),
+};
 
 const sideSchema = shorthand(
   "start",
@@ -43,14 +47,14 @@ const sideSchema = shorthand(
     start: command.optional(),
     image: nodeKeys.image,
     env: nodeKeys.env,
-    config: words.optional(),
+    config: words.optional().describe("A file's path or, if it has several lines, its text."),
     ...placing,
   }).refine(({ start, image }) => start !== undefined || image !== undefined, "needs a start or an image."),
 );
 
 const shared = {
   config: perSide(words).optional(),
-  masks: listOf(maskSchema).default([]),
+  masks: oneOrList(maskSchema).default([]),
   preamble: stepsSchema.optional(),
   lineEnd: oneOf("a line end", Object.keys(LINE_ENDS) as (keyof typeof LINE_ENDS)[]).optional(),
   boot: timeLimit.optional(),
@@ -76,7 +80,7 @@ const sessionSchema = keys("a key of a session", {
     )
     .optional(),
   steps: stepsSchema.refine(({ length }) => length > 0, "must hold a step."),
-  sanity: listOf(bytesRegex("m")).default([]),
+  sanity: oneOrList(bytesRegex("m")).default([]),
   exits: wholeNumber(0, 255).optional(),
   ...shared,
 });

@@ -11,6 +11,7 @@ import {
   wholeNumber,
   words,
 } from "../../../base/schema/parts.js";
+import { formOf, writtenAs } from "../../../base/schema/written-form.js";
 import type { SessionStep, Until } from "../model.js";
 import { usesClient } from "../model.js";
 import { bytesRegex } from "./regex-schema.js";
@@ -73,13 +74,14 @@ const untilMap = keys("a way to end a read", {
   ),
 );
 
-const until = z.preprocess(
-  (value) => (value instanceof RegExp ? { pattern: value } : value),
-  either(
-    isMap,
-    untilMap,
-    payload.refine((text) => text !== "", "must not be empty."),
-  ),
+const untilValue = either(
+  isMap,
+  untilMap,
+  payload.refine((text) => text !== "", "must not be empty."),
+);
+const until = writtenAs(
+  z.preprocess((value) => (value instanceof RegExp ? { pattern: value } : value), untilValue),
+  () => ({ anyOf: [{ tsType: "RegExp" }, formOf(untilValue)] }),
 );
 
 /** A step whose lines of text are still text: they lack their line end, and may name the client. */

@@ -44,21 +44,21 @@ function refuseStranger({ headers }: IncomingMessage, token: string | undefined)
     : refusal(403, "without a token, this server answers only to localhost");
 }
 
-export function checkDoor({ host, token }: CollectorAddress): void {
+export function checkAddress({ host, token }: CollectorAddress): void {
   if (host !== undefined && !LOOPBACK.test(host) && token === undefined)
     throw new UsageError(`--host ${host} lets other machines in, so it needs --token.`);
 }
 
 export async function collect(
   store: ReportStore,
-  door: CollectorAddress,
+  where: CollectorAddress,
   warn: (text: string) => void,
 ): Promise<Collector> {
-  checkDoor(door);
+  checkAddress(where);
   const intake = new Intake(store);
   let [bytesAtOnce, lastTrouble] = [0, ""];
   const answer = async (request: IncomingMessage): Promise<Answer> => {
-    const stranger = refuseStranger(request, door.token);
+    const stranger = refuseStranger(request, where.token);
     if (stranger) return stranger;
     const [, what, id] = ROUTE.exec(request.url ?? "") ?? [];
     if ((what !== "build" && what !== "report") || !id)
@@ -95,13 +95,13 @@ export async function collect(
   };
   const server = createServer(limits, serve);
   server.maxConnections = MOST_CONNECTIONS;
-  const host = door.host?.replace(/^\[(.*)\]$/, "$1") ?? "127.0.0.1";
+  const host = where.host?.replace(/^\[(.*)\]$/, "$1") ?? "127.0.0.1";
   const addressAt = (port: number): string => `${host.includes(":") ? `[${host}]` : host}:${port}`;
   await store.tidy();
-  await once(server.listen({ host, port: door.port, backlog: MOST_CONNECTIONS }), "listening").catch(
+  await once(server.listen({ host, port: where.port, backlog: MOST_CONNECTIONS }), "listening").catch(
     (error) => {
       const cause = codeOf(error) === "EADDRINUSE" ? "the port is already in use" : messageOf(error);
-      throw new HarnessError(`cannot listen on ${addressAt(door.port)}: ${cause}`);
+      throw new HarnessError(`cannot listen on ${addressAt(where.port)}: ${cause}`);
     },
   );
   server.on("error", (error) => warn(messageOf(error)));
