@@ -1,8 +1,7 @@
 // How the harness fares with more clusters, and with larger ones.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { RunOptions } from "fuzzy-monkey";
-import { run } from "fuzzy-monkey";
+import { type RunOptions, run } from "fuzzy-monkey";
 import { stringify } from "yaml";
 import { packageFile } from "../src/base/package-files.js";
 import { readJournal } from "../src/journal/journal-file.js";

@@ -4,7 +4,6 @@ import { readFileSync, rmSync, statSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Server } from "./capture-subjects.js";
 import {
   capturing,
   childrenOf,
@@ -13,6 +12,7 @@ import {
   MONKEY,
   ping,
   runToEnd,
+  type Server,
   startServer,
 } from "./capture-subjects.js";
 import { quantile } from "./measure.js";

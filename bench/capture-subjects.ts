@@ -1,7 +1,6 @@
 // The programs that are captured, each with the traffic that it gets. The tests use them too.
 
-import type { ChildProcess } from "node:child_process";
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
@@ -13,8 +12,7 @@ import { buffer, text } from "node:stream/consumers";
 import { packageFile } from "../src/base/package-files.js";
 import { quote } from "../src/base/shell-words.js";
 import { CAPTURE_PRELOAD } from "../src/tools/capture/launch.js";
-import type { LifeOrders } from "../src/tools/capture/orders.js";
-import { ORDERS_VARIABLE } from "../src/tools/capture/orders.js";
+import { type LifeOrders, ORDERS_VARIABLE } from "../src/tools/capture/orders.js";
 import { requireOption } from "../src/tools/inject/require-option.js";
 
 export const MONKEY = [process.execPath, packageFile("bin/fuzzy-monkey.js")];

@@ -1,7 +1,6 @@
 // A program of its own, so that each round starts cold: `histories.js MODEL FILE...` prints each verdict, then the
 // seconds that the checks alone took. The peer's binary is called in the same way.
-import type { ModelName } from "../src/history/checkers/index.js";
-import { checkHistory } from "../src/history/checkers/index.js";
+import { checkHistory, type ModelName } from "../src/history/checkers/index.js";
 import { readHistory } from "../src/history/formats/history-file.js";
 
 const [model, ...files] = process.argv.slice(2) as [ModelName, ...string[]];

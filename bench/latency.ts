@@ -1,6 +1,5 @@
 import { once } from "node:events";
-import type { AddressInfo } from "node:net";
-import { createServer } from "node:net";
+import { type AddressInfo, createServer } from "node:net";
 import { LogWatcher } from "../src/index.js";
 import { patterns } from "./corpus.js";
 import { quantile, startProgram } from "./measure.js";

@@ -61,7 +61,7 @@ const seconds = (...times: number[]): string[] => times.map((time) => `${time.to
 async function overheadOn(backend: BackendName): Promise<void> {
   const { empty, vital, probed, restart } = await overhead(folder, backend);
   console.log(
-    `on ${backend}, an empty test takes ${vital} ms with the vital audits, and ${probed} ms with all`,
+    `on ${backend}, an empty test takes ${vital} ms with the machine audits, and ${probed} ms with all`,
   );
   row(
     `an empty test on ${backend}, in percent of an etcd restart`,

@@ -1,7 +1,6 @@
 // A program of its own. For each "PORT TEXT" that it reads, it waits a moment and sends TEXT as syslog, with
 // the time of the write. The monotonic clock is the same in every process.
-import type { Socket } from "node:net";
-import { connect } from "node:net";
+import { connect, type Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { sleep } from "../src/base/deadline.js";
 

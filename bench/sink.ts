@@ -3,8 +3,7 @@
 
 import { once } from "node:events";
 import { openSync } from "node:fs";
-import type { AddressInfo } from "node:net";
-import { createServer } from "node:net";
+import { type AddressInfo, createServer } from "node:net";
 import { LogIntake } from "../src/cluster/log-intake.js";
 import { LineWriter, writeFully } from "../src/log/line-writer.js";
 import { ohDarnPatterns } from "../src/log/oh-darn/rules.js";

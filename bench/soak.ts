@@ -1,7 +1,6 @@
 // A night in small: `npm run soak -- [--tests 3000] [--kills 0] [--seed S] [--backend local] [--workload none]`.
 // It runs the command line on the demo, kills its controller at drawn moments and resumes it, and reads its memory.
-import type { ChildProcess } from "node:child_process";
-import { spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmdirSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -50,6 +50,8 @@ function runFile(file) {
       const skips = count("skipped") > 0 ? `, ${count("skipped")} skipped` : "";
       console.log(`${error ? "FAIL" : "ok  "} ${file}: ${count("pass")} passed${skips} in ${seconds[file]}s`);
       if (error) failures.push(`\n==== ${file}\n${stdout.split("✖ failing tests:").at(-1)}${stderr}`);
+      // At once, and again at the end, where a CI log is read.
+      if (error && queue.length + running.size > 1) console.log(failures.at(-1));
       resolve();
     });
   });

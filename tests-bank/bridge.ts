@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "bridge",
-  summary: "Split the cluster in two but for one node, which still reaches both halves.",
+  summary: "Split the cluster in two, except for one node that can still reach both halves.",
   tags: ["network"],
   needs: ["partition"],
   weight: 5,

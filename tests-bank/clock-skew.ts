@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "clock-skew",
-  summary: "Restart a node with its clock wrong by a lot or a little.",
+  summary: "Restart a node with its clock off by a small or a large amount.",
   tags: ["machine", "clock"],
   needs: ["clock"],
   weight: 4,

@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "crash-leader",
-  summary: "Power off the leader and leave it down; the others notice and elect another.",
+  summary: "Power off the leader and leave it down. The others must notice and elect a new one.",
   tags: ["process", "leader"],
   needs: ["leader"],
   when: ({ cluster }) => cluster.leader !== undefined && cluster.canSpare(1),

@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "flapping",
-  summary: "Cut a node off and reconnect it, over and over, at drawn moments.",
+  summary: "Repeatedly cut a node off and reconnect it, at random moments.",
   tags: ["network", "timing"],
   needs: ["partition"],
   weight: 5,

@@ -3,7 +3,8 @@ import { startDamaged } from "./_damage.js";
 
 export default defineTest({
   name: "flip-bit",
-  summary: "Flip one bit in one of the files of a node; it refuses to start, or it agrees with the others.",
+  summary:
+    "Flip one bit in one of a node's files. The node must either refuse to start or agree with the others.",
   tags: ["data"],
   needs: ["corruption", "rejoin"],
   optIn: true,

@@ -2,7 +2,8 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "full-disk",
-  summary: "Fill a node's disk, and start it again on that; once there is room, a restart makes it whole.",
+  summary:
+    "Fill a node's disk and restart the node while it is full. Once there is space again, another restart must recover it.",
   tags: ["machine", "data"],
   needs: ["full-disk"],
   weight: 4,

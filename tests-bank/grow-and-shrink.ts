@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "grow-and-shrink",
-  summary: "Add a member, then take any one out for good.",
+  summary: "Add a member, then permanently remove any one member.",
   tags: ["membership"],
   needs: ["join", "leave"],
   weight: 4,

@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "halves",
-  summary: "Split the cluster down the middle, where an even number of nodes leaves neither side a majority.",
+  summary: "Split the cluster into halves. With an even number of nodes, neither side has a majority.",
   tags: ["network", "beyond-tolerance"],
   needs: ["partition"],
   weight: 5,

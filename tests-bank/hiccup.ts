@@ -2,7 +2,8 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "hiccup",
-  summary: "Freeze a node for about as long as it takes to be missed, so that some notice and some do not.",
+  summary:
+    "Freeze a node for about as long as failure detection takes, so that some peers notice and some do not.",
   tags: ["process", "timing"],
   needs: ["pause"],
   weight: 5,

@@ -2,7 +2,8 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "kill-daemon",
-  summary: "Kill one of a node's daemons; it is started again, or the node goes down and is.",
+  summary:
+    "Kill one of a node's daemons. Either the system restarts the daemon, or the node goes down and is started again.",
   tags: ["process"],
   needs: ["signal", "daemons"],
   when: ({ cluster }) => cluster.canSpare(1),

@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "kill-new-leader",
-  summary: "Kill the leader, and then its heir the moment that it takes over; start both again.",
+  summary: "Kill the leader, then kill its successor as soon as it takes over, and start both again.",
   tags: ["process", "beyond-tolerance", "leader", "timing"],
   needs: ["leader"],
   weight: 4,

@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "kill-while-joining",
-  summary: "Kill a node as soon as it logs that it is joining, then start it for good.",
+  summary: "Kill a node as soon as it logs that it is joining, then start it again and leave it up.",
   tags: ["process", "timing"],
   weight: 5,
   when: ({ cluster }) => cluster.canSpare(1),

@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "kill",
-  summary: "Kill a node and start it again within moments, as a supervisor would.",
+  summary: "Kill a node and start it again almost at once, as a supervisor would.",
   tags: ["process", "timing"],
   when: ({ cluster }) => cluster.canSpare(1) || (cluster.all.length === 1 && cluster.up.length === 1),
   async run({ pick, delay, log, signals }) {

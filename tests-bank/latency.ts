@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "latency",
-  summary: "Delay all packets by a varying time, so that they also overtake each other.",
+  summary: "Delay all packets by a varying time, which also reorders them.",
   tags: ["network"],
   needs: ["delay"],
   weight: 5,

@@ -2,7 +2,8 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "lost-then-found",
-  summary: "Start a node the moment that it is missed; a witness logs its loss and then its return.",
+  summary:
+    "Restart a stopped node as soon as a peer reports it lost. That peer must log the loss and then the return.",
   tags: ["process", "timing"],
   needs: ["peerLost", "peerUp"],
   when: ({ cluster }) => cluster.canSpare(1),

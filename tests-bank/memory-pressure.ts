@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "memory-pressure",
-  summary: "Leave a node next to no memory to grow into; it copes, or it dies and comes back.",
+  summary: "Allow a node almost no additional memory. It must either cope, or die and come back.",
   tags: ["machine"],
   needs: ["memory"],
   weight: 4,

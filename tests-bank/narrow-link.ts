@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "narrow-link",
-  summary: "Make a node catch up through a link with little bandwidth.",
+  summary: "Make a node catch up over a low-bandwidth link.",
   tags: ["network"],
   needs: ["bandwidth"],
   weight: 5,

@@ -2,8 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "near-quorum",
-  summary:
-    "Take the cluster to its bare quorum and one node past it, then bring a node back as another leaves.",
+  summary: "Stop nodes until a bare quorum is left, stop one more, then start one node while another stops.",
   tags: ["process", "beyond-tolerance"],
   weight: 4,
   when: ({ cluster }) => cluster.down.length === 0 && cluster.canSpare(1),

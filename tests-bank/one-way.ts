@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "one-way",
-  summary: "Make a node deaf or mute: its packets get through one way only.",
+  summary: "Let a node's packets through in one direction only, so that it cannot receive or cannot send.",
   tags: ["network"],
   needs: ["one-way"],
   weight: 5,

@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "packet-loss",
-  summary: "Drop a share of a node's packets, both ways.",
+  summary: "Drop a fraction of a node's packets in both directions.",
   tags: ["network"],
   needs: ["loss"],
   weight: 5,

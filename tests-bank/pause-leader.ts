@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "pause-leader",
-  summary: "Freeze the leader until the others notice, then let it go on.",
+  summary: "Freeze the leader until the others notice, then resume it.",
   tags: ["process", "leader"],
   needs: ["peerLost", "pause", "leader"],
   when: ({ cluster }) => cluster.leader !== undefined && cluster.canSpare(1),

@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "pause",
-  summary: "Freeze a node until the others notice, then let it go on.",
+  summary: "Freeze a node until the others notice, then resume it.",
   tags: ["process"],
   needs: ["peerLost", "pause"],
   when: ({ cluster }) => cluster.canSpare(1),

@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "replace-member",
-  summary: "Power a member off for good, take it out, and bring a new one in.",
+  summary: "Power a member off permanently, remove it from the cluster, and add a new one.",
   tags: ["membership"],
   needs: ["join", "leave"],
   weight: 4,

@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "restart-one-by-one",
-  summary: "Restart every node in turn, each as soon as the last is ready.",
+  summary: "Restart every node in turn, each as soon as the previous one is ready.",
   tags: ["process"],
   weight: 5,
   when: ({ cluster }) => cluster.down.length === 0 && cluster.canSpare(1),

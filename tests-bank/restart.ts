@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "restart",
-  summary: "Stop a node and start it again at once, perhaps before anyone notices.",
+  summary: "Stop a node and start it again at once, possibly before any peer notices.",
   tags: ["process"],
   when: ({ cluster }) => cluster.canSpare(1) || (cluster.all.length === 1 && cluster.up.length === 1),
   async run({ pick, log, signals }) {

@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "resync",
-  summary: "Start a node with an empty folder; it gets all that it had from the others.",
+  summary: "Start a node with an empty folder. It must get all of its data back from the others.",
   tags: ["data"],
   needs: ["rejoin"],
   weight: 5,

@@ -2,7 +2,8 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "ring",
-  summary: "Let every node hear a majority, and no two the same one.",
+  summary:
+    "Partition the nodes into a ring, in which every node can hear a majority but no two hear the same majority.",
   tags: ["network"],
   needs: ["partition"],
   weight: 5,

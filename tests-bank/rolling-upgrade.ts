@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "rolling-upgrade",
-  summary: "Upgrade the nodes one at a time; the cluster holds at every mix of old and new.",
+  summary: "Upgrade the nodes one at a time. The cluster must work with every mix of old and new nodes.",
   tags: ["upgrade"],
   needs: ["upgrade"],
   weight: 2,

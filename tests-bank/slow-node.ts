@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "slow-node",
-  summary: "Slow a node down, and have the cluster lean on it while another restarts.",
+  summary: "Slow a node down, and make the cluster depend on it while another node restarts.",
   tags: ["machine"],
   needs: ["slow"],
   weight: 5,

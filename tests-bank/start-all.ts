@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "start-all",
-  summary: "Start a cluster that is down, all nodes at the same moment.",
+  summary: "Start all the nodes of a stopped cluster at the same moment.",
   tags: ["process", "beyond-tolerance"],
   when: ({ cluster }) => cluster.up.length === 0,
   async run({ cluster, log, signals }) {

@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "start-one-by-one",
-  summary: "Start a cluster that is down a node at a time, up through the quorum.",
+  summary: "Start a stopped cluster one node at a time, so that it gains quorum along the way.",
   tags: ["process", "beyond-tolerance"],
   when: ({ cluster }) => cluster.up.length === 0,
   async run({ cluster, shuffle, log, signals, checkpoint }) {

@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "stop-during-start",
-  summary: "Stop a node gracefully while it is still starting, then start it for good.",
+  summary: "Stop a node gracefully while it is still starting, then start it again and leave it up.",
   tags: ["process", "timing"],
   weight: 5,
   when: ({ cluster }) => cluster.canSpare(1),

@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "stop-one-by-one",
-  summary: "Stop every node in turn, down through the quorum, and leave them down.",
+  summary: "Stop every node in turn, so that the cluster loses quorum along the way, and leave them down.",
   tags: ["process", "beyond-tolerance"],
   weight: 3,
   when: ({ cluster }) => cluster.down.length === 0,

@@ -2,7 +2,7 @@ import { defineTest } from "fuzzy-monkey";
 
 export default defineTest({
   name: "stop",
-  summary: "Stop a node gracefully and leave it down; the others notice.",
+  summary: "Stop a node gracefully and leave it down. The others must notice.",
   tags: ["process"],
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ pick, log, signals }) {

@@ -4,7 +4,7 @@ import { startDamaged } from "./_damage.js";
 export default defineTest({
   name: "truncate-file",
   summary:
-    "Cut the end off one of the files of a node, as a torn write does; it refuses to start, or it agrees with the others.",
+    "Truncate one of a node's files, as a torn write would. The node must either refuse to start or agree with the others.",
   tags: ["data"],
   needs: ["corruption", "rejoin"],
   optIn: true,

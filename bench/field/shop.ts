@@ -1,6 +1,5 @@
 import { packageFile } from "../../src/base/package-files.js";
-import type { Server } from "../capture-subjects.js";
-import { MONKEY, startServer } from "../capture-subjects.js";
+import { MONKEY, type Server, startServer } from "../capture-subjects.js";
 
 export const ORDER = Buffer.from("GET /?item=tea&count=2 HTTP/1.1\r\nHost: localhost\r\n\r\n");
 

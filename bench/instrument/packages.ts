@@ -3,8 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Context } from "node:vm";
-import { compileFunction, createContext } from "node:vm";
+import { type Context, compileFunction, createContext } from "node:vm";
 import seedrandom from "seedrandom";
 import { Countdown } from "../../src/tools/instrument/countdown.js";
 import { allot, countsIn, newMemory } from "../../src/tools/instrument/preload/memory.js";
@@ -13,12 +12,10 @@ import { COUNTERS, PROBES } from "../../src/tools/instrument/rewrite/names.js";
 import { rewrite } from "../../src/tools/instrument/rewrite/rewrite.js";
 import { buildIdOf } from "../../src/triage/explain/feedback/build-id.js";
 import { buildPath, buildsPath, reportPath } from "../../src/triage/explain/feedback/folder.js";
-import type { Report } from "../../src/triage/explain/feedback/sites.js";
-import { FEEDBACK_FORMAT, SCHEMES } from "../../src/triage/explain/feedback/sites.js";
+import { FEEDBACK_FORMAT, type Report, SCHEMES } from "../../src/triage/explain/feedback/sites.js";
 import { judge } from "./findings.js";
 import { install } from "./install.js";
-import type { Chance, PackageBug, Subject } from "./package-bugs.js";
-import { PACKAGE_BUGS } from "./package-bugs.js";
+import { type Chance, PACKAGE_BUGS, type PackageBug, type Subject } from "./package-bugs.js";
 
 const RUNS = 500;
 

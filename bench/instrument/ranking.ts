@@ -5,8 +5,7 @@ import { join } from "node:path";
 import { xorshift } from "../../src/tools/instrument/countdown.js";
 import { buildIdOf } from "../../src/triage/explain/feedback/build-id.js";
 import { buildPath, buildsPath, reportPath } from "../../src/triage/explain/feedback/folder.js";
-import type { Build, Report } from "../../src/triage/explain/feedback/sites.js";
-import { FEEDBACK_FORMAT } from "../../src/triage/explain/feedback/sites.js";
+import { type Build, FEEDBACK_FORMAT, type Report } from "../../src/triage/explain/feedback/sites.js";
 import { BIN } from "./findings.js";
 
 const [FILES, SITES_EACH, BUGS] = [100, 1000, 5];

@@ -1,8 +1,7 @@
 // The demo without processes or time: who hears whom, who leads, what each node logs, and the demo's own traps.
 import { pathToFileURL } from "node:url";
 import { packageFile } from "../../src/base/package-files.js";
-import type { NodeState } from "../../src/cluster/cluster-view.js";
-import { Topology } from "../../src/cluster/cluster-view.js";
+import { type NodeState, Topology } from "../../src/cluster/cluster-view.js";
 import type { Line } from "../../src/triage/trials.js";
 
 interface Progress {

@@ -7,8 +7,7 @@ import type { Test } from "../../src/system/model.js";
 import type { TestContext } from "../../src/system/test-api.js";
 import { Guide } from "../../src/triage/guide/guide.js";
 import type { Trial } from "../../src/triage/trials.js";
-import type { ModelNode } from "./model-cluster.js";
-import { ModelCluster } from "./model-cluster.js";
+import { ModelCluster, type ModelNode } from "./model-cluster.js";
 
 /** The demo's `hold`, and how long its nodes take to miss a peer. */
 const [HOLD_MS, NOTICED_MS] = [700, 500];

@@ -2,14 +2,11 @@ import type { Placement } from "../backends/backend.js";
 import type { PreviewStep } from "../backends/backend-type.js";
 import { backendsWhere, backendType } from "../backends/index.js";
 import { UsageError } from "../base/errors.js";
-import type { Lookup } from "../base/template.js";
-import { fillCommand, fillText } from "../base/template.js";
+import { fillCommand, fillText, type Lookup } from "../base/template.js";
 import { parseOptions } from "../run/plan/options.js";
 import { planRun } from "../run/plan/plan.js";
-import type { PlacedMember } from "../system/placeholders.js";
-import { Placeholders, UnknownFact } from "../system/placeholders.js";
-import type { System } from "../system/system.js";
-import { questionFor, roleOf } from "../system/system.js";
+import { type PlacedMember, Placeholders, UnknownFact } from "../system/placeholders.js";
+import { questionFor, roleOf, type System } from "../system/system.js";
 import { loadSystemOf } from "./loading.js";
 
 /** A fact, and a peer, are known only in a cluster that runs. They are shown as placeholders. */

@@ -2,20 +2,15 @@ import type { RunOptions } from "../../generated/specs.js";
 import { createBackend, impliedBackend } from "../backends/index.js";
 import { HarnessError, UsageError } from "../base/errors.js";
 import { takeLock } from "../journal/lock.js";
-import type { JournalListener } from "../journal/recorder.js";
-import { Recorder } from "../journal/recorder.js";
-import type { RunFolder } from "../journal/run-folder.js";
-import { createRunFolder, openRunFolder } from "../journal/run-folder.js";
+import { type JournalListener, Recorder } from "../journal/recorder.js";
+import { createRunFolder, openRunFolder, type RunFolder } from "../journal/run-folder.js";
 import { Secrets } from "../journal/secrets.js";
-import type { Summary } from "../journal/summary.js";
-import { Tally } from "../journal/summary.js";
+import { type Summary, Tally } from "../journal/summary.js";
 import { writeReports } from "../report/files.js";
 import { readRun } from "../report/recorded-run.js";
-import type { Execution } from "../run/execute.js";
-import { execute } from "../run/execute.js";
+import { type Execution, execute } from "../run/execute.js";
 import { ownLogBudget } from "../run/jobs/pool.js";
-import type { Options } from "../run/plan/options.js";
-import { parseOptions } from "../run/plan/options.js";
+import { type Options, parseOptions } from "../run/plan/options.js";
 import { planRun } from "../run/plan/plan.js";
 import { catchUp, readPast } from "../run/plan/resumption.js";
 import { storedCluster } from "../run/plan/setup.js";
@@ -24,8 +19,7 @@ import { planScript } from "../triage/replay-plan.js";
 import { stretchOf } from "../triage/script.js";
 import { homeOf, readTrials } from "../triage/trials.js";
 import { loadSystemOf, wrappersFor } from "./loading.js";
-import type { ShrinkCaller } from "./shrinking.js";
-import { shrinkFailure } from "./shrinking.js";
+import { type ShrinkCaller, shrinkFailure } from "./shrinking.js";
 
 export interface RunResult extends Summary {
   /** The run's folder. */

@@ -1,12 +1,10 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { RunFolder } from "../journal/run-folder.js";
-import { openRunFolder } from "../journal/run-folder.js";
+import { openRunFolder, type RunFolder } from "../journal/run-folder.js";
 import { writeReports } from "../report/files.js";
 import { readRun } from "../report/recorded-run.js";
 import type { Shrunk } from "../triage/shrink/result.js";
-import type { Shrinking } from "../triage/shrink/shrink.js";
-import { EXAMPLE_RUN, shrink } from "../triage/shrink/shrink.js";
+import { EXAMPLE_RUN, type Shrinking, shrink } from "../triage/shrink/shrink.js";
 import { readTrials } from "../triage/trials.js";
 import { loadSystemOf, wrappersFor } from "./loading.js";
 

@@ -52,6 +52,8 @@ export interface BackendHost {
   onProgress(text: string): void;
 }
 
+export type ProgressListener = Pick<BackendHost, "signal" | "onProgress">;
+
 export interface LogEndpoint {
   readonly server: Server;
   /** Where nodes reach the server. */

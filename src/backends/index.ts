@@ -1,4 +1,4 @@
-import type { Backend, BackendHost } from "./backend.js";
+import type { Backend, ProgressListener } from "./backend.js";
 import type { BackendType, Deployment, ImageReader } from "./backend-type.js";
 import { dockerNodeKeys, dockerType } from "./docker/type.js";
 import { localType } from "./local/type.js";
@@ -31,8 +31,6 @@ export function createBackend(name: BackendName, system?: Deployment): Promise<B
 }
 
 /** Reads what images do by default, from the backend that runs them. */
-export async function imageReader(
-  listener: Pick<BackendHost, "signal" | "onProgress">,
-): Promise<ImageReader> {
+export async function imageReader(listener: ProgressListener): Promise<ImageReader> {
   return (await import("./docker/images/defaults.js")).defaultsReader(listener);
 }

@@ -1,7 +1,6 @@
 import pLimit from "p-limit";
 import type { Backend } from "../backends/backend.js";
-import type { Condition, Effects, Host } from "./conditions.js";
-import { Conditions } from "./conditions.js";
+import { type Condition, Conditions, type Effects, type Host } from "./conditions.js";
 
 /** A fault that is in force. */
 export interface Fault {

@@ -58,6 +58,11 @@ export interface ViewSource<N extends NodeStatus> {
 export class Topology<N extends NodeStatus> implements ClusterView<N> {
   constructor(private readonly source: ViewSource<N>) {}
 
+  /** The same cluster, with each node seen as something else. */
+  map<M extends NodeStatus>(as: (node: N) => M): Topology<M> {
+    return new Topology({ ...this.source, nodes: () => this.source.nodes().map(as) });
+  }
+
   get all(): NodeList<N> {
     return nodeList(this.source.nodes().filter((node) => !this.isPassive(node)));
   }

@@ -6,8 +6,7 @@ import { MOST_AT_ONCE } from "../backends/harness-limits.js";
 import { allFinished } from "../base/deadline.js";
 import { HarnessError } from "../base/errors.js";
 import { LogStore } from "../log/store.js";
-import type { UdpSender } from "../log/syslog/udp-listener.js";
-import { udpWarning } from "../log/syslog/udp-listener.js";
+import { type UdpSender, udpWarning } from "../log/syslog/udp-listener.js";
 import { Faults } from "./active-faults.js";
 import type { NodeStatus } from "./cluster-view.js";
 import { excuseCores } from "./cores.js";
@@ -16,8 +15,7 @@ import { requireRoom } from "./free-space.js";
 import { Health } from "./health.js";
 import { LogIntake } from "./log-intake.js";
 import { LogLosses } from "./log-losses.js";
-import type { NodeEvents, NodeHome, NodeSpec } from "./node.js";
-import { Node } from "./node.js";
+import { Node, type NodeEvents, type NodeHome, type NodeSpec } from "./node.js";
 import { PacketProofs } from "./packet-proofs.js";
 
 export interface ClusterEvents extends NodeEvents {

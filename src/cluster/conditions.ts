@@ -1,8 +1,7 @@
 import pLimit from "p-limit";
 import type { Backend, Machine } from "../backends/backend.js";
 import { MOST_AT_ONCE } from "../backends/harness-limits.js";
-import type { Impairment, WirePlan } from "../backends/linux/wire/link.js";
-import { combine } from "../backends/linux/wire/link.js";
+import { combine, type Impairment, type WirePlan } from "../backends/linux/wire/link.js";
 import { allFinished } from "../base/deadline.js";
 import { groupBy } from "../base/group-by.js";
 

@@ -33,7 +33,7 @@ export function coresScript(
 }
 
 /** Those of a shell in the node and, where `/proc` shows no other node's, of its processes. */
-export function workingFoldersOf({ session, pids }: Pick<Node, "session" | "pids">): string[] {
+export function workingFoldersOf({ scope: { session, pids } }: Pick<Node, "scope">): string[] {
   return ['"$PWD"', ...(session === undefined && pids === undefined ? ["/proc/[0-9]*/cwd"] : [])];
 }
 

@@ -1,23 +1,21 @@
 import type { Server } from "node:net";
 import { Markers } from "../backends/linux/markers.js";
 import { OutputLines } from "../backends/linux/output-lines.js";
-import type { OutputTag } from "../backends/linux/output-tag.js";
 import {
   brokenConnection,
   DEV_LOG_SEVERITY,
   FILE_NEWS,
+  type OutputTag,
   PIECE_BYTES,
   parseOutputTag,
   STDERR_SEVERITY,
 } from "../backends/linux/output-tag.js";
 import { deferred } from "../base/deadline.js";
 import { HarnessError } from "../base/errors.js";
-import type { Origin } from "../log/record.js";
-import { INFO } from "../log/record.js";
+import { INFO, type Origin } from "../log/record.js";
 import type { LogStore } from "../log/store.js";
 import { parseHeader } from "../log/syslog/parser.js";
-import type { Connection, Sender } from "../log/syslog/receiver.js";
-import { SyslogReceiver, unpadded } from "../log/syslog/receiver.js";
+import { type Connection, type Sender, SyslogReceiver, unpadded } from "../log/syslog/receiver.js";
 import { LogLosses } from "./log-losses.js";
 
 /** How many host names are remembered for one connection, which may be a relay's. */

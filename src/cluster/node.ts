@@ -10,8 +10,7 @@ import type { LogStore } from "../log/store.js";
 import type { ActiveFault, Fault, Faults } from "./active-faults.js";
 import type { NodeState } from "./cluster-view.js";
 import type { Excuses } from "./excuses.js";
-import type { BadExit, StopRules } from "./graceful-stop.js";
-import { stopGracefully } from "./graceful-stop.js";
+import { type BadExit, type StopRules, stopGracefully } from "./graceful-stop.js";
 import type { LogIntake } from "./log-intake.js";
 import { NodeLog } from "./node-log.js";
 
@@ -115,12 +114,9 @@ export class Node {
     return this.spec.diskBytes;
   }
 
-  get session(): number | undefined {
-    return this.current?.life.session;
-  }
-
-  get pids(): string | undefined {
-    return this.current?.life.pids;
+  /** How to tell its processes from others that `/proc` shows. */
+  get scope(): Pick<Life, "session" | "pids"> {
+    return this.current?.life ?? {};
   }
 
   /** Resolves once the command runs and its log is connected. It may not be ready yet. */

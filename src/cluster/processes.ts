@@ -24,7 +24,7 @@ export interface ProcessInfo {
   readonly memoryBytes: number;
 }
 
-export function listingScript({ session, pids }: Pick<Node, "session" | "pids">): string {
+export function listingScript({ scope: { session, pids } }: Pick<Node, "scope">): string {
   const isOurs = session === undefined ? "" : `set -- \${line##*) } && [ "$4" = ${session} ] &&`;
   const folders = pids === undefined ? "/proc/[0-9]*" : `$(${pids} | sed 's|^|/proc/|')`;
   return `files=; for p in ${folders}; do

@@ -2,15 +2,13 @@
 
 import type { Machine } from "../backends/backend.js";
 import { FIND_CLOCK_LIBRARY } from "../backends/linux/clock-library.js";
-import type { Duration } from "../base/duration.js";
-import { formatDuration } from "../base/duration.js";
+import { type Duration, formatDuration } from "../base/duration.js";
 import { HarnessError } from "../base/errors.js";
-import { duration } from "../base/schema/parts.js";
 import { argument } from "../base/schema/source.js";
+import { duration } from "../base/schema/values.js";
 import { quote } from "../base/shell-words.js";
 import type { Fault } from "../cluster/active-faults.js";
-import type { Condition } from "../cluster/conditions.js";
-import { setting } from "../cluster/conditions.js";
+import { type Condition, setting } from "../cluster/conditions.js";
 import type { Node } from "../cluster/node.js";
 import { mustExec, programsOf } from "../cluster/processes.js";
 import { defineFault } from "./fault-type.js";

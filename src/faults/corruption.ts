@@ -6,8 +6,7 @@ import { quote } from "../base/shell-words.js";
 import type { Fault } from "../cluster/active-faults.js";
 import { filesOf } from "../cluster/data-files.js";
 import { defineFault } from "./fault-type.js";
-import type { Stash } from "./stash.js";
-import { keepHarm, stashOf } from "./stash.js";
+import { keepHarm, type Stash, stashOf } from "./stash.js";
 
 export type Damage = { readonly truncateTo: number } | { readonly flipBit: number };
 

@@ -4,8 +4,7 @@ import { quote } from "../base/shell-words.js";
 import type { Fault } from "../cluster/active-faults.js";
 import { BALLAST, filesOf } from "../cluster/data-files.js";
 import { defineFault } from "./fault-type.js";
-import type { Stash } from "./stash.js";
-import { keepHarm, stashOf } from "./stash.js";
+import { keepHarm, type Stash, stashOf } from "./stash.js";
 
 function moveAll(from: string, to: string): string {
   return `find ${from} -mindepth 1 -maxdepth 1 ! -name ${BALLAST} -exec sh -c 'mv "$@" "$0"' ${to} {} +`;

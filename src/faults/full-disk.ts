@@ -4,8 +4,7 @@ import { Unavailable } from "../base/errors.js";
 import { quote } from "../base/shell-words.js";
 import { formatSize } from "../base/size.js";
 import type { Fault } from "../cluster/active-faults.js";
-import type { Condition } from "../cluster/conditions.js";
-import { setting } from "../cluster/conditions.js";
+import { type Condition, setting } from "../cluster/conditions.js";
 import { BALLAST } from "../cluster/data-files.js";
 import { defineFault } from "./fault-type.js";
 

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Impairment } from "../backends/linux/wire/link.js";
 import type { Duration } from "../base/duration.js";
-import { complain, duration, flag, keys, size } from "../base/schema/parts.js";
+import { complain, keys } from "../base/schema/shapes.js";
 import { argument } from "../base/schema/source.js";
+import { duration, flag, size } from "../base/schema/values.js";
 import type { Size } from "../base/size.js";
 import type { Fault } from "../cluster/active-faults.js";
 import type { NodeStatus } from "../cluster/cluster-view.js";

@@ -1,10 +1,9 @@
 import { HarnessError } from "../base/errors.js";
-import { size } from "../base/schema/parts.js";
 import { argument } from "../base/schema/source.js";
+import { size } from "../base/schema/values.js";
 import type { Size } from "../base/size.js";
 import type { Fault } from "../cluster/active-faults.js";
-import type { Condition } from "../cluster/conditions.js";
-import { setting } from "../cluster/conditions.js";
+import { type Condition, setting } from "../cluster/conditions.js";
 import { defineFault } from "./fault-type.js";
 
 const HEADROOM: Condition<number | undefined> = {

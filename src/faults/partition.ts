@@ -5,8 +5,7 @@ import type { Fault } from "../cluster/active-faults.js";
 import type { NodeStatus } from "../cluster/cluster-view.js";
 import type { Effects } from "../cluster/conditions.js";
 import type { Node } from "../cluster/node.js";
-import type { Injector } from "./fault-type.js";
-import { defineFault } from "./fault-type.js";
+import { defineFault, type Injector } from "./fault-type.js";
 
 const LEAST_SPELL_MS = 20;
 const CUT = { kind: "partition", silences: true, cutsOff: true, packets: "cuts" } as const;

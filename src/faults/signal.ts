@@ -1,7 +1,7 @@
 import { constants } from "node:os";
 import { HarnessError } from "../base/errors.js";
-import { oneOf, words } from "../base/schema/parts.js";
 import { argument } from "../base/schema/source.js";
+import { oneOf, words } from "../base/schema/values.js";
 import type { Fault } from "../cluster/active-faults.js";
 import { setting } from "../cluster/conditions.js";
 import { findDaemon, mustExec, programsOf } from "../cluster/processes.js";

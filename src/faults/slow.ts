@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { argument } from "../base/schema/source.js";
 import type { Fault } from "../cluster/active-faults.js";
-import type { Condition, Effects } from "../cluster/conditions.js";
-import { setting } from "../cluster/conditions.js";
+import { type Condition, type Effects, setting } from "../cluster/conditions.js";
 import { defineFault } from "./fault-type.js";
 
 const cpuShare = z.number().min(0.03, "must be at least 0.03.").max(1, "must be at most 1.");

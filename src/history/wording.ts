@@ -4,8 +4,7 @@ import { groupBy } from "../base/group-by.js";
 import { excerpt, printable } from "../base/printable.js";
 import { timeStamp } from "../log/text.js";
 import { ANOMALY_MESSAGES } from "./checkers/index.js";
-import type { Call, Operation, Violation } from "./operation.js";
-import { jsonOf } from "./operation.js";
+import { type Call, jsonOf, type Operation, type Violation } from "./operation.js";
 
 const VALUE_CHARS = 60;
 const KEYS_SHOWN = 2;

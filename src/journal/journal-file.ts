@@ -1,8 +1,7 @@
 import { appendFileSync, closeSync, createReadStream, fstatSync, openSync, readSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { UsageError } from "../base/errors.js";
-import type { JournalEvent } from "./events.js";
-import { FORMAT } from "./events.js";
+import { FORMAT, type JournalEvent } from "./events.js";
 
 const LF = 0x0a;
 /** How every whole line begins and ends. */

@@ -1,7 +1,6 @@
 import { writeSync } from "node:fs";
 import { codeOf } from "../base/errors.js";
-import type { LogRecord } from "./record.js";
-import { SEVERITIES } from "./record.js";
+import { type LogRecord, SEVERITIES } from "./record.js";
 import { LABEL, logLine, timeStamp } from "./text.js";
 import { viewOf, wordsOf } from "./words.js";
 

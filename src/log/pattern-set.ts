@@ -1,10 +1,8 @@
-import type { Pattern } from "./pattern.js";
-import { inScope, textTest } from "./pattern.js";
+import { inScope, type Pattern, textTest } from "./pattern.js";
 import type { LogRecord } from "./record.js";
 import { Automaton } from "./regex/automaton.js";
 import { BoundedRegex } from "./regex/bounded.js";
-import type { Chain, Factor } from "./regex/factors.js";
-import { chainOf, plainPart } from "./regex/factors.js";
+import { type Chain, chainOf, type Factor, plainPart } from "./regex/factors.js";
 import type { Hit, Sieve } from "./regex/sieve.js";
 import { NOT_ASCII, symbolsIn, toSymbols } from "./regex/syntax.js";
 

@@ -2,8 +2,7 @@ import { messageOf } from "../base/errors.js";
 import { readableSource } from "../base/generated-pattern.js";
 import { fieldOf } from "./json-fields.js";
 import { levelOf } from "./level.js";
-import type { LogRecord } from "./record.js";
-import { INFO, SEVERITIES } from "./record.js";
+import { INFO, type LogRecord, SEVERITIES } from "./record.js";
 import { BoundedRegex } from "./regex/bounded.js";
 
 /** A regular expression, and the lines that it is tried on. */

@@ -1,6 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { Origin } from "./record.js";
-import { LogRecord } from "./record.js";
+import { LogRecord, type Origin } from "./record.js";
 
 const RECENT_RECORDS = 2000;
 const RECENT_BYTES = 4 * 1024 * 1024;

@@ -1,7 +1,6 @@
 import { LineSplitter, Unfinished } from "./line-splitter.js";
 import type { PatternSet } from "./pattern-set.js";
-import type { Origin } from "./record.js";
-import { INFO, LogRecord } from "./record.js";
+import { INFO, LogRecord, type Origin } from "./record.js";
 import { union } from "./regex/automaton.js";
 import { BLOCK_BYTES, Sieve } from "./regex/sieve.js";
 import { findByte } from "./words.js";

@@ -1,6 +1,5 @@
 import { excerpt, printable } from "../base/printable.js";
-import type { LogRecord } from "./record.js";
-import { INFO, SEVERITIES } from "./record.js";
+import { INFO, type LogRecord, SEVERITIES } from "./record.js";
 
 /** The parts that stand before a record's text, in this order. */
 export const LABEL = {

@@ -1,6 +1,5 @@
 // What `explain` and `shrink` have found, in words.
-import type { Cause, Explanation } from "../triage/explain/explain.js";
-import { ENOUGH_TESTS } from "../triage/explain/explain.js";
+import { type Cause, ENOUGH_TESTS, type Explanation } from "../triage/explain/explain.js";
 import type { CodePlace } from "../triage/explain/feedback/code-predicates.js";
 import type { Shrunk } from "../triage/shrink/result.js";
 import type { RecordedRun } from "./recorded-run.js";

@@ -1,7 +1,6 @@
 import type { Problem } from "../journal/problems.js";
 import type { RecordedRun } from "./recorded-run.js";
-import type { Slowdown } from "./slowdown.js";
-import { describeSlowdown, LEAST_SAMPLES, recoveriesOf, slowdownOf } from "./slowdown.js";
+import { describeSlowdown, LEAST_SAMPLES, recoveriesOf, type Slowdown, slowdownOf } from "./slowdown.js";
 import { plural } from "./wording.js";
 
 /** A problem of one run, with a signature in it that the other run never had. */

@@ -1,5 +1,4 @@
-import type { Markup } from "./markup.js";
-import { markup, markupLines } from "./markup.js";
+import { type Markup, markup, markupLines } from "./markup.js";
 import type { Played, RecordedRun } from "./recorded-run.js";
 import { reasonKnown, repeatCommand } from "./wording.js";
 

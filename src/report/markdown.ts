@@ -4,8 +4,7 @@ import { formatDuration } from "../base/duration.js";
 import { excerpt, printable } from "../base/printable.js";
 import type { Problem } from "../journal/problems.js";
 import { describeCause, describeShrunk, explanationOf, placeOf } from "./causes.js";
-import type { Comparison } from "./comparison.js";
-import { comparisonLists } from "./comparison.js";
+import { type Comparison, comparisonLists } from "./comparison.js";
 import { COVERAGE_TITLE, coverageLines, IGNORE_LEAD, ignoreEntries } from "./coverage.js";
 import type { RecordedRun } from "./recorded-run.js";
 import { describeSlowdown, driftsOf } from "./slowdown.js";
@@ -16,7 +15,7 @@ import {
   describeCounts,
   describeRun,
   describeSpread,
-  firstComing,
+  firstOccurrence,
   playbackCommands,
   problemLines,
   reasonKnown,
@@ -28,7 +27,7 @@ import {
 const [MOST_PROBLEMS, MOST_LINES, MOST_LISTED] = [15, 25, 200];
 const SECTIONS = [
   ["failure", "Distinct failures"],
-  ["harness", "The harness's troubles"],
+  ["harness", "Harness errors"],
   ["known", "Known failures"],
 ] as const;
 
@@ -61,7 +60,7 @@ function problemParts(run: RecordedRun, problem: Problem, number: number): strin
     block(lines, MOST_LINES),
     ...(reason || typeof first === "string"
       ? []
-      : [`Repeat with ${code(repeatCommand(tally, firstComing(problem)))}`]),
+      : [`Repeat with ${code(repeatCommand(tally, firstOccurrence(problem)))}`]),
     ...(explanation?.causes ?? []).map((cause, at) => `Cause: ${code(describeCause(cause, at))}`),
     ...(explanation?.code ?? []).map(
       (cause, at) => `At ${code(placeOf(cause))}: ${code(describeCause(cause, at))}`,

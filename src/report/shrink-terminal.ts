@@ -2,13 +2,11 @@ import { join } from "node:path";
 import { formatDuration } from "../base/duration.js";
 import { excerpt, printable } from "../base/printable.js";
 import type { RunFolder } from "../journal/run-folder.js";
-import type { Sequence } from "../triage/shrink/moves.js";
-import { slowNodesOf } from "../triage/shrink/moves.js";
+import { type Sequence, slowNodesOf } from "../triage/shrink/moves.js";
 import type { Shrunk } from "../triage/shrink/result.js";
 import type { Progress } from "../triage/shrink/shrink.js";
 import { describeShrunk } from "./causes.js";
-import type { Output } from "./screen.js";
-import { Screen } from "./screen.js";
+import { type Output, Screen } from "./screen.js";
 import { commandOf, plural } from "./wording.js";
 
 function describeSequence(steps: Sequence): string {

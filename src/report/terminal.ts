@@ -3,11 +3,9 @@ import { formatDuration } from "../base/duration.js";
 import { printable } from "../base/printable.js";
 import type { JournalEvent, Judged, StartEvent } from "../journal/events.js";
 import { nameOf } from "../journal/problems.js";
-import type { Result, Tally } from "../journal/summary.js";
-import { hasRoomFor, resultOf } from "../journal/summary.js";
+import { hasRoomFor, type Result, resultOf, type Tally } from "../journal/summary.js";
 import { problemDigest, verdictLine } from "./digest.js";
-import type { Output } from "./screen.js";
-import { Screen } from "./screen.js";
+import { type Output, Screen } from "./screen.js";
 import { alignColumns, testRows } from "./table.js";
 import {
   commandOf,
@@ -15,7 +13,7 @@ import {
   describeChurn,
   describeConditions,
   describeRun,
-  firstComing,
+  firstOccurrence,
   playbackCommands,
   plural,
   remarkLines,
@@ -201,13 +199,13 @@ export class TerminalReporter {
       verdictLine(tally, tally.summary.verdict, screen.colours),
       `logs and report: ${printable(folder)}`,
       ...(tally.summary.failed > 0 ? [printable(`find the cause with: ${triage.join(", or ")}`)] : []),
-      ...(worst ? [`repeat with: ${this.repeat(firstComing(worst))}`] : []),
+      ...(worst ? [`repeat with: ${this.repeat(firstOccurrence(worst))}`] : []),
       ...playbackCommands(folder, worst, program).map((command) => `play back with: ${printable(command)}`),
       ...(isCutShort ? [printable(resumeAdvice(folder, program))] : []),
     );
   }
 
-  private repeat(place: ReturnType<typeof firstComing>): string {
+  private repeat(place: ReturnType<typeof firstOccurrence>): string {
     const { tally, program } = this.options;
     return printable(repeatCommand(tally, place, program));
   }

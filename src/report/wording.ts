@@ -147,7 +147,7 @@ export function repeatCommand(
   return commandOf([...args, ...limit], program);
 }
 
-export function firstComing({ job, iterations: [iteration = 0] }: Problem): {
+export function firstOccurrence({ job, iterations: [iteration = 0] }: Problem): {
   job: number;
   iteration: number;
 } {

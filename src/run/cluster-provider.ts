@@ -10,8 +10,7 @@ import type { System } from "../system/system.js";
 import { Episodes } from "./judge/episodes.js";
 import type { LaunchWrapperClass } from "./launch-wrapper.js";
 import { ChurnWatch } from "./observe/churn.js";
-import type { ObservedCluster } from "./observe/observed-cluster.js";
-import { observe } from "./observe/observed-cluster.js";
+import { type ObservedCluster, observe } from "./observe/observed-cluster.js";
 import { traceStates } from "./observe/states.js";
 
 const RETRY_GAP_MS = 1000;

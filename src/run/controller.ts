@@ -4,15 +4,13 @@ import { numberOf, WHOLE } from "../journal/shard.js";
 import { classify } from "../journal/signature.js";
 import { hasRoomFor } from "../journal/summary.js";
 import { warningsAbout } from "../log/pattern.js";
-import type { Test } from "../system/model.js";
-import { withSteps } from "../system/model.js";
+import { type Test, withSteps } from "../system/model.js";
 import { Iteration } from "./iteration.js";
 import { Halt } from "./judge/episode.js";
 import { wentWrong } from "./judge/verdict.js";
 import type { ObservedCluster } from "./observe/observed-cluster.js";
 import { TemplateLog } from "./observe/template-log.js";
-import type { ControllerParts } from "./phases.js";
-import { Phases } from "./phases.js";
+import { type ControllerParts, Phases } from "./phases.js";
 import { IterationDraws } from "./plan/draws.js";
 import { isEligible } from "./plan/preparation.js";
 

@@ -1,5 +1,4 @@
-import type { SpawnOptions } from "node:child_process";
-import { spawn, spawnSync } from "node:child_process";
+import { type SpawnOptions, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
 import { race, TIMED_OUT } from "../base/deadline.js";

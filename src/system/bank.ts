@@ -3,9 +3,8 @@ import { join, resolve } from "node:path";
 import { z } from "zod";
 import { UsageError } from "../base/errors.js";
 import { packageFile } from "../base/package-files.js";
-import { listOf } from "../base/schema/parts.js";
-import type { Path, Source } from "../base/schema/source.js";
-import { parseSource, refuse } from "../base/schema/source.js";
+import { listOf } from "../base/schema/shapes.js";
+import { type Path, parseSource, refuse, type Source } from "../base/schema/source.js";
 import { suggest } from "../base/spelling.js";
 import {
   filesIn,
@@ -17,15 +16,12 @@ import {
 import { readModule } from "./files/module-source.js";
 import { readYaml } from "./files/yaml-source.js";
 import type { Audit, Test } from "./model.js";
-import type { MachineAudit } from "./names.js";
-import { MACHINE_AUDITS } from "./names.js";
+import { MACHINE_AUDITS, type MachineAudit } from "./names.js";
 import type { Names } from "./placeholders.js";
 import { auditSchema } from "./schema/audit.js";
 import type { Description } from "./schema/system.js";
-import type { UnlinkedTest } from "./schema/test.js";
-import { testSchema } from "./schema/test.js";
-import type { Workload } from "./schema/workload.js";
-import { workloadSchema } from "./schema/workload.js";
+import { testSchema, type UnlinkedTest } from "./schema/test.js";
+import { type Workload, workloadSchema } from "./schema/workload.js";
 import { selects } from "./selectors.js";
 import type { System } from "./system.js";
 

@@ -1,9 +1,8 @@
 import { basename, dirname, resolve } from "node:path";
 import { impliedBackend } from "../backends/index.js";
 import { UsageError } from "../base/errors.js";
-import { keysOf } from "../base/schema/parts.js";
-import type { Source } from "../base/schema/source.js";
-import { parseSource, refuse } from "../base/schema/source.js";
+import { keysOf } from "../base/schema/shapes.js";
+import { parseSource, refuse, type Source } from "../base/schema/source.js";
 import { suggest } from "../base/spelling.js";
 import { adjustBank, loadBank, loadWorkloads, readSource } from "./bank.js";
 import { descriptionProblems, systemProblems } from "./cross-checks.js";
@@ -11,10 +10,8 @@ import { locateSystem } from "./files/locate.js";
 import type { AuditTools } from "./model.js";
 import { membersOf, resolveRoles } from "./roles.js";
 import { DEFAULT_LIMITS } from "./schema/limits.js";
-import type { Description, PlainKeys } from "./schema/system.js";
-import { plainKeys, systemSchema } from "./schema/system.js";
-import type { Workload } from "./schema/workload.js";
-import { NO_WORKLOAD } from "./schema/workload.js";
+import { type Description, type PlainKeys, plainKeys, systemSchema } from "./schema/system.js";
+import { NO_WORKLOAD, type Workload } from "./schema/workload.js";
 import { resolveSettings } from "./settings.js";
 import type { System } from "./system.js";
 

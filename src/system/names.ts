@@ -1,5 +1,5 @@
 // The fixed names in a description, each with the help that editors show for it.
-import { keysOf } from "../base/schema/parts.js";
+import { keysOf } from "../base/schema/shapes.js";
 import type { FaultKind } from "../faults/index.js";
 
 export const SIGNALS = {

@@ -7,8 +7,7 @@ import type { Path, Problem } from "../base/schema/source.js";
 import { suggest } from "../base/spelling.js";
 import { fillText } from "../base/template.js";
 import type { Member } from "./model.js";
-import type { Role, System } from "./system.js";
-import { roleOf } from "./system.js";
+import { type Role, roleOf, type System } from "./system.js";
 
 export function aliasesOf({ aliases }: System, { name, role }: Member): string[] {
   return Object.entries(aliases).flatMap(([host, owner]) => (owner === name || owner === role ? host : []));

@@ -1,8 +1,7 @@
 import type { Placement } from "../backends/backend.js";
 import { HarnessError } from "../base/errors.js";
 import { suggest } from "../base/spelling.js";
-import type { Lookup } from "../base/template.js";
-import { fillText, parseTemplate } from "../base/template.js";
+import { fillText, type Lookup, parseTemplate } from "../base/template.js";
 import type { AuditTools, List, Member, Vocabulary } from "./model.js";
 
 const OF_A_NODE = ["node", "role", "index", "ip", "port", "dir", "joining"];

@@ -1,11 +1,9 @@
 import { dirname, resolve } from "node:path";
 import type { Image } from "../backends/backend.js";
-import { keysOf } from "../base/schema/parts.js";
+import { keysOf } from "../base/schema/shapes.js";
 import type { Member, Signal, WrittenSignal } from "./model.js";
-import type { SignalName } from "./names.js";
-import { OWN_COMMANDS, PEER_COMMANDS, SIGNAL_NAMES } from "./names.js";
-import type { NodeKeys } from "./schema/role.js";
-import { nodeKeys } from "./schema/role.js";
+import { OWN_COMMANDS, PEER_COMMANDS, SIGNAL_NAMES, type SignalName } from "./names.js";
+import { type NodeKeys, nodeKeys } from "./schema/role.js";
 import { withProbedLoss } from "./schema/signal.js";
 import type { Description } from "./schema/system.js";
 import type { Role } from "./system.js";

@@ -2,20 +2,16 @@ import type { Lacks } from "../backends/backend.js";
 import { UsageError } from "../base/errors.js";
 import type { Draw, JournalEvent, RunEvent } from "../journal/events.js";
 import { whyTestDoesNotApply } from "../run/plan/applicability.js";
-import type { DrawRequest, DrawSource } from "../run/plan/draws.js";
-import { SeededDraws } from "../run/plan/draws.js";
+import { type DrawRequest, type DrawSource, SeededDraws } from "../run/plan/draws.js";
 import { NodeMapping } from "../run/plan/node-mapping.js";
-import type { Options } from "../run/plan/options.js";
-import { repeatArguments } from "../run/plan/options.js";
+import { type Options, repeatArguments } from "../run/plan/options.js";
 import { PinnedDraws } from "../run/plan/pinned-draws.js";
 import type { Plan } from "../run/plan/plan.js";
 import type { ClusterSetup, Scheduler, Turn } from "../run/plan/scheduler.js";
 import type { Test } from "../system/model.js";
 import type { System } from "../system/system.js";
-import type { ReplayedTest } from "./script.js";
-import { pinsOf } from "./script.js";
-import type { Trial } from "./trials.js";
-import { aimOf, signaturesOf, TrialReader } from "./trials.js";
+import { pinsOf, type ReplayedTest } from "./script.js";
+import { aimOf, signaturesOf, type Trial, TrialReader } from "./trials.js";
 
 const OUTCOMES = { pass: "passed", fail: "failed", error: "had no verdict", skip: "was skipped" } as const;
 
@@ -87,7 +83,7 @@ class ReplayPlan implements Scheduler, DrawSource {
     if (event.type === "phase" && event.phase === "shutdown" && step && !next) {
       const gone = step.after.signatures.filter((one) => !this.signatures.has(one));
       for (const one of gone)
-        this.departures.push(`what came after the record's last test did not come: ${one}`);
+        this.departures.push(`the failure after the last recorded test did not recur: ${one}`);
     }
     this.present = undefined;
     const texts = this.departures.splice(0);
@@ -103,7 +99,7 @@ class ReplayPlan implements Scheduler, DrawSource {
       );
     if (trial.prepared.length !== step.prepared.length)
       this.departures.push(
-        `to begin as in the record, it took: ${trial.prepared.join(", ") || "no start or stop"}`,
+        `to reach the recorded starting state, the replay needed: ${trial.prepared.join(", ") || "no start or stop"}`,
       );
     if (trial.verdict !== step.verdict)
       this.departures.push(

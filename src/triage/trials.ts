@@ -9,8 +9,7 @@ import type {
   StateEvent,
 } from "../journal/events.js";
 import { readJournal } from "../journal/journal-file.js";
-import type { RunFolder } from "../journal/run-folder.js";
-import { folderAt } from "../journal/run-folder.js";
+import { folderAt, type RunFolder } from "../journal/run-folder.js";
 import { signatureOf } from "../journal/signature.js";
 import { Tally } from "../journal/summary.js";
 import { drawsNode } from "../run/plan/draws.js";
@@ -18,7 +17,7 @@ import { drawsNode } from "../run/plan/draws.js";
 /** These only end or accompany another action. */
 const UNTOLD: readonly string[] = ["configure", "resume", "heal", "restore"];
 /** A line that comes so shortly before an Oh Darn is taken for a part of the same message. */
-const SAME_BREATH_MS = 50;
+const SAME_MESSAGE_MS = 50;
 
 interface Moment {
   readonly node: string;
@@ -146,7 +145,7 @@ export class TrialReader {
   private onsetOf({ findings }: IterationEvent): number {
     const isSilent = findings.some(({ kind }) => kind !== "oh-darn");
     return Math.min(
-      (this.sightedAt ?? Number.POSITIVE_INFINITY) - SAME_BREATH_MS,
+      (this.sightedAt ?? Number.POSITIVE_INFINITY) - SAME_MESSAGE_MS,
       isSilent ? (this.actions.at(-1)?.time ?? 0) : Number.POSITIVE_INFINITY,
     );
   }

@@ -6,7 +6,7 @@ import fc from "fast-check";
 import seedrandom from "seedrandom";
 import { FindingsFile } from "../../src/tools/field/findings-file.js";
 import { Lines } from "../../src/tools/field/lines.js";
-import { Rota } from "../../src/tools/field/preload/rota.js";
+import { RoundRobin } from "../../src/tools/field/preload/round-robin.js";
 import { Exploration } from "../../src/tools/field/search/exploration.js";
 import { Pace } from "../../src/tools/field/search/pace.js";
 import { blame, stopOfDeath } from "../../src/tools/field/search/stops.js";
@@ -175,7 +175,7 @@ test("it backs off from a busy machine and from a full one, but not from its own
 });
 
 test("a name that is seldom passed gets its turn, and one that never comes again is not waited for long", () => {
-  const rota = new Rota();
+  const rota = new RoundRobin();
   const call = (name, atMs) => {
     rota.note(name);
     const isDue = rota.isDue(name, atMs);

@@ -176,7 +176,7 @@ test("a history that cannot be read is refused, with its line", () => {
     ["0 :invoke :read nil\n0 :ok\n", "register", 2, /expected a process, a type/],
     ["0 :invoke :cas 1", "register", 1, /must be \[from to\]/],
     [STALE, "set", 1, /the model set has no write/],
-    ["dear diary", "kv", 1, /this is no history/],
+    ["dear diary", "kv", 1, /this is not a history/],
     ['{"format":2}', "kv", 1, /needs a later release/],
     [
       '{"format":1}\n{"f":"get","client":1,"outcome":"ok","start":2,"end":1}',

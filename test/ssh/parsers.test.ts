@@ -6,7 +6,7 @@ import { Markers } from "../../src/backends/linux/markers.js";
 import { OutputLines } from "../../src/backends/linux/output-lines.js";
 import { PIECE_BYTES } from "../../src/backends/linux/output-tag.js";
 import { destination } from "../../src/backends/linux/ssh.js";
-import { vetHosts } from "../../src/backends/ssh/abilities.js";
+import { checkHosts } from "../../src/backends/ssh/abilities.js";
 import { newClaim } from "../../src/backends/ssh/claim.js";
 import { ownAddresses } from "../../src/backends/ssh/faults/firewall.js";
 import { hostScript } from "../../src/backends/ssh/host-script.js";
@@ -112,9 +112,9 @@ test("hosts that cannot make a cluster are refused, with what to do", () => {
   assert.throws(() => surveyed("a", ["missing flock"]), /a lacks flock/);
   assert.throws(() => surveyed("a", at("fd00::1")), /as in a=10\.0\.0\.1/);
   const behindNat = ["a", "b"].map((name) => surveyed(name, at("10.0.2.15")));
-  assert.throws(() => vetHosts(behindNat), /a and b both have the address 10\.0\.2\.15/);
-  assert.throws(() => vetHosts([behindNat[0], surveyed("b", at("127.0.0.1"))]), /b has the address 127/);
-  vetHosts([behindNat[0], surveyed("b=10.1.1.2", at("10.0.2.15"))]);
+  assert.throws(() => checkHosts(behindNat), /a and b both have the address 10\.0\.2\.15/);
+  assert.throws(() => checkHosts([behindNat[0], surveyed("b", at("127.0.0.1"))]), /b has the address 127/);
+  checkHosts([behindNat[0], surveyed("b=10.1.1.2", at("10.0.2.15"))]);
 });
 
 test("a cut spares an address that several hosts have", () => {

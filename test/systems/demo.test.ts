@@ -54,6 +54,6 @@ test("the planted late-churn is charged to pause, and so is the failure of the r
   );
   const charged = run.journal.filter(({ type }) => type === "churn");
   assert.deepEqual([...new Set(charged.map(({ test }) => test))], ["pause"]);
-  assert.match(run.stdout, /It should wait for \/rebuilt the member table with \\S\+ peers\//);
+  assert.match(run.stdout, /It should wait for \/rebuilt the member table with \\d\+ peers\//);
   assert.deepEqual([run.iterations.at(-1).test, run.iterations.at(-1).afterChurn.test], ["restart", "pause"]);
 });

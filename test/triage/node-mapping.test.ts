@@ -50,7 +50,7 @@ test("a node's part follows the leader, with the draws for its start", () => {
     ],
     ["n3", "n3", "7"],
   );
-  assert.deepEqual(departures, ["victim: n3 leads, so n3 plays the record's n1 from here on"]);
+  assert.deepEqual(departures, ["victim: n3 leads, so n3 takes the place of the recorded n1"]);
 });
 
 test("a step's part goes to the leader just if it was the leader's", () => {

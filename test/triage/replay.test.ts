@@ -83,7 +83,7 @@ test("the leader is bound by role again, and keeps its part in later tests", asy
     replay.iterations.map(({ targets }) => targets[0]),
     record.iterations.map(({ targets }) => swapped[targets[0]]),
   );
-  assert.deepEqual(departures(replay), ["chief: n3 leads, so n3 plays the record's n1 from here on"]);
+  assert.deepEqual(departures(replay), ["chief: n3 leads, so n3 takes the place of the recorded n1"]);
 });
 
 test("a replay has the record's speeds and settings", await needsNamespaces(), async () => {

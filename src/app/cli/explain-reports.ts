@@ -10,10 +10,9 @@ import { codeCauseJson, codeCauseLines, describeReports, whyNoCodeCause } from "
 import { feedbackHtml } from "../../report/html/feedback-page.js";
 import { Screen } from "../../report/screen.js";
 import { plural } from "../../report/wording.js";
-import type { ReportsExplained } from "../../triage/explain/feedback/explain-reports.js";
-import { explainFolders } from "../../triage/explain/feedback/explain-reports.js";
+import { explainFolders, type ReportsExplained } from "../../triage/explain/feedback/explain-reports.js";
 import { holdsReports } from "../../triage/explain/feedback/folder.js";
-import { note } from "./port.js";
+import { note } from "./network-flags.js";
 import { STATUS } from "./status.js";
 
 const MOST_DAMAGED_SHOWN = 5;

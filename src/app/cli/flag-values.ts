@@ -1,11 +1,10 @@
 import type { z } from "zod";
 import { UsageError } from "../../base/errors.js";
-import { wholeNumber } from "../../base/schema/parts.js";
 import { plainMessage } from "../../base/schema/source.js";
+import { wholeNumber } from "../../base/schema/values.js";
 import { formOf } from "../../base/schema/written-form.js";
 import { flagOf } from "../../base/spelling.js";
-import type { Arguments, Command } from "./command.js";
-import { repeatedFlag, valueFlag } from "./command.js";
+import { type Arguments, type Command, repeatedFlag, valueFlag } from "./command.js";
 
 export const ordinal: z.ZodType<number> = wholeNumber(1, 1_000_000_000);
 

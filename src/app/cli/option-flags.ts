@@ -2,7 +2,7 @@
 
 import type { RunOptions } from "../../../generated/specs.js";
 import { UsageError } from "../../base/errors.js";
-import { keysOf } from "../../base/schema/parts.js";
+import { keysOf } from "../../base/schema/shapes.js";
 import { flagOf } from "../../base/spelling.js";
 import { optionKeys, optionsSchema, systemOptionKeys } from "../../run/plan/options.js";
 import type { Arguments } from "./command.js";

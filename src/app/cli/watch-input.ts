@@ -1,8 +1,7 @@
 // The two inputs of `watch`: text, which is read to its end, and a port, which is read until the watch is met.
 
 import { createReadStream, fstatSync, statSync } from "node:fs";
-import type { Deferred } from "../../base/deadline.js";
-import { race, TIMED_OUT } from "../../base/deadline.js";
+import { type Deferred, race, TIMED_OUT } from "../../base/deadline.js";
 import { formatDuration } from "../../base/duration.js";
 import { codeOf, messageOf, UsageError } from "../../base/errors.js";
 import { excerpt } from "../../base/printable.js";
@@ -16,7 +15,7 @@ import { fileChunks, plainText } from "../../log/text-input.js";
 import { TextScanner } from "../../log/text-scanner.js";
 import type { Watch, WatchOutcome } from "../../log/watch/watch.js";
 import type { Arguments } from "./command.js";
-import { listenOn, note } from "./port.js";
+import { listenOn, note } from "./network-flags.js";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 

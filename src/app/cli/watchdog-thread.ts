@@ -1,8 +1,7 @@
 // The watchdog's own thread. It counts its ticks and not the time, so a process that was stopped is not stuck.
 
 import { writeSync } from "node:fs";
-import type { Debugger } from "node:inspector";
-import { Session } from "node:inspector";
+import { type Debugger, Session } from "node:inspector";
 import { parentPort, workerData } from "node:worker_threads";
 import { appendEvent } from "../../journal/journal-file.js";
 import type { WatchdogOrders } from "./watchdog.js";

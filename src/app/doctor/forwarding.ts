@@ -15,8 +15,7 @@ import { Recorder } from "../../journal/recorder.js";
 import { createRunFolder } from "../../journal/run-folder.js";
 import { Tally } from "../../journal/summary.js";
 import { plural, problemLines } from "../../report/wording.js";
-import type { Execution } from "../../run/execute.js";
-import { execute } from "../../run/execute.js";
+import { type Execution, execute } from "../../run/execute.js";
 import type { LaunchWrapper } from "../../run/launch-wrapper.js";
 import { planRun } from "../../run/plan/plan.js";
 import { testSchema } from "../../system/schema/test.js";
@@ -42,7 +41,7 @@ class Round {
   }
 
   /** For the nodes that were never visited, as the cluster did not boot. */
-  hearsay(): Check[] {
+  unvisitedChecks(): Check[] {
     const unvisited = this.cluster.nodes.filter(({ name, life }) => life > 0 && !this.checks.has(name));
     return unvisited.map(
       (node) => this.silenceOf(node) ?? { state: "ok", subject: node.name, found: this.linesOf(node) },
@@ -152,5 +151,5 @@ export async function examineForwarding({ system, options, ...caller }: Examined
       lost: "the lines that are sent by UDP",
     }),
   );
-  return [...(round?.checks.values() ?? []), round?.hearsay() ?? [], udp, troubles].flat();
+  return [...(round?.checks.values() ?? []), round?.unvisitedChecks() ?? [], udp, troubles].flat();
 }

@@ -1,7 +1,5 @@
-import type { Check } from "../../backends/check.js";
-import { checkProgram } from "../../backends/check.js";
-import type { BackendName } from "../../backends/index.js";
-import { BACKENDS, backendType } from "../../backends/index.js";
+import { type Check, checkProgram } from "../../backends/check.js";
+import { BACKENDS, type BackendName, backendType } from "../../backends/index.js";
 import { faultsNeeding } from "../../faults/index.js";
 
 /** What this machine has of all that Fuzzy Monkey can use. What the chosen backend cannot do without is `broken`. */

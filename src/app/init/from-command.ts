@@ -5,8 +5,7 @@ import { UsageError } from "../../base/errors.js";
 import { commandLine, quote } from "../../base/shell-words.js";
 import { fillText, parseTemplate } from "../../base/template.js";
 import { containerWords, healthCommand, NO_COMMAND, unreadImage } from "./container-command.js";
-import type { Draft, Entry } from "./draft.js";
-import { plain, readyGuess } from "./draft.js";
+import { type Draft, type Entry, plain, readyGuess } from "./draft.js";
 
 /** Debian puts servers here, and keeps it off an ordinary user's PATH. */
 const SERVER_FOLDERS = ["/usr/local/sbin", "/usr/sbin", "/sbin"];

@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import type { ProgressListener } from "../../backends/backend.js";
 import { imageReader } from "../../backends/index.js";
 import { codeOf, messageOf, UsageError } from "../../base/errors.js";
 import { sourceOf } from "../../base/schema/source.js";
@@ -11,15 +12,11 @@ import type { System } from "../../system/system.js";
 import { goldenAudit } from "../../tools/golden/audit.js";
 import { draftOfCompose } from "./compose/draft.js";
 import { composeFilesIn } from "./compose/project.js";
-import type { Draft } from "./draft.js";
-import { dataOf, EXAMPLE_AUDIT, EXAMPLE_TEST } from "./draft.js";
-import type { CommandOptions } from "./from-command.js";
-import { draftOfCommand } from "./from-command.js";
+import { type Draft, dataOf, EXAMPLE_AUDIT, EXAMPLE_TEST } from "./draft.js";
+import { type CommandOptions, draftOfCommand } from "./from-command.js";
 
-import type { LearnedKeys } from "./learn/learn.js";
-import { learn } from "./learn/learn.js";
+import { type LearnedKeys, learn } from "./learn/learn.js";
 import { openedUp } from "./learn/opened-description.js";
-import type { ProgressListener } from "./progress-listener.js";
 import { typescriptText } from "./typescript-text.js";
 import { yamlText } from "./yaml-text.js";
 

@@ -1,5 +1,4 @@
-import type { Draft, Entry } from "./draft.js";
-import { EXAMPLE_TEST, UNDECIDED } from "./draft.js";
+import { type Draft, type Entry, EXAMPLE_TEST, UNDECIDED } from "./draft.js";
 
 const INLINE_CHARS = 90;
 

@@ -3,8 +3,7 @@ import { pathToFileURL } from "node:url";
 import type { Node, YAMLMap } from "yaml";
 import { Document, isMap, isNode, isScalar, isSeq, parseDocument, Scalar, visit } from "yaml";
 import { packageFile } from "../../base/package-files.js";
-import type { Draft, Entry, Value } from "./draft.js";
-import { UNDECIDED } from "./draft.js";
+import { type Draft, type Entry, UNDECIDED, type Value } from "./draft.js";
 
 /** As a description is read. */
 const READING = { schema: "failsafe", merge: true } as const;

@@ -1,5 +1,4 @@
-import type { ChildProcess } from "node:child_process";
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once, setMaxListeners } from "node:events";
 import type { Socket } from "node:net";
 import { allFinished } from "../../base/deadline.js";
@@ -7,8 +6,8 @@ import { packageFile } from "../../base/package-files.js";
 import type { Backend, BackendHost, Lacks, LogEndpoint, Machine, MachineSpec } from "../backend.js";
 import type { WirePlan } from "../linux/wire/link.js";
 import { keptAdvice } from "./cleanup/kept.js";
-import { meddledWith, requireUntouched } from "./cleanup/meddling.js";
 import { removeRun } from "./cleanup/removal.js";
+import { requireUntouched, tamperedWith } from "./cleanup/tampering.js";
 import { Engine } from "./engine/engine.js";
 import { NoRouteBack } from "./gateway.js";
 import { Layout } from "./layout.js";
@@ -95,7 +94,7 @@ export class DockerBackend implements Backend {
     );
     // The engine's list and its events both lag behind a container that is dying.
     for (const [node, sidecar] of this.sidecars)
-      if (!(await sidecar.answers())) throw meddledWith(`the sidecar of ${node}`);
+      if (!(await sidecar.answers())) throw tamperedWith(`the sidecar of ${node}`);
   }
 
   async close(): Promise<void> {

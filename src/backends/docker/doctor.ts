@@ -2,8 +2,7 @@ import { messageOf } from "../../base/errors.js";
 import type { Check } from "../check.js";
 import { call } from "./engine/calls.js";
 import { connectEngine } from "./engine/engine.js";
-import type { EngineAddress } from "./reach/address.js";
-import { engineAddresses } from "./reach/address.js";
+import { type EngineAddress, engineAddresses } from "./reach/address.js";
 
 const subject = "Docker";
 

@@ -5,8 +5,7 @@ import { within } from "../../base/deadline.js";
 import { HarnessError } from "../../base/errors.js";
 import { packageFile } from "../../base/package-files.js";
 import { HARNESS_LIMIT_MS } from "../harness-limits.js";
-import type { ExecStreams } from "./engine/exec.js";
-import { startExec } from "./engine/exec.js";
+import { type ExecStreams, startExec } from "./engine/exec.js";
 
 type Program = "follower" | "relay" | "wire";
 

@@ -9,7 +9,7 @@ import type { ExecResult, Life, NextMarker } from "../backend.js";
 import { EXIT_NEWS_MS } from "../harness-limits.js";
 import { brokenConnection } from "../linux/output-tag.js";
 import type { ShellPool } from "../linux/shell-pool.js";
-import { meddledWith, wasEndedFromOutside } from "./cleanup/meddling.js";
+import { tamperedWith, wasEndedFromOutside } from "./cleanup/tampering.js";
 import { call, despite } from "./engine/calls.js";
 import { containerShells, ExecGate, hangUp, mustRun } from "./engine/exec.js";
 import { isPodman } from "./engine/traits.js";
@@ -53,7 +53,7 @@ export class DockerLife implements Life {
       .then(
         async (status) => {
           if (!this.isSignalled && (await wasEndedFromOutside(docker, container)))
-            throw meddledWith(`the container of ${node}`);
+            throw tamperedWith(`the container of ${node}`);
           return status;
         },
         (error: unknown) => {

@@ -13,11 +13,10 @@ import { HERE_PATH } from "./here.js";
 import type { Layout, Place } from "./layout.js";
 import { DockerLife, launchPrelude } from "./life.js";
 import { LogFiles } from "./log-files.js";
-import type { NodeVolumes } from "./node-container.js";
-import { createVolumes, nodeOptions } from "./node-container.js";
+import { createVolumes, type NodeVolumes, nodeOptions } from "./node-container.js";
 import { attachOutput } from "./relay/output.js";
 import { Resources } from "./resources.js";
-import { DATA_PATH, Sidecar, SPARE_PATH } from "./sidecar.js";
+import { DATA_PATH, LAUNCH_PATH, MAKE_DATA, Sidecar, SPARE_PATH } from "./sidecar.js";
 import { copySources } from "./volumes.js";
 
 interface Parts {
@@ -90,9 +89,8 @@ export class DockerMachine implements Machine {
     const { container } = this;
     // A container keeps the environment that it was created with, and this life's may be another.
     const exports = env.map((pair) => `export ${quote(pair)}; `).join("");
-    await sidecar.writeLaunchScript(
-      launchPrelude(place) + launchScript(`echo ${hello}; ${exports}${launch.command}`, true),
-    );
+    const script = launchPrelude(place) + launchScript(`echo ${hello}; ${exports}${launch.command}`, true);
+    await this.runScript("write the launch script", `printf '%s\\n' ${quote(script)} >${LAUNCH_PATH}`);
     if (launch.files) await writeArchive(container, launch.files);
     const tag = formatOutputTag(run.id, { form: "lines", node: name });
     const output = sidecar.gateway.isDirect ? undefined : await attachOutput(container, tag, run);
@@ -130,13 +128,15 @@ export class DockerMachine implements Machine {
     return this.parts.sidecar.runScript(what, script);
   }
 
-  dropConnections(): Promise<void> {
-    return this.parts.sidecar.dropConnections();
+  /** Spares the sidecar's own log connection. A kernel that cannot destroy sockets lets them time out. */
+  async dropConnections(): Promise<void> {
+    const { port } = this.parts.sidecar.gateway;
+    await this.runScript("drop the connections", `ss --kill --tcp state connected dport != :${port} || true`);
   }
 
   async wipe(): Promise<void> {
     await this.removeContainer();
-    await this.parts.sidecar.wipe();
+    await this.runScript("empty the folder", `find ${DATA_PATH} -mindepth 1 -delete && ${MAKE_DATA}`);
   }
 
   async dial(port: number, { from, timeoutMs }: { from?: string; timeoutMs: number }): Promise<Duplex> {

@@ -6,8 +6,7 @@ import { formatOutputTag } from "../linux/output-tag.js";
 import { call } from "./engine/calls.js";
 import type { LogFiles } from "./log-files.js";
 import type { Site } from "./run.js";
-import type { Sidecar } from "./sidecar.js";
-import { DATA_PATH, LAUNCH_PATH, VOLUME_PATH } from "./sidecar.js";
+import { DATA_PATH, LAUNCH_PATH, type Sidecar, VOLUME_PATH } from "./sidecar.js";
 import { volumeMounts } from "./volumes.js";
 
 /** Docker's default of 64 MiB is too little for Corosync and for many databases. Only what is used counts. */

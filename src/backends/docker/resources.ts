@@ -2,8 +2,7 @@ import type Docker from "dockerode";
 import { messageOf, Unavailable } from "../../base/errors.js";
 import { CPU_PERIOD_MS } from "../backend.js";
 import { call, callUnless, NOT_FOUND } from "./engine/calls.js";
-import type { Traits } from "./engine/traits.js";
-import { isPodman } from "./engine/traits.js";
+import { isPodman, type Traits } from "./engine/traits.js";
 import type { Sidecar } from "./sidecar.js";
 
 type Limits = Pick<Docker.HostConfig, "CpuPeriod" | "CpuQuota" | "Memory" | "MemorySwap">;

@@ -19,8 +19,7 @@ import {
 import { HOOK_ETH0, WirePlug } from "../linux/wire/plumbing.js";
 import { removeContainer } from "./cleanup/removal.js";
 import { containerShells, hangUp, mustRun, startExec } from "./engine/exec.js";
-import type { Gateway } from "./gateway.js";
-import { NoRouteBack } from "./gateway.js";
+import { type Gateway, NoRouteBack } from "./gateway.js";
 import { startHarnessContainer } from "./harness-container.js";
 import type { LogFiles } from "./log-files.js";
 import type { Site } from "./run.js";
@@ -35,7 +34,7 @@ const LOG_SOCKET = `${VOLUME_PATH}/log`;
 
 const START = 'printf %s "$RSYSLOG_CONF" >/etc/monkey.conf && exec rsyslogd -n -iNONE -f /etc/monkey.conf';
 // Open to all, since the node's image may run as any user.
-const MAKE_DATA = `mkdir -p ${DATA_PATH} ${SPARE_PATH} && chmod 777 ${DATA_PATH}`;
+export const MAKE_DATA = `mkdir -p ${DATA_PATH} ${SPARE_PATH} && chmod 777 ${DATA_PATH}`;
 
 /** Cuts go by IPv4 routes, so IPv6 would cross them. */
 const NO_IPV6 =
@@ -83,7 +82,7 @@ export class Sidecar {
     });
     const sidecar = new Sidecar(site, gateway, node, container, ip, containerShells(container), logFiles);
     const awaitSocket = `until [ -S ${LOG_SOCKET} ]; do sleep 0.02; done`;
-    await sidecar.run(
+    await sidecar.runScript(
       "set up the sidecar",
       `${MAKE_DATA} && ${ipBatch(VOID_SETUP)} && { ${NO_IPV6}; ${HOOK_ETH0}; ${awaitSocket}; }`,
     );
@@ -102,10 +101,6 @@ export class Sidecar {
     readonly logFiles: LogFiles,
   ) {}
 
-  writeLaunchScript(script: string): Promise<void> {
-    return this.run("write the launch script", `printf '%s\\n' ${quote(script)} >${LAUNCH_PATH}`);
-  }
-
   async mark(marker: string): Promise<void> {
     const command = `logger --socket ${LOG_SOCKET} --socket-errors=on ${quote(marker)}`;
     await mustRun(this.shells, `write to /dev/log of ${this.node}`, command, true);
@@ -115,7 +110,7 @@ export class Sidecar {
     const cuts = prefixesOf(ips);
     const commands = cutCommands(this.ip, this.cuts, cuts);
     this.cuts = [...new Set([...this.cuts, ...cuts])];
-    await this.run("change the routes", ipBatch(commands));
+    await this.runScript("change the routes", ipBatch(commands));
     this.cuts = cuts;
   }
 
@@ -135,16 +130,6 @@ export class Sidecar {
         this.wire = undefined;
         throw new Unavailable(`the engine's kernel lacks VXLAN or tc's u32 and mirred: ${messageOf(error)}`);
       });
-  }
-
-  /** Spares the sidecar's own log connection. A kernel that cannot destroy sockets lets them time out. */
-  dropConnections(): Promise<void> {
-    const { port } = this.gateway;
-    return this.run("drop the connections", `ss --kill --tcp state connected dport != :${port} || true`);
-  }
-
-  wipe(): Promise<void> {
-    return this.run("empty the folder", `find ${DATA_PATH} -mindepth 1 -delete && ${MAKE_DATA}`);
   }
 
   /** Connects from this node's side of the network. Once one end has finished, the other has `lingerMs` to. */
@@ -188,9 +173,5 @@ export class Sidecar {
     this.hangUp();
     await removeContainer(this.container);
     throw new NoRouteBack(`${this.node} cannot reach the controller`);
-  }
-
-  private async run(what: string, command: string): Promise<void> {
-    await this.runScript(what, command);
   }
 }

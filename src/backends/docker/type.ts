@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import type { z } from "zod";
-import { complain, flag, listOf, words } from "../../base/schema/parts.js";
+import { complain, listOf } from "../../base/schema/shapes.js";
 import type { Path, Problem } from "../../base/schema/source.js";
+import { flag, words } from "../../base/schema/values.js";
 import type { Image, Volume } from "../backend.js";
 import type { BackendType } from "../backend-type.js";
 

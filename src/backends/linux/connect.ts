@@ -1,6 +1,5 @@
 import { once } from "node:events";
-import type { Socket } from "node:net";
-import { connect } from "node:net";
+import { connect, type Socket } from "node:net";
 import { race, TIMED_OUT } from "../../base/deadline.js";
 
 /** Connects without reading, so that the socket can go to another process with no byte lost. */

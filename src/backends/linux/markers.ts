@@ -1,6 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { Deferred } from "../../base/deadline.js";
-import { deferred } from "../../base/deadline.js";
+import { type Deferred, deferred } from "../../base/deadline.js";
 
 const NUMBER_DIGITS = 10;
 

@@ -1,9 +1,7 @@
-import type { ChildProcess } from "node:child_process";
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import pLimit from "p-limit";
-import type { Deferred } from "../../base/deadline.js";
-import { deferred } from "../../base/deadline.js";
+import { type Deferred, deferred } from "../../base/deadline.js";
 import { HarnessError } from "../../base/errors.js";
 import { packageFile } from "../../base/package-files.js";
 

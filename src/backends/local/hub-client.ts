@@ -1,8 +1,6 @@
-import type { ChildProcess } from "node:child_process";
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import type { Server } from "node:net";
-import type { Deferred } from "../../base/deadline.js";
-import { deferred, race, TIMED_OUT, within } from "../../base/deadline.js";
+import { type Deferred, deferred, race, TIMED_OUT, within } from "../../base/deadline.js";
 import { HarnessError } from "../../base/errors.js";
 import { packageFile } from "../../base/package-files.js";
 import { signalIfAlive } from "../../base/proc.js";

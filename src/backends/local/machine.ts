@@ -1,10 +1,8 @@
 import { createReadStream } from "node:fs";
 import { lstat, readdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import type { Duplex } from "node:stream";
-import { Readable } from "node:stream";
-import type { Deferred } from "../../base/deadline.js";
-import { deferred } from "../../base/deadline.js";
+import { type Duplex, Readable } from "node:stream";
+import { type Deferred, deferred } from "../../base/deadline.js";
 import { HarnessError, messageOf } from "../../base/errors.js";
 import type { Launch, Life, Machine, NextMarker, NodeFile, Placement } from "../backend.js";
 import { Dialer } from "./dialer-client.js";

@@ -26,7 +26,7 @@ function isOwnMachine(host: Surveyed): boolean {
 }
 
 /** Throws if these hosts cannot make a cluster. */
-export function vetHosts(hosts: readonly Surveyed[]): void {
+export function checkHosts(hosts: readonly Surveyed[]): void {
   for (const [at, host] of hosts.entries()) {
     const { label, ip } = host;
     const earlier = hosts.slice(0, at);
@@ -44,7 +44,7 @@ export function vetHosts(hosts: readonly Surveyed[]): void {
 }
 
 /** Throws if a node that is these units cannot run on this host. */
-export function vetUnits(host: Surveyed, units: readonly string[]): void {
+export function checkUnits(host: Surveyed, units: readonly string[]): void {
   const { label, can } = host;
   const absent = units.find((unit) => !host.units.includes(unit));
   if (absent) throw new UsageError(`${label} has no unit ${absent}.`);
@@ -84,7 +84,7 @@ export function sshLacks(site: SshSite, hosts: readonly Surveyed[]): Lacks {
   lack(["cpuLimit"], cannot("cgroup1", "cgroup2"), "has no cgroup that limits the processor");
   lack(["memoryLimit"], cannot("prlimit"), "has no prlimit");
   if (site.units.length > 0) lacks.clockLibrary = "libfaketime is not loaded into a service unit";
-  lack(["clockLibrary"], ({ clockLibrary }) => !clockLibrary, "has no libfaketime");
+  lack(["clockLibrary"], cannot("faketime"), "has no libfaketime");
   lack(["ownDisk"], ({ powerCycle }) => powerCycle, "would lose a folder in memory with its power");
   lack(
     ["ownDisk"],

@@ -3,17 +3,15 @@ import { HarnessError, messageOf, Unavailable, UsageError } from "../../base/err
 import { quote } from "../../base/shell-words.js";
 import type { Backend, BackendHost, Lacks, LogEndpoint, Machine, MachineSpec } from "../backend.js";
 import type { WirePlan } from "../linux/wire/link.js";
-import { sshLacks, vetHosts, vetUnits } from "./abilities.js";
+import { checkHosts, checkUnits, sshLacks } from "./abilities.js";
 import { newClaim } from "./claim.js";
 import { Network } from "./faults/network.js";
 import { Host, undoCommand } from "./host.js";
 import { drawSyslogPort, LogPort } from "./logs/log-port.js";
 import { logSourceOf } from "./logs/log-sources.js";
-import type { SharedParts } from "./machine.js";
-import { SshMachine } from "./machine.js";
+import { type SharedParts, SshMachine } from "./machine.js";
 import type { SshSite } from "./site.js";
-import type { Surveyed } from "./survey.js";
-import { loginCommand, survey } from "./survey.js";
+import { loginCommand, type Surveyed, survey } from "./survey.js";
 
 const PORT_TRIES = 3;
 /** The firewall's counter is looked at once in so many pings. */
@@ -31,8 +29,8 @@ export class SshBackend implements Backend {
   static async probe(site: SshSite | undefined): Promise<SshBackend> {
     if (!site) throw new UsageError("the ssh backend needs hosts");
     const surveyed = await allFinished(site.hosts.map((host) => survey(host, site.units)));
-    vetHosts(surveyed);
-    for (const [at, host] of surveyed.entries()) vetUnits(host, site.hosts[at]?.units ?? []);
+    checkHosts(surveyed);
+    for (const [at, host] of surveyed.entries()) checkUnits(host, site.hosts[at]?.units ?? []);
     return new SshBackend(site, surveyed);
   }
 
@@ -68,7 +66,7 @@ export class SshBackend implements Backend {
     const taken = new Set([...this.machines.values()].map(({ host }) => host));
     const host = [this.hosts[spec.index - 1], ...this.hosts].find((one) => one && !taken.has(one));
     if (!host) throw new Unavailable(`a new member needs a spare host, and all ${taken.size} have a node`);
-    vetUnits(host.facts, spec.units ?? []);
+    checkUnits(host.facts, spec.units ?? []);
     const machine = new SshMachine(host, spec, this.around);
     this.machines.set(spec.name, machine);
     await machine.setUp(this.lacks.ownDisk ? undefined : spec.diskBytes);

@@ -1,13 +1,11 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import type { Deferred } from "../../base/deadline.js";
-import { deferred, race, within } from "../../base/deadline.js";
+import { type Deferred, deferred, race, within } from "../../base/deadline.js";
 import { HarnessError, messageOf } from "../../base/errors.js";
 import { quote } from "../../base/shell-words.js";
 import { HARNESS_LIMIT_MS, PING_LIMIT_MS } from "../harness-limits.js";
-import type { Shell } from "../linux/shell-pool.js";
-import { ShellPool } from "../linux/shell-pool.js";
+import { type Shell, ShellPool } from "../linux/shell-pool.js";
 import { controlArguments, runSsh, shellArguments, socketFlag } from "../linux/ssh.js";
 import type { Change, Claim } from "./claim.js";
 import { changeScript, hostCall, TAG_FUNCTION, TOOL_PATH, whileHeld } from "./claim.js";

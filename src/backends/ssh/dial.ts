@@ -1,5 +1,4 @@
-import type { ChildProcessWithoutNullStreams } from "node:child_process";
-import { spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { Duplex } from "node:stream";
 import { race, sleep, TIMED_OUT } from "../../base/deadline.js";
 import { HarnessError } from "../../base/errors.js";

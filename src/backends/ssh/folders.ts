@@ -1,7 +1,6 @@
 // A node's folders on its host.
 import { quote } from "../../base/shell-words.js";
-import type { Change } from "./claim.js";
-import { COPIES, HERE, hostCall, nodeFolders } from "./claim.js";
+import { type Change, COPIES, HERE, hostCall, nodeFolders } from "./claim.js";
 import type { Setting } from "./life-script.js";
 
 /** Only the node's user can look in, unless a service has to, whose user may be any. */

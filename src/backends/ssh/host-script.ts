@@ -1,7 +1,6 @@
 // The one file that is put on a host. With it, the host needs no controller to get back to how it was.
 import { quote } from "../../base/shell-words.js";
-import type { Claim } from "./claim.js";
-import { HOME, hostCall, LEASE_SECONDS, SCRIPT, TAG_FUNCTION, TOOL_PATH } from "./claim.js";
+import { type Claim, HOME, hostCall, LEASE_SECONDS, SCRIPT, TAG_FUNCTION, TOOL_PATH } from "./claim.js";
 import { CHECK_FIREWALL, REMOVE_FIREWALL } from "./faults/firewall.js";
 import { UNIT_FUNCTIONS } from "./unit.js";
 

@@ -6,18 +6,14 @@ import { HarnessError, messageOf } from "../../base/errors.js";
 import { identify } from "../../base/process-identity.js";
 import type { BackendHost } from "../backend.js";
 import { visit } from "../linux/ssh.js";
-import type { Change, Claim } from "./claim.js";
-import { hostCall, IF_OURS, whileHeld } from "./claim.js";
+import { type Change, type Claim, hostCall, IF_OURS, whileHeld } from "./claim.js";
 import { Connection } from "./connection.js";
 import { runPowerCycle } from "./faults/power.js";
 import { takeScript } from "./host-script.js";
-import type { LogPort } from "./logs/log-port.js";
-import { listenAt } from "./logs/log-port.js";
-import type { HostRecord } from "./record.js";
-import { release, removeRecord, writeRecord } from "./record.js";
+import { type LogPort, listenAt } from "./logs/log-port.js";
+import { type HostRecord, release, removeRecord, writeRecord } from "./record.js";
 import type { SshSite } from "./site.js";
-import type { Surveyed } from "./survey.js";
-import { BOOT_NAME, loginCommand } from "./survey.js";
+import { BOOT_NAME, loginCommand, type Surveyed } from "./survey.js";
 
 /** What all hosts of one cluster share. */
 export interface SshRun extends BackendHost {

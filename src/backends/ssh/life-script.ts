@@ -1,8 +1,7 @@
 import { quote } from "../../base/shell-words.js";
 import type { Launch } from "../backend.js";
 import { launchScript } from "../linux/launch-script.js";
-import type { Claim } from "./claim.js";
-import { hostCall, nodeFolders } from "./claim.js";
+import { type Claim, hostCall, nodeFolders } from "./claim.js";
 import type { Surveyed } from "./survey.js";
 
 /** All that says how a node runs on its host. */

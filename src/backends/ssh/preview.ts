@@ -1,8 +1,7 @@
 // What a run would do to its hosts, in the very scripts that it would send.
 import type { Capability, Lacks, Launch } from "../backend.js";
 import type { PreviewStep } from "../backend-type.js";
-import type { Change, Claim } from "./claim.js";
-import { HERE } from "./claim.js";
+import { type Change, type Claim, HERE } from "./claim.js";
 import { firewallChange, ownAddresses } from "./faults/firewall.js";
 import { cpuChange, limitMemory } from "./faults/limits.js";
 import { sshPortsOf } from "./faults/network.js";

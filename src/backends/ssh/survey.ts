@@ -6,8 +6,7 @@ import { commandLine } from "../../base/shell-words.js";
 import { FIND_CLOCK_LIBRARY } from "../linux/clock-library.js";
 import { destination, visit } from "../linux/ssh.js";
 import { TAG_FUNCTION, TOOL_PATH } from "./claim.js";
-import type { HostLogin, ListedHost } from "./site.js";
-import { loginOf } from "./site.js";
+import { type HostLogin, type ListedHost, loginOf } from "./site.js";
 
 const TOOLS = "awk base64 find flock grep mkfifo setsid stat tail tar";
 const MARK = "fuzzy-monkey-survey";
@@ -38,7 +37,7 @@ done
 tc qdisc show 2>/dev/null | while read -r _ _ handle _ device parent _; do
   [ "$parent" != root ] || say queue $device $handle
 done
-say clock "$(${FIND_CLOCK_LIBRARY})"
+{ ${FIND_CLOCK_LIBRARY}; } >/dev/null && say can faketime
 sudo=
 [ "$(id -u)" = 0 ] && say can root || { can sudo sudo -n sh -c : && sudo="sudo -n" && say can root; }
 trial() { can $1 $sudo sh -c '${TOOL_PATH}; exec "$@"' sh $2 sh -c "$3"; }
@@ -79,7 +78,7 @@ export interface Surveyed {
   readonly freeMemoryBytes: number;
   /** The devices that have a queueing discipline other than the kernel's default. */
   readonly shaped: readonly string[];
-  readonly clockLibrary?: string;
+
   readonly units: readonly string[];
   /** The unit that logins are put in, unless each has a scope of its own. */
   readonly loginUnit?: string;
@@ -114,7 +113,7 @@ export function parseSurvey(host: ListedHost, output: string): Surveyed {
     network: firsts("network")[0] ?? "",
     freeMemoryBytes: 1024 * (Number(firsts("memory")[0]) || 0),
     shaped: all("queue").flatMap(([device = "", handle]) => (handle === "0:" ? [] : device)),
-    clockLibrary: firsts("clock")[0],
+
     units: firsts("unit"),
     loginUnit: firsts("unit-of-login").find((unit) => unit.endsWith(".service")),
     can: new Set(firsts("can")),

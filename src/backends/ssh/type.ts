@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { command, complain, oneOrList, text } from "../../base/schema/parts.js";
+import { complain, oneOrList } from "../../base/schema/shapes.js";
+import { command, text } from "../../base/schema/values.js";
 import { suggest } from "../../base/spelling.js";
 import { fillCommand, parseTemplate } from "../../base/template.js";
 import type { BackendType, Deployment } from "../backend-type.js";
 import { checkProgram } from "../check.js";
-import type { HostEntry, SshSite } from "./site.js";
-import { HOST_HINT, parseHost, shareHosts } from "./site.js";
+import { HOST_HINT, type HostEntry, parseHost, type SshSite, shareHosts } from "./site.js";
 import { unitCommand, unitName } from "./unit.js";
 
 const OF_A_POWER_CYCLE = ["host", "here"];

@@ -1,8 +1,7 @@
 // Nodes that are systemd services.
 import { commandLine, quote } from "../../base/shell-words.js";
 import { CPU_PERIOD_MS } from "../backend.js";
-import type { Claim } from "./claim.js";
-import { HOME, hostCall } from "./claim.js";
+import { type Claim, HOME, hostCall } from "./claim.js";
 
 const ENV_FILE = `${HOME}/unit.env`;
 

@@ -1,8 +1,7 @@
 import { countBefore } from "../../base/bisect.js";
 import type { Checker, Reads, Writes } from "../checker.js";
 import { asNumber, isNothing, needingRead, perKey } from "../checker.js";
-import type { Compiler } from "../linearizability/automata.js";
-import { ILLEGAL, Numbering, OTHER, READ } from "../linearizability/automata.js";
+import { type Compiler, ILLEGAL, Numbering, OTHER, READ } from "../linearizability/automata.js";
 import { linearizable, NOT_LINEARIZABLE } from "../linearizability/linearizable.js";
 import type { Call, Operation, Violation } from "../operation.js";
 

@@ -1,8 +1,6 @@
 import { countBefore } from "../../base/bisect.js";
-import type { Checker, Reads, Writes } from "../checker.js";
-import { needingRead } from "../checker.js";
-import type { Compiler } from "../linearizability/automata.js";
-import { ANY, BLIND, ILLEGAL, Numbering, OTHER, READ } from "../linearizability/automata.js";
+import { type Checker, needingRead, type Reads, type Writes } from "../checker.js";
+import { ANY, BLIND, type Compiler, ILLEGAL, Numbering, OTHER, READ } from "../linearizability/automata.js";
 import { linearizable, NOT_LINEARIZABLE } from "../linearizability/linearizable.js";
 
 /**

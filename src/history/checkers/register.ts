@@ -1,7 +1,5 @@
-import type { Checker, Reads, Writes } from "../checker.js";
-import { asNumber, isNothing, needingRead } from "../checker.js";
-import type { Compiler } from "../linearizability/automata.js";
-import { ANY, BLIND, ILLEGAL, Numbering, OTHER, READ } from "../linearizability/automata.js";
+import { asNumber, type Checker, isNothing, needingRead, type Reads, type Writes } from "../checker.js";
+import { ANY, BLIND, type Compiler, ILLEGAL, Numbering, OTHER, READ } from "../linearizability/automata.js";
 import { linearizable, NOT_LINEARIZABLE } from "../linearizability/linearizable.js";
 import { jsonOf } from "../operation.js";
 

@@ -1,8 +1,6 @@
 import { groupBy } from "../../base/group-by.js";
-import type { Checker, Reads, Writes } from "../checker.js";
-import { asNumber, byKey, needingRead, perKey } from "../checker.js";
-import type { Operation, Violation } from "../operation.js";
-import { jsonOf } from "../operation.js";
+import { asNumber, byKey, type Checker, needingRead, perKey, type Reads, type Writes } from "../checker.js";
+import { jsonOf, type Operation, type Violation } from "../operation.js";
 
 const [MOST_SHOWN, MOST_NAMED] = [4, 10];
 

@@ -2,8 +2,7 @@ import { createReadStream } from "node:fs";
 import { codeOf, messageOf, UsageError } from "../../base/errors.js";
 import { formatSize } from "../../base/size.js";
 import { plainText } from "../../log/text-input.js";
-import type { ModelName } from "../checkers/index.js";
-import { CHECKERS } from "../checkers/index.js";
+import { CHECKERS, type ModelName } from "../checkers/index.js";
 import type { Operation } from "../operation.js";
 import { BadLine } from "./edn.js";
 import { ednEntries, logEntries, pairUp } from "./jepsen.js";
@@ -44,7 +43,7 @@ export function parseHistory(text: string, model: ModelName | undefined): Histor
   if (entries.length === 0 && /[^\s[\]()]/.test(opening))
     throw new BadLine(
       1,
-      "this is no history: it is not JSON lines or EDN, and no line is an operation of Jepsen's",
+      "this is not a history: it is not JSON lines or EDN, and no line is an operation of Jepsen's",
     );
   return {
     clock: "lines",

@@ -1,6 +1,5 @@
 // Jepsen's histories, in which a call and its completion are two entries, and their order is their time.
-import type { Operation } from "../operation.js";
-import { jsonOf } from "../operation.js";
+import { jsonOf, type Operation } from "../operation.js";
 import { BadLine, EdnReader } from "./edn.js";
 
 const TYPES: readonly unknown[] = ["invoke", "ok", "fail", "info"];

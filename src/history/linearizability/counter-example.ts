@@ -3,12 +3,10 @@
 // To delete a write could make a sound history look wrong. So an operation is only weakened: its result is forgotten,
 // and it may or may not have taken effect. What cannot be ordered even so, could not be before.
 
-import type { Operation, Violation } from "../operation.js";
-import { jsonOf } from "../operation.js";
+import { jsonOf, type Operation, type Violation } from "../operation.js";
 import type { Compiler } from "./automata.js";
 import type { ScheduledCall } from "./schedule.js";
-import type { Allowance } from "./search.js";
-import { searchOrder } from "./search.js";
+import { type Allowance, searchOrder } from "./search.js";
 
 const [NARROWING_MS, TRIAL_MS] = [3000, 300];
 const [MOST_SHOWN, MOST_ASIDE] = [12, 5];

@@ -1,9 +1,7 @@
 import { formatDuration } from "../../base/duration.js";
 import { formatSize } from "../../base/size.js";
-import type { CheckOptions, HistoryCheck } from "../checker.js";
-import { byKey } from "../checker.js";
-import type { Budget, Judgement, Operation } from "../operation.js";
-import { DEFAULT_BUDGET } from "../operation.js";
+import { byKey, type CheckOptions, type HistoryCheck } from "../checker.js";
+import { type Budget, DEFAULT_BUDGET, type Judgement, type Operation } from "../operation.js";
 import type { Compiler } from "./automata.js";
 import { counterExample } from "./counter-example.js";
 import { searchOrder } from "./search.js";

@@ -1,6 +1,5 @@
 // The operations on one key, laid out for the search: what is under way at the moment that each one returns.
-import type { Operation } from "../operation.js";
-import { jsonOf } from "../operation.js";
+import { jsonOf, type Operation } from "../operation.js";
 
 export interface ScheduledCall extends Operation {
   /** For one whose outcome is unknown: if it took effect at all, it did so before its end. */

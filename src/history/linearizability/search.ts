@@ -3,10 +3,8 @@
 // It goes from return to return, depth first, and places an operation only once it must or once that may help the one
 // that returns. So a point of the search is a return, a state, and a bit for each operation under way, whatever the
 // length of the history.
-import type { Automaton, Compiler } from "./automata.js";
-import { BLIND, ILLEGAL, READ } from "./automata.js";
-import type { Schedule, ScheduledCall } from "./schedule.js";
-import { scheduleOf } from "./schedule.js";
+import { type Automaton, BLIND, type Compiler, ILLEGAL, READ } from "./automata.js";
+import { type Schedule, type ScheduledCall, scheduleOf } from "./schedule.js";
 import { grown, Visited } from "./visited.js";
 
 export interface Allowance {

@@ -1,7 +1,6 @@
 import { levelOf, WARNING_LEVEL } from "../level.js";
 import type { Pattern } from "../pattern.js";
-import type { LogRecord } from "../record.js";
-import { INFO } from "../record.js";
+import { INFO, type LogRecord } from "../record.js";
 import { haveSameSource, isContinuation, MOST_GAP_MS, RecordLines } from "./continuation.js";
 
 /** So many lines of a record are kept. The others are still tried against the ignore patterns. */

@@ -1,6 +1,5 @@
 import { ERROR_LEVEL, MAY_BE_ERROR } from "../level.js";
-import type { Pattern } from "../pattern.js";
-import { ANYTHING } from "../pattern.js";
+import { ANYTHING, type Pattern } from "../pattern.js";
 import { PatternSet } from "../pattern-set.js";
 import type { LogRecord } from "../record.js";
 import { CRASH_REPORTS } from "./crash-reports.js";

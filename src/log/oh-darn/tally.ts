@@ -1,7 +1,6 @@
 import type { Pattern } from "../pattern.js";
 import type { LogRecord } from "../record.js";
-import type { ReaderParts } from "./reader.js";
-import { OhDarnReader } from "./reader.js";
+import { OhDarnReader, type ReaderParts } from "./reader.js";
 import { WaryPatterns } from "./rules.js";
 
 const MOST_KEPT = 20;

@@ -1,7 +1,6 @@
 import { wordsOf } from "../words.js";
 import type { Chain, Factor } from "./factors.js";
-import type { SymbolSet } from "./syntax.js";
-import { SYMBOLS } from "./syntax.js";
+import { SYMBOLS, type SymbolSet } from "./syntax.js";
 
 const LF = 0x0a;
 /** At 512 bytes each, that is 8 MiB. */

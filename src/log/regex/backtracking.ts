@@ -1,5 +1,4 @@
-import type { SymbolSet, Term } from "./syntax.js";
-import { ALL_SYMBOLS } from "./syntax.js";
+import { ALL_SYMBOLS, type SymbolSet, type Term } from "./syntax.js";
 
 /** The steps that the native engine may take on one line in the worst case: some tens of milliseconds. */
 const STEP_BUDGET = 3e7;

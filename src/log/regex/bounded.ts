@@ -2,11 +2,9 @@ import { createContext, Script } from "node:vm";
 import { codeOf, HarnessError } from "../../base/errors.js";
 import { readableSource } from "../../base/generated-pattern.js";
 import { safetyOf } from "./backtracking.js";
-import type { Factor } from "./factors.js";
-import { factorsOf } from "./factors.js";
+import { type Factor, factorsOf } from "./factors.js";
 import { LinearRegex } from "./linear.js";
-import type { Term } from "./syntax.js";
-import { matchingFlags, parseRegex } from "./syntax.js";
+import { matchingFlags, parseRegex, type Term } from "./syntax.js";
 
 const STOP_AFTER_MS = 1000;
 /** A regex that is not safe even on a line this short is worth a word to its author. */

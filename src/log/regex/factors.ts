@@ -1,5 +1,4 @@
-import type { SymbolSet, Term } from "./syntax.js";
-import { symbolsIn } from "./syntax.js";
+import { type SymbolSet, symbolsIn, type Term } from "./syntax.js";
 
 /** One character out of a set or, with `loops`, one or more. */
 export interface ChainElement {

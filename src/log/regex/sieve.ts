@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { packageFile } from "../../base/package-files.js";
-import type { Automaton } from "./automaton.js";
-import { SKIP_LINE, START, STUCK, TABLE_ENTRIES } from "./automaton.js";
+import { type Automaton, SKIP_LINE, START, STUCK, TABLE_ENTRIES } from "./automaton.js";
 
 const LF = 0x0a;
 const LANES = 4;

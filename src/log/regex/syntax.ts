@@ -1,5 +1,4 @@
-import type { AST } from "@eslint-community/regexpp";
-import { RegExpParser } from "@eslint-community/regexpp";
+import { type AST, RegExpParser } from "@eslint-community/regexpp";
 
 /** A regex as the analyses need it: without groups, captures or greed, none of which changes what matches. */
 export type Term =

@@ -1,8 +1,7 @@
 import { codeOf, HarnessError, messageOf } from "../../base/errors.js";
 import type { LogStore } from "../store.js";
 import { SyslogReceiver, unpadded } from "./receiver.js";
-import type { SyslogPort, UdpSender } from "./udp-listener.js";
-import { openSyslogPort, udpWarning } from "./udp-listener.js";
+import { openSyslogPort, type SyslogPort, type UdpSender, udpWarning } from "./udp-listener.js";
 
 const MOST_UDP_WARNINGS = 100;
 

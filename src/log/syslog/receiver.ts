@@ -1,8 +1,7 @@
 import type { Server, Socket } from "node:net";
 import { INFO } from "../record.js";
 import { Framer } from "./framer.js";
-import type { SyslogHeader } from "./parser.js";
-import { parseHeader } from "./parser.js";
+import { parseHeader, type SyslogHeader } from "./parser.js";
 
 const NO_HEADER: SyslogHeader = {
   severity: INFO,

@@ -1,8 +1,6 @@
-import type { EventEmitter } from "node:events";
-import { once } from "node:events";
+import { type EventEmitter, once } from "node:events";
 import { createRequire } from "node:module";
-import type { AddressInfo, Server } from "node:net";
-import { createServer, isIPv6 } from "node:net";
+import { type AddressInfo, createServer, isIPv6, type Server } from "node:net";
 import { codeOf } from "../../base/errors.js";
 import { parseHeader } from "./parser.js";
 

@@ -1,6 +1,5 @@
 import type { LogRecord } from "../record.js";
-import type { Expectation } from "./matching.js";
-import { describeExpectation } from "./matching.js";
+import { describeExpectation, type Expectation } from "./matching.js";
 import type { Missing, WatchOutcome } from "./watch.js";
 
 const MOST_LISTED = 20;

@@ -1,5 +1,4 @@
-import type { Pattern } from "../pattern.js";
-import { describePattern } from "../pattern.js";
+import { describePattern, type Pattern } from "../pattern.js";
 import type { LogRecord } from "../record.js";
 
 /** One line that is owed. Any of its patterns will do. */

@@ -1,7 +1,6 @@
 import { readableSource } from "../../base/generated-pattern.js";
 import { excerpt } from "../../base/printable.js";
-import type { Pattern } from "../pattern.js";
-import { inScope } from "../pattern.js";
+import { inScope, type Pattern } from "../pattern.js";
 import { PatternSet } from "../pattern-set.js";
 import type { LogRecord } from "../record.js";
 import type { Expectation } from "./matching.js";

@@ -1,8 +1,7 @@
 import type { Pattern } from "../pattern.js";
 import type { PatternSet } from "../pattern-set.js";
 import type { LogRecord } from "../record.js";
-import type { Expectation } from "./matching.js";
-import { AnyOrder, StrictOrder } from "./matching.js";
+import { AnyOrder, type Expectation, StrictOrder } from "./matching.js";
 import { nearestMisses } from "./near-miss.js";
 
 export interface Missing {

@@ -2,8 +2,7 @@ import { deferred, race, TIMED_OUT, unlessAborted } from "../../base/deadline.js
 import { PatternSet } from "../pattern-set.js";
 import type { LogStore } from "../store.js";
 import type { Expectation } from "./matching.js";
-import type { WatchOutcome } from "./watch.js";
-import { Watch } from "./watch.js";
+import { Watch, type WatchOutcome } from "./watch.js";
 
 export interface WatchOptions {
   readonly timeoutMs: number;

@@ -4,8 +4,7 @@ import { formatDuration } from "../../base/duration.js";
 import type { TimelineData, TimelineLane, TimelineTest } from "../timeline-data.js";
 import { Brush } from "./brush.js";
 import { drawTraffic, TRAFFIC_HEIGHT } from "./traffic.js";
-import type { Viewport } from "./viewport.js";
-import { eachWithin } from "./viewport.js";
+import { eachWithin, type Viewport } from "./viewport.js";
 
 /** The room for the lanes' names. */
 export const GUTTER = 76;

@@ -2,8 +2,7 @@
 import { formatDuration } from "../../base/duration.js";
 import type { TimelineTraffic } from "../timeline-data.js";
 import type { Brush } from "./brush.js";
-import type { Viewport } from "./viewport.js";
-import { eachWithin } from "./viewport.js";
+import { eachWithin, type Viewport } from "./viewport.js";
 
 const [GAP, BARS] = [10, 36];
 export const TRAFFIC_HEIGHT = 2 * (GAP + BARS);

@@ -1,7 +1,6 @@
 // Draws a history's counter-example: a bar for each call, from its start to its end.
 import type { Finding } from "../../journal/events.js";
-import type { Markup } from "../markup.js";
-import { markup } from "../markup.js";
+import { type Markup, markup } from "../markup.js";
 
 const [ROW, BAR, BAR_TOP] = [40, 12, 22];
 /** In percent of the width. */

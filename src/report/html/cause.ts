@@ -3,8 +3,7 @@
 import type { Cause, Explanation } from "../../triage/explain/explain.js";
 import type { Shrunk } from "../../triage/shrink/result.js";
 import { causeLines, describeOnlyInFailing, describeShrunk, explanationOf } from "../causes.js";
-import type { Markup } from "../markup.js";
-import { markup } from "../markup.js";
+import { type Markup, markup } from "../markup.js";
 import type { RecordedRun } from "../recorded-run.js";
 import { commandOf } from "../wording.js";
 import { codeCauseHtml } from "./code-cause.js";

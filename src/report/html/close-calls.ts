@@ -1,9 +1,7 @@
 import { formatDuration } from "../../base/duration.js";
 import { markup } from "../markup.js";
-import type { RecordedRun } from "../recorded-run.js";
-import { CLOSE_SHARE, shareOf } from "../recorded-run.js";
-import type { Section } from "./parts.js";
-import { table, timelineLink } from "./parts.js";
+import { CLOSE_SHARE, type RecordedRun, shareOf } from "../recorded-run.js";
+import { type Section, table, timelineLink } from "./parts.js";
 
 /** So many are shown even if none came close, and at most so many if they did. */
 const [LEAST_ROWS, MOST_ROWS] = [6, 100];

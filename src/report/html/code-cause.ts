@@ -2,8 +2,7 @@
 import type { CodeCause } from "../../triage/explain/feedback/code-predicates.js";
 import { describeCause, placeOf } from "../causes.js";
 import { barEnds, describeBar } from "../code-causes.js";
-import type { Markup } from "../markup.js";
-import { markup } from "../markup.js";
+import { type Markup, markup } from "../markup.js";
 import { list } from "./parts.js";
 
 function barOf(cause: CodeCause): Markup {

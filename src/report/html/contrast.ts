@@ -1,8 +1,7 @@
 // What was expected beside what came.
 
 import type { Finding, Remark } from "../../journal/events.js";
-import type { Markup } from "../markup.js";
-import { markup, markupLines } from "../markup.js";
+import { type Markup, markup, markupLines } from "../markup.js";
 import { distinctFindings } from "../wording.js";
 import { callsSvg } from "./calls.js";
 import { NOTHING } from "./parts.js";

@@ -1,8 +1,7 @@
 import type { Tally } from "../../journal/summary.js";
 import { COVERAGE_TITLE, coverageLines, IGNORE_LEAD, ignoreEntries } from "../coverage.js";
 import { markup, markupLines } from "../markup.js";
-import type { Section } from "./parts.js";
-import { list } from "./parts.js";
+import { list, type Section } from "./parts.js";
 
 export function ignoreSections(tally: Tally): Section[] {
   const lines = ignoreEntries(tally);

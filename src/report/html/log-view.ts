@@ -3,8 +3,7 @@ import { join } from "node:path";
 import { excerpt, printable } from "../../base/printable.js";
 import type { Judged } from "../../journal/events.js";
 import type { RunFolder } from "../../journal/run-folder.js";
-import type { Markup } from "../markup.js";
-import { markup } from "../markup.js";
+import { type Markup, markup } from "../markup.js";
 import { plural } from "../wording.js";
 import { NOTHING } from "./parts.js";
 

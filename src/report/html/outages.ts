@@ -1,8 +1,7 @@
 import { formatDuration } from "../../base/duration.js";
 import type { RecordedRun } from "../recorded-run.js";
 import { describeCalls } from "../wording.js";
-import type { Section } from "./parts.js";
-import { table, timelineLink } from "./parts.js";
+import { type Section, table, timelineLink } from "./parts.js";
 
 export function outagesSection({ tally, played }: RecordedRun): Section {
   const rows = [...tally.outages]

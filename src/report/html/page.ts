@@ -2,27 +2,24 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { formatDuration } from "../../base/duration.js";
 import { packageFile } from "../../base/package-files.js";
-import type { Comparison } from "../comparison.js";
-import { comparisonLists } from "../comparison.js";
+import { type Comparison, comparisonLists } from "../comparison.js";
 import { Markup, markup } from "../markup.js";
 import type { RecordedRun } from "../recorded-run.js";
-import type { Slowdown } from "../slowdown.js";
-import { driftsOf } from "../slowdown.js";
+import { driftsOf, type Slowdown } from "../slowdown.js";
 import { describeRun, plural, VERDICT_WORDS } from "../wording.js";
 import { closeCallsSection } from "./close-calls.js";
 import { coverageSections, ignoreSections } from "./coverage.js";
+import { particularsSection } from "./details.js";
 import { outagesSection } from "./outages.js";
 import { pairsSection } from "./pairs.js";
-import { particularsSection } from "./particulars.js";
-import type { Section } from "./parts.js";
-import { list, NOTHING, sectionHtml } from "./parts.js";
+import { list, NOTHING, type Section, sectionHtml } from "./parts.js";
 import { problemSections } from "./problems.js";
 import { testsSection } from "./tests.js";
 import { timelineSection } from "./timeline.js";
 
 const NAMES_IN_MENU: Readonly<Record<string, string>> = {
   failures: "Failures",
-  troubles: "Troubles",
+  troubles: "Harness errors",
   known: "Known",
   ignores: "Errors",
   coverage: "Coverage",

@@ -1,5 +1,4 @@
-import type { Markup } from "../markup.js";
-import { markup } from "../markup.js";
+import { type Markup, markup } from "../markup.js";
 import type { Played, RecordedRun } from "../recorded-run.js";
 import { plural } from "../wording.js";
 import type { Section } from "./parts.js";

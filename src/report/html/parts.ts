@@ -1,6 +1,5 @@
 // The pieces that the page's sections are made of.
-import type { Markup } from "../markup.js";
-import { markup } from "../markup.js";
+import { type Markup, markup } from "../markup.js";
 
 export const NOTHING = markup``;
 

@@ -1,13 +1,12 @@
 import type { Judged } from "../../journal/events.js";
 import type { Problem } from "../../journal/problems.js";
 import type { Comparison } from "../comparison.js";
-import type { Markup } from "../markup.js";
-import { markup, markupLines } from "../markup.js";
+import { type Markup, markup, markupLines } from "../markup.js";
 import type { RecordedRun } from "../recorded-run.js";
 import {
   describeAfterChurn,
   describeSpread,
-  firstComing,
+  firstOccurrence,
   playbackCommands,
   plural,
   reasonKnown,
@@ -16,8 +15,7 @@ import {
 import { causeRows } from "./cause.js";
 import { contrastHtml, errorsHtml } from "./contrast.js";
 import { logViewHtml } from "./log-view.js";
-import type { Section } from "./parts.js";
-import { fileLink, list, NOTHING, timelineLink } from "./parts.js";
+import { fileLink, list, NOTHING, type Section, timelineLink } from "./parts.js";
 
 /** So many of each sort get a card, and they share so many lines of log. The others get a line. */
 const [MOST_CARDS, ALL_LOG_LINES, MOST_LOG_LINES] = [30, 12_000, 1500];
@@ -77,7 +75,7 @@ function factsOf(run: RecordedRun, problem: Problem): Markup {
   const number = tally.problems.of("failure", "known").indexOf(problem) + 1;
   return markup`<dl>
 <dt>Seen in</dt><dd class="links">${links}${more}</dd>
-<dt>Repeat with</dt><dd><code class="command">${repeatCommand(tally, firstComing(problem))}</code></dd>
+<dt>Repeat with</dt><dd><code class="command">${repeatCommand(tally, firstOccurrence(problem))}</code></dd>
 ${playbackCommands(folder.path, problem).map((command) => markup`<dt>Play back with</dt><dd><code class="command">${command}</code></dd>`)}
 ${folders.length > 0 ? markup`<dt>Evidence</dt><dd class="links">${folders}</dd>` : NOTHING}
 ${number > 0 ? causeRows(run, problem.signature, number) : NOTHING}

@@ -1,12 +1,9 @@
 import { formatDuration } from "../../base/duration.js";
 import { groupBy } from "../../base/group-by.js";
-import type { Markup } from "../markup.js";
-import { markup } from "../markup.js";
+import { type Markup, markup } from "../markup.js";
 import type { Played, RecordedRun } from "../recorded-run.js";
-import type { Slowdown } from "../slowdown.js";
-import { describeSlowdown, median, recoveriesOf } from "../slowdown.js";
-import type { Section } from "./parts.js";
-import { NOTHING, table } from "./parts.js";
+import { describeSlowdown, median, recoveriesOf, type Slowdown } from "../slowdown.js";
+import { NOTHING, type Section, table } from "./parts.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [400, 30, 4];
 const COUNTS = [

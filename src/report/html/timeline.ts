@@ -4,8 +4,7 @@ import { Markup, markup } from "../markup.js";
 import type { Played, RecordedRun } from "../recorded-run.js";
 import type { TimelineData, TimelineLane, TimelineTest } from "../timeline-data.js";
 import { plural } from "../wording.js";
-import type { Section } from "./parts.js";
-import { NOTHING } from "./parts.js";
+import { NOTHING, type Section } from "./parts.js";
 import { anchorsOf } from "./problems.js";
 
 const MOST_LANES = 60;

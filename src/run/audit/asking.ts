@@ -3,8 +3,7 @@ import type { Node } from "../../cluster/node.js";
 import type { ToolFunction } from "../../system/model.js";
 import type { Episode } from "../judge/episode.js";
 import { viewOf } from "../test-api/node-handle.js";
-import type { Answer } from "./answers.js";
-import { answerOf, askCommand, askInTurn } from "./answers.js";
+import { type Answer, answerOf, askCommand, askInTurn } from "./answers.js";
 
 /** Like `poll`, for a round of questions. If some had to wait their turn, one more round begins after the deadline. */
 export async function pollNodes(

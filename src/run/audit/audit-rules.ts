@@ -2,8 +2,7 @@ import { excerpt } from "../../base/printable.js";
 import type { AuditRule } from "../../system/model.js";
 import type { Answer } from "./answers.js";
 import { ruleOnPlacement } from "./placement-rules.js";
-import type { Ruling } from "./ruling.js";
-import { broken, HOLDS, unclear } from "./ruling.js";
+import { broken, HOLDS, type Ruling, unclear } from "./ruling.js";
 
 /** Nodes that reach each other. */
 export interface Side<T> {

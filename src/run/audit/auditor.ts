@@ -4,12 +4,10 @@ import type { Audit } from "../../system/model.js";
 import { questionFor } from "../../system/system.js";
 import type { Episode } from "../judge/episode.js";
 import { whyAuditDoesNotApply } from "../plan/applicability.js";
-import type { Answer } from "./answers.js";
-import { describeAnswer } from "./answers.js";
+import { type Answer, describeAnswer } from "./answers.js";
 import { ask, pollNodes } from "./asking.js";
 import { ruleOnAnswers, sidesToAsk } from "./audit-rules.js";
-import type { Ruling } from "./ruling.js";
-import { auditFinding, unclear } from "./ruling.js";
+import { auditFinding, type Ruling, unclear } from "./ruling.js";
 
 export interface Round {
   readonly ruling: Ruling;

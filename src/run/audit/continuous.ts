@@ -7,8 +7,7 @@ import type { Audit } from "../../system/model.js";
 import type { Episode } from "../judge/episode.js";
 import type { Observations } from "../observe/observations.js";
 import { ruleOnAnswers, safetyOf, sidesToAsk } from "./audit-rules.js";
-import type { Round } from "./auditor.js";
-import { askingAudits, askOnce, askRound, findingOf } from "./auditor.js";
+import { askingAudits, askOnce, askRound, findingOf, type Round } from "./auditor.js";
 
 const GAP_MS = { least: 100, most: 2000 };
 /** The loop rests for so many times as long as a round took, so that its questions do not slow the nodes. */

@@ -3,15 +3,13 @@
 import { formatSize } from "../../base/size.js";
 import { fillText } from "../../base/template.js";
 import { coresScript, excuseCores, parseCores, workingFoldersOf } from "../../cluster/cores.js";
-import type { Space } from "../../cluster/free-space.js";
-import { isShortOfRoom, parseSpace, spaceScript } from "../../cluster/free-space.js";
+import { isShortOfRoom, parseSpace, type Space, spaceScript } from "../../cluster/free-space.js";
 import type { Node } from "../../cluster/node.js";
 import type { ProcessInfo } from "../../cluster/processes.js";
 import { listingScript, mustExec, parseListing, parseProcesses } from "../../cluster/processes.js";
 import { CPU_SHARE } from "../../faults/slow.js";
 import type { Finding } from "../../journal/events.js";
-import type { Complaint } from "../../journal/symptoms.js";
-import { complaint } from "../../journal/symptoms.js";
+import { type Complaint, complaint } from "../../journal/symptoms.js";
 import type { MachineAudit } from "../../system/names.js";
 import { roleOf } from "../../system/system.js";
 import type { Episode } from "../judge/episode.js";

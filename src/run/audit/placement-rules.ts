@@ -1,6 +1,5 @@
 import type { PlacementRule } from "../../system/model.js";
-import type { Ruling } from "./ruling.js";
-import { broken, unclear } from "./ruling.js";
+import { broken, type Ruling, unclear } from "./ruling.js";
 
 /** What one node says that it runs. */
 export interface Holder {

@@ -1,7 +1,6 @@
 import { formatDuration } from "../../base/duration.js";
 import type { Finding } from "../../journal/events.js";
-import type { Complaint } from "../../journal/symptoms.js";
-import { complaint } from "../../journal/symptoms.js";
+import { type Complaint, complaint } from "../../journal/symptoms.js";
 
 export type Ruling =
   | { readonly kind: "holds" }

@@ -1,5 +1,4 @@
-import type { ChildProcess } from "node:child_process";
-import { fork } from "node:child_process";
+import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
@@ -12,8 +11,7 @@ import type { JournalEvent } from "../../journal/events.js";
 import { readJournal } from "../../journal/journal-file.js";
 import { isRunning } from "../../journal/lock.js";
 import type { Recorder } from "../../journal/recorder.js";
-import type { RunFolder } from "../../journal/run-folder.js";
-import { folderAt } from "../../journal/run-folder.js";
+import { folderAt, type RunFolder } from "../../journal/run-folder.js";
 import { hasRoomFor, Tally } from "../../journal/summary.js";
 import type { SavedFailure } from "../hooks.js";
 import { CHANGEABLE } from "../plan/resumption.js";

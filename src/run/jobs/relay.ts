@@ -1,6 +1,5 @@
 import { posix } from "node:path";
-import type { JobEvent, JournalEvent, StartEvent } from "../../journal/events.js";
-import { NOTHING_SHOWN } from "../../journal/events.js";
+import { type JobEvent, type JournalEvent, NOTHING_SHOWN, type StartEvent } from "../../journal/events.js";
 
 /** Where a job's own folder is, within the run's. */
 export function jobFolderName(number: number): string {

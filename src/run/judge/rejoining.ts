@@ -6,8 +6,7 @@ import type { Node } from "../../cluster/node.js";
 import { hasProbe, hasSignal, roleOf } from "../../system/system.js";
 import type { ObservedCluster } from "../observe/observed-cluster.js";
 import type { Owed } from "../observe/owed-lines.js";
-import type { Pair } from "../observe/peer-views.js";
-import { pairOf } from "../observe/peer-views.js";
+import { type Pair, pairOf } from "../observe/peer-views.js";
 import { expectLines } from "../test-api/expecting.js";
 import type { Episode } from "./episode.js";
 
@@ -104,7 +103,7 @@ export async function awaitPendingSignals(episode: Episode): Promise<void> {
   ];
   const limit = formatDuration(episode.limits.detect);
   if (awaited.length > 0)
-    cluster.emit("note", `waited ${limit} in vain for ${awaited.join(" and ")}, which was not owed`);
+    cluster.emit("note", `${awaited.join(" and ")} did not come in ${limit}, but was not required here`);
   // What a fault that is held keeps away is owed once that has ended.
   if (cluster.faults.isDegraded) return;
   const isHarmed = ({ observer, peer }: Pair): boolean =>

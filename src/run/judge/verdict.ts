@@ -1,6 +1,5 @@
 import { formatDuration } from "../../base/duration.js";
-import type { Finding, Outcome, Remark } from "../../journal/events.js";
-import { FAILURE_KINDS } from "../../journal/events.js";
+import { FAILURE_KINDS, type Finding, type Outcome, type Remark } from "../../journal/events.js";
 
 export interface EpisodeRecord {
   readonly findings: readonly Finding[];

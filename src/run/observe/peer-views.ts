@@ -1,6 +1,5 @@
 import type { Member } from "../../system/model.js";
-import type { System } from "../../system/system.js";
-import { roleOf } from "../../system/system.js";
+import { roleOf, type System } from "../../system/system.js";
 
 /** `estranged` is a loss that was never taken back, where a test had harmed one of the two. It owes nothing. */
 type PeerView = "up" | "lost" | "estranged" | "assumed";

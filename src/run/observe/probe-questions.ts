@@ -1,18 +1,15 @@
 // The three ways to ask a node what its log does not tell.
 import { once } from "node:events";
-import type { IncomingMessage } from "node:http";
-import { get } from "node:http";
+import { get, type IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { HarnessError, messageOf } from "../../base/errors.js";
-import type { Lookup } from "../../base/template.js";
-import { fillCommand, fillPattern, fillText } from "../../base/template.js";
+import { fillCommand, fillPattern, fillText, type Lookup } from "../../base/template.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { Node } from "../../cluster/node.js";
 import { BoundedRegex } from "../../log/regex/bounded.js";
 import type { SignalProbe } from "../../system/model.js";
 import { UnknownFact } from "../../system/placeholders.js";
-import type { Answer } from "../audit/answers.js";
-import { answerOf, requireRunnable } from "../audit/answers.js";
+import { type Answer, answerOf, requireRunnable } from "../audit/answers.js";
 
 const MAX_BODY_CHARS = 1024 * 1024;
 const LOOPBACK = ["localhost", "127.0.0.1"];

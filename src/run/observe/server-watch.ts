@@ -3,8 +3,7 @@
 import { describeExit, dumpsCore } from "../../base/exit-status.js";
 import type { Node } from "../../cluster/node.js";
 import type { ProcessInfo } from "../../cluster/processes.js";
-import type { Complaint } from "../../journal/symptoms.js";
-import { complaint } from "../../journal/symptoms.js";
+import { type Complaint, complaint } from "../../journal/symptoms.js";
 import { roleOf } from "../../system/system.js";
 import type { ObservedParts } from "./observations.js";
 

@@ -2,13 +2,11 @@ import { fillPattern, parseTemplate } from "../../base/template.js";
 import type { Pattern } from "../../log/pattern.js";
 import { PatternSet } from "../../log/pattern-set.js";
 import type { LogRecord } from "../../log/record.js";
-import type { Signal } from "../../system/model.js";
-import { templatesOf } from "../../system/model.js";
+import { type Signal, templatesOf } from "../../system/model.js";
 import type { SignalName } from "../../system/names.js";
 import type { PlacedMember, Placeholders, Surroundings } from "../../system/placeholders.js";
 import { UnknownFact } from "../../system/placeholders.js";
-import type { System } from "../../system/system.js";
-import { roleOf } from "../../system/system.js";
+import { roleOf, type System } from "../../system/system.js";
 
 export interface Heard<N> {
   readonly signal: SignalName;

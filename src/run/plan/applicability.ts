@@ -2,10 +2,8 @@ import type { Lacks } from "../../backends/backend.js";
 import { backendType } from "../../backends/index.js";
 import { FAULT_KINDS, whyNoFault } from "../../faults/index.js";
 import type { Audit, Test } from "../../system/model.js";
-import type { Need, SignalName } from "../../system/names.js";
-import { SIGNAL_NAMES } from "../../system/names.js";
-import type { Role, System } from "../../system/system.js";
-import { canKnowLeader, hasProbe, hasSignal } from "../../system/system.js";
+import { type Need, SIGNAL_NAMES, type SignalName } from "../../system/names.js";
+import { canKnowLeader, hasProbe, hasSignal, type Role, type System } from "../../system/system.js";
 import { prepareFor } from "./preparation.js";
 
 const OPT_IN = "it is opt-in: name it with --include";

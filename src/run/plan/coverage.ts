@@ -3,8 +3,7 @@ import { groupBy } from "../../base/group-by.js";
 import { faultsNeeding } from "../../faults/index.js";
 import type { Coverage } from "../../journal/events.js";
 import { SIGNAL_NAMES } from "../../system/names.js";
-import type { System } from "../../system/system.js";
-import { hasProbe, hasSignal } from "../../system/system.js";
+import { hasProbe, hasSignal, type System } from "../../system/system.js";
 import { whyAuditDoesNotApply } from "./applicability.js";
 import type { Plan } from "./plan.js";
 

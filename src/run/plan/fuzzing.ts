@@ -2,8 +2,7 @@
 
 import type { Fuzzed } from "../../system/model.js";
 import type { System } from "../../system/system.js";
-import type { IterationDraws } from "./draws.js";
-import { hasItems } from "./draws.js";
+import { hasItems, type IterationDraws } from "./draws.js";
 
 const SLOWEST_SHARE = 0.1;
 const OTHER_SHARES = [0.25, 0.5, 1] as const;

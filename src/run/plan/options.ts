@@ -2,18 +2,9 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { BACKENDS, backendKeys } from "../../backends/index.js";
 import { UsageError } from "../../base/errors.js";
-import {
-  flag,
-  keys,
-  listOf,
-  oneOf,
-  size,
-  text,
-  timeLimit,
-  wholeNumber,
-  words,
-} from "../../base/schema/parts.js";
+import { keys, listOf } from "../../base/schema/shapes.js";
 import { plainMessage } from "../../base/schema/source.js";
+import { flag, oneOf, size, text, timeLimit, wholeNumber, words } from "../../base/schema/values.js";
 import { typed } from "../../base/schema/written-form.js";
 import { flagOf } from "../../base/spelling.js";
 import { shardOf, shardText } from "../../journal/shard.js";
@@ -73,11 +64,11 @@ export const optionKeys = {
   speeds: speedsName.optional().describe("equal, or mixed: slow some nodes down, as the seed draws"),
   ...systemOptionKeys,
   out: words.optional().describe("the run's folder; by default a new one under logs/"),
-  keep: flag.default(false).describe("leave the cluster standing at the end"),
+  keep: flag.default(false).describe("leave the cluster running at the end"),
   capture: flag.default(false).describe("capture each Node.js node, so that a failure can be played back"),
   instrument: flag
     .default(false)
-    .describe("count inside each Node.js node, so that explain can name lines of code"),
+    .describe("instrument each Node.js node, so that explain can name lines of code"),
   field: flag.default(false).describe("after each test, have each Node.js node explore from its state"),
   resume: words.optional().describe("carry on the run in this folder, with its count and its seed"),
   shrink: flag.default(false).describe("shrink each distinct failure at the end"),

@@ -1,7 +1,6 @@
 import type { Draw } from "../../journal/events.js";
 import type { Pins } from "../../system/model.js";
-import type { DrawRequest, DrawSource } from "./draws.js";
-import { drawsNode } from "./draws.js";
+import { type DrawRequest, type DrawSource, drawsNode } from "./draws.js";
 import type { NodeMapping } from "./node-mapping.js";
 
 export interface Pinning {
@@ -51,7 +50,7 @@ export class PinnedDraws implements DrawSource {
     const actual = mapping.bind(recorded, among, suits);
     const why = role === "leader" ? `${actual} leads` : `${before} cannot be drawn`;
     if (actual !== before)
-      onDeparture?.(`${name}: ${why}, so ${actual} plays the record's ${recorded} from here on`);
+      onDeparture?.(`${name}: ${why}, so ${actual} takes the place of the recorded ${recorded}`);
     return actual;
   }
 

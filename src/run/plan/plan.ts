@@ -9,12 +9,9 @@ import type { Test } from "../../system/model.js";
 import { selectorsOf, selects } from "../../system/selectors.js";
 import type { System } from "../../system/system.js";
 import { whyLeftOut, whyTestDoesNotApply } from "./applicability.js";
-import type { DrawSource } from "./draws.js";
-import { SeededDraws } from "./draws.js";
-import type { Options } from "./options.js";
-import { repeatArguments } from "./options.js";
-import type { Scheduler } from "./scheduler.js";
-import { ListScheduler, RandomScheduler } from "./scheduler.js";
+import { type DrawSource, SeededDraws } from "./draws.js";
+import { type Options, repeatArguments } from "./options.js";
+import { ListScheduler, RandomScheduler, type Scheduler } from "./scheduler.js";
 
 const DEFAULT_ITERATIONS = 100;
 

@@ -1,6 +1,5 @@
 import { HarnessError, messageOf } from "../../base/errors.js";
-import type { ClusterView, NodeStatus, RoleRules } from "../../cluster/cluster-view.js";
-import { Topology } from "../../cluster/cluster-view.js";
+import { type ClusterView, type NodeStatus, type RoleRules, Topology } from "../../cluster/cluster-view.js";
 import type { Test } from "../../system/model.js";
 
 /** A cluster between two tests, when no node is paused or cut off. */

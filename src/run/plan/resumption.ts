@@ -9,8 +9,7 @@ import { readJournal } from "../../journal/journal-file.js";
 import type { RunFolder } from "../../journal/run-folder.js";
 import { hasRoomFor, Tally } from "../../journal/summary.js";
 import { WITHHELD } from "../../system/secret-names.js";
-import type { Options } from "./options.js";
-import { parseOptions } from "./options.js";
+import { type Options, parseOptions } from "./options.js";
 import type { Plan } from "./plan.js";
 import { storedOptions } from "./setup.js";
 

@@ -1,6 +1,5 @@
 import type { Test } from "../../system/model.js";
-import type { IterationDraws } from "./draws.js";
-import { hasItems } from "./draws.js";
+import { hasItems, type IterationDraws } from "./draws.js";
 
 export interface Turn {
   readonly iteration: number;

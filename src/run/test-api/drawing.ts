@@ -2,8 +2,8 @@
 
 import { sleep } from "../../base/deadline.js";
 import { HarnessError } from "../../base/errors.js";
-import { duration } from "../../base/schema/parts.js";
 import { argument } from "../../base/schema/source.js";
+import { duration } from "../../base/schema/values.js";
 import { suggest } from "../../base/spelling.js";
 import type { Node } from "../../system/node-api.js";
 import { canKnowLeader } from "../../system/system.js";
@@ -22,7 +22,9 @@ function candidatesFor(episode: Episode, among: Parameters<TestContext["pick"]>[
   const { all, up, down, leader } = viewOf(episode).view;
   const roles = { up, down, any: all, leader: leader ? [leader] : [], follower: up.except(leader) };
   if (!Object.hasOwn(roles, among))
-    throw new HarnessError(`pick: "${among}" is not a role. ${suggest(among, Object.keys(roles))}`);
+    throw new HarnessError(
+      `pick: "${among}" is not a way to choose a node. ${suggest(among, Object.keys(roles))}`,
+    );
   if (among === "leader" && !canKnowLeader(episode.observed.system))
     throw new NotApplicable(lacksSignal("leader"), true);
   return roles[among];

@@ -1,11 +1,7 @@
-import type { Duplex } from "node:stream";
-import type { ExecResult } from "../../backends/backend.js";
 import type { Duration } from "../../base/duration.js";
-import { command, timeLimit, words } from "../../base/schema/parts.js";
 import { argument } from "../../base/schema/source.js";
-import type { ClusterView, NodeState } from "../../cluster/cluster-view.js";
-import { Topology } from "../../cluster/cluster-view.js";
-import type { DataFile } from "../../cluster/data-files.js";
+import { command, timeLimit, words } from "../../base/schema/values.js";
+import type { ClusterView } from "../../cluster/cluster-view.js";
 import { filesOf } from "../../cluster/data-files.js";
 import type { Node } from "../../cluster/node.js";
 import { findDaemon } from "../../cluster/processes.js";
@@ -16,95 +12,51 @@ import type { Episode } from "../judge/episode.js";
 import { act, faultContext, withFaults } from "./acting.js";
 
 /** A node as a test sees it. Once its episode is over it refuses, so a stray test cannot touch the next. */
-class NodeHandle implements NodeBasics {
-  readonly name: string;
-  readonly role: string;
-  readonly index: number;
-  readonly ip: string;
-  readonly port: number;
-  readonly ports: Readonly<Record<string, number>>;
-  readonly dir: string;
-  readonly daemons: readonly string[];
-  readonly #node: Node;
-  readonly #episode: Episode;
-
-  constructor(node: Node, episode: Episode) {
-    this.#node = node;
-    this.#episode = episode;
-    this.name = node.name;
-    this.role = node.role;
-    this.daemons = roleOf(episode.observed.system, node).daemons;
-    this.index = node.index;
-    this.ip = node.machine.ip;
-    this.port = node.machine.ports[0] ?? 0;
-    this.ports = episode.observed.placeholders.portsOf(node);
-    this.dir = node.machine.dir;
-  }
-
-  get state(): NodeState {
-    return this.#node.state;
-  }
-
-  get facts(): Readonly<Record<string, string>> {
-    return this.#episode.observed.placeholders.factsOf(this.#node);
-  }
-
-  toString(): string {
-    return this.name;
-  }
-
-  start(): Promise<void> {
-    return act(this.#episode, () => this.#node.start());
-  }
-
-  async runs(daemon: string): Promise<boolean> {
-    this.#episode.signal.throwIfAborted();
-    return (await findDaemon(this.#node, argument("daemon", daemon, words))).length > 0;
-  }
-
-  async files(): Promise<readonly DataFile[]> {
-    this.#episode.signal.throwIfAborted();
-    return filesOf(this.#node.machine);
-  }
-
-  upgrade(): void {
-    this.#episode.signal.throwIfAborted();
-    this.#episode.membership.upgrade(this.#node);
-  }
-
-  leave(): Promise<void> {
-    return act(this.#episode, () => this.#episode.membership.remove(this.#node));
-  }
-
-  mayFail(): void {
-    this.#episode.signal.throwIfAborted();
-    this.#episode.observed.cluster.excuses.allowFailure(this.name);
-  }
-
-  mayBeFenced(): void {
-    this.#episode.signal.throwIfAborted();
-    this.#episode.observed.cluster.excuses.allowFencing(this.name);
-  }
-
-  async exec(line: string | readonly string[], options?: { timeout?: Duration }): Promise<ExecResult> {
-    this.#episode.signal.throwIfAborted();
-    return this.#node.exec(argument("exec", line, command), this.#limitOf(options?.timeout));
-  }
-
-  async dial(port = this.port, options?: { from?: PublicNode; timeout?: Duration }): Promise<Duplex> {
-    const { signal } = this.#episode;
+function nodeHandle(node: Node, episode: Episode): PublicNode {
+  const { observed, membership, signal } = episode;
+  const { name, role, index, machine } = node;
+  const [port = 0] = machine.ports;
+  const live = (): Node => {
     signal.throwIfAborted();
-    const socket = await this.#node.dial(port, this.#limitOf(options?.timeout), options?.from?.name);
-    // A reset is the usual end of a connection in a test, and no reason to take the controller down.
-    socket.on("error", () => {});
-    if (signal.aborted) return socket.destroy();
-    signal.addEventListener("abort", () => socket.destroy());
-    return socket;
-  }
-
-  #limitOf(timeout: Duration | undefined): number {
-    return timeout === undefined ? this.#episode.limits.audit : argument("timeout", timeout, timeLimit);
-  }
+    return node;
+  };
+  const limitOf = (timeout: Duration | undefined): number =>
+    timeout === undefined ? episode.limits.audit : argument("timeout", timeout, timeLimit);
+  const data = {
+    ...{ name, role, index, ip: machine.ip, port, dir: machine.dir },
+    ports: observed.placeholders.portsOf(node),
+    daemons: roleOf(observed.system, node).daemons,
+  };
+  const behaviour: Omit<NodeBasics, keyof typeof data> & { toString(): string } = {
+    get state() {
+      return node.state;
+    },
+    get facts() {
+      return observed.placeholders.factsOf(node);
+    },
+    toString: () => name,
+    start: () => act(episode, () => node.start()),
+    leave: () => act(episode, () => membership.remove(node)),
+    runs: async (daemon) => (await findDaemon(live(), argument("daemon", daemon, words))).length > 0,
+    files: async () => filesOf(live().machine),
+    upgrade: () => membership.upgrade(live()),
+    mayFail: () => observed.cluster.excuses.allowFailure(live().name),
+    mayBeFenced: () => observed.cluster.excuses.allowFencing(live().name),
+    exec: async (line, options) => live().exec(argument("exec", line, command), limitOf(options?.timeout)),
+    async dial(to = port, options = {}) {
+      const socket = await live().dial(to, limitOf(options.timeout), options.from?.name);
+      // A reset is the usual end of a connection in a test, and no reason to take the controller down.
+      socket.on("error", () => {});
+      if (signal.aborted) return socket.destroy();
+      signal.addEventListener("abort", () => socket.destroy());
+      return socket;
+    },
+  };
+  // Only the data are its own properties, so that it prints and compares as a plain record.
+  return Object.assign(
+    Object.create(withFaults(behaviour, nodeFaults(node, faultContext(episode)), episode)),
+    data,
+  );
 }
 
 export interface EpisodeView {
@@ -118,22 +70,15 @@ const views = new WeakMap<Episode, EpisodeView>();
 export function viewOf(episode: Episode): EpisodeView {
   const known = views.get(episode);
   if (known) return known;
-  const { system, cluster, seen } = episode.observed;
+
   const handles = new Map<Node, PublicNode>();
   const handleOf = (node: Node): PublicNode => {
-    const handle =
-      handles.get(node) ??
-      withFaults(new NodeHandle(node, episode), nodeFaults(node, faultContext(episode)), episode);
+    const handle = handles.get(node) ?? nodeHandle(node, episode);
     handles.set(node, handle);
     return handle;
   };
 
-  const view = new Topology({
-    roles: system.roles,
-    nodes: () => cluster.nodes.map(handleOf),
-    sideOf: (name) => cluster.faults.sideOf(name),
-    lastLeader: () => seen.leadership.leader,
-  });
+  const view = episode.observed.topology.map(handleOf);
   views.set(episode, { view, handleOf });
   return { view, handleOf };
 }

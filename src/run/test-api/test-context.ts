@@ -1,7 +1,8 @@
 import { deferred } from "../../base/deadline.js";
 import { HarnessError } from "../../base/errors.js";
-import { isMap, oneOf, timeLimit } from "../../base/schema/parts.js";
+import { isMap } from "../../base/schema/shapes.js";
 import { argument } from "../../base/schema/source.js";
+import { oneOf, timeLimit } from "../../base/schema/values.js";
 import type { Node as Member } from "../../cluster/node.js";
 import { networkFaults } from "../../faults/index.js";
 import type { Audit } from "../../system/model.js";
@@ -97,7 +98,7 @@ function logFor(episode: Episode): TestContext["log"] {
       if (typeof reaction !== "function")
         throw new HarnessError("log.trigger needs its reaction as a function");
       if (owedFor(expected).length === 0)
-        throw new NotApplicable("no line is owed that could fire its action", false);
+        throw new NotApplicable("no line is expected that could trigger its reaction", false);
       const met = deferred();
       const [, result] = await Promise.all([
         watch(expected, action, options, met.resolve),

@@ -5,12 +5,10 @@ import { excerpt } from "../../base/printable.js";
 import type { Node } from "../../cluster/node.js";
 import type { Dice, NextCall } from "../../history/checker.js";
 import { CHECKERS } from "../../history/checkers/index.js";
-import type { Operation } from "../../history/operation.js";
-import { jsonOf } from "../../history/operation.js";
+import { jsonOf, type Operation } from "../../history/operation.js";
 import type { Workload } from "../../system/schema/workload.js";
 import type { ObservedParts } from "../observe/observations.js";
-import type { Client } from "./connection.js";
-import { BadWorkload, connect, Refusal } from "./connection.js";
+import { BadWorkload, type Client, connect, Refusal } from "./connection.js";
 import type { Key } from "./keys.js";
 
 /** How long a client waits after an error, and between two looks at a node that is down. */

@@ -1,10 +1,8 @@
 // A client as the workload's author wrote it, in TypeScript or as commands, with its way to the nodes.
 
 import { once, setMaxListeners } from "node:events";
-import type { AddressInfo } from "node:net";
-import { createServer } from "node:net";
-import type { Duplex } from "node:stream";
-import { addAbortSignal, pipeline } from "node:stream";
+import { type AddressInfo, createServer } from "node:net";
+import { addAbortSignal, type Duplex, pipeline } from "node:stream";
 import { HarnessError } from "../../base/errors.js";
 import { excerpt } from "../../base/printable.js";
 import { fillCommand } from "../../base/template.js";

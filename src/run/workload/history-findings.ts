@@ -21,7 +21,7 @@ export async function checkOpenKeys({ checker, keys }: Traffic): Promise<Judgeme
   if (judgement.verdict !== "invalid") return judgement;
   const violations = judgement.violations.map((one): Violation => {
     if (!old.has(one.key)) return one;
-    const note = ["this key was retired in an earlier test, and right until then", one.note]
+    const note = ["this key was retired in an earlier test, and was correct then", one.note]
       .filter(Boolean)
       .join("; ");
     return ["not-linearizable", "out-of-bounds"].includes(one.anomaly)

@@ -7,11 +7,9 @@ import type { Workload } from "../../system/schema/workload.js";
 import type { ObservedParts } from "../observe/observations.js";
 import { wholeNumbersFrom } from "../plan/draws.js";
 import { Availability } from "./availability.js";
-import type { Dispatcher } from "./caller.js";
-import { Caller, now, readOf } from "./caller.js";
+import { Caller, type Dispatcher, now, readOf } from "./caller.js";
 import { CheckerClient } from "./checker-client.js";
-import type { Key } from "./keys.js";
-import { Keys } from "./keys.js";
+import { type Key, Keys } from "./keys.js";
 
 interface TrafficEvents {
   /** All the operations on keys that are done with. */

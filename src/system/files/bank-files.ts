@@ -51,7 +51,7 @@ export function refuseUnusedScripts(folder: string, description: Source): void {
   );
   if (unused)
     throw new UsageError(
-      `${unused} would be ignored, as a script is no audit or test by itself. Name it in the run of an audit, or start its name with _.`,
+      `${unused} would be ignored, as a script is not run unless an audit or a test names it. Name it in the run of an audit, or start its name with _.`,
     );
 }
 

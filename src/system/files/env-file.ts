@@ -1,6 +1,5 @@
 import { UsageError } from "../../base/errors.js";
-import type { Variables } from "./interpolation.js";
-import { BadValue, interpolate } from "./interpolation.js";
+import { BadValue, interpolate, type Variables } from "./interpolation.js";
 
 const NAME = /[ \t]*(?:export[ \t]+)?([\w.[\]-]+)[ \t]*(?:([=:])[ \t]*|$)/my;
 const QUOTED = /(?:'((?:[^'\\]|\\[\s\S])*)'|"((?:[^"\\]|\\[\s\S])*)")[ \t]*(?:#.*)?$/my;

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { callback } from "../../base/schema/parts.js";
 import { parseSource } from "../../base/schema/source.js";
+import { callback } from "../../base/schema/values.js";
 import type { Model } from "../../history/operation.js";
 import { readModule } from "./module-source.js";
 

@@ -1,30 +1,22 @@
 import { z } from "zod";
 import { UsageError } from "../../base/errors.js";
+import { complain, each, either, isMap, keys, keysOf, listOf, shorthand } from "../../base/schema/shapes.js";
 import {
   callback,
   command,
-  complain,
   duration,
-  each,
-  either,
   flag,
-  isMap,
-  keys,
-  keysOf,
-  listOf,
   oneOf,
-  shorthand,
   size,
   text,
   timeLimit,
   wholeNumber,
   words,
-} from "../../base/schema/parts.js";
+} from "../../base/schema/values.js";
 import type { Audit, AuditRule, ToolAudit } from "../model.js";
 import { AUDIT_RULES, PROBES } from "../names.js";
 import type { AuditFunction } from "../node-api.js";
-import type { Names } from "../placeholders.js";
-import { placeholderProblems } from "../placeholders.js";
+import { type Names, placeholderProblems } from "../placeholders.js";
 
 const MAX_ROWS = 1_000_000;
 

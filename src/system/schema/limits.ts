@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import { each, keys, keysOf, shorthand, timeLimit } from "../../base/schema/parts.js";
-import type { LimitName, Limits } from "../names.js";
-import { LIMITS } from "../names.js";
+import { each, keys, keysOf, shorthand } from "../../base/schema/shapes.js";
+import { timeLimit } from "../../base/schema/values.js";
+import { LIMITS, type LimitName, type Limits } from "../names.js";
 
 export const DEFAULT_LIMITS: Limits = {
   boot: 60_000,

@@ -1,23 +1,11 @@
 import { z } from "zod";
-import {
-  complain,
-  either,
-  flag,
-  keys,
-  listOf,
-  oneOf,
-  oneOrList,
-  shorthand,
-  text,
-  wholeNumber,
-  words,
-} from "../../base/schema/parts.js";
+import { complain, either, keys, listOf, oneOrList, shorthand } from "../../base/schema/shapes.js";
+import { flag, oneOf, text, wholeNumber, words } from "../../base/schema/values.js";
 import { typed } from "../../base/schema/written-form.js";
 import { fillPattern, parseTemplate } from "../../base/template.js";
 import { FAULT_KINDS } from "../../faults/index.js";
 import { ANOMALIES } from "../../history/checkers/index.js";
-import type { Pattern } from "../../log/pattern.js";
-import { ANYTHING, invalidRegex } from "../../log/pattern.js";
+import { ANYTHING, invalidRegex, type Pattern } from "../../log/pattern.js";
 import { SEVERITIES } from "../../log/record.js";
 import type { Ignore, RegexTemplate, WrittenSignal } from "../model.js";
 

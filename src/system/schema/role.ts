@@ -1,24 +1,18 @@
 import { z } from "zod";
 import { backendNodeKeys } from "../../backends/index.js";
+import { each, either, isMap, keys, listOf, withoutDefaults } from "../../base/schema/shapes.js";
 import {
   command,
-  each,
-  either,
   flag,
   identifier,
-  isMap,
-  keys,
-  listOf,
   oneOf,
   scalar,
   size,
   wholeNumber,
-  withoutDefaults,
   words,
-} from "../../base/schema/parts.js";
+} from "../../base/schema/values.js";
 import type { WrittenSignal } from "../model.js";
-import type { SignalName } from "../names.js";
-import { OWN_COMMANDS, PEER_COMMANDS, PROBES, SIGNAL_NAMES, SIGNALS } from "../names.js";
+import { OWN_COMMANDS, PEER_COMMANDS, PROBES, SIGNAL_NAMES, SIGNALS, type SignalName } from "../names.js";
 import { signalOrProbe } from "./signal.js";
 
 export const MAX_NODES = 1000;

@@ -1,7 +1,8 @@
 // A signal is a pattern, or a probe that stands in for one.
 
 import type { z } from "zod";
-import { command, complain, either, isMap, keys, words } from "../../base/schema/parts.js";
+import { complain, either, isMap, keys } from "../../base/schema/shapes.js";
+import { command, words } from "../../base/schema/values.js";
 import { typed } from "../../base/schema/written-form.js";
 import type { Signal, SignalProbe, WrittenSignal } from "../model.js";
 import type { SignalName } from "../names.js";

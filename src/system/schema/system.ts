@@ -1,25 +1,12 @@
 import { z } from "zod";
 import { BACKENDS, backendKeys } from "../../backends/index.js";
 import { MAX_PORTS } from "../../backends/linux/own-ports.js";
-import {
-  command,
-  complain,
-  duration,
-  flag,
-  identifier,
-  keys,
-  listOf,
-  oneOf,
-  scalar,
-  shorthand,
-  text,
-  words,
-} from "../../base/schema/parts.js";
+import { complain, keys, listOf, shorthand } from "../../base/schema/shapes.js";
+import { command, duration, flag, identifier, oneOf, scalar, text, words } from "../../base/schema/values.js";
 import { formOf, typed, writtenAs } from "../../base/schema/written-form.js";
 import type { Fact } from "../model.js";
 import { SPEEDS } from "../names.js";
-import type { Names } from "../placeholders.js";
-import { NO_NAMES, RESERVED_NAMES } from "../placeholders.js";
+import { type Names, NO_NAMES, RESERVED_NAMES } from "../placeholders.js";
 import { auditSchema } from "./audit.js";
 import { limitsSchema } from "./limits.js";
 import { capturingRegex, ignoreSchema, knownSchema, patternSchema } from "./pattern.js";

@@ -1,19 +1,15 @@
 import { z } from "zod";
+import { complain, keys, listOf, oneOrList, shorthand } from "../../base/schema/shapes.js";
 import {
   callback,
-  complain,
   flag,
   identifier,
-  keys,
-  listOf,
   oneOf,
-  oneOrList,
   scalar,
-  shorthand,
   text,
   wholeNumber,
   words,
-} from "../../base/schema/parts.js";
+} from "../../base/schema/values.js";
 import { typed } from "../../base/schema/written-form.js";
 import { FAULT_KINDS } from "../../faults/index.js";
 import type { Pins, Test } from "../model.js";

@@ -1,27 +1,23 @@
 import { z } from "zod";
+import { complain, keys, listOf } from "../../base/schema/shapes.js";
 import {
   callback,
   command,
-  complain,
   flag,
   identifier,
-  keys,
-  listOf,
   oneOf,
   size,
   text,
   timeLimit,
   wholeNumber,
-} from "../../base/schema/parts.js";
+} from "../../base/schema/values.js";
 import { typed } from "../../base/schema/written-form.js";
 import { suggest } from "../../base/spelling.js";
 import type { Dice, NextCall } from "../../history/checker.js";
-import type { ModelName } from "../../history/checkers/index.js";
-import { CHECKERS, MODEL_NAMES } from "../../history/checkers/index.js";
+import { CHECKERS, MODEL_NAMES, type ModelName } from "../../history/checkers/index.js";
 import { DEFAULT_BUDGET } from "../../history/operation.js";
 import { modelSchema } from "../files/model-source.js";
-import type { Names } from "../placeholders.js";
-import { placeholderProblems } from "../placeholders.js";
+import { type Names, placeholderProblems } from "../placeholders.js";
 import type { Connect } from "../workload-api.js";
 
 /** The name that chooses no workload. */

@@ -1,10 +1,7 @@
 // Starts a program with the preload in it.
-import type { Preload } from "../inject/preload.js";
-import { preloading } from "../inject/preload.js";
-import type { Launched, Setting } from "../inject/stand-in.js";
-import { standIn } from "../inject/stand-in.js";
-import type { Orders } from "./orders.js";
-import { ORDERS_VARIABLE } from "./orders.js";
+import { type Preload, preloading } from "../inject/preload.js";
+import { type Launched, type Setting, standIn } from "../inject/stand-in.js";
+import { ORDERS_VARIABLE, type Orders } from "./orders.js";
 
 export const CAPTURE_PRELOAD: Preload = { bundle: "preload.cjs", variable: ORDERS_VARIABLE };
 

@@ -1,8 +1,7 @@
 // One event of a capture: `TIME > call(ARGS) = RESULT`, `TIME > call(ARGS) ! ERROR` or `TIME < source.input(ARGS)`.
 import { Damage } from "./damage.js";
 import { NAME } from "./orders.js";
-import type { Json } from "./values.js";
-import { encode } from "./values.js";
+import { encode, type Json } from "./values.js";
 
 export const FORMAT = 1;
 export const HEADING = `fuzzy-monkey capture ${FORMAT}`;

@@ -12,8 +12,7 @@ import type { Keeping, LaunchWrapper } from "../../run/launch-wrapper.js";
 import type { System } from "../../system/system.js";
 import { NodePreload } from "../inject/preload.js";
 import { CAPTURE_PRELOAD } from "./launch.js";
-import type { LifeOrders } from "./orders.js";
-import { WARNING } from "./orders.js";
+import { type LifeOrders, WARNING } from "./orders.js";
 import { trimTornLine } from "./private-file.js";
 
 const LIFE_LIMIT_BYTES = 250e6;

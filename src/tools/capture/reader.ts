@@ -2,8 +2,7 @@
 import fs from "node:fs";
 import { formatSize } from "../../base/size.js";
 import { Damage } from "./damage.js";
-import type { Event } from "./line.js";
-import { FORMAT, HEADING, MOST_LINE_BYTES, parseEvent } from "./line.js";
+import { type Event, FORMAT, HEADING, MOST_LINE_BYTES, parseEvent } from "./line.js";
 
 // Taken now, before a playback replaces it.
 const { readSync } = fs;

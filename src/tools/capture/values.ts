@@ -1,7 +1,6 @@
 // The values in a capture. What JSON lacks is an object with one key that starts with `$`.
 import { Damage } from "./damage.js";
-import type { Fields, Kind } from "./value-kinds.js";
-import { KINDS } from "./value-kinds.js";
+import { type Fields, KINDS, type Kind } from "./value-kinds.js";
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 

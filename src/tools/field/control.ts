@@ -7,8 +7,7 @@ import { Lines } from "./lines.js";
 import { dialIn, listenIn } from "./private-socket.js";
 import { loadStrategy } from "./search/strategy-file.js";
 import type { Settings } from "./settings.js";
-import type { Status } from "./status.js";
-import { savedStatus } from "./status.js";
+import { type Status, savedStatus } from "./status.js";
 
 const NAME = "control";
 const ANSWER_LIMIT_MS = 30_000;

@@ -2,18 +2,15 @@
 import { sleep } from "../../base/deadline.js";
 import { messageOf } from "../../base/errors.js";
 import { Pending } from "../../base/pending.js";
-import type { FieldFinding } from "./finding.js";
-import { describeFinding } from "./finding.js";
+import { describeFinding, type FieldFinding } from "./finding.js";
 import type { FindingsFile } from "./findings-file.js";
 import type { Strategy } from "./search/decision.js";
 import { Pace } from "./search/pace.js";
 import type { Settings } from "./settings.js";
 import type { Gate } from "./snapshots/gate.js";
 import type { Taken, Way } from "./snapshots/snapshot.js";
-import type { Counts, Status } from "./status.js";
-import { STATUS_FORMAT } from "./status.js";
-import type { Result } from "./validation.js";
-import { validate } from "./validation.js";
+import { type Counts, STATUS_FORMAT, type Status } from "./status.js";
+import { type Result, validate } from "./validation.js";
 
 const LOOK_GAP_MS = 100;
 const NICE = 10;

@@ -1,7 +1,6 @@
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { FieldFinding } from "./finding.js";
-import { signatureOf } from "./finding.js";
+import { type FieldFinding, signatureOf } from "./finding.js";
 
 const FORMAT = 1;
 /** An error with a random word in it would otherwise fill the disk. */

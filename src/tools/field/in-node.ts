@@ -3,18 +3,15 @@
 import { pathToFileURL } from "node:url";
 import { formatDuration } from "../../base/duration.js";
 import { messageOf } from "../../base/errors.js";
-import type { FieldFinding } from "./finding.js";
-import { signatureOf } from "./finding.js";
-import type { OhDarnRules } from "./oh-darn.js";
-import { ohDarnTest } from "./oh-darn.js";
+import { type FieldFinding, signatureOf } from "./finding.js";
+import { type OhDarnRules, ohDarnTest } from "./oh-darn.js";
 import type { Strategy } from "./search/decision.js";
 import { Pace } from "./search/pace.js";
 import { STRATEGIES } from "./search/strategies.js";
 import type { Settings } from "./settings.js";
 import { forkedSnapshots } from "./snapshots/forked.js";
 import { Gate } from "./snapshots/gate.js";
-import type { Result } from "./validation.js";
-import { validate } from "./validation.js";
+import { type Result, validate } from "./validation.js";
 
 const MOST_FINDINGS = 5;
 const LAST_STEPS = 20;

@@ -11,8 +11,7 @@ import type { LaunchWrapper } from "../../run/launch-wrapper.js";
 import { NodePreload } from "../inject/preload.js";
 import { putText } from "../inject/put-text.js";
 import { FIELD_PRELOAD, IN_NODE } from "./bundles.js";
-import type { FieldOrders } from "./orders.js";
-import { GATE_BYTES, ONE_V8_THREAD } from "./orders.js";
+import { type FieldOrders, GATE_BYTES, ONE_V8_THREAD } from "./orders.js";
 import { buildAddon } from "./snapshots/addon.js";
 
 const WHAT = "prepare field validation";

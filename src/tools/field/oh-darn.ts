@@ -1,6 +1,5 @@
 import { ohDarnPatterns } from "../../log/oh-darn/rules.js";
-import type { Pattern } from "../../log/pattern.js";
-import { textTest } from "../../log/pattern.js";
+import { type Pattern, textTest } from "../../log/pattern.js";
 
 /** A pattern that goes by a line's text alone, in a form that JSON can carry. */
 export type TextPattern = readonly [source: string, flags: string, level?: number];

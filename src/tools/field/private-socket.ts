@@ -1,8 +1,7 @@
 // Unix sockets in a folder, reached by way of /proc, since a socket's own path may have only 107 bytes.
 import { once } from "node:events";
 import { closeSync, openSync, rmSync } from "node:fs";
-import type { Socket } from "node:net";
-import { connect, createServer } from "node:net";
+import { connect, createServer, type Socket } from "node:net";
 
 /** Resolves with the means to close it and all its connections. */
 export async function listenIn(

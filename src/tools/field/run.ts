@@ -16,8 +16,7 @@ import { loadStrategy } from "./search/strategy-file.js";
 import type { Settings } from "./settings.js";
 import { createGate, Gate } from "./snapshots/gate.js";
 import { prepareSnapshots } from "./snapshots/setup.js";
-import type { Status } from "./status.js";
-import { reservations, saveStatus, summarize } from "./status.js";
+import { reservations, type Status, saveStatus, summarize } from "./status.js";
 
 const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 

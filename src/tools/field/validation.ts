@@ -3,13 +3,10 @@ import seedrandom from "seedrandom";
 import { unlessAborted } from "../../base/deadline.js";
 import { formatDuration } from "../../base/duration.js";
 import { HarnessError, messageOf } from "../../base/errors.js";
-import type { FieldFinding } from "./finding.js";
-import { describePath } from "./finding.js";
+import { describePath, type FieldFinding } from "./finding.js";
 import type { Strategy } from "./search/decision.js";
-import type { ExplorationListener } from "./search/exploration.js";
-import { Exploration } from "./search/exploration.js";
-import type { Rules } from "./search/walker.js";
-import { Walker } from "./search/walker.js";
+import { Exploration, type ExplorationListener } from "./search/exploration.js";
+import { type Rules, Walker } from "./search/walker.js";
 import type { Settings } from "./settings.js";
 import type { Taken, Way } from "./snapshots/snapshot.js";
 

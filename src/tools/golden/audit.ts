@@ -10,8 +10,7 @@ import { chooseSessions, loadSuite } from "./file/load.js";
 import { judgeCandidate, judgeReference } from "./judge.js";
 import { readRecording } from "./recording.js";
 import { Conversation } from "./talk/conversation.js";
-import type { Peer } from "./talk/peer.js";
-import { isRefusal, Misbehaviour } from "./talk/peer.js";
+import { isRefusal, Misbehaviour, type Peer } from "./talk/peer.js";
 
 function peerOf(node: Node, port: string | undefined): Peer {
   return {

@@ -2,15 +2,13 @@ import { existsSync } from "node:fs";
 import { HarnessError, messageOf, UsageError } from "../../base/errors.js";
 import { ServerProvider } from "./boot/server-provider.js";
 import { chooseSessions } from "./file/load.js";
-import type { Judgement } from "./judge.js";
-import { judgeCandidate, judgeReference } from "./judge.js";
+import { type Judgement, judgeCandidate, judgeReference } from "./judge.js";
 import { requireJunitPlace, writeJunit } from "./junit.js";
 import { inLanes } from "./lanes.js";
 import type { Mask, Session, SideName, Suite } from "./model.js";
 import type { Options } from "./options.js";
 import { readEntries, readRecording, writeRecording } from "./recording.js";
-import type { GoldenResult, SessionResult } from "./result.js";
-import { verdictOf } from "./result.js";
+import { type GoldenResult, type SessionResult, verdictOf } from "./result.js";
 import type { Take } from "./transcript.js";
 
 export interface Listener {

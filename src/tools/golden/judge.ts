@@ -4,8 +4,7 @@ import { HIDDEN, linesOf, showRegex, visible } from "./bytes.js";
 import { commonStart, showDiff } from "./diff.js";
 import { maskRead } from "./masks.js";
 import type { Mask, Session } from "./model.js";
-import type { Read, Take } from "./transcript.js";
-import { describeStep, PREAMBLE } from "./transcript.js";
+import { describeStep, PREAMBLE, type Read, type Take } from "./transcript.js";
 
 const CLOSED = "\u0101";
 const MAX_READS_SHOWN = 10;

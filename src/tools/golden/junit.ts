@@ -2,8 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { HarnessError, messageOf } from "../../base/errors.js";
 import { requireReplaceable } from "../../base/output-file.js";
-import type { JunitCase } from "../../report/junit.js";
-import { junitDocument } from "../../report/junit.js";
+import { type JunitCase, junitDocument } from "../../report/junit.js";
 import type { GoldenResult } from "./result.js";
 
 const FORMAT = 1;

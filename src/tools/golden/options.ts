@@ -2,8 +2,9 @@ import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { UsageError } from "../../base/errors.js";
-import { flag, keys, oneOrList, wholeNumber, words } from "../../base/schema/parts.js";
+import { keys, oneOrList } from "../../base/schema/shapes.js";
 import { parseSource, sourceOf } from "../../base/schema/source.js";
+import { flag, wholeNumber, words } from "../../base/schema/values.js";
 import { typed } from "../../base/schema/written-form.js";
 import type { Suite } from "./model.js";
 
@@ -18,7 +19,7 @@ export const goldenOptionKeys = {
     .default(DEFAULT_JOBS)
     .describe("how many sessions run side by side; by default four for each processor, at most 16"),
   record: flag.default(false).describe("run only the reference, and save its transcripts"),
-  recorded: flag.default(false).describe("hold the candidate to the saved transcripts"),
+  recorded: flag.default(false).describe("compare the candidate with the saved transcripts"),
   recording: words
     .optional()
     .describe("the file for those transcripts; by default NAME.recorded.json beside the golden file"),

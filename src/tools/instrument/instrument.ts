@@ -16,14 +16,11 @@ import { poll } from "../../base/deadline.js";
 import { messageOf } from "../../base/errors.js";
 import { shellStatus } from "../../base/exit-status.js";
 import { isAlive } from "../../base/proc.js";
-import type { Report } from "../../triage/explain/feedback/sites.js";
-import { FEEDBACK_FORMAT, schemesOf } from "../../triage/explain/feedback/sites.js";
-import type { Preload } from "../inject/preload.js";
-import { preloading } from "../inject/preload.js";
+import { FEEDBACK_FORMAT, type Report, schemesOf } from "../../triage/explain/feedback/sites.js";
+import { type Preload, preloading } from "../inject/preload.js";
 import { standIn } from "../inject/stand-in.js";
 import { Countdown, xorshift } from "./countdown.js";
-import type { Choice, Orders } from "./orders.js";
-import { ORDERS_VARIABLE, SPOOL } from "./orders.js";
+import { type Choice, ORDERS_VARIABLE, type Orders, SPOOL } from "./orders.js";
 import { processOf, Snapshots } from "./snapshots.js";
 import { CountTally } from "./tally.js";
 

@@ -4,8 +4,7 @@ import type { CodeCause } from "./feedback/code-predicates.js";
 import { TestFeedback } from "./feedback/test-feedback.js";
 import { Logged } from "./logged.js";
 import { Predicates } from "./predicates.js";
-import type { Observation, Score } from "./ranking.js";
-import { rank } from "./ranking.js";
+import { type Observation, rank, type Score } from "./ranking.js";
 import { Sequences } from "./sequences.js";
 
 /** With fewer failing tests than this, or fewer passing ones, finding no cause says nothing. */

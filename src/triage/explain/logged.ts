@@ -1,6 +1,5 @@
 // Predicates on the log's templates and their order. Nothing counts that came once a failure may have begun.
-import type { Trial } from "../trials.js";
-import { targetsOf } from "../trials.js";
+import { type Trial, targetsOf } from "../trials.js";
 import type { PredicateSink } from "./predicates.js";
 
 /** The orders that are looked at are those of templates at most so far apart in a failing test, and only the commonest. */
@@ -47,7 +46,7 @@ export class Logged {
     for (const { template, node } of previous?.lines ?? []) {
       sink.holds("line", `the test before logs "${template}"`);
       if (targets.has(node))
-        sink.holds("lineOrder", `${trial.test} befalls a node that has just logged "${template}"`);
+        sink.holds("lineOrder", `${trial.test} hits a node that has just logged "${template}"`);
     }
     for (const [stream, places] of placesOf(trial)) {
       if (stream === ALL_NODES)

@@ -1,6 +1,5 @@
 import { NumberSet } from "./number-set.js";
-import type { Family, Observation, Predicate } from "./ranking.js";
-import { EVERYWHERE } from "./ranking.js";
+import { EVERYWHERE, type Family, type Observation, type Predicate } from "./ranking.js";
 
 /** What a user can bring about is favoured over what is only logged, and the simple over the involved. */
 const FAVOUR = {

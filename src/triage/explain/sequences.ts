@@ -1,7 +1,6 @@
 // Predicates on what a test follows: other tests, and what was done to the same node or to another.
 import { ACTION_NOUNS } from "../../faults/index.js";
-import type { Trial, TrialAction } from "../trials.js";
-import { targetsOf } from "../trials.js";
+import { type Trial, type TrialAction, targetsOf } from "../trials.js";
 import { traitsOf } from "./circumstances.js";
 import type { PredicateSink, Sort } from "./predicates.js";
 
@@ -104,7 +103,7 @@ export class Sequences {
       const { node, nouns } = event;
       for (const noun of nouns) {
         sink.holds("single", `the test has ${noun}`);
-        for (const trait of traitsOf(node, trial)) sink.holds("refinement", `${noun} befalls ${trait}`);
+        for (const trait of traitsOf(node, trial)) sink.holds("refinement", `${noun} hits ${trait}`);
         for (const [earlier, nodes] of nodesOf) {
           // Where each of these is a part of a restart, that is the better word.
           const sort = noun === "a stop" || noun === "a start" ? "triple" : "actionPair";

@@ -1,6 +1,5 @@
 // Which orders of log templates the nodes have been through, and what each test is likely to add.
-import type { Trial } from "../trials.js";
-import { aimOf } from "../trials.js";
+import { aimOf, type Trial } from "../trials.js";
 
 /** Of the templates that a node logs in a test, only the rarest few are followed. */
 const MOST_FOLLOWED = 6;

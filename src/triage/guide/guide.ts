@@ -1,13 +1,10 @@
 import type { Draw, JournalEvent } from "../../journal/events.js";
-import type { DrawRequest, DrawSource } from "../../run/plan/draws.js";
-import { drawsNode, hasItems } from "../../run/plan/draws.js";
+import { type DrawRequest, type DrawSource, drawsNode, hasItems } from "../../run/plan/draws.js";
 import type { Plan } from "../../run/plan/plan.js";
 import type { Scheduler, Turn } from "../../run/plan/scheduler.js";
 import type { Test } from "../../system/model.js";
-import type { Trial } from "../trials.js";
-import { aimOf, TrialReader } from "../trials.js";
-import type { CoverageSample } from "./coverage.js";
-import { Counts, Coverage } from "./coverage.js";
+import { aimOf, type Trial, TrialReader } from "../trials.js";
+import { Counts, Coverage, type CoverageSample } from "./coverage.js";
 
 /** What counts for how much beside a new order of two templates on a node. */
 const WORTH = { needs: 0.5, test: 0.2, sequence: 0.02, state: 0.02, news: 0.01 };

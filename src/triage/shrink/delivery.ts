@@ -2,14 +2,11 @@ import { mkdirSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { RunOptions } from "../../../generated/specs.js";
 import type { Lacks } from "../../backends/backend.js";
-import type { RunFolder } from "../../journal/run-folder.js";
-import { writeJson, writeWhole } from "../../journal/run-folder.js";
+import { type RunFolder, writeJson, writeWhole } from "../../journal/run-folder.js";
 import { parseOptions, repeatArguments } from "../../run/plan/options.js";
 import type { System } from "../../system/system.js";
-import type { Sequence } from "./moves.js";
-import { slowNodesOf } from "./moves.js";
-import type { Shrunk } from "./result.js";
-import { RESULT_FILE, RESULT_FORMAT, readShrunk } from "./result.js";
+import { type Sequence, slowNodesOf } from "./moves.js";
+import { RESULT_FILE, RESULT_FORMAT, readShrunk, type Shrunk } from "./result.js";
 import type { Rate } from "./search.js";
 import { testFileText, testNameFor } from "./test-file.js";
 

@@ -5,22 +5,18 @@ import { HarnessError, UsageError } from "../../base/errors.js";
 import type { RunFolder } from "../../journal/run-folder.js";
 import type { Execution } from "../../run/execute.js";
 import { whyLeftOut } from "../../run/plan/applicability.js";
-import type { Options } from "../../run/plan/options.js";
-import { parseOptions } from "../../run/plan/options.js";
+import { type Options, parseOptions } from "../../run/plan/options.js";
 import { planRun } from "../../run/plan/plan.js";
 import { storedCluster } from "../../run/plan/setup.js";
 import type { System } from "../../system/system.js";
 import { planScript } from "../replay-plan.js";
 import { leadUpTo } from "../script.js";
-import type { PastRun } from "../trials.js";
-import { homeOf } from "../trials.js";
+import { homeOf, type PastRun } from "../trials.js";
 import { ShrinkAttempts } from "./attempts.js";
-import type { Subject } from "./delivery.js";
-import { Delivery } from "./delivery.js";
+import { Delivery, type Subject } from "./delivery.js";
 import type { Sequence } from "./moves.js";
 import type { Shrunk } from "./result.js";
-import type { Attempt, Rate } from "./search.js";
-import { Search } from "./search.js";
+import { type Attempt, type Rate, Search } from "./search.js";
 import { SimplerTests } from "./simpler-tests.js";
 
 /** Beside the written test: the folder of a run in which it failed. */

@@ -1,7 +1,5 @@
-import type { ReplayedTest } from "../script.js";
-import { pinsOf } from "../script.js";
-import type { Sequence } from "./moves.js";
-import { slowNodesOf } from "./moves.js";
+import { pinsOf, type ReplayedTest } from "../script.js";
+import { type Sequence, slowNodesOf } from "./moves.js";
 
 const MOST_NAME_CHARS = 60;
 

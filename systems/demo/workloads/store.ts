@@ -1,6 +1,5 @@
 import { createInterface } from "node:readline";
-import type { ClientContext } from "fuzzy-monkey";
-import { defineWorkload } from "fuzzy-monkey";
+import { type ClientContext, defineWorkload } from "fuzzy-monkey";
 
 /** The errors that a node gives before it has done anything. */
 const REFUSALS = ["not the leader", "no lease"];

@@ -1,10 +1,8 @@
 // Clients of etcd's JSON gateway, over plain HTTP. Each calls only the member that it is tied to.
 import { once } from "node:events";
-import type { IncomingMessage } from "node:http";
-import { Agent, request } from "node:http";
+import { Agent, type IncomingMessage, request } from "node:http";
 import { json } from "node:stream/consumers";
-import type { ClientContext } from "fuzzy-monkey";
-import { defineWorkload } from "fuzzy-monkey";
+import { type ClientContext, defineWorkload } from "fuzzy-monkey";
 
 interface Answer {
   readonly kvs?: readonly { readonly value?: string }[];

@@ -1,5 +1,4 @@
-import type { Node, TestContext } from "fuzzy-monkey";
-import { pattern } from "fuzzy-monkey";
+import { type Node, pattern, type TestContext } from "fuzzy-monkey";
 
 /** Runs one of Pacemaker's tools, which has to succeed. */
 export async function admin(node: Node, ...words: readonly string[]): Promise<string> {

@@ -1,7 +1,6 @@
 // Clients through ioredis. Each uses the data node that it is tied to for as long as that takes itself for the
 // primary, as any client does that is cut off along with it.
-import type { ClientContext } from "fuzzy-monkey";
-import { defineWorkload } from "fuzzy-monkey";
+import { type ClientContext, defineWorkload } from "fuzzy-monkey";
 
 /** The errors with which Redis turns a command away untried. */
 const REFUSALS = /^(READONLY|NOREPLICAS|LOADING|MASTERDOWN|OOM|MISCONF|EXECABORT)/;

@@ -1,6 +1,5 @@
 import { UsageError } from "../../../base/errors.js";
-import type { Command } from "../command.js";
-import { valueFlag } from "../command.js";
+import { type Command, valueFlag } from "../command.js";
 
 export const captureCommand: Command = {
   usage: "capture",

@@ -1,13 +1,11 @@
 import { existsSync } from "node:fs";
 import { UsageError } from "../../../base/errors.js";
 import { printable } from "../../../base/printable.js";
-import { size, timeLimit } from "../../../base/schema/parts.js";
+import { size, timeLimit } from "../../../base/schema/values.js";
 import { suggest } from "../../../base/spelling.js";
 import { MODEL_NAMES } from "../../../history/checkers/index.js";
-import type { Judgement } from "../../../history/operation.js";
-import { DEFAULT_BUDGET } from "../../../history/operation.js";
-import type { Command } from "../command.js";
-import { valueFlag } from "../command.js";
+import { DEFAULT_BUDGET, type Judgement } from "../../../history/operation.js";
+import { type Command, valueFlag } from "../command.js";
 import { valueOfFlag } from "../flag-values.js";
 import { STATUS } from "../status.js";
 
@@ -65,7 +63,7 @@ export const checkHistoryCommand: Command = {
       const lines = [
         printable(`${path}: ${verdict}${verdict === "unknown" ? `, as ${judgement.why}` : ""}`),
         ...(verdict === "valid" && judgement.unread
-          ? [`  keys that were still to be read when their cluster went: ${judgement.unread}`]
+          ? [`  keys that had not been read yet when their cluster was shut down: ${judgement.unread}`]
           : []),
         ...accounts.flatMap(({ message, details }) => [
           `  ${message}`,

@@ -1,12 +1,10 @@
 import { once } from "node:events";
 import { UsageError } from "../../../base/errors.js";
 import { printable } from "../../../base/printable.js";
-import type { Command } from "../command.js";
-import { valueFlag } from "../command.js";
+import { type Command, valueFlag } from "../command.js";
 import { catchInterruption } from "../interruption.js";
-import { MAX_PORT, note, wholeNumberOf } from "../port.js";
+import { note, portOf, TOKEN_FLAG, tokenOf } from "../network-flags.js";
 import { STATUS } from "../status.js";
-import { TOKEN_FLAG, tokenOf } from "../token.js";
 
 export const collectCommand: Command = {
   usage: "collect",
@@ -22,7 +20,7 @@ export const collectCommand: Command = {
   async run(args) {
     const { reports, host } = args as { reports?: string; host?: string };
     if (!reports) throw new UsageError("collect needs a folder: collect --reports DIR --port P");
-    const address = { host, port: wholeNumberOf(args, "port", 0, MAX_PORT), token: tokenOf(args) };
+    const address = { host, port: portOf(args), token: tokenOf(args) };
     const { checkAddress, collect } = await import("../../../tools/instrument/collect/server.js");
     const { ReportStore } = await import("../../../tools/instrument/report-store.js");
     checkAddress(address);

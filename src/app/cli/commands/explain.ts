@@ -6,11 +6,9 @@ import { causeLines, describeCause, describeOnlyInFailing } from "../../../repor
 import { codeCauseJson, codeCauseLines } from "../../../report/code-causes.js";
 import { Screen } from "../../../report/screen.js";
 import { plural } from "../../../report/wording.js";
-import type { Explanation } from "../../../triage/explain/explain.js";
-import { explain } from "../../../triage/explain/explain.js";
+import { type Explanation, explain } from "../../../triage/explain/explain.js";
 import { holdsReports } from "../../../triage/explain/feedback/folder.js";
-import type { PastRun } from "../../../triage/trials.js";
-import { readTrials } from "../../../triage/trials.js";
+import { type PastRun, readTrials } from "../../../triage/trials.js";
 import type { Command } from "../command.js";
 import { explainReports } from "../explain-reports.js";
 import { STATUS } from "../status.js";

@@ -1,18 +1,12 @@
 import { UsageError } from "../../../base/errors.js";
 import { suggest } from "../../../base/spelling.js";
-import type { Command } from "../command.js";
-import { repeatedFlag, valueFlag } from "../command.js";
+import { SETTING_FLAGS } from "../../../tools/field/setting-schema.js";
+import { type Command, repeatedFlag, valueFlag } from "../command.js";
+import { flagsFor } from "../flag-values.js";
 
-const SETTINGS = {
-  cpu: valueFlag("the share of one processor that validation may use; by default 5%"),
-  memory: valueFlag("the memory that a copy may take for itself; by default 256MB"),
-  busy: valueFlag("back off while others use more of the machine's processors than this; by default 90%"),
-  interval: valueFlag("the least time between snapshots; by default 10s"),
-  "max-time": valueFlag("the longest validation; by default 1m"),
-  "max-step": valueFlag("the longest way from one choice to the next; by default 2s"),
-  strategy: valueFlag("depth-first, breadth-first, random, or a file with one of your own"),
-  seed: valueFlag("for what a strategy draws at random"),
-};
+const SETTINGS = flagsFor(
+  Object.fromEntries(Object.entries(SETTING_FLAGS).map(([flag, [, schema]]) => [flag, schema])),
+);
 const OF_RUN = {
   snapshots: valueFlag("run: fork or playback; by default fork, where the addon can be built"),
   stopped: { type: "boolean", describe: "run: validate nothing until field start" },

@@ -1,6 +1,6 @@
 import { UsageError } from "../../../base/errors.js";
 import { printable } from "../../../base/printable.js";
-import { wholeNumber } from "../../../base/schema/parts.js";
+import { wholeNumber } from "../../../base/schema/values.js";
 import { Screen } from "../../../report/screen.js";
 import { plural } from "../../../report/wording.js";
 import type { Listener } from "../../../tools/golden/check.js";
@@ -11,11 +11,9 @@ import {
   parseOptions,
   withRecording,
 } from "../../../tools/golden/options.js";
-import type { SessionResult } from "../../../tools/golden/result.js";
-import { verdictOf } from "../../../tools/golden/result.js";
+import { type SessionResult, verdictOf } from "../../../tools/golden/result.js";
 import { sessionLines, summaryLines } from "../../../tools/golden/wording.js";
-import type { Command } from "../command.js";
-import { valueFlag } from "../command.js";
+import { type Command, valueFlag } from "../command.js";
 import { flagsFor, valueOfFlag } from "../flag-values.js";
 import { catchInterruption } from "../interruption.js";
 import { STATUS } from "../status.js";

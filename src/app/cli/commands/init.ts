@@ -1,8 +1,7 @@
 import { UsageError } from "../../../base/errors.js";
 import { printable } from "../../../base/printable.js";
 import { quote } from "../../../base/shell-words.js";
-import type { Command } from "../command.js";
-import { programName, repeatedFlag, valueFlag } from "../command.js";
+import { type Command, programName, repeatedFlag, valueFlag } from "../command.js";
 import { catchInterruption } from "../interruption.js";
 import { STATUS } from "../status.js";
 
@@ -35,7 +34,7 @@ export const initCommand: Command = {
     const { init } = await import("../../init/init.js");
     const { learnedLines } = await import("../../init/learn/wording.js");
     const { nodeCount } = await import("../../../system/schema/role.js");
-    const { words } = await import("../../../base/schema/parts.js");
+    const { words } = await import("../../../base/schema/values.js");
     const { valueOfFlag } = await import("../flag-values.js");
     const asked = {
       target: args.file as string | undefined,

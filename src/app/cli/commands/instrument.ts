@@ -1,13 +1,12 @@
 import { UsageError } from "../../../base/errors.js";
 import { printable } from "../../../base/printable.js";
+import { wholeNumber } from "../../../base/schema/values.js";
 import { suggest } from "../../../base/spelling.js";
 import type { ReportBundle } from "../../../tools/instrument/instrument.js";
-import type { Scheme } from "../../../triage/explain/feedback/sites.js";
-import { SCHEMES } from "../../../triage/explain/feedback/sites.js";
-import type { Arguments, Command } from "../command.js";
-import { repeatedFlag, valueFlag } from "../command.js";
-import { wholeNumberOf } from "../port.js";
-import { TOKEN_FLAG, tokenOf } from "../token.js";
+import { SCHEMES, type Scheme } from "../../../triage/explain/feedback/sites.js";
+import { type Arguments, type Command, repeatedFlag, valueFlag } from "../command.js";
+import { valueOfFlag } from "../flag-values.js";
+import { TOKEN_FLAG, tokenOf } from "../network-flags.js";
 
 const [DEFAULT_SAMPLE, MOST_SAMPLE] = [100, 1_000_000];
 const FORM = "instrument (--reports DIR | --upload URL) -- node app.js ARGS";
@@ -54,7 +53,7 @@ export const instrumentCommand: Command = {
     upload: valueFlag("the URL of the collect to send the report to"),
     ...TOKEN_FLAG,
     schemes: valueFlag(`what to count, joined by commas; by default ${SCHEMES.join()}`),
-    sample: valueFlag(`count one observation in so many; by default ${DEFAULT_SAMPLE}. Use 1 for short runs`),
+    sample: valueFlag(`count one observation in N; by default ${DEFAULT_SAMPLE}. Use 1 for short runs`),
     include: repeatedFlag(
       "instrument only the files that match this glob; by default all outside node_modules",
     ),
@@ -72,7 +71,7 @@ export const instrumentCommand: Command = {
     if (command.length === 0) throw new UsageError(`instrument needs a program: ${FORM}`);
     const choice = {
       schemes: schemesIn(schemes),
-      sample: args.sample === undefined ? DEFAULT_SAMPLE : wholeNumberOf(args, "sample", 1, MOST_SAMPLE),
+      sample: valueOfFlag(args, "sample", wholeNumber(1, MOST_SAMPLE)) ?? DEFAULT_SAMPLE,
       include: globsIn(args, "include"),
       exclude: globsIn(args, "exclude"),
       root: process.cwd(),

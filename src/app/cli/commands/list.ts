@@ -1,7 +1,6 @@
 import { printable } from "../../../base/printable.js";
 import { alignColumns } from "../../../report/table.js";
-import type { Command } from "../command.js";
-import { SYSTEM_POSITIONAL } from "../command.js";
+import { type Command, SYSTEM_POSITIONAL } from "../command.js";
 import { optionsIn, SYSTEM_FLAGS } from "../option-flags.js";
 import { STATUS } from "../status.js";
 

@@ -1,12 +1,13 @@
 import { deferred } from "../../../base/deadline.js";
 import { codeOf } from "../../../base/errors.js";
+import { wholeNumber } from "../../../base/schema/values.js";
 import { LineWriter, writeFully } from "../../../log/line-writer.js";
 import type { LogRecord } from "../../../log/record.js";
 import { LogStore } from "../../../log/store.js";
-import type { Command } from "../command.js";
-import { valueFlag } from "../command.js";
+import { type Command, valueFlag } from "../command.js";
+import { valueOfFlag } from "../flag-values.js";
 import { catchInterruption } from "../interruption.js";
-import { listenOn, PORT_FLAGS, wholeNumberOf } from "../port.js";
+import { listenOn, PORT_FLAGS } from "../network-flags.js";
 import { STATUS } from "../status.js";
 
 function jsonOf({ time, node, app, severity, raw, cut }: LogRecord): string {
@@ -36,8 +37,7 @@ export const listenCommand: Command = {
   },
   examples: [["listen --port 5514", "check a node's forwarding"]],
   async run(args) {
-    const count =
-      args.count === undefined ? undefined : wholeNumberOf(args, "count", 1, Number.MAX_SAFE_INTEGER);
+    const count = valueOfFlag(args, "count", wholeNumber(1, Number.MAX_SAFE_INTEGER));
     const interruption = catchInterruption();
     const done = deferred();
     const store = new LogStore(done.reject);

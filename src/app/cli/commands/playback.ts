@@ -2,16 +2,14 @@ import { statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { HarnessError, UsageError } from "../../../base/errors.js";
 import { printable } from "../../../base/printable.js";
-import { timeLimit, wholeNumber } from "../../../base/schema/parts.js";
+import { timeLimit, wholeNumber } from "../../../base/schema/values.js";
 import { plural } from "../../../report/wording.js";
-import type { PlaybackOptions } from "../../../tools/capture/playback.js";
-import { playBack } from "../../../tools/capture/playback.js";
+import { type PlaybackOptions, playBack } from "../../../tools/capture/playback.js";
 import { capturesIn } from "../../../tools/capture/suite.js";
 import { describeOutcome } from "../../../tools/capture/wording.js";
-import type { Arguments, Command } from "../command.js";
-import { valueFlag } from "../command.js";
+import { type Arguments, type Command, valueFlag } from "../command.js";
 import { ordinal, valueOfFlag } from "../flag-values.js";
-import { MAX_PORT } from "../port.js";
+import { MAX_PORT } from "../network-flags.js";
 import { STATUS } from "../status.js";
 
 const STATUS_OF = {

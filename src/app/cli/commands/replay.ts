@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { optionKeys } from "../../../run/plan/options.js";
-import type { Command } from "../command.js";
-import { RUN_POSITIONAL, valueFlag } from "../command.js";
+import { type Command, RUN_POSITIONAL, valueFlag } from "../command.js";
 import { flagsFor } from "../flag-values.js";
 import { catchInterruption } from "../interruption.js";
 import { optionsIn } from "../option-flags.js";

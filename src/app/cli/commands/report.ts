@@ -1,6 +1,5 @@
 import { printable } from "../../../base/printable.js";
-import type { Command } from "../command.js";
-import { programName, valueFlag } from "../command.js";
+import { type Command, programName, valueFlag } from "../command.js";
 import { STATUS } from "../status.js";
 
 export const reportCommand: Command = {

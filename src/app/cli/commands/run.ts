@@ -1,6 +1,5 @@
 import { printable } from "../../../base/printable.js";
-import type { Command } from "../command.js";
-import { SYSTEM_POSITIONAL } from "../command.js";
+import { type Command, SYSTEM_POSITIONAL } from "../command.js";
 import { catchInterruption } from "../interruption.js";
 import { optionsIn, RUN_FLAGS } from "../option-flags.js";
 import { STATUS } from "../status.js";

@@ -1,5 +1,4 @@
-import type { Command } from "../command.js";
-import { programName, RUN_POSITIONAL, repeatedFlag, valueFlag } from "../command.js";
+import { type Command, programName, RUN_POSITIONAL, repeatedFlag, valueFlag } from "../command.js";
 import { catchInterruption } from "../interruption.js";
 import { optionsIn } from "../option-flags.js";
 import { STATUS } from "../status.js";
@@ -22,7 +21,7 @@ export const shrinkCommand: Command = {
     const { openRunFolder } = await import("../../../journal/run-folder.js");
     const { jobCount } = await import("../../../run/plan/options.js");
     const { shrinkFailure } = await import("../../shrinking.js");
-    const { timeLimit } = await import("../../../base/schema/parts.js");
+    const { timeLimit } = await import("../../../base/schema/values.js");
     const { terminalCaller } = await import("../terminal-caller.js");
     const { ordinal, valueOfFlag } = await import("../flag-values.js");
     const [number = 1, budgetMs, jobs] = [

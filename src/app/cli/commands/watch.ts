@@ -4,22 +4,18 @@ import { messageOf, UsageError } from "../../../base/errors.js";
 import { printable } from "../../../base/printable.js";
 import { ohDarnPatterns } from "../../../log/oh-darn/rules.js";
 import { OhDarnTally } from "../../../log/oh-darn/tally.js";
-import type { Pattern } from "../../../log/pattern.js";
-import { invalidRegex, warningsAbout } from "../../../log/pattern.js";
+import { invalidRegex, type Pattern, warningsAbout } from "../../../log/pattern.js";
 import { LogStore } from "../../../log/store.js";
 import { quoteRecord } from "../../../log/text.js";
 import { linesBefore } from "../../../log/text-scanner.js";
 import { explain } from "../../../log/watch/explanation.js";
-import type { Expectation } from "../../../log/watch/matching.js";
-import { describeExpectation } from "../../../log/watch/matching.js";
+import { describeExpectation, type Expectation } from "../../../log/watch/matching.js";
 import { Watch } from "../../../log/watch/watch.js";
 import { plural } from "../../../report/wording.js";
-import type { Arguments, Command } from "../command.js";
-import { repeatedFlag, valueFlag } from "../command.js";
-import { note, PORT_FLAGS } from "../port.js";
+import { type Arguments, type Command, repeatedFlag, valueFlag } from "../command.js";
+import { note, PORT_FLAGS } from "../network-flags.js";
 import { STATUS } from "../status.js";
-import type { Result } from "../watch-input.js";
-import { quoteLine, watchPort, watchText } from "../watch-input.js";
+import { quoteLine, type Result, watchPort, watchText } from "../watch-input.js";
 
 function patternsOf(args: Arguments, flag: string): Pattern[] | undefined {
   return (args[flag] as readonly string[] | undefined)?.map((source) => {

@@ -3,15 +3,11 @@ import { UsageError } from "../../../base/errors.js";
 import { suggest } from "../../../base/spelling.js";
 import { nodeName } from "../../../system/roles.js";
 import { DEFAULT_LIMITS } from "../../../system/schema/limits.js";
-import type { Draft, Entry, Value } from "../draft.js";
-import { readyGuess } from "../draft.js";
-import type { Family } from "./families.js";
-import { familiesOf } from "./families.js";
+import { type Draft, type Entry, readyGuess, type Value } from "../draft.js";
+import { type Family, familiesOf } from "./families.js";
 import { omissionsOf, whyNoNode } from "./omissions.js";
-import type { Project } from "./project.js";
-import { readProject } from "./project.js";
-import type { Recipe } from "./recipe.js";
-import { recipeOf } from "./recipe.js";
+import { type Project, readProject } from "./project.js";
+import { type Recipe, recipeOf } from "./recipe.js";
 import type { Service } from "./service-schema.js";
 
 /** Fewer nodes could spare none from a majority. */

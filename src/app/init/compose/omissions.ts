@@ -1,7 +1,6 @@
 // What of a Compose project does not come over, in words for the user.
 import type { Project } from "./project.js";
-import type { Recipe } from "./recipe.js";
-import { countOf } from "./recipe.js";
+import { countOf, type Recipe } from "./recipe.js";
 import type { Service } from "./service-schema.js";
 
 /** Why `docker compose up` leaves no running container of it, if it does not. */

@@ -3,17 +3,15 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { z } from "zod";
-import { isMap, words } from "../../../base/schema/parts.js";
-import type { Path, Source } from "../../../base/schema/source.js";
-import { parseSource, refuse } from "../../../base/schema/source.js";
+import { isMap } from "../../../base/schema/shapes.js";
+import { type Path, parseSource, refuse, type Source } from "../../../base/schema/source.js";
+import { words } from "../../../base/schema/values.js";
 import { suggest } from "../../../base/spelling.js";
-import type { EnvReading } from "../../../system/files/env-file.js";
-import { parseEnvFile } from "../../../system/files/env-file.js";
+import { type EnvReading, parseEnvFile } from "../../../system/files/env-file.js";
 import { BadValue, interpolate } from "../../../system/files/interpolation.js";
 import { parseYaml, readText } from "../../../system/files/yaml-source.js";
 import { References } from "./references.js";
-import type { Service } from "./service-schema.js";
-import { serviceSchema } from "./service-schema.js";
+import { type Service, serviceSchema } from "./service-schema.js";
 
 const DEFAULT_FILES = ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"];
 const MAX_DEPTH = 64;

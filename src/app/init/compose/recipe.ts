@@ -9,11 +9,9 @@ import { parseEnvFile } from "../../../system/files/env-file.js";
 import { readText } from "../../../system/files/yaml-source.js";
 import { containerWords, healthCommand, NO_COMMAND, unreadImage } from "../container-command.js";
 import type { Value } from "../draft.js";
-import type { Mounts } from "./mounts.js";
-import { mountsOf } from "./mounts.js";
+import { type Mounts, mountsOf } from "./mounts.js";
 import type { Project } from "./project.js";
-import type { Service } from "./service-schema.js";
-import { CARRIED_KEYS } from "./service-schema.js";
+import { CARRIED_KEYS, type Service } from "./service-schema.js";
 
 /** Of the keys that are carried over, the parts that are. */
 const CARRIED_PARTS = {

@@ -3,8 +3,7 @@ import { relative } from "node:path";
 import { RESERVED_NAMES } from "../../../system/placeholders.js";
 import { isSecretName } from "../../../system/secret-names.js";
 import { variableValue } from "../../../system/settings.js";
-import type { Entry } from "../draft.js";
-import { plain } from "../draft.js";
+import { type Entry, plain } from "../draft.js";
 
 /** While a service is worked on, one private character stands for each such value. */
 const [FIRST_MARK, MARK] = [0xe000, /[\ue000-\uf8ff]/g];

@@ -1,20 +1,11 @@
 // The keys of a Compose service that bear on a description, each in its one long form.
+
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { parseDuration } from "../../../base/duration.js";
-import {
-  complain,
-  either,
-  flag,
-  isMap,
-  listOf,
-  oneOf,
-  shorthand,
-  text,
-  wholeNumber,
-  words,
-} from "../../../base/schema/parts.js";
+import { complain, either, isMap, listOf, shorthand } from "../../../base/schema/shapes.js";
+import { flag, oneOf, text, wholeNumber, words } from "../../../base/schema/values.js";
 import { MAX_NODES } from "../../../system/schema/role.js";
 import { splitWords } from "./command-words.js";
 

@@ -1,6 +1,5 @@
 import { phrasesOf } from "../../../log/templates/phrases.js";
-import type { Stretch, Study } from "./study.js";
-import { isOutage } from "./study.js";
+import { isOutage, type Stretch, type Study } from "./study.js";
 
 /** Lines that are closer than this are one burst. */
 const BURST_MS = 50;

@@ -1,8 +1,7 @@
 import { ohDarnPatterns, WaryPatterns } from "../../../log/oh-darn/rules.js";
 import { phrasesOf } from "../../../log/templates/phrases.js";
 import type { System } from "../../../system/system.js";
-import type { Action, Study } from "./study.js";
-import { ranked } from "./study.js";
+import { type Action, ranked, type Study } from "./study.js";
 
 /** Enough of a line to tell it from other errors, and too little to vary with its cause. */
 const LEAST_WORDS = 6;

@@ -13,8 +13,7 @@ import { leaderCandidates } from "./leader.js";
 import { CALM_MS, Pace } from "./pace.js";
 import { isToldByAll, peerCandidates } from "./peers.js";
 import { readyCandidates } from "./ready.js";
-import type { Action, Outage, Stretch } from "./study.js";
-import { matcherOf, SILENT, subjectsOf } from "./study.js";
+import { type Action, matcherOf, type Outage, SILENT, type Stretch, subjectsOf } from "./study.js";
 
 /** Of a large role, so many nodes stand for all. */
 const MOST_VICTIMS = 3;

@@ -1,6 +1,5 @@
 import { mentions, phrasesOf } from "../../../log/templates/phrases.js";
-import type { Candidate, Study } from "./study.js";
-import { isOutage, matcherOf, ranked, subjectsOf } from "./study.js";
+import { type Candidate, isOutage, matcherOf, ranked, type Study, subjectsOf } from "./study.js";
 import { clarity } from "./vocabulary.js";
 
 interface Succession {

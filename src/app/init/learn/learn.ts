@@ -1,4 +1,5 @@
 import { pino } from "pino";
+import type { ProgressListener } from "../../../backends/backend.js";
 import { createBackend } from "../../../backends/index.js";
 import { HarnessError } from "../../../base/errors.js";
 import { Cluster } from "../../../cluster/cluster.js";
@@ -8,13 +9,10 @@ import { observe } from "../../../run/observe/observed-cluster.js";
 import { IterationDraws, SeededDraws } from "../../../run/plan/draws.js";
 import type { Role, System } from "../../../system/system.js";
 import type { Draft, Entry, Value } from "../draft.js";
-import type { ProgressListener } from "../progress-listener.js";
 import { findChatter } from "./chatter.js";
-import type { ErrorLine } from "./error-lines.js";
-import { findErrorLines } from "./error-lines.js";
+import { type ErrorLine, findErrorLines } from "./error-lines.js";
 import { Experiment } from "./experiment.js";
-import type { NewFact } from "./experiment-log.js";
-import { ExperimentLog } from "./experiment-log.js";
+import { ExperimentLog, type NewFact } from "./experiment-log.js";
 import { proposeSignals, proposeTimeout } from "./proposals.js";
 import type { Study } from "./study.js";
 
@@ -94,7 +92,7 @@ function chatterEntries(findings: ExperimentResult, { system, data }: LearningTa
   const found = findChatter({ ...findings, stretches });
   const value = [...([data.chatter ?? []].flat() as Value[]), ...found];
   return found.length > 0
-    ? [{ path: ["chatter"], value, comment: "logged over and over, so no sign of unrest" }]
+    ? [{ path: ["chatter"], value, comment: "logged repeatedly while idle, so not a sign of activity" }]
     : [];
 }
 

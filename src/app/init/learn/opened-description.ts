@@ -1,4 +1,4 @@
-import { isMap } from "../../../base/schema/parts.js";
+import { isMap } from "../../../base/schema/shapes.js";
 import type { Source } from "../../../base/schema/source.js";
 import type { Role } from "../../../system/system.js";
 import { AT_ONCE } from "../draft.js";

@@ -1,7 +1,6 @@
 import type { LogRecord } from "../../../log/record.js";
 import { phrasesAbout } from "../../../log/templates/phrases.js";
-import type { Stretch, Study, Subject } from "./study.js";
-import { isOutage, matcherOf, ranked, subjectsOf } from "./study.js";
+import { isOutage, matcherOf, ranked, type Stretch, type Study, type Subject, subjectsOf } from "./study.js";
 import { clarity } from "./vocabulary.js";
 
 const MOST_TRIED = 200;

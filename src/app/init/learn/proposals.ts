@@ -2,13 +2,11 @@
 
 import { formatDuration } from "../../../base/duration.js";
 import type { Role, System } from "../../../system/system.js";
-import type { Entry, Value } from "../draft.js";
-import { AT_ONCE } from "../draft.js";
+import { AT_ONCE, type Entry, type Value } from "../draft.js";
 import { leaderCandidates } from "./leader.js";
 import { isToldByAll, lossOfConnections, peerCandidates } from "./peers.js";
 import { readyCandidates } from "./ready.js";
-import type { Action, Stretch, Study } from "./study.js";
-import { matcherOf, subjectsOf } from "./study.js";
+import { type Action, matcherOf, type Stretch, type Study, subjectsOf } from "./study.js";
 
 /** A time limit is to be so many times the longest wait that was seen. */
 const MARGIN = 3;
@@ -48,7 +46,7 @@ function proposeReady(of: RoleStudy): Proposals {
   const [ready] = readyCandidates(of.study, of.role.name);
   const hasPort = of.wasReady && of.role.signals.ready?.probe?.way === "port";
   if (hasPort && !ready?.isClear)
-    return { entries: [], notes: ["no line says that a node is ready, so its port stands in."] };
+    return { entries: [], notes: ["no line says that a node is ready, so its open port is used instead."] };
   if (!ready) {
     const note =
       "no line follows every start, so a node counts as ready at once. Give ready a port, http or run probe.";
@@ -60,7 +58,7 @@ function proposeReady(of: RoleStudy): Proposals {
     entries: [signal(of, "ready", value, "logged by a node that starts")],
     notes: isClear
       ? []
-      : ["no line says in so many words that a node is ready, so ready is the last that every start logs."],
+      : ["no line clearly says that a node is ready, so ready is the last line that every start logs."],
   };
 }
 

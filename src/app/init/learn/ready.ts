@@ -1,6 +1,5 @@
 import { mentions, phrasesOf } from "../../../log/templates/phrases.js";
-import type { Candidate, Study } from "./study.js";
-import { matcherOf, ranked, subjectsOf } from "./study.js";
+import { type Candidate, matcherOf, ranked, type Study, subjectsOf } from "./study.js";
 import { clarity } from "./vocabulary.js";
 
 const MOST_TRIED = 400;

@@ -1,9 +1,7 @@
 import { commandLine, quote } from "../../../base/shell-words.js";
-import type { Engine } from "../engine/engine.js";
-import { RUN_LABEL } from "../engine/engine.js";
+import { type Engine, RUN_LABEL } from "../engine/engine.js";
 import { ENGINES_VARIABLE } from "../reach/address.js";
-import type { Sidecar } from "../sidecar.js";
-import { DATA_PATH } from "../sidecar.js";
+import { DATA_PATH, type Sidecar } from "../sidecar.js";
 
 /** How to enter each node of a cluster that is left standing, and how to remove it all. */
 export function keptAdvice(runId: string, sidecars: ReadonlyMap<string, Sidecar>): string[] {

@@ -4,8 +4,7 @@ import pLimit from "p-limit";
 import { deferred, race, within } from "../../../base/deadline.js";
 import { HarnessError, messageOf } from "../../../base/errors.js";
 import { PING_LIMIT_MS } from "../../harness-limits.js";
-import type { EngineAddress } from "../reach/address.js";
-import { engineAddresses } from "../reach/address.js";
+import { type EngineAddress, engineAddresses } from "../reach/address.js";
 import { EngineAgent } from "../reach/agent.js";
 import { CALL_LIMIT_MS } from "./calls.js";
 

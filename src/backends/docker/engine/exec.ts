@@ -1,13 +1,11 @@
 import { once } from "node:events";
-import type { Duplex } from "node:stream";
-import { PassThrough } from "node:stream";
+import { type Duplex, PassThrough } from "node:stream";
 import type Docker from "dockerode";
 import { within } from "../../../base/deadline.js";
 import { HarnessError } from "../../../base/errors.js";
 import { Pending } from "../../../base/pending.js";
 import { HARNESS_LIMIT_MS } from "../../harness-limits.js";
-import type { Shell } from "../../linux/shell-pool.js";
-import { ShellPool } from "../../linux/shell-pool.js";
+import { type Shell, ShellPool } from "../../linux/shell-pool.js";
 import { call, despite } from "./calls.js";
 import { FrameReader, isStdout } from "./frames.js";
 

@@ -1,5 +1,5 @@
 import { messageOf } from "../../../base/errors.js";
-import type { BackendHost } from "../../backend.js";
+import type { ProgressListener } from "../../backend.js";
 import type { ImageReader } from "../../backend-type.js";
 import { call } from "../engine/calls.js";
 import { connectEngine } from "../engine/engine.js";
@@ -7,10 +7,7 @@ import { traitsOf } from "../engine/traits.js";
 import { Images } from "./images.js";
 
 /** Reads images from the engine, which first pulls or builds them as a run would. */
-export function defaultsReader({
-  signal,
-  onProgress,
-}: Pick<BackendHost, "signal" | "onProgress">): ImageReader {
+export function defaultsReader({ signal, onProgress }: ProgressListener): ImageReader {
   const connect = async () => {
     const docker = await connectEngine();
     return {

@@ -1,12 +1,10 @@
 // A folder of the controller's as a tar stream, for an engine that cannot see it.
-import type { Stats } from "node:fs";
-import { existsSync } from "node:fs";
+import { existsSync, type Stats } from "node:fs";
 import { lstat, open, readdir, readlink } from "node:fs/promises";
 import { join, posix } from "node:path";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import type { Headers, Pack } from "tar-stream";
-import { pack } from "tar-stream";
+import { type Headers, type Pack, pack } from "tar-stream";
 import { codeOf, UsageError } from "../../../base/errors.js";
 import { formatSize } from "../../../base/size.js";
 

@@ -3,13 +3,12 @@ import { relative } from "node:path";
 import type { Readable } from "node:stream";
 import { HarnessError, messageOf } from "../../../base/errors.js";
 import { digest } from "../../../base/process-identity.js";
-import type { BackendHost, Image } from "../../backend.js";
+import type { Image, ProgressListener } from "../../backend.js";
 import { call, callUnless, NOT_FOUND } from "../engine/calls.js";
 import type { Engine } from "../engine/engine.js";
 import type { KnownEngine } from "../engine/traits.js";
 import { followProgress } from "./progress.js";
-import type { ShippedImage } from "./shipped-images.js";
-import { shippedImages } from "./shipped-images.js";
+import { type ShippedImage, shippedImages } from "./shipped-images.js";
 
 async function has(docker: Engine, tag: string): Promise<boolean> {
   return Boolean(await callUnless([NOT_FOUND], `look for the image ${tag}`, docker.getImage(tag).inspect()));
@@ -28,7 +27,7 @@ export class Images {
 
   constructor(
     private readonly engines: readonly KnownEngine[],
-    private readonly host: Pick<BackendHost, "signal" | "onProgress">,
+    private readonly host: ProgressListener,
   ) {}
 
   /** Resolves with the name that this engine knows the image by. */

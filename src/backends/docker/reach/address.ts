@@ -4,8 +4,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { UsageError } from "../../../base/errors.js";
 import { configFolder, currentContext, readContext } from "./contexts.js";
-import type { Endpoint, Tls } from "./endpoint.js";
-import { parseEndpoint } from "./endpoint.js";
+import { type Endpoint, parseEndpoint, type Tls } from "./endpoint.js";
 
 export const ENGINES_VARIABLE = "FUZZY_MONKEY_ENGINES";
 

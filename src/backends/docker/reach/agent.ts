@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { Agent } from "node:http";
-import type { Socket } from "node:net";
-import { connect, isIP } from "node:net";
+import { connect, isIP, type Socket } from "node:net";
 import { join } from "node:path";
 import { connect as connectTls } from "node:tls";
 import { inspect } from "node:util";

@@ -1,5 +1,4 @@
-import type { Duplex } from "node:stream";
-import { PassThrough } from "node:stream";
+import { type Duplex, PassThrough } from "node:stream";
 import type Docker from "dockerode";
 import { deferred } from "../../../base/deadline.js";
 import { LineSplitter } from "../../../log/line-splitter.js";

@@ -9,8 +9,7 @@ import type { Gateway } from "../gateway.js";
 import { startHarnessContainer } from "../harness-container.js";
 import { startProgram } from "../helper.js";
 import type { Site } from "../run.js";
-import type { Arrival, DialRequest } from "./trunk.js";
-import { Trunk } from "./trunk.js";
+import { type Arrival, type DialRequest, Trunk } from "./trunk.js";
 
 /** The port registered for syslog over TCP. No node is given it. */
 const LOG_PORT = 601;

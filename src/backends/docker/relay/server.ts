@@ -1,13 +1,11 @@
 // The relay's side on the run's network.
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
-import type { Socket } from "node:net";
-import { createServer } from "node:net";
+import { createServer, type Socket } from "node:net";
 import type { Readable, Writable } from "node:stream";
 import { connectPaused } from "../../linux/connect.js";
 import type { Channel } from "./channel.js";
-import type { Arrival, DialRequest } from "./trunk.js";
-import { Trunk } from "./trunk.js";
+import { type Arrival, type DialRequest, Trunk } from "./trunk.js";
 
 /** Enough for the header, which names the sender. */
 const DATAGRAM_BYTES = 512;

@@ -1,7 +1,6 @@
 import type { Readable, Writable } from "node:stream";
 import { deferred } from "../../../base/deadline.js";
-import type { Frame } from "../engine/frames.js";
-import { encodeFrame, FrameReader, MAX_CHANNEL } from "../engine/frames.js";
+import { encodeFrame, type Frame, FrameReader, MAX_CHANNEL } from "../engine/frames.js";
 import { Channel, KIND } from "./channel.js";
 
 const NOTHING = Buffer.alloc(0);

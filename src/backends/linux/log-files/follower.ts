@@ -3,8 +3,7 @@ import type { Duplex } from "node:stream";
 import { INFO } from "../../../log/record.js";
 import { FILE_NEWS, frameLines } from "../output-tag.js";
 import { LogFileEntry } from "./entry.js";
-import type { FileAccess } from "./file-access.js";
-import { OWN_FILES } from "./file-access.js";
+import { type FileAccess, OWN_FILES } from "./file-access.js";
 
 /** Forwards what is added to a node's log files over a syslog connection. */
 export class FileFollower {

@@ -1,9 +1,7 @@
-import type { Socket } from "node:dgram";
-import { createSocket } from "node:dgram";
+import { createSocket, type Socket } from "node:dgram";
 import { once } from "node:events";
 import { readyFrame } from "./frame.js";
-import type { WirePlan } from "./link.js";
-import { Link } from "./link.js";
+import { Link, type WirePlan } from "./link.js";
 import { WIRE_PORT } from "./plumbing.js";
 
 const MAX_PACKETS_HELD = 20_000;

@@ -1,9 +1,7 @@
 // Each node's `/dev/log`. Node.js has no datagram sockets in the file system, so one small Perl program holds them all.
-import type { ChildProcessWithoutNullStreams } from "node:child_process";
-import { spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
-import type { Deferred } from "../../../base/deadline.js";
-import { deferred } from "../../../base/deadline.js";
+import { type Deferred, deferred } from "../../../base/deadline.js";
 
 export const LOG_SOCKET = "log";
 

@@ -6,8 +6,7 @@ import type { MachineSpec } from "../../backend.js";
 import { isPortTaken } from "../../linux/ports.js";
 import { lendFiles } from "./given-files.js";
 import type { Network, Site } from "./network.js";
-import type { ProcessTree, TreeLaunch } from "./process-tree.js";
-import { exitOf } from "./process-tree.js";
+import { exitOf, type ProcessTree, type TreeLaunch } from "./process-tree.js";
 
 // Below the range for outgoing connections, which could take a node's port while the node is down.
 const [FIRST_PORT, LAST_PORT] = [20_000, 32_000];

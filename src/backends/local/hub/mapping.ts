@@ -19,7 +19,7 @@ const MOUNT = "mount --no-mtab";
 /** Each entry of a folder that is stood in for takes a mount. */
 const MAX_ENTRIES = 2000;
 
-interface Grounds {
+interface MappingRoots {
   readonly cwd: string;
   readonly spare: string;
   /** The folders that the life has to itself. */
@@ -53,7 +53,7 @@ function standIn(folder: string, copy: string): string {
   return table.join("");
 }
 
-function mapFile({ path, content }: GivenFile, scratch: string, { volatile }: Grounds): string {
+function mapFile({ path, content }: GivenFile, scratch: string, { volatile }: MappingRoots): string {
   const above = nearestFolder(path);
   const folder = realpathSync(above);
   const copy = join(scratch, "copy");
@@ -72,7 +72,7 @@ function mapFile({ path, content }: GivenFile, scratch: string, { volatile }: Gr
 }
 
 /** Prepares the files in the spare folder, and returns the shell line that maps them in. */
-export function mappingScript(files: readonly GivenFile[], grounds: Grounds): string {
+export function mappingScript(files: readonly GivenFile[], grounds: MappingRoots): string {
   if (files.length === 0) return "";
   const mapped = join(grounds.spare, "mapped");
   // The last life's mounts were in its own namespace, so here there is nothing but the places for them.

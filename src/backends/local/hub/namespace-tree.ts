@@ -13,8 +13,7 @@ import {
   threadStates,
 } from "../../../base/proc.js";
 import { bindEntry, mappingScript } from "./mapping.js";
-import type { ProcessTree, TreeLaunch, TreeSignal } from "./process-tree.js";
-import { exitOf } from "./process-tree.js";
+import { exitOf, type ProcessTree, type TreeLaunch, type TreeSignal } from "./process-tree.js";
 
 const FREEZE_LIMIT_MS = 10_000;
 

@@ -4,8 +4,7 @@ import { codeOf } from "../../../base/errors.js";
 import { LineSplitter } from "../../../log/line-splitter.js";
 import { INFO } from "../../../log/record.js";
 import { DEV_LOG_SEVERITY, frameLines, STDERR_SEVERITY } from "../../linux/output-tag.js";
-import type { Fifos } from "./fifos.js";
-import { openPipe } from "./fifos.js";
+import { type Fifos, openPipe } from "./fifos.js";
 
 /** The most that a pipe can hold, so reading this much catches up with any earlier write. */
 const PIPE_BYTES = 1024 * 1024;

@@ -1,7 +1,6 @@
 // Limits on a node's processor and memory, as scripts for its host.
 import { CPU_PERIOD_MS } from "../../backend.js";
-import type { Change, Claim } from "../claim.js";
-import { hostCall } from "../claim.js";
+import { type Change, type Claim, hostCall } from "../claim.js";
 import type { Surveyed } from "../survey.js";
 
 const LEAST_QUOTA_US = 1000;

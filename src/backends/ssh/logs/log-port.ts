@@ -1,10 +1,8 @@
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { rmSync } from "node:fs";
-import type { Server, Socket } from "node:net";
-import { createServer } from "node:net";
-import type { Duplex } from "node:stream";
-import { PassThrough } from "node:stream";
+import { createServer, type Server, type Socket } from "node:net";
+import { type Duplex, PassThrough } from "node:stream";
 
 /** Above the nodes' own ports and below those for outgoing connections, as far as there is room. */
 export function drawSyslogPort(): number {

@@ -1,7 +1,6 @@
 // The two ways to a host's system log.
 import { quote } from "../../../base/shell-words.js";
-import type { Change } from "../claim.js";
-import { TAG_FUNCTION } from "../claim.js";
+import { type Change, TAG_FUNCTION } from "../claim.js";
 import type { Surveyed } from "../survey.js";
 import { ENTRY_FIELDS } from "./log-entry.js";
 

@@ -1,10 +1,8 @@
 // The three ways in which a function answers: at once, to a callback, or with a promise.
 
-import type { Fn } from "./internals.js";
-import { getCallerLocation } from "./internals.js";
+import { type Fn, getCallerLocation } from "./internals.js";
 import { patch } from "./patch.js";
-import type { Tape } from "./tape.js";
-import { Source } from "./tape.js";
+import { Source, type Tape } from "./tape.js";
 
 /** How a function's arguments and result go on record, where they cannot as they are. */
 export interface Form {

@@ -2,8 +2,7 @@
 import fs from "node:fs";
 import { resolve } from "node:path";
 import { ABORT } from "../line.js";
-import type { PlaybackOrders } from "../orders.js";
-import { DIVERGE } from "../orders.js";
+import { DIVERGE, type PlaybackOrders } from "../orders.js";
 import { newJob } from "./calls.js";
 import { builtin } from "./internals.js";
 import { define } from "./patch.js";

@@ -1,12 +1,10 @@
 // Signals, and each way in which a process can end.
 import { constants } from "node:os";
 import { ABORT, CRASH, EXIT } from "../line.js";
-import type { Fn, Native } from "./internals.js";
-import { binding } from "./internals.js";
+import { binding, type Fn, type Native } from "./internals.js";
 import { patch } from "./patch.js";
 import { Player } from "./player.js";
-import type { Tape } from "./tape.js";
-import { Source } from "./tape.js";
+import { Source, type Tape } from "./tape.js";
 import { hasTimers, inTurn, survivesExceptions } from "./turns.js";
 
 const status = (): number => Number(process.exitCode ?? 0);

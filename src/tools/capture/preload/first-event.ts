@@ -3,10 +3,8 @@ import { fstatSync, openSync } from "node:fs";
 import { performance } from "node:perf_hooks";
 import { isatty } from "node:tty";
 import { codeOf } from "../../../base/errors.js";
-import type { CaptureOrders, LifeOrders, Start } from "../orders.js";
-import { EXTENSION } from "../orders.js";
-import type { Native } from "./internals.js";
-import { binding } from "./internals.js";
+import { type CaptureOrders, EXTENSION, type LifeOrders, type Start } from "../orders.js";
+import { binding, type Native } from "./internals.js";
 
 export function openCapture(orders: CaptureOrders | LifeOrders): number {
   if (orders.mode === "capture") {

@@ -4,8 +4,7 @@ import { INTERCEPTOR } from "../orders.js";
 import { awaitJob, newJob } from "./calls.js";
 import type { Fn } from "./internals.js";
 import { define } from "./patch.js";
-import type { Tape } from "./tape.js";
-import { Source } from "./tape.js";
+import { Source, type Tape } from "./tape.js";
 
 /** A result that is a promise is on record as the job that will settle it. */
 interface Promised {

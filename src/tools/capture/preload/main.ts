@@ -1,8 +1,7 @@
 // Loaded with `--require` into the program's process. The build makes one file of it, which needs only Node.
 import { isMainThread } from "node:worker_threads";
 import { messageOf } from "../../../base/errors.js";
-import type { Orders } from "../orders.js";
-import { ORDERS_VARIABLE } from "../orders.js";
+import { ORDERS_VARIABLE, type Orders } from "../orders.js";
 import { warn } from "./taps/output.js";
 
 const OWN_OPTION = /--require "(?:[^"\\]|\\.)*preload\.cjs" ?/;

@@ -1,11 +1,9 @@
 import { Damage } from "../damage.js";
-import type { Event } from "../line.js";
-import { argumentText, formatEvent, GAP, TIME, VARIABLE, writtenArguments } from "../line.js";
+import { argumentText, type Event, formatEvent, GAP, TIME, VARIABLE, writtenArguments } from "../line.js";
 import type { PlaybackOrders, Start } from "../orders.js";
 import { decode } from "../values.js";
 import { Script } from "./script.js";
-import type { Source } from "./tape.js";
-import { Tape } from "./tape.js";
+import { type Source, Tape } from "./tape.js";
 import { holdLoop, takeTurn } from "./turns.js";
 
 /** Then the event loop gets a round, in which it frees the handles that were closed. */

@@ -4,8 +4,7 @@ import { messageOf } from "../../../base/errors.js";
 import { formatSize } from "../../../base/size.js";
 import { argumentText, GAP, HEADING, MOST_LINE_BYTES, START, TIME, VARIABLE } from "../line.js";
 import type { Start } from "../orders.js";
-import type { Source } from "./tape.js";
-import { Tape } from "./tape.js";
+import { type Source, Tape } from "./tape.js";
 import { warn, writeAll } from "./taps/output.js";
 import { finishTurn, holdLoop, inTurn, realNow, takeTurn } from "./turns.js";
 

@@ -2,8 +2,7 @@
 import fs from "node:fs";
 import { open } from "node:inspector";
 import { messageOf } from "../../../base/errors.js";
-import type { Event } from "../line.js";
-import { CRASH, formatEvent, GAP, KILLED, VARIABLE } from "../line.js";
+import { CRASH, type Event, formatEvent, GAP, KILLED, VARIABLE } from "../line.js";
 import type { Outcome, PlaybackOrders, Start } from "../orders.js";
 import { CaptureReader } from "../reader.js";
 import { programStack } from "./stacks.js";

@@ -32,7 +32,8 @@ export interface Surroundings {
 
 function framesOf({ stack }: Error): string[] {
   const frames = String(stack).match(/(?<=^ +at ).*/gm) ?? [];
-  const isOwn = (frame: string): boolean => frame.includes(OWN_FILE) || frame.includes("/src/field/choice.");
+  const isOwn = (frame: string): boolean =>
+    frame.includes(OWN_FILE) || frame.includes("/src/tools/field/search/choice.");
   return frames.flatMap((frame) => (isOwn(frame) ? [] : frame.slice(0, 500))).slice(0, MOST_FRAMES);
 }
 

@@ -1,11 +1,10 @@
 // The live side of a snapshot by `fork`. The process gets no timer, socket or thread from it: only a page to look at.
 import { writeFileSync } from "node:fs";
 import { messageOf } from "../../../base/errors.js";
-import type { Failed, Runtime, Served } from "../orders.js";
-import { GATE } from "../orders.js";
+import { type Failed, GATE, type Runtime, type Served } from "../orders.js";
 import { nowMs } from "./clock.js";
 import { Copy } from "./copy.js";
-import { Rota } from "./rota.js";
+import { RoundRobin } from "./round-robin.js";
 
 interface Addon {
   mapGate(path: string): ArrayBuffer;
@@ -22,7 +21,7 @@ export class Forking implements Runtime {
   private readonly addon: Addon;
   private readonly gate: Int32Array;
   private readonly text: Buffer;
-  private readonly rota = new Rota();
+  private readonly rota = new RoundRobin();
   private retryAt = 0;
   private copy: Copy | undefined;
 

@@ -2,8 +2,7 @@
 // It comes before the preload of a capture, and keeps the functions that it needs, so a capture sees nothing of it.
 import { isMainThread } from "node:worker_threads";
 import { messageOf } from "../../../base/errors.js";
-import type { FieldOrders } from "../orders.js";
-import { FIELD_VARIABLE, RUNTIME } from "../orders.js";
+import { FIELD_VARIABLE, type FieldOrders, RUNTIME } from "../orders.js";
 
 function obey(given: string): void {
   try {

@@ -1,9 +1,8 @@
 // The live side of a snapshot by playback. The capture has the state, so this only says at which call to leave it.
 import fs from "node:fs";
-import type { Runtime, Served } from "../orders.js";
-import { FIELD_VARIABLE, GATE } from "../orders.js";
+import { FIELD_VARIABLE, GATE, type Runtime, type Served } from "../orders.js";
 import { nowMs } from "./clock.js";
-import { Rota } from "./rota.js";
+import { RoundRobin } from "./round-robin.js";
 
 // Taken now, before the capture replaces them.
 const { openSync, readSync, writeSync } = fs;
@@ -12,7 +11,7 @@ const LOOK_GAP_MS = 10;
 
 export class Marking implements Runtime {
   private readonly gate: number;
-  private readonly rota = new Rota();
+  private readonly rota = new RoundRobin();
   private calls = 0;
   private looksAt = 0;
   private served = 0;

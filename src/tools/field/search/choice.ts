@@ -1,6 +1,5 @@
 // The choice interface. It goes into programs, so it loads next to nothing.
-import type { Runtime } from "../orders.js";
-import { MOST_NAME_CHARS, RUNTIME } from "../orders.js";
+import { MOST_NAME_CHARS, RUNTIME, type Runtime } from "../orders.js";
 
 const MOST_CHOICES = 1000;
 

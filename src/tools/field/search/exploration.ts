@@ -4,8 +4,7 @@ import pLimit from "p-limit";
 import { messageOf } from "../../../base/errors.js";
 import type { FieldFinding, TraceStep } from "../finding.js";
 import type { Choice, State, TraceLevel, Transition } from "./decision.js";
-import type { FindingKind, Stop } from "./stops.js";
-import { cut } from "./stops.js";
+import { cut, type FindingKind, type Stop } from "./stops.js";
 import type { PathStep } from "./walker.js";
 
 const MOST_DEPTH = 1000;

@@ -12,8 +12,7 @@ import type { Settings } from "../settings.js";
 import type { CopyProcess } from "../snapshots/snapshot.js";
 import { activityOf, memoryOf } from "./meter.js";
 import type { Pace } from "./pace.js";
-import type { Stop } from "./stops.js";
-import { blame, cut, stopOfDeath, TOO_MUCH_MEMORY } from "./stops.js";
+import { blame, cut, type Stop, stopOfDeath, TOO_MUCH_MEMORY } from "./stops.js";
 
 const TICK_MS = 25;
 /** Counting a large process's pages takes milliseconds. */

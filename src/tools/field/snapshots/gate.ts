@@ -3,8 +3,7 @@ import { closeSync, openSync, readSync, writeFileSync, writeSync } from "node:fs
 import { join } from "node:path";
 import { poll } from "../../../base/deadline.js";
 import { HarnessError } from "../../../base/errors.js";
-import type { Failed, Served } from "../orders.js";
-import { GATE, GATE_BYTES } from "../orders.js";
+import { type Failed, GATE, GATE_BYTES, type Served } from "../orders.js";
 import type { Taken } from "./snapshot.js";
 
 /** For a process that has claimed an offer to make its fork. */

@@ -1,6 +1,5 @@
 import type { Backend, BackendHost, Image, Machine } from "../../../backends/backend.js";
-import type { BackendName } from "../../../backends/index.js";
-import { createBackend } from "../../../backends/index.js";
+import { type BackendName, createBackend } from "../../../backends/index.js";
 import { newRunId } from "../../../cluster/cluster.js";
 import { LogIntake } from "../../../cluster/log-intake.js";
 import { LogStore } from "../../../log/store.js";

@@ -12,8 +12,7 @@ import { Conversation } from "../talk/conversation.js";
 import type { Take } from "../transcript.js";
 import { launchOf } from "./launch.js";
 import { underLock } from "./lock.js";
-import type { ServerMachine } from "./machines.js";
-import { MachinePool } from "./machines.js";
+import { MachinePool, type ServerMachine } from "./machines.js";
 import { Server } from "./server.js";
 
 /** In a network of its own, every server gets this port, so a transcript may hold it. */

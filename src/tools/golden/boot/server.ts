@@ -6,8 +6,7 @@ import { formatDuration } from "../../../base/duration.js";
 import { describeExit } from "../../../base/exit-status.js";
 import { excerpt, printable } from "../../../base/printable.js";
 import { NodeLog } from "../../../cluster/node-log.js";
-import type { Peer } from "../talk/peer.js";
-import { isRefusal, Misbehaviour } from "../talk/peer.js";
+import { isRefusal, Misbehaviour, type Peer } from "../talk/peer.js";
 import type { ServerMachine } from "./machines.js";
 
 const DIAL_LIMIT_MS = 5000;

@@ -7,12 +7,10 @@ import { parseSource, refuse, sourceOf } from "../../../base/schema/source.js";
 import { suggest } from "../../../base/spelling.js";
 import { readYaml } from "../../../system/files/yaml-source.js";
 import { selects } from "../../../system/selectors.js";
-import type { Mask, Session, Suite, Timing } from "../model.js";
-import { SIDES } from "../model.js";
+import { type Mask, type Session, SIDES, type Suite, type Timing } from "../model.js";
 import { BootReader } from "./boots.js";
 import { commentProblems } from "./comments.js";
-import type { WrittenSession, WrittenSuite } from "./schema.js";
-import { goldenSchema } from "./schema.js";
+import { goldenSchema, type WrittenSession, type WrittenSuite } from "./schema.js";
 import { preambleProblems, scriptOf } from "./script.js";
 
 const DEFAULT_FILE = "golden.yaml";

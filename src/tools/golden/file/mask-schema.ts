@@ -1,5 +1,6 @@
 import type { z } from "zod";
-import { complain, keys, oneOrList, shorthand, wholeNumber, words } from "../../../base/schema/parts.js";
+import { complain, keys, oneOrList, shorthand } from "../../../base/schema/shapes.js";
+import { wholeNumber, words } from "../../../base/schema/values.js";
 import { showRegex } from "../bytes.js";
 import type { Mask } from "../model.js";
 import { bytesRegex } from "./regex-schema.js";

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { complain } from "../../../base/schema/parts.js";
+import { complain } from "../../../base/schema/shapes.js";
 import { invalidRegex } from "../../../log/pattern.js";
 import { regexText } from "../../../system/schema/pattern.js";
 import { asBytes } from "../bytes.js";

@@ -1,21 +1,15 @@
 import { z } from "zod";
+import { each, either, isMap, keys, listOf, oneOrList, shorthand } from "../../../base/schema/shapes.js";
 import {
   command,
   duration,
-  each,
-  either,
   identifier,
-  isMap,
-  keys,
-  listOf,
   oneOf,
-  oneOrList,
-  shorthand,
   size,
   timeLimit,
   wholeNumber,
   words,
-} from "../../../base/schema/parts.js";
+} from "../../../base/schema/values.js";
 import { nodeKeys } from "../../../system/schema/role.js";
 import type { SideName } from "../model.js";
 import { maskSchema } from "./mask-schema.js";

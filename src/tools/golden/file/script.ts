@@ -2,10 +2,8 @@
 
 import type { Path, Problem } from "../../../base/schema/source.js";
 import { suggest } from "../../../base/spelling.js";
-import type { Session, SessionStep } from "../model.js";
-import { usesClient } from "../model.js";
-import type { WrittenSession, WrittenSuite } from "./schema.js";
-import { LINE_ENDS } from "./schema.js";
+import { type Session, type SessionStep, usesClient } from "../model.js";
+import { LINE_ENDS, type WrittenSession, type WrittenSuite } from "./schema.js";
 import type { WrittenStep } from "./step-schema.js";
 
 function stepOf({ send, until, ...step }: WrittenStep, client: string, lineEnd: string): SessionStep {

@@ -1,19 +1,8 @@
 import { z } from "zod";
-import {
-  complain,
-  either,
-  flag,
-  identifier,
-  isMap,
-  keys,
-  oneOf,
-  timeLimit,
-  wholeNumber,
-  words,
-} from "../../../base/schema/parts.js";
+import { complain, either, isMap, keys } from "../../../base/schema/shapes.js";
+import { flag, identifier, oneOf, timeLimit, wholeNumber, words } from "../../../base/schema/values.js";
 import { formOf, writtenAs } from "../../../base/schema/written-form.js";
-import type { SessionStep, Until } from "../model.js";
-import { usesClient } from "../model.js";
+import { type SessionStep, type Until, usesClient } from "../model.js";
 import { bytesRegex } from "./regex-schema.js";
 
 export const MAX_STEPS = 10_000;

@@ -1,17 +1,14 @@
 import { messageOf } from "../../../base/errors.js";
 import { ServerProvider } from "../boot/server-provider.js";
-import type { Listener } from "../check.js";
-import { requireSide } from "../check.js";
+import { type Listener, requireSide } from "../check.js";
 import { chooseSessions } from "../file/load.js";
-import type { Judgement } from "../judge.js";
-import { comparable, judgeCandidate, judgeReference } from "../judge.js";
+import { comparable, type Judgement, judgeCandidate, judgeReference } from "../judge.js";
 import { inLanes } from "../lanes.js";
 import type { Mask, Session, Suite } from "../model.js";
 import type { Options } from "../options.js";
 import type { SessionResult } from "../result.js";
 import type { Take } from "../transcript.js";
-import type { Proposal, Sample } from "./proposals.js";
-import { propose } from "./proposals.js";
+import { type Proposal, propose, type Sample } from "./proposals.js";
 import { isShuffled } from "./read-masks.js";
 
 /** Many servers count in whole seconds, of which a quick run may see 0 or 1. */

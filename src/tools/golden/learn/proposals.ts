@@ -5,8 +5,7 @@ import { maskSchema } from "../file/mask-schema.js";
 import { maskRead, maskText } from "../masks.js";
 import type { Mask, Session } from "../model.js";
 import type { Read, Take } from "../transcript.js";
-import type { MaskCandidate, WrittenMask } from "./read-masks.js";
-import { readMasks } from "./read-masks.js";
+import { type MaskCandidate, readMasks, type WrittenMask } from "./read-masks.js";
 
 const MAX_SEEN_SHOWN = 3;
 const MAX_SEEN_BYTES = 40;

@@ -1,12 +1,9 @@
 import { sleep, unlessAborted } from "../../../base/deadline.js";
 import { HarnessError } from "../../../base/errors.js";
-import type { Session, SessionStep } from "../model.js";
-import { usesClient } from "../model.js";
-import type { Take } from "../transcript.js";
-import { describeStep, PREAMBLE } from "../transcript.js";
+import { type Session, type SessionStep, usesClient } from "../model.js";
+import { describeStep, PREAMBLE, type Take } from "../transcript.js";
 import { Connection } from "./connection.js";
-import type { Peer } from "./peer.js";
-import { Misbehaviour } from "./peer.js";
+import { Misbehaviour, type Peer } from "./peer.js";
 import { Reader } from "./reader.js";
 import { ReceiveWaits } from "./receive-waits.js";
 

@@ -1,8 +1,7 @@
 import { formatDuration } from "../../../base/duration.js";
 import { quoted, showRegex } from "../bytes.js";
 import type { Until } from "../model.js";
-import type { Read, Take } from "../transcript.js";
-import { PREAMBLE } from "../transcript.js";
+import { PREAMBLE, type Read, type Take } from "../transcript.js";
 import type { Connection } from "./connection.js";
 import { Misbehaviour } from "./peer.js";
 import type { ReceiveWaits } from "./receive-waits.js";

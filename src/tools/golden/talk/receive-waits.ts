@@ -2,8 +2,7 @@ import { deferred, race, sleep, TIMED_OUT, unlessAborted } from "../../../base/d
 import { formatDuration } from "../../../base/duration.js";
 import { formatSize } from "../../../base/size.js";
 import type { Timing } from "../model.js";
-import type { Peer } from "./peer.js";
-import { Misbehaviour } from "./peer.js";
+import { Misbehaviour, type Peer } from "./peer.js";
 
 /** The waits of one conversation, and its limits on time and size. */
 export class ReceiveWaits {

@@ -16,8 +16,7 @@ import { dirname, join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { messageOf } from "../../../base/errors.js";
 import type { ReportBundle } from "../instrument.js";
-import type { Server } from "./upload.js";
-import { Refused, upload } from "./upload.js";
+import { Refused, type Server, upload } from "./upload.js";
 
 const [MOST_WAITING, MOST_BYTES] = [1000, 100e6];
 /** How long the program's end is put off, at most, for its own report, and again for those that wait. */

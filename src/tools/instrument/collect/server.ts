@@ -1,16 +1,14 @@
 // The collection server. docs/instrument.md describes its two routes.
 import { createHash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
-import type { IncomingMessage, ServerResponse } from "node:http";
-import { createServer } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { codeOf, HarnessError, messageOf, UsageError } from "../../../base/errors.js";
 import { formatSize } from "../../../base/size.js";
 import { Damage, MOST_BYTES } from "../../../triage/explain/feedback/schema.js";
 import type { ReportStore } from "../report-store.js";
-import type { Answer } from "./intake.js";
-import { Intake } from "./intake.js";
+import { type Answer, Intake } from "./intake.js";
 
 const ROUTE = /^\/v1\/(build|report)s\/([\w-]{1,64})$/;
 const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|\[?::1\]?)$/i;

@@ -4,8 +4,7 @@ import { messageOf } from "../../../base/errors.js";
 import { buildIdOf } from "../../../triage/explain/feedback/build-id.js";
 import type { Orders } from "../orders.js";
 import { isMarked } from "../rewrite/names.js";
-import type { Memory } from "./memory.js";
-import { allot } from "./memory.js";
+import { allot, type Memory } from "./memory.js";
 import { OwnFiles } from "./own-files.js";
 import type { Spool } from "./spool.js";
 

@@ -3,16 +3,14 @@ import { randomBytes } from "node:crypto";
 import { getEnvironmentData, isMainThread, setEnvironmentData, Worker } from "node:worker_threads";
 import { messageOf } from "../../../base/errors.js";
 import { Countdown, xorshift } from "../countdown.js";
-import type { Orders } from "../orders.js";
-import { ORDERS_VARIABLE } from "../orders.js";
+import { ORDERS_VARIABLE, type Orders } from "../orders.js";
 import { declare, keepFunctionTexts } from "./globals.js";
 import * as hooks from "./hooks.js";
 import { Instrumenter } from "./instrumenter.js";
-import type { Memory } from "./memory.js";
-import { newMemory } from "./memory.js";
+import { type Memory, newMemory } from "./memory.js";
 import { probesFor } from "./probes.js";
-import { runScribe, writeAtEnd } from "./scribe.js";
 import { Spool } from "./spool.js";
+import { runWriter, writeAtEnd } from "./writer.js";
 
 /** What a thread gets from the one that starts it. */
 interface Inheritance {
@@ -32,7 +30,7 @@ function startFor(job: Inheritance["job"], inheritance: Inheritance, start: () =
   }
 }
 
-function startScribe(spool: Spool): void {
+function startWriter(spool: Spool): void {
   // With streams of its own, it does not make the program's come into being early.
   new Worker(__filename, { env: {}, execArgv: [], stdout: true, stderr: true })
     .on("error", (error) => spool.note(`counts are written only at exit: ${messageOf(error)}`))
@@ -53,7 +51,7 @@ function install(inheritance: Inheritance, spool: Spool): void {
   hooks.hookCommonJs(instrumenter);
   if (isMainThread) {
     writeAtEnd(memory, spool);
-    startFor("scribe", inheritance, () => startScribe(spool));
+    startFor("scribe", inheritance, () => startWriter(spool));
   }
   if (hooks.hasThreadHooks) hooks.hookModulesInThread(instrumenter);
   else if (isMainThread) startFor("hooks", inheritance, hooks.hookModulesFromAfar);
@@ -71,7 +69,7 @@ const inheritance = inherited();
 if (inheritance) {
   const spool = new Spool(inheritance.orders, inheritance.name);
   try {
-    if (inheritance.job === "scribe") runScribe(inheritance.memory, spool);
+    if (inheritance.job === "scribe") runWriter(inheritance.memory, spool);
     else install(inheritance, spool);
   } catch (error) {
     spool.note(`a process of Node ${process.version} is not fully instrumented: ${messageOf(error)}`);

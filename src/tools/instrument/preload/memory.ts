@@ -1,7 +1,6 @@
 // The counters of a process. All its threads share them, so one can write them out while another hangs.
 import { BUILD_ID_BYTES } from "../../../triage/explain/feedback/build-id.js";
-import type { Counts } from "../../../triage/explain/feedback/sites.js";
-import { MOST_COUNTERS } from "../../../triage/explain/feedback/sites.js";
+import { type Counts, MOST_COUNTERS } from "../../../triage/explain/feedback/sites.js";
 
 const MOST_FILES = 50_000;
 const [NEXT_COUNTER, NEXT_FILE] = [0, 1];

@@ -1,8 +1,7 @@
 // What a process leaves for the command that started it. No trouble here may harm the program.
 import fs from "node:fs";
 import { threadId } from "node:worker_threads";
-import type { Orders, Snapshot } from "../orders.js";
-import { SPOOL } from "../orders.js";
+import { type Orders, type Snapshot, SPOOL } from "../orders.js";
 
 // Taken now, as a program's tests may replace them.
 const { appendFileSync, existsSync, readFileSync, renameSync, writeFileSync } = fs;

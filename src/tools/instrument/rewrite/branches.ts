@@ -3,8 +3,7 @@ import type { ChainExpression, ForInStatement, ForOfStatement, Node } from "estr
 import type { Insertions } from "./insertions.js";
 import { COUNTERS, PROBES } from "./names.js";
 import type { SiteTable } from "./site-table.js";
-import type { Visit } from "./syntax.js";
-import { asArgument, rangeOf } from "./syntax.js";
+import { asArgument, rangeOf, type Visit } from "./syntax.js";
 
 const COMPARISON = /^([!=]==?|[<>]=?|in|instanceof)$/;
 

@@ -1,11 +1,9 @@
 // The variables that an assignment can be compared with, and which of them are sure to be past their dead zone.
-import type { Scope, ScopeManager, Variable } from "eslint-scope";
-import { analyze } from "eslint-scope";
+import { analyze, type Scope, type ScopeManager, type Variable } from "eslint-scope";
 import { KEYS } from "eslint-visitor-keys";
 import type { Node, Program } from "estree";
 import { countBefore } from "../../../base/bisect.js";
-import type { Visit } from "./syntax.js";
-import { isRequire, rangeOf } from "./syntax.js";
+import { isRequire, rangeOf, type Visit } from "./syntax.js";
 
 /** Only the nearest are taken, or a file's counters would grow with the square of its size. */
 const MOST_NEIGHBOURS = 24;

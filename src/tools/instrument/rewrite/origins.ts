@@ -1,10 +1,8 @@
 // Where a place in the loaded code comes from: the file itself, or a source that its map names.
 import { readFileSync } from "node:fs";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import type { SourceMapSegment } from "@jridgewell/sourcemap-codec";
-import { encode } from "@jridgewell/sourcemap-codec";
-import type { TraceMap } from "@jridgewell/trace-mapping";
-import { AnyMap, decodedMappings, traceSegment } from "@jridgewell/trace-mapping";
+import { encode, type SourceMapSegment } from "@jridgewell/sourcemap-codec";
+import { AnyMap, decodedMappings, type TraceMap, traceSegment } from "@jridgewell/trace-mapping";
 import { countBefore } from "../../../base/bisect.js";
 import type { Insertion, Range } from "./insertions.js";
 

@@ -3,8 +3,7 @@ import type { Node } from "estree";
 import type { Insertions } from "./insertions.js";
 import { PROBES } from "./names.js";
 import type { SiteTable } from "./site-table.js";
-import type { Visit } from "./syntax.js";
-import { isRequire, rangeOf } from "./syntax.js";
+import { isRequire, rangeOf, type Visit } from "./syntax.js";
 
 function linkBefore(node: Node): Node | undefined {
   if (node.type === "CallExpression") return node.callee;

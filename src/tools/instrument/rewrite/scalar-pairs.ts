@@ -4,8 +4,7 @@ import type { Insertions, Wrapping } from "./insertions.js";
 import { PROBES } from "./names.js";
 import { isNoScalar, Neighbours } from "./neighbours.js";
 import type { SiteTable } from "./site-table.js";
-import type { Visit } from "./syntax.js";
-import { asArgument, rangeOf } from "./syntax.js";
+import { asArgument, rangeOf, type Visit } from "./syntax.js";
 
 function namesIn(pattern: Pattern | null): Identifier[] {
   if (pattern?.type === "ArrayPattern") return pattern.elements.flatMap(namesIn);

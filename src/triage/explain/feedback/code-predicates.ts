@@ -1,12 +1,10 @@
 // Gives the counters of all builds their numbers in one ranking, and says what those stand for.
 import { countBefore } from "../../../base/bisect.js";
 import { NumberSet } from "../number-set.js";
-import type { Family, Predicate, Ranked, Score } from "../ranking.js";
-import { EVERYWHERE } from "../ranking.js";
+import { EVERYWHERE, type Family, type Predicate, type Ranked, type Score } from "../ranking.js";
 import { readBuild } from "./folder.js";
 import { checkFit, Damage } from "./schema.js";
-import type { Build, Report, Scheme, Site } from "./sites.js";
-import { KINDS, widthOf, wordsFor } from "./sites.js";
+import { type Build, KINDS, type Report, type Scheme, type Site, widthOf, wordsFor } from "./sites.js";
 
 /** A condition that the program itself tests says most, and a comparison that nobody wrote says least. */
 const FAVOUR: Readonly<Record<Scheme, number>> = { branches: 1, returns: 0.97, "scalar-pairs": 0.9 };

@@ -1,9 +1,7 @@
 // Ranks the reports that `instrument` and `collect` store. Of each, only which predicates were true is kept.
 import { NumberSet } from "../number-set.js";
-import type { Observation } from "../ranking.js";
-import { rank } from "../ranking.js";
-import type { CodeCause } from "./code-predicates.js";
-import { CodePredicates } from "./code-predicates.js";
+import { type Observation, rank } from "../ranking.js";
+import { type CodeCause, CodePredicates } from "./code-predicates.js";
 import { readReport, reportNames, reportPath } from "./folder.js";
 import { Damage } from "./schema.js";
 

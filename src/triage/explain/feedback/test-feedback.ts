@@ -1,10 +1,8 @@
 // What `run --instrument` has counted in each test.
 import type { PastRun, Trial } from "../../trials.js";
 import { NumberSet } from "../number-set.js";
-import type { Observation } from "../ranking.js";
-import { rank } from "../ranking.js";
-import type { CodeCause } from "./code-predicates.js";
-import { CodePredicates } from "./code-predicates.js";
+import { type Observation, rank } from "../ranking.js";
+import { type CodeCause, CodePredicates } from "./code-predicates.js";
 import { holdsReports, readReport } from "./folder.js";
 import { Damage } from "./schema.js";
 

@@ -1,12 +1,9 @@
 // Work that only computes, but off the main thread. A playback does it again, and hands it over at the recorded moment.
 import crypto from "node:crypto";
-import type { Style } from "../calls.js";
-import { awaitJob, newJob, record } from "../calls.js";
-import type { Fn, Native } from "../internals.js";
-import { binding } from "../internals.js";
+import { awaitJob, newJob, record, type Style } from "../calls.js";
+import { binding, type Fn, type Native } from "../internals.js";
 import { define, patch, words } from "../patch.js";
-import type { Tape } from "../tape.js";
-import { Source } from "../tape.js";
+import { Source, type Tape } from "../tape.js";
 
 /** Returns what to call when the work has finished, with what is to happen in its turn. */
 function inBackground(tape: Tape, name: string): (then: () => void) => void {

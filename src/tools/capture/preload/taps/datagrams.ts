@@ -1,7 +1,6 @@
 import { isIPv6 } from "node:net";
 import { bytesOf, textOrBytes } from "../../bytes.js";
-import type { Fn, Native } from "../internals.js";
-import { binding } from "../internals.js";
+import { binding, type Fn, type Native } from "../internals.js";
 import { methodsOf } from "../patch.js";
 import { checked } from "../player.js";
 import type { Tape } from "../tape.js";

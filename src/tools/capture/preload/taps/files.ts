@@ -3,10 +3,8 @@
 import fs from "node:fs";
 import { promisify } from "node:util";
 import { textOrBytes, viewOf } from "../../bytes.js";
-import type { Form, Style } from "../calls.js";
-import { asPromise, atOnce, record, toCallback } from "../calls.js";
-import type { Fn, Native } from "../internals.js";
-import { builtin, getCallerLocation } from "../internals.js";
+import { asPromise, atOnce, type Form, record, type Style, toCallback } from "../calls.js";
+import { builtin, type Fn, getCallerLocation, type Native } from "../internals.js";
 import { define, patch, words } from "../patch.js";
 import type { Tape } from "../tape.js";
 import { LOADER } from "./environment.js";

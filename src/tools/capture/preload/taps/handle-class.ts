@@ -2,8 +2,7 @@ import { AsyncResource } from "node:async_hooks";
 import type { Fn } from "../internals.js";
 import { patch } from "../patch.js";
 import type { Tape } from "../tape.js";
-import type { Link } from "./handles.js";
-import { knownLink, linkOf } from "./handles.js";
+import { knownLink, type Link, linkOf } from "./handles.js";
 import { statusName, statusNumber } from "./statuses.js";
 
 export type Tap = (link: Link, real: Fn, handle: Record<string, unknown>, args: unknown[]) => unknown;

@@ -3,8 +3,7 @@
 import { AsyncResource } from "node:async_hooks";
 import type { Fn } from "../internals.js";
 import { Player } from "../player.js";
-import type { Tape } from "../tape.js";
-import { Source } from "../tape.js";
+import { Source, type Tape } from "../tape.js";
 
 /** One handle of the program's. Its inputs are added by whoever first expects them. */
 export class Link {

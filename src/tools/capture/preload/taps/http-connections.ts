@@ -1,7 +1,6 @@
 // `node:http` keeps a server's connections in native code, ordered by a clock of its own and by their addresses in memory.
 
-import type { Fn, Native } from "../internals.js";
-import { binding } from "../internals.js";
+import { binding, type Fn, type Native } from "../internals.js";
 import { patch } from "../patch.js";
 import type { Tape } from "../tape.js";
 import { knownLink } from "./handles.js";

@@ -1,8 +1,6 @@
 // DNS, at the binding: `net`, `dgram` and both of the public interfaces come through here.
-import type { Style } from "../calls.js";
-import { awaitJob, newJob, record } from "../calls.js";
-import type { Fn, Native } from "../internals.js";
-import { binding } from "../internals.js";
+import { awaitJob, newJob, record, type Style } from "../calls.js";
+import { binding, type Fn, type Native } from "../internals.js";
 import { methodsOf } from "../patch.js";
 import type { Source, Tape } from "../tape.js";
 import { statusName, statusNumber } from "./statuses.js";

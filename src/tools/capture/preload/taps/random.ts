@@ -1,7 +1,6 @@
 import crypto from "node:crypto";
 import { bytesOf, viewOf } from "../../bytes.js";
-import type { Form } from "../calls.js";
-import { atOnce, RESULT_ONLY, record, toCallback } from "../calls.js";
+import { atOnce, type Form, RESULT_ONLY, record, toCallback } from "../calls.js";
 import { words } from "../patch.js";
 import { checked } from "../player.js";
 import type { Tape } from "../tape.js";

@@ -1,6 +1,5 @@
 import { textOrBytes, viewOf } from "../../bytes.js";
-import type { Fn } from "../internals.js";
-import { binding } from "../internals.js";
+import { binding, type Fn } from "../internals.js";
 import type { HandleClass } from "./handle-class.js";
 import { statusName, statusNumber } from "./statuses.js";
 

@@ -1,13 +1,11 @@
 // TCP, Unix sockets, and standard input where that is a pipe or a terminal.
 import { bytesOf, textOrBytes, viewOf } from "../../bytes.js";
-import type { Fn, Native } from "../internals.js";
-import { binding } from "../internals.js";
+import { binding, type Fn, type Native } from "../internals.js";
 import { methodsOf } from "../patch.js";
 import { checked } from "../player.js";
 import type { Tape } from "../tape.js";
 import { HandleClass } from "./handle-class.js";
-import type { Link } from "./handles.js";
-import { knownLink, linkOf, nameHandle, nextName } from "./handles.js";
+import { knownLink, type Link, linkOf, nameHandle, nextName } from "./handles.js";
 import { statusName, statusNumber } from "./statuses.js";
 import { tapWrites } from "./stream-writes.js";
 

@@ -1,7 +1,6 @@
 // Node keeps its timers as ever. Only the clock that they go by, and the moments when they run, are the tape's.
 import { builtin } from "../internals.js";
-import type { Tape } from "../tape.js";
-import { Source } from "../tape.js";
+import { Source, type Tape } from "../tape.js";
 import { attempt, finishTurn, hasOutstanding, holdLoop, loop, realNow, runTicks } from "../turns.js";
 
 interface Timers {

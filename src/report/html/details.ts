@@ -1,10 +1,8 @@
 // What is worth having on record, and seldom needs reading.
-import type { Markup } from "../markup.js";
-import { markup, markupLines } from "../markup.js";
+import { type Markup, markup, markupLines } from "../markup.js";
 import type { RecordedRun } from "../recorded-run.js";
 import { describeChurn, describeConditions, plural, repeatCommand } from "../wording.js";
-import type { Section } from "./parts.js";
-import { list, NOTHING } from "./parts.js";
+import { list, NOTHING, type Section } from "./parts.js";
 
 const MOST_LISTED = 200;
 
@@ -31,7 +29,7 @@ export function particularsSection({ start, tally, conditions, notes }: Recorded
     });
   return {
     id: "particulars",
-    title: "Particulars",
+    title: "Details",
     body: markup`<div class="card"><dl>${repeats}</dl>
 ${fold("Late churn", churn)}${fold("Drawn at boot", drawn)}
 ${fold(

@@ -1,13 +1,12 @@
 // Writes the counters out: from a thread of its own as the program runs or hangs, and from the program's as it ends.
-import type { Memory } from "./memory.js";
-import { countsIn } from "./memory.js";
+import { countsIn, type Memory } from "./memory.js";
 import type { Spool } from "./spool.js";
 
 const [LOOK_MS, WRITE_MS] = [20, 100];
 /** With many counters it writes less often, so as to take at most this share of a processor. */
 const MOST_SHARE = 0.02;
 
-export function runScribe(memory: Memory, spool: Spool): void {
+export function runWriter(memory: Memory, spool: Spool): void {
   let [answered, written, dueAt] = [-1, "", 0];
   const look = (): void => {
     // The turn is read first, so that its answer holds all that was counted before it was asked for.

@@ -3,8 +3,7 @@ import { text } from "node:stream/consumers";
 import type Docker from "dockerode";
 import { HarnessError, messageOf } from "../../../base/errors.js";
 import { call, callUnless, NOT_FOUND } from "../engine/calls.js";
-import type { Engine } from "../engine/engine.js";
-import { RUN_LABEL } from "../engine/engine.js";
+import { type Engine, RUN_LABEL } from "../engine/engine.js";
 import { traitsOf } from "../engine/traits.js";
 
 /** Before any event. 0 would stand for now. */
@@ -35,7 +34,7 @@ function ask<T>(docker: Engine, question: () => Promise<T>): Promise<T> {
   });
 }
 
-export function meddledWith(what: string): HarnessError {
+export function tamperedWith(what: string): HarnessError {
   return new HarnessError(
     `${what} was stopped or removed from outside the run, by hand or as the engine shut down`,
   );
@@ -62,5 +61,5 @@ export async function requireUntouched(docker: Engine, needed: readonly Needed[]
       ({ container: { id } }) => signalled.includes(id) || !running.some(({ Id }) => Id === id),
     );
   });
-  if (lost) throw meddledWith(lost.what);
+  if (lost) throw tamperedWith(lost.what);
 }

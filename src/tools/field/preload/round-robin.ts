@@ -3,7 +3,7 @@ const PATIENCE_MS = 1000;
 const MOST_NAMES = 1000;
 
 /** Takes the names in turn, so that a place which is passed all the time does not get every snapshot. */
-export class Rota {
+export class RoundRobin {
   /** The names that have come since their last snapshot, the longest waiting first. */
   private readonly waiting = new Set<string>();
   private last = "";
