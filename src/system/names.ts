@@ -63,8 +63,6 @@ export type Need = SignalName | FaultKind | (typeof FEATURES)[number];
 
 export const SPEEDS = ["equal", "mixed"] as const;
 
-export type Speeds = (typeof SPEEDS)[number];
-
 /** The standing audits that look at a node's machine, and so are no files of `audits/`. */
 export const MACHINE_AUDITS = {
   "node-state": "Each node's state is what the controller believes.",

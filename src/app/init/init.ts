@@ -14,7 +14,6 @@ import { draftOfCompose } from "./compose/draft.js";
 import { composeFilesIn } from "./compose/project.js";
 import { type Draft, dataOf, EXAMPLE_AUDIT, EXAMPLE_TEST } from "./draft.js";
 import { type CommandOptions, draftOfCommand } from "./from-command.js";
-
 import { type LearnedKeys, learn } from "./learn/learn.js";
 import { openedUp } from "./learn/opened-description.js";
 import { typescriptText } from "./typescript-text.js";

@@ -11,7 +11,7 @@ function fold(title: string, items: readonly (Markup | string)[]): Markup {
   return markup`<details><summary>${title} <span class="quiet">${items.length}</span></summary>${list(items.slice(0, MOST_LISTED))}</details>\n`;
 }
 
-export function particularsSection({ start, tally, conditions, notes }: RecordedRun): Section {
+export function detailsSection({ start, tally, conditions, notes }: RecordedRun): Section {
   const churn = [...tally.churn].map(
     ([test, { times, worst }]) =>
       markup`<b>${test}</b>, ${plural(times, "time")}. In test ${worst.iteration}, ${describeChurn(worst)}<pre>${markupLines(worst.lines)}</pre>`,
@@ -28,7 +28,7 @@ export function particularsSection({ start, tally, conditions, notes }: Recorded
       return markup`<dt>Repeat ${job > 0 ? `job ${job} ` : ""}with</dt><dd><code class="command">${repeatCommand(tally, { job, iteration })}</code></dd>`;
     });
   return {
-    id: "particulars",
+    id: "details",
     title: "Details",
     body: markup`<div class="card"><dl>${repeats}</dl>
 ${fold("Late churn", churn)}${fold("Drawn at boot", drawn)}

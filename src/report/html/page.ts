@@ -9,7 +9,7 @@ import { driftsOf, type Slowdown } from "../slowdown.js";
 import { describeRun, plural, VERDICT_WORDS } from "../wording.js";
 import { closeCallsSection } from "./close-calls.js";
 import { coverageSections, ignoreSections } from "./coverage.js";
-import { particularsSection } from "./details.js";
+import { detailsSection } from "./details.js";
 import { outagesSection } from "./outages.js";
 import { pairsSection } from "./pairs.js";
 import { list, NOTHING, type Section, sectionHtml } from "./parts.js";
@@ -90,7 +90,7 @@ export function reportHtml(run: RecordedRun, comparison?: Comparison): string {
     ...(tally.tests.size > 0 ? [testsSection(run, drifts)] : []),
     ...(waits.size > 0 ? [closeCallsSection(run)] : []),
     ...(tally.iterations > 1 ? [pairsSection(run)] : []),
-    particularsSection(run),
+    detailsSection(run),
   ];
   return pageHtml(
     `${VERDICT_WORDS[verdict]}: ${describeRun(start)}`,

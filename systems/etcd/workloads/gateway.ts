@@ -7,7 +7,7 @@ import { type ClientContext, defineWorkload } from "fuzzy-monkey";
 interface Answer {
   readonly kvs?: readonly { readonly value?: string }[];
   readonly succeeded?: boolean;
-  readonly error?: string;
+  readonly message?: string;
 }
 
 interface Gateway {
@@ -25,7 +25,7 @@ async function connect({ node, forward, settings }: ClientContext): Promise<Gate
     const sent = request({ ...address, agent, path: `/v3/${path}`, method: "POST" }).on("error", () => {});
     const [response] = (await once(sent.end(JSON.stringify(body)), "response")) as [IncomingMessage];
     const answer = (await json(response)) as Answer;
-    if (response.statusCode !== 200) throw new Error(answer.error);
+    if (response.statusCode !== 200) throw new Error(answer.message);
     return answer;
   };
   // A member that does not listen yet fails this, and not a write, whose outcome would be unknown.
