@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import { parse } from "yaml";
-import { sign, signatureOf, signatureOfOhDarn } from "../../src/journal/signature.js";
+import { signatureOf, signatureOfOhDarn } from "../../src/journal/signature.js";
 import { needsProgram } from "../support/available.js";
 import { monkey } from "../support/monkey.js";
 import { obeying, TURN, toy } from "../support/toy.js";
@@ -117,10 +117,8 @@ test("a known failure needs a reason, one way to name it, and a test that exists
 
 test("signatures keep names from code and audits apart, and one long line together", async () => {
   const apart = [
-    ...["Ipv6BindException", "test_sha256_mismatch"].map((word) => sign("oh-darn", `n1 ERROR: ${word}`)),
-    ...["s3-objects", "v2-keys"].map((name) =>
-      sign("audit", `the audit "${name}" does not hold after 1s: n1 answered no`),
-    ),
+    ...["Ipv6BindException", "test_sha256_mismatch"].map((word) => signatureOfOhDarn(`n1 ERROR: ${word}`)),
+    ...["s3-objects", "v2-keys"].map((name) => signatureOf({ kind: "audit", audit: name, symptom: "no" })),
   ];
   assert.equal(new Set(apart).size, 4);
   const line = '"echo ERROR: $(seq -s , " + 50 * turn + ") failed at the end"';

@@ -22,7 +22,7 @@ test("late lines are charged to their test, also when they come in the next, wit
   for (const text of [result.stdout, result.file("report.html")])
     assert.match(
       text,
-      /1 line came up to \S+ after stir was judged. It should wait for \/rebalanced \\S\+ shards\//,
+      /1 line came up to \S+ after stir was judged. It should wait for \/rebalanced \\d\+ shards\//,
     );
 });
 

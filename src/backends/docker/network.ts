@@ -1,5 +1,4 @@
 // The run's own network: a bridge on one engine, or an overlay across the engines of a Swarm.
-
 import { HarnessError } from "../../base/errors.js";
 import { procFile } from "../../base/proc.js";
 import { call } from "./engine/calls.js";
