@@ -27,7 +27,8 @@ function ownSteps(system: System, node: PlacedMember, lookup: Lookup): PreviewSt
   const named = (kind: string, all: object): unknown[][] =>
     Object.entries(all).map(([name, command]) => [`${kind} ${name}`, command]);
   return [
-    ...Object.entries({ ...commands, setup: node.index === 1 && system.setup }),
+    ...Object.entries(commands),
+    ...system.setup.map(({ run }) => ["setup", node.index === 1 && run]),
     ...named("probe", probes),
     ...Object.entries(system.facts).map(([name, fact]) => [`fact ${name}`, "run" in fact && fact.run]),
     ...system.audits.map((audit) => [`audit ${audit.name}`, audit.run && questionFor(system, audit, node)]),

@@ -19,6 +19,7 @@ export interface Deployment {
   readonly roles: readonly DeployedRole[];
   readonly members: readonly { readonly name: string; readonly index: number; readonly role: string }[];
   readonly here: string;
+  readonly setup: readonly { readonly image?: Image }[];
   readonly ports: readonly string[];
   readonly aliases: Readonly<Record<string, string>>;
   readonly limits: { readonly backend: number };

@@ -14,7 +14,25 @@ export type Lacks = Readonly<Partial<Record<Capability, string>>>;
 /** A slow node gets its share of the processor anew in each such period. */
 export const CPU_PERIOD_MS = 40;
 
-export type Image = string | { readonly dockerfile: string; readonly context: string };
+/** An image to build, with what `docker build` would be told. Its paths are absolute. */
+export interface Build {
+  readonly dockerfile: string;
+  readonly context: string;
+  readonly target?: string;
+  readonly args?: Readonly<Record<string, string>>;
+  readonly platform?: string;
+  readonly flags?: readonly string[];
+}
+
+export type Image = string | { readonly name: string; readonly platform?: string } | Build;
+
+/** A command that runs to its end in an image of its own. */
+export interface Job {
+  readonly image: Image;
+  readonly command: string;
+  readonly volumes: readonly Volume[];
+  readonly timeoutMs: number;
+}
 
 /** A place to run nodes. Every backend passes the conformance suite in `test/backends`. */
 export interface Backend {
@@ -135,6 +153,8 @@ export interface Machine extends Placement {
   dialInside(port: number, timeoutMs: number): Promise<Duplex>;
   /** The shell line that an image runs when it is given none. */
   commandOf?(image: Image): Promise<string>;
+  /** Runs a job on the node's network, where it sees `dir` and `here` too. */
+  runJob?(job: Job): Promise<ExecResult>;
   /** Hands over each regular file at or below a path, whether or not the node runs. A path that is absent has none. */
   readFiles(path: string, take: (file: NodeFile) => Promise<void>, signal: AbortSignal): Promise<void>;
   remove(): Promise<void>;

@@ -17,7 +17,7 @@ const GROUPS = [
 
 /** The failures come last, where the eye is. */
 export function problemDigest(tally: Tally, colours: Screen["colours"]): string[] {
-  const [coverage, ignores] = [coverageLines(tally), ignoreEntries(tally)];
+  const [coverage, ignores] = [tally.tests.size > 0 ? coverageLines(tally) : [], ignoreEntries(tally)];
   return [
     ...(coverage.length > 0 ? ["", `${COVERAGE_TITLE.toLowerCase()}:`] : []),
     ...coverage.map((line) => `  ${printable(line)}`),

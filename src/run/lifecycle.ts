@@ -1,11 +1,10 @@
 import { allFinished } from "../base/deadline.js";
-import { HarnessError } from "../base/errors.js";
+import type { Node } from "../cluster/node.js";
 import { speedEffects } from "../faults/slow.js";
 import type { ConditionsEvent } from "../journal/events.js";
 import { hasProbe } from "../system/system.js";
-import { describeAnswer } from "./audit/answers.js";
-import { ask } from "./audit/asking.js";
 import { noteServers } from "./audit/machine-audits.js";
+import { aroundSetup, runSetup, startForSetup } from "./cluster-setup.js";
 import { checkpoint } from "./judge/checkpoint.js";
 import type { Episode } from "./judge/episode.js";
 import { recover } from "./judge/recovery.js";
@@ -33,33 +32,27 @@ export async function drawConditions(
 
 /** Starts all nodes before it waits for any, since a node may need its peers to become ready. */
 export async function formCluster(episode: Episode): Promise<void> {
-  const { system, cluster, patterns, topology, owed, seen } = episode.observed;
+  const { system, cluster, patterns, topology, owed, seen, startOrder } = episode.observed;
   const options = { timeoutMs: episode.limits.boot };
+  const expectReady = async (nodes: readonly Node[], action: () => unknown): Promise<void> => {
+    const ready = nodes.map((node) => new Owed([patterns.of("ready", node) ?? []].flat(), "boot", "ready"));
+    await expectLines(episode, ready, action, options);
+    await learnFacts(episode);
+  };
+  const expectLeader = async (nodes: readonly Node[]): Promise<void> => {
+    if (!topology.leader && !hasProbe(system, "leader"))
+      await expectLines(episode, owed.leader(nodes), () => {}, options);
+    seen.leadership.isVacant = !topology.leader;
+  };
   seen.forgetAll();
-  const ready = cluster.nodes.map(
-    (node) => new Owed([patterns.of("ready", node) ?? []].flat(), "boot", "ready"),
-  );
-  await expectLines(
-    episode,
-    ready,
-    () => episode.act(allFinished(cluster.nodes.map((node) => node.start()))),
-    options,
-  );
-  await learnFacts(episode);
-  if (!topology.leader && !hasProbe(system, "leader"))
-    await expectLines(episode, owed.leader(cluster.nodes), () => {}, options);
-  seen.leadership.isVacant = !topology.leader;
-  await runSetup(episode);
-}
+  const { early, late } = aroundSetup(episode);
+  await expectReady(early, () => episode.act(startForSetup(episode)));
+  await runSetup(episode, "ready");
+  await expectLeader(early);
+  await runSetup(episode, "leader");
 
-export async function runSetup(episode: Episode): Promise<void> {
-  const { system, cluster, topology } = episode.observed;
-  const [first] = topology.all;
-  if (!system.setup || !first) return;
-  cluster.emit("action", first, "configure", "setup");
-  const answer = await ask(episode, system.setup, first, episode.limits.boot);
-  if (answer.reply !== "yes")
-    throw new HarnessError(`the setup failed on ${first.name}: ${describeAnswer(answer)}`);
+  await expectReady(late, () => startOrder.finishSetup());
+  await expectLeader(cluster.nodes);
 }
 
 /** The first checkpoint, with as long to settle as boot may take. Then the clients must show that they work. */

@@ -31,8 +31,11 @@ function scopeOf(signal: string, by: string | undefined): Scope {
 }
 
 function nodeTemplates(keys: Partial<NodeKeys>): Row[] {
-  const release = (path: Path, { start, env = {} }: Partial<NodeKeys>): Row[] => [
+  const release = (path: Path, { start, env = {}, image }: Partial<NodeKeys>): Row[] => [
     [[...path, "start"], start, "launch"],
+    ...Object.entries((typeof image === "object" && image.args) || {}).map(
+      ([key, value]): Row => [[...path, "image", "args", key], value, "build"],
+    ),
     ...Object.entries(env).map(([key, value]): Row => [[...path, "env", key], value, "launch"]),
   ];
   return [
@@ -65,7 +68,11 @@ function allTemplates(description: Description): Row[] {
     ...sectionsOf(description).flatMap(([at, keys]) =>
       nodeTemplates(keys).map(([path, template, scope]): Row => [[...at, ...path], template, scope]),
     ),
-    [["setup"], setup, "running"],
+    ...setup.flatMap((step, at) =>
+      [[["run"], step.run, "running"] as Row, ...nodeTemplates(step)].map(
+        ([path, template, scope]): Row => [["setup", at, ...path], template, scope],
+      ),
+    ),
     ...Object.entries(lists).map(([key, list]): Row => [["lists", key, "each"], list.each, "list"]),
     ...Object.entries(facts).map(
       ([key, fact]): Row => [["facts", key, "run"], "run" in fact ? fact.run : undefined, "launch"],
@@ -189,6 +196,14 @@ export function systemProblems(system: System, description: Description): Proble
       const message = `is ${role.quorum}, but there are only ${count} nodes.`;
       return Number(role.quorum) > count ? { path: pathTo(role, "quorum"), message } : [];
     }),
+    ...system.setup.flatMap(({ image }, at) =>
+      image && !backendType(system.backend).usesImages
+        ? {
+            path: ["setup", at, "image"],
+            message: `needs the ${backendsWhere((type) => type.usesImages).join(" or ")} backend.`,
+          }
+        : [],
+    ),
     ...neighbourhoodProblems(system, (role) => pathTo(role, "volumes")),
     ...(["ignore", "known"] as const).flatMap((key) =>
       system[key].flatMap(({ test }, at) =>

@@ -8,7 +8,7 @@ import { adjustBank, loadBank, loadWorkloads, readSource } from "./bank.js";
 import { descriptionProblems, systemProblems } from "./cross-checks.js";
 import { locateSystem } from "./files/locate.js";
 import type { AuditTools } from "./model.js";
-import { membersOf, resolveRoles } from "./roles.js";
+import { membersOf, resolveImage, resolveRoles } from "./roles.js";
 import { DEFAULT_LIMITS } from "./schema/limits.js";
 import { type Description, type PlainKeys, plainKeys, systemSchema } from "./schema/system.js";
 import { NO_WORKLOAD, type Workload } from "./schema/workload.js";
@@ -65,11 +65,13 @@ export async function systemOf(
   const names = { ...description, members, here, tools };
   refuse(source, descriptionProblems(description, names));
   const { quiet } = description;
-  const roles = resolveRoles(description, here);
+
   const workloads = await loadWorkloads(source, dirname(source.file), names);
   const { workload: asked, ...otherSettings } = overrides.set ?? {};
   // A system may have a setting of that name too.
   const set = Object.hasOwn(description.settings, "workload") ? overrides.set : otherSettings;
+  const values = resolveSettings(description, here, set);
+  const roles = resolveRoles(description, here, values.settings);
   const hosts = overrides.hosts ?? description.hosts;
   const implied = impliedBackend({
     hasHosts: hosts !== undefined,
@@ -82,7 +84,11 @@ export async function systemOf(
     name: description.name ?? basename(here),
     ...{ file, here, tools, roles, members, hosts },
     backend: overrides.hosts ? implied : (overrides.backend ?? description.backend ?? implied),
-    ...resolveSettings(description, here, set),
+    ...values,
+    setup: description.setup.map((step) => ({
+      ...step,
+      image: resolveImage(step.image, here, values.settings),
+    })),
     workloads,
     chosenWorkloads: chooseWorkloads(source, description, workloads, asked),
     speeds: overrides.speeds ?? description.speeds,

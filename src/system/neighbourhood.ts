@@ -14,11 +14,15 @@ export function aliasesOf({ aliases }: System, { name, role }: Member): string[]
 }
 
 /** With each source as a path on the controller's machine. */
-export function volumesOf(system: System, member: Member): Volume[] {
+export function volumesOf(
+  system: System,
+  member: Member,
+  volumes = roleOf(system, member).volumes,
+): Volume[] {
   const { here, settings } = system;
   const values: Record<string, string> = { ...settings, here, node: member.name, index: `${member.index}` };
   const fill = (template: string): string => fillText(template, (name) => values[name] ?? `{${name}}`);
-  return roleOf(system, member).volumes.map(({ source, target }) => ({
+  return volumes.map(({ source, target }) => ({
     source: source && resolve(here, fill(source)),
     target: fill(target),
   }));
@@ -32,20 +36,35 @@ export function rolesBefore({ roles }: Pick<System, "roles">, role: Role): Role[
   return roles.filter(({ name }) => names.has(name));
 }
 
+/** Whether a name under `after` stands for the setup. A role of that name comes first. */
+export function isSetup({ roles }: Pick<System, "roles">, name: string): boolean {
+  return name === "setup" && !roles.some((role) => role.name === name);
+}
+
+export function waitsForSetup(system: Pick<System, "roles">, role: Role): boolean {
+  return [role, ...rolesBefore(system, role)].some(({ after }) =>
+    after.some((name) => isSetup(system, name)),
+  );
+}
+
+function missingSources(volumes: readonly Volume[], path: Path): Problem[] {
+  return volumes.flatMap(({ source }) =>
+    source && !existsSync(source) ? { path, message: `has a source that does not exist: ${source}` } : [],
+  );
+}
+
 function roleProblems(system: System, role: Role, volumesPath: Path): Problem[] {
   const roleNames = system.roles.map(({ name }) => name);
   const ofAfter = role.after
-    .filter((name) => !roleNames.includes(name))
+    .filter((name) => !roleNames.includes(name) && !(name === "setup" && system.setup.length > 0))
     .map((name) => `names "${name}", which is not a role. ${suggest(name, roleNames)}`);
   if (rolesBefore(system, role).includes(role)) ofAfter.push(`makes ${role.name} wait for itself.`);
-  const ofVolumes = system.members
-    .flatMap((member) => (member.role === role.name ? volumesOf(system, member) : []))
-    .flatMap(({ source }) =>
-      source && !existsSync(source) ? `has a source that does not exist: ${source}` : [],
-    );
+  const volumes = system.members.flatMap((member) =>
+    member.role === role.name ? volumesOf(system, member) : [],
+  );
   return [
     ...ofAfter.map((message) => ({ path: ["roles", role.name, "after"], message })),
-    ...ofVolumes.map((message) => ({ path: volumesPath, message })),
+    ...missingSources(volumes, volumesPath),
   ];
 }
 
@@ -53,6 +72,9 @@ export function neighbourhoodProblems(system: System, volumesPathOf: (role: Role
   const owners = [...system.roles, ...system.members].map(({ name }) => name);
   return [
     ...system.roles.flatMap((role) => roleProblems(system, role, volumesPathOf(role))),
+    ...system.setup.flatMap(({ volumes }, at) =>
+      missingSources(volumesOf(system, system.members[0] as Member, volumes), ["setup", at, "volumes"]),
+    ),
     ...Object.entries(system.aliases)
       .filter(([, owner]) => !owners.includes(owner))
       .map(([host, owner]) => ({

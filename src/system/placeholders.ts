@@ -13,7 +13,7 @@ const PEERS: List = { each: "{node}={ip}:{port}", of: "others", join: "," };
 export const RESERVED_NAMES: readonly string[] = [...OF_A_NODE, ...OF_THE_RUN, "peers", "peer"];
 
 /** Where a template stands, which decides the placeholders that it can use. */
-export type Scope = "path" | "list" | "launch" | "running" | "peer";
+export type Scope = "build" | "path" | "list" | "launch" | "running" | "peer";
 
 /** The names alone, as a description has them before it is resolved. */
 export interface Names {
@@ -30,6 +30,7 @@ export interface Names {
 export const NO_NAMES: Names = { ports: [], lists: {}, settings: {}, facts: {}, members: [] };
 
 function namesIn(scope: Scope, { ports, lists, settings, facts }: Names): string[] {
+  if (scope === "build") return Object.keys(settings);
   if (scope === "path") return ["node", "index", "dir", "here", ...Object.keys(settings)];
   const own = [...OF_A_NODE, ...ports.map((port) => `port.${port}`)];
   const learnt = Object.keys(facts);
@@ -45,7 +46,7 @@ export function placeholderProblems(template: string, scope: Scope, names: Names
   const known = namesIn(scope, names);
   const isOfNamedNode = (name: string): boolean => {
     const [, node, own = ""] = OF_A_NAMED_NODE.exec(name) ?? [];
-    return scope !== "path" && names.members.some((member) => member.name === node) && known.includes(own);
+    return names.members.some((member) => member.name === node) && known.includes(own);
   };
   return parseTemplate(template)
     .names.filter((name) => !known.includes(name) && !isOfNamedNode(name))

@@ -1,7 +1,8 @@
 import { dirname, resolve } from "node:path";
 import type { Image } from "../backends/backend.js";
 import { keysOf } from "../base/schema/shapes.js";
-import type { Member, Signal, WrittenSignal } from "./model.js";
+import { fillText } from "../base/template.js";
+import type { Member, Signal, Vocabulary, WrittenSignal } from "./model.js";
 import { OWN_COMMANDS, PEER_COMMANDS, SIGNAL_NAMES, type SignalName } from "./names.js";
 import { type NodeKeys, nodeKeys } from "./schema/role.js";
 import { withProbedLoss } from "./schema/signal.js";
@@ -51,14 +52,31 @@ function resolveSignal(
   return { ...signal, by: { who, roles: role ? [role] : sharers } };
 }
 
-export function resolveImage(image: NodeKeys["image"], here: string): Image | undefined {
+export function resolveImage(
+  image: NodeKeys["image"],
+  here: string,
+  settings: Vocabulary["settings"] = {},
+): Image | undefined {
   if (typeof image !== "object") return image;
-  const dockerfile = resolve(here, image.dockerfile);
-  return { dockerfile, context: image.context ? resolve(here, image.context) : dirname(dockerfile) };
+  const { name, ...build } = image;
+  if (name) return { name, platform: image.platform };
+  const dockerfile = resolve(here, build.dockerfile ?? "");
+  const args = Object.entries(build.args ?? {}).map(([key, value]) => [
+    key,
+    fillText(value, (setting) => settings[setting] ?? `{${setting}}`),
+  ]);
+  return {
+    ...{ ...build, dockerfile, context: build.context ? resolve(here, build.context) : dirname(dockerfile) },
+    ...(args.length > 0 && { args: Object.fromEntries(args) }),
+  };
 }
 
 /** Each role with what it takes from the top of the description. */
-export function resolveRoles(description: Description, here: string): Role[] {
+export function resolveRoles(
+  description: Description,
+  here: string,
+  settings: Vocabulary["settings"],
+): Role[] {
   const written: [string, Partial<Description["roles"][string]>][] = Object.entries(description.roles);
   if (written.length === 0) written.push([ONLY_ROLE, description]);
   const names = written.map(([name]) => name);
@@ -75,10 +93,10 @@ export function resolveRoles(description: Description, here: string): Role[] {
       ...{ ...plain, name, start, env, diskBytes: disk },
       passive: own.passive ?? false,
       after: own.after ?? [],
-      image: resolveImage(plain.image, here),
+      image: resolveImage(plain.image, here, settings),
       units: services?.names ?? [],
       upgrade: upgrade && {
-        image: resolveImage(upgrade.image ?? plain.image, here),
+        image: resolveImage(upgrade.image ?? plain.image, here, settings),
         start: upgrade.start ?? start,
         env: { ...env, ...upgrade.env },
       },

@@ -12,15 +12,21 @@ import type { System } from "./system.js";
 
 type Given = Readonly<Record<string, string>>;
 
-/** From the file if that has it, and else from the calling shell. The file may refer to the `.env` beside the description. */
-export function variableValue(name: string, file: string | undefined, here: string): string | undefined {
-  const ofShell = (key: string): string | undefined =>
-    Object.hasOwn(process.env, key) ? process.env[key] : undefined;
+function ofShell(name: string): string | undefined {
+  return Object.hasOwn(process.env, name) ? process.env[name] : undefined;
+}
+
+/** The variables of a file, which may refer to the shell's and to those of the `.env` in `here`. */
+export function readVariables(file: string, here: string): Map<string, string> {
   const read = (path: string, variables: typeof ofShell): Map<string, string> =>
     parseEnvFile(path, existsSync(path) ? readText(path) : "", { variables, onUnset() {} });
-  if (file === undefined) return ofShell(name);
   const shared = read(resolve(here, ".env"), ofShell);
-  return read(resolve(here, file), (key) => ofShell(key) ?? shared.get(key)).get(name) ?? ofShell(name);
+  return read(resolve(here, file), (key) => ofShell(key) ?? shared.get(key));
+}
+
+/** From the file if that has it, and else from the calling shell. */
+export function variableValue(name: string, file: string | undefined, here: string): string | undefined {
+  return (file === undefined ? undefined : readVariables(file, here).get(name)) ?? ofShell(name);
 }
 
 function checkGiven({ settings }: Description, key: string, value: string): void {

@@ -1,5 +1,6 @@
 // A description as a run uses it. A key of the schemas arrives here by itself, unless it has to be resolved first.
 
+import type { Image } from "../backends/backend.js";
 import type { BackendName } from "../backends/index.js";
 import type { RoleRules } from "../cluster/cluster-view.js";
 import type {
@@ -15,6 +16,7 @@ import type {
 } from "./model.js";
 import type { CommandName, Limits, ProbeName, SignalName } from "./names.js";
 import type { NodeKeys } from "./schema/role.js";
+import type { WrittenStep } from "./schema/setup.js";
 import type { PlainKeys } from "./schema/system.js";
 import type { Workload } from "./schema/workload.js";
 
@@ -35,6 +37,8 @@ export interface Role extends RoleRules, Release, Readonly<Omit<NodeKeys, Resolv
   readonly signals: Readonly<Partial<Record<SignalName, Signal>>>;
 }
 
+export type SetupStep = Omit<WrittenStep, "image"> & { readonly image?: Image };
+
 export interface System extends Vocabulary, Readonly<Omit<PlainKeys, keyof Vocabulary>> {
   readonly name: string;
   readonly file: string;
@@ -42,6 +46,7 @@ export interface System extends Vocabulary, Readonly<Omit<PlainKeys, keyof Vocab
   readonly tools?: AuditTools;
   readonly backend: BackendName;
   readonly roles: readonly Role[];
+  readonly setup: readonly SetupStep[];
   /** The nodes that the cluster boots with. */
   readonly members: readonly Member[];
   readonly fuzzed: Readonly<Record<string, Fuzzed>>;

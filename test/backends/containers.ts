@@ -29,6 +29,12 @@ export function containers(kit) {
     );
   });
 
+  it("gives a node a default route, but no gateway to the outside", async () => {
+    await kit.start(kit.n1, "exec sleep 1000");
+    const routes = await kit.output(kit.n1, "grep ^eth0 /proc/net/route | cut -f 2,3");
+    assert.match(routes, /^0{8}\t0{8}\n\w{8}\t0{8}$/);
+  });
+
   it("follows a log file outside the node's folder, after the container has died", async () => {
     await kit.start(kit.n1, "test -d /var/log/apt && echo image kept >>/var/log/other.log; exit 1");
     await until(() => kit.exits.length > 0, "the exit");

@@ -1,27 +1,28 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { test } from "node:test";
+import { test as nodeTest } from "node:test";
 import { stringify } from "yaml";
 import { draftOfCompose } from "../../src/app/init/compose/draft.js";
-import { composeFilesIn } from "../../src/app/init/compose/project.js";
 import { containerWords } from "../../src/app/init/container-command.js";
 import { dataOf } from "../../src/app/init/draft.js";
 import { sourceOf } from "../../src/base/schema/source.js";
 import { fillCommand } from "../../src/base/template.js";
 import { systemOf } from "../../src/system/load.js";
-import { needsDocker } from "../support/available.js";
+import { needsCompose, needsDocker } from "../support/available.js";
 import { monkey } from "../support/monkey.js";
 import { scratch } from "../support/scratch.js";
 import { runOwnTest } from "../support/toy.js";
 
+const test = (name, ...rest) =>
+  nodeTest(name, rest.length > 1 && rest[0].skip ? rest[0] : needsCompose(), rest.at(-1));
 const BASE = { image: "app", command: "serve" };
 
 /** As where no engine runs. The description must load. */
 async function translate(services, files = {}, top = {}) {
   const folder = scratch({ "compose.yaml": stringify({ services, ...top }), ...files });
-  const { entries, notes } = await draftOfCompose(composeFilesIn(folder), folder, async () => "no engine");
+  const { entries, notes } = await draftOfCompose([], folder, async () => "no engine", folder);
   const system = await systemOf(sourceOf(join(folder, "monkey.yaml"), dataOf(entries)));
   return {
     ...dataOf(entries),
@@ -58,7 +59,7 @@ test("the environment comes from .env, env_file and environment, in that order",
   assert.deepEqual(roles.app.env, { A: "", B: "{FROM_DOT} {{node}}", FROM_DOT: "{FROM_DOT}" });
   assert.deepEqual(system.settings, { FROM_DOT: "dot" });
   assert.equal(roles.app.start, "env a.b=1 serve");
-  assert.match(notes, /NO_SUCH is not set/);
+  assert.match(notes, /"NO_SUCH" variable is not set/);
 });
 
 test("the description refers to the values of .env and env_file, and holds none of them", async () => {
@@ -101,6 +102,7 @@ test("extends and an override file merge, each with its own relative paths", asy
       "lib/c.conf": "",
       "compose.override.yaml": "services: { app: { command: [other], scale: 3, working_dir: /w } }",
     },
+    { volumes: { new: null } },
   );
   const enter = "mkdir -p /w && cd /w || exit; ";
   assert.deepEqual(roles.app, {
@@ -155,16 +157,19 @@ test("a node never gets to write to the user's files, and what is left behind is
     ...{
       user: "1000",
       cap_add: ["NET_ADMIN", "SYS_TIME"],
-      deploy: { resources: {} },
+      deploy: { resources: { limits: { cpus: "1" } } },
       stop_grace_period: "1m30s",
       networks: ["back"],
     },
-    depends_on: { job: { condition: "service_completed_successfully" } },
   };
   const { roles, notes, timeout } = await translate(
-    { app, job: BASE, debug: { ...BASE, profiles: ["debug"] }, other: { ...BASE, volumes: ["both:/both"] } },
+    { app, debug: { ...BASE, profiles: ["debug"] }, other: { ...BASE, volumes: ["both:/both"] } },
     { "src/main.py": "", key: "" },
-    { secrets: { key: { file: "key" }, vault: { external: true } }, include: ["more.yaml"] },
+    {
+      secrets: { key: { file: "key" }, vault: { external: true } },
+      volumes: { both: null },
+      networks: { back: null },
+    },
   );
   assert.deepEqual(roles.app.volumes, [
     "src:/monkey-seed/1",
@@ -179,38 +184,152 @@ test("a node never gets to write to the user's files, and what is left behind is
     ["cp -R /monkey-seed/1/. /app", ["app", "other"], { stop: "90s" }],
   );
   assert.deepEqual([roles.app.netAdmin, roles.other.netAdmin], [true, undefined]);
-  const named = [
-    "include",
-    "job: left out",
-    "debug: left out",
-    "user, cap_add.SYS_TIME, deploy.resources",
-    "secrets.vault",
-  ];
+  const named = ["debug: left out", "user, cap_add.SYS_TIME, deploy.resources", "secrets.vault"];
   for (const text of [...named, "/key is read-only", "bind at /sink", "volume both", "separate networks"])
     assert.ok(notes.includes(text), `${text} in ${notes}`);
 });
 
-test("a bad Compose file is refused with its line and the cause", async () => {
+test("a project that Compose refuses, or that has nothing to run, is refused with the cause", async () => {
   const cases = [
-    [
-      "services:\n  a:\n    image: $\x7bNO_SUCH:?name one}",
-      /compose\.yaml:3: services\.a\.image needs the variable NO_SUCH: name one/,
-    ],
+    ["services:\n  a:\n    image: $\x7bNO_SUCH:?name one}", /services\.a\.image.*NO_SUCH.*name one/],
     [
       "services:\n  a:\n    image: x\n    depends_on: [bb]\n  b: { image: x }",
-      /:4: services\.a\.depends_on names "bb"/,
+      /"a" depends on undefined service "bb"/,
     ],
-    ["services:\n  a: { extends: b }\n  b: { extends: a }", /:3: services\.b\.extends leads back to itself/],
-    ['services:\n  a:\n    command: "it\'s"', /:3: services\.a\.command has a quote/],
-    ["services:\n  a:\n    command: x", /:2: services\.a needs an image/],
-    ["services:\n  a: { image: x, env_file: no.env }", /:2: .*no\.env/],
-    ["services:\n  a: { build: . }", /:2: .*Dockerfile does not exist/],
-    ["x-a: &a [*a]\nservices: {}", /nested more than 64 deep/],
+    ["services:\n  a: { extends: b }\n  b: { extends: a }", /Circular reference/],
+    ['services:\n  a:\n    image: x\n    command: "it\'s"', /command/],
+    ["services:\n  a:\n    command: x", /"a" has neither an image nor a build/],
+    ["services:\n  a: { image: x, env_file: no.env }", /no\.env/],
+    ["services:\n  a: { build: . }", /service a cannot be built, as .*Dockerfile does not exist/],
+    ["services:\n  a: { build: { dockerfile_inline: FROM x } }", /its Dockerfile is not a file/],
+    ["x-a: &a [*a]\nservices: {}", /^Compose cannot read the project: \S/],
     ["services: {}", /has no service/],
-    ["", /services is required/],
+    ["", /empty/],
   ];
   for (const [text, message] of cases)
     await assert.rejects(translate({}, { "compose.yaml": text }), { name: "UsageError", message });
+});
+
+test("without Compose, init says how to get it and writes nothing", async () => {
+  const cwd = scratch({ "compose.yaml": stringify({ services: { app: BASE } }) });
+  const run = await monkey(2, ["init"], { cwd, env: { PATH: "/none" } });
+  assert.match(run.stderr, /needs Docker Compose 2 or later.*\n.*Install/);
+  assert.deepEqual(readdirSync(cwd), ["compose.yaml"]);
+});
+
+test("include, COMPOSE_FILE, name, tags and backslashes mean what they do to Compose", async () => {
+  const a = {
+    image: "app",
+    command: "base",
+    environment: { GONE: "1", SEED: "${COMPOSE_PROJECT_NAME}-b-2" },
+  };
+  const { roles, name, aliases, settings, system, notes } = await translate(
+    { a },
+    {
+      ".env": "COMPOSE_PATH_SEPARATOR=,\nCOMPOSE_FILE=compose.yaml,prod.yaml",
+      "prod.yaml": `services:\n  a:\n    command: sh -c "printf 'x\\ny' $$HOME"\n    environment: { GONE: !reset null }`,
+      "more/other.yaml": "services: { b: { image: app, command: go $TOKEN, scale: 2 } }",
+      "more/.env": "TOKEN=hush",
+    },
+    { name: "shop", include: ["more/other.yaml"] },
+  );
+  assert.deepEqual([name, roles.a.env, aliases["shop-b-2"], notes], ["shop", { SEED: "shop-b-2" }, "b2", ""]);
+  assert.equal(`${execFileSync("sh", ["-c", roles.a.start])}`, "x\ny");
+  assert.deepEqual(
+    [roles.b.start, settings, system.settings],
+    ["go '{TOKEN}'", { TOKEN: { variable: "TOKEN", file: "more/.env" } }, { TOKEN: "hush" }],
+  );
+});
+
+test("no secret is written out, even where a variable is also a port, is split, or names a file", async () => {
+  const app = {
+    image: "app",
+    command: "serve $PORT $FLAGS",
+    entrypoint: "enter $API_KEY",
+    environment: ["URL=db://1:${PASSWORD}@1", "ONE=${ONE}"],
+    env_file: "${STAGE}.env",
+    ports: ["${PORT}:80"],
+    volumes: ["${DATA:-./data}:/data"],
+  };
+  const { system, ...description } = await translate(
+    { app },
+    {
+      ".env": "PORT=8\nFLAGS=-a -b\nAPI_KEY=hush hush\nPASSWORD='hush$1'\nONE=1\nSTAGE=prod",
+      "prod.env": "SALT=hush",
+    },
+  );
+  assert.doesNotMatch(JSON.stringify(description), /hush/);
+  assert.equal(description.roles.app.start, "enter '{API_KEY}' serve 8 -a -b");
+  assert.deepEqual(description.roles.app.env, { URL: "db://1:{PASSWORD}@1", ONE: "{ONE}", SALT: "{SALT}" });
+  assert.equal(system.settings.PASSWORD, "hush$1");
+  assert.match(description.notes, /the value of FLAGS is now in the description/);
+  assert.match(description.notes, /check what the setting for API_KEY gives/);
+});
+
+test("a build keeps its target, arguments, platform and secrets, and an image its platform", async () => {
+  const build = {
+    context: "src",
+    target: "server",
+    args: ["TOKEN", "PLAIN={x}"],
+    secrets: ["key"],
+    additional_contexts: { more: "./more" },
+  };
+  const { roles, system } = await translate(
+    { app: { build, platform: "linux/arm64", command: "serve" }, db: { ...BASE, platform: "linux/amd64" } },
+    { "src/Dockerfile": "", ".env": "TOKEN=hush", key: "" },
+    { secrets: { key: { file: "key" } } },
+  );
+  assert.deepEqual(roles.app.image, {
+    ...{ dockerfile: "src/Dockerfile", context: "src", target: "server", platform: "linux/arm64" },
+    args: { TOKEN: "{TOKEN}", PLAIN: "{{x}}" },
+    flags: ["--secret=id=key,src=./../key", "--build-context=more=./../more"],
+  });
+  assert.deepEqual(
+    system.roles.map(({ image }) => image.args ?? image),
+    [
+      { TOKEN: "hush", PLAIN: "{x}" },
+      { name: "app", platform: "linux/amd64" },
+    ],
+  );
+});
+
+test("a service that runs to its end is the setup, and one that stays up is not", async () => {
+  const dbs = { db1: BASE, db2: { ...BASE, depends_on: ["db1"], restart: "no" }, db3: BASE };
+  const job = { image: "app", command: "form", depends_on: Object.keys(dbs) };
+  const setupOf = async (services) => {
+    const { setup, roles } = await translate({ ...dbs, ...services });
+    return [setup, Object.keys(roles).join()];
+  };
+  for (const services of [
+    { once: { ...job, restart: "no" } },
+    { "cluster-init": job },
+    { db_setup: { ...job, restart: "on-failure" } },
+  ])
+    assert.deepEqual(await setupOf(services), [{ run: "form", waitFor: "ready" }, "db"]);
+  for (const web of [job, { ...job, restart: "no", expose: ["80"] }])
+    assert.deepEqual(await setupOf({ web }), [undefined, "db,web"]);
+  assert.deepEqual(await setupOf({ informer: job, seeder: { ...job, restart: "always" } }), [
+    undefined,
+    "db,informer,seeder",
+  ]);
+  const checked = { ...BASE, healthcheck: { test: "formed" }, scale: 3 };
+  const done = { condition: "service_completed_successfully" };
+  const { setup, roles } = await translate({
+    db: checked,
+    add: {
+      image: "tools",
+      command: "add",
+      environment: { A: "1" },
+      depends_on: { form: done, db: { condition: "service_healthy" } },
+    },
+    form: { ...job, depends_on: ["db"] },
+    web: { ...BASE, depends_on: { add: done } },
+  });
+  assert.deepEqual(setup, [
+    { run: "form", waitFor: "start" },
+    { run: "add", waitFor: "ready", image: "tools", env: { A: "1" } },
+  ]);
+  assert.deepEqual(roles.web.after, ["setup"]);
 });
 
 test("a container may add an address only with netAdmin", await needsDocker(), async () => {

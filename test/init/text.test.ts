@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
 import { parse } from "yaml";
-import { splitWords } from "../../src/app/init/compose/command-words.js";
 import { plain } from "../../src/app/init/draft.js";
 import { matcherOf } from "../../src/app/init/learn/study.js";
 import { typescriptText } from "../../src/app/init/typescript-text.js";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { needsDocker, needsProgram } from "../support/available.js";
 import { monkey } from "../support/monkey.js";
-import { passesSample } from "../support/sample.js";
+import { etcdPassesOnce, passesSample } from "../support/sample.js";
 
 test(
   "etcd passes a sample in Docker, with new members and an upgrade between two images",
@@ -22,6 +22,8 @@ test(
     for (const version of ["3.4", "3.5"]) assert.ok(log.includes(`"etcd-version":"${version}.`), version);
   },
 );
+
+test("etcd passes every test once in Docker", await needsDocker(), etcdPassesOnce);
 
 test("etcd passes a sample on local", needsProgram("etcd"), async () => {
   await passesSample("etcd", ["restart", "grow-and-shrink", "stop", "start"], "--backend", "local");

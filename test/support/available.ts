@@ -1,8 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { connectEngine } from "../../src/backends/docker/engine/engine.js";
 import { whyNoNamespaces } from "../../src/backends/local/namespaces.js";
-import { packageFile } from "../../src/base/package-files.js";
+import { cacheFolder, packageFile } from "../../src/base/package-files.js";
 
 /** Test options that skip, with the reason, where a real system is missing. In CI the file fails instead. */
 function unless(reason) {
@@ -40,4 +41,16 @@ export function needsHosts() {
 /** For a test that starts and stops an engine of its own. */
 export function needsOwnEngine() {
   return process.getuid?.() === 0 ? needsProgram("dockerd") : unless("only root can start a Docker engine");
+}
+
+export function needsCompose() {
+  return unless(
+    spawnSync("docker", ["compose", "version"]).status !== 0 && "docker compose is not installed",
+  );
+}
+
+/** For a test on one of the engines that scripts/install-engines unpacks. */
+export function needsEngine(name) {
+  if (process.getuid?.() !== 0) return unless("only root can start an engine");
+  return unless(!existsSync(join(cacheFolder(), name)) && `${name} is missing: run scripts/install-engines`);
 }

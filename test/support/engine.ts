@@ -5,6 +5,8 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { after, before } from "node:test";
 import { packageFile } from "../../src/base/package-files.js";
 
+import { needsEngine } from "./available.js";
+
 /** Starts a command that says when it is up and lasts until its input ends. */
 export async function hold(program, args, env) {
   const child = spawn(program, [...args, "sh", "-c", "echo up; cat"], {
@@ -49,4 +51,23 @@ export function ownEngine() {
     rmSync(home, { recursive: true });
   });
   return engine;
+}
+
+/** Starts this test file again beside a fresh engine of that kind, and ends with it. There, it returns the tests' options. */
+export function moveToEngine(name) {
+  const options = needsEngine(name);
+  if (options.skip || process.env.ENGINE === name) return options;
+  const home = mkdtempSync("/var/tmp/monkey-test.");
+  const { status } = spawnSync(
+    packageFile("scripts/with-engine"),
+    [process.execPath, ...process.execArgv, ...process.argv.slice(1)],
+    {
+      env: { ...process.env, ENGINE: name, ENGINE_HOME: home },
+      stdio: "inherit",
+    },
+  );
+  // Podman leaves its storage mounted on itself.
+  spawnSync("umount", [`${home}/data/overlay`]);
+  rmSync(home, { recursive: true });
+  process.exit(status ?? 1);
 }

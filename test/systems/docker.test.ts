@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { shippedImages } from "../../src/backends/docker/images/shipped-images.js";
+import { nodeCases } from "../docker/node-cases.js";
 import { needsDocker } from "../support/available.js";
 import { monkey } from "../support/monkey.js";
 import { runOwnTest, toy } from "../support/toy.js";
@@ -50,8 +51,5 @@ describe("images in Docker", await needsDocker(), () => {
     assert.match(run.stderr, /the image localhost:1\/absent is not on the engine/);
   });
 
-  it("says that an image needs a shell", async () => {
-    const run = await monkey(3, ["run"], { cwd: built('RUN ["rm", "/bin/sh"]') });
-    assert.match(run.output, /\/bin\/sh/);
-  });
+  nodeCases();
 });

@@ -11,7 +11,7 @@ import { systemOf } from "../../system/load.js";
 import type { System } from "../../system/system.js";
 import { goldenAudit } from "../../tools/golden/audit.js";
 import { draftOfCompose } from "./compose/draft.js";
-import { composeFilesIn } from "./compose/project.js";
+import { hasComposeProject } from "./compose/project.js";
 import { type Draft, dataOf, EXAMPLE_AUDIT, EXAMPLE_TEST } from "./draft.js";
 import { type CommandOptions, draftOfCommand } from "./from-command.js";
 import { type LearnedKeys, learn } from "./learn/learn.js";
@@ -69,14 +69,13 @@ async function draftOf(asked: InitOptions, here: string, listener: ProgressListe
   if (isOfCommand && asked.compose.length > 0)
     throw new UsageError("--compose takes no command and no --image.");
   if (isOfCommand) return draftOfCommand(asked, here, await imageReader(listener));
-  const files = asked.compose.length > 0 ? asked.compose : composeFilesIn(".");
-  if (files.length === 0)
+  if (asked.compose.length === 0 && !hasComposeProject())
     throw new UsageError(
       "say how a node starts: init -- COMMAND, init --image NAME, or init --compose FILE. See --help.",
     );
   if (asked.nodes !== undefined || Object.keys(asked.lists).length > 0)
     throw new UsageError("--nodes and --list are for a command or an image, not for a Compose file.");
-  return draftOfCompose(files, here, await imageReader(listener));
+  return draftOfCompose(asked.compose, here, await imageReader(listener));
 }
 
 /** Whatever is wrong with a draft came from the command line, and is reported before anything is written. */

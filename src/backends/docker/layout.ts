@@ -4,12 +4,14 @@ import { allFinished } from "../../base/deadline.js";
 import { HarnessError } from "../../base/errors.js";
 import { identify } from "../../base/process-identity.js";
 import { openSyslogPort, type SyslogPort } from "../../log/syslog/udp-listener.js";
-import type { BackendHost, LogEndpoint } from "../backend.js";
+import type { BackendHost, Image, LogEndpoint } from "../backend.js";
 import type { Needed } from "./cleanup/tampering.js";
 import { type Engine, OWNER_LABEL, RUN_LABEL } from "./engine/engine.js";
 import { traitsOf } from "./engine/traits.js";
 import { directGateway, type Gateway } from "./gateway.js";
 import { HereMounts } from "./here.js";
+import type { UsableImage } from "./images/fitness.js";
+import { examineImage } from "./images/fitness.js";
 import { Images } from "./images/images.js";
 import { createNetwork } from "./network.js";
 import { Relays } from "./relay/relays.js";
@@ -19,6 +21,8 @@ import { WireContainer } from "./wire-container.js";
 /** An engine, as a node finds it. */
 export interface Place extends Site {
   readonly here: HereMounts;
+  /** Gets an image onto the engine and examines it, once for the run. */
+  prepare(image: Image): Promise<UsableImage>;
 }
 
 /** What a run has on its engines apart from its nodes: the network, the ways to the controller, and the wire. */
@@ -47,7 +51,13 @@ export class Layout {
       const site = { ...engine, run };
       // A controller in a container may share the engine's network, but not its files.
       const seesOurFiles = ip !== undefined && existsSync(engine.traits.DockerRootDir);
-      this.places.push({ ...site, here: new HereMounts(site, seesOurFiles) });
+      const prepared = new Map<string, Promise<UsableImage>>();
+      const prepare = (image: Image): Promise<UsableImage> => {
+        const usable = prepared.get(JSON.stringify(image)) ?? examineImage(site, image);
+        prepared.set(JSON.stringify(image), usable);
+        return usable;
+      };
+      this.places.push({ ...site, here: new HereMounts(site, seesOurFiles), prepare });
     }
     if (!this.direct) await this.startRelays();
     const main = (): Gateway => this.mainGateway;

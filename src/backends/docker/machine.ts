@@ -2,17 +2,31 @@ import type { Duplex } from "node:stream";
 import type Docker from "dockerode";
 import { HarnessError, UsageError } from "../../base/errors.js";
 import { commandLine, quote } from "../../base/shell-words.js";
-import type { Image, Launch, Life, Machine, MachineSpec, NextMarker, NodeFile } from "../backend.js";
+import type {
+  ExecResult,
+  Image,
+  Job,
+  Launch,
+  Life,
+  Machine,
+  MachineSpec,
+  NextMarker,
+  NodeFile,
+} from "../backend.js";
 import { launchScript } from "../linux/launch-script.js";
 import { formatOutputTag } from "../linux/output-tag.js";
 import { ownPorts } from "../linux/own-ports.js";
 import { removeContainer, removeVolume } from "./cleanup/removal.js";
 import { readArchive, writeArchive } from "./engine/archive.js";
 import { call } from "./engine/calls.js";
+import { containerShells, hangUp } from "./engine/exec.js";
 import { HERE_PATH } from "./here.js";
+import type { UsableImage } from "./images/fitness.js";
 import type { Layout, Place } from "./layout.js";
+import { lendTools, withLentTools } from "./lent-tools.js";
 import { DockerLife, launchPrelude } from "./life.js";
 import { LogFiles } from "./log-files.js";
+import type { NodeParts } from "./node-container.js";
 import { createVolumes, type NodeVolumes, nodeOptions } from "./node-container.js";
 import { attachOutput } from "./relay/output.js";
 import { Resources } from "./resources.js";
@@ -23,6 +37,10 @@ interface Parts {
   readonly place: Place;
   readonly volumes: NodeVolumes;
   readonly sidecar: Sidecar;
+}
+
+function pairsOf(env: Readonly<Record<string, string>>): string[] {
+  return Object.entries(env).map((pair) => pair.join("="));
 }
 
 /** A node as a volume, a sidecar, and a container whose files outlast a restart, as a disk would. */
@@ -43,7 +61,7 @@ export class DockerMachine implements Machine {
   ): Promise<DockerMachine> {
     if (!spec.image) throw new UsageError(`${spec.name} has no image, which the docker backend needs`);
     const place = layout.placeOf(spec.index);
-    await place.run.images.provide(spec.image, place.docker);
+    await place.prepare(spec.image);
     await place.here.mountOf(spec.here);
     const paths = spec.logFiles?.({ dir: DATA_PATH, here: HERE_PATH }) ?? [];
     const logFiles = new LogFiles(place.run, spec.name, paths, DATA_PATH);
@@ -67,25 +85,13 @@ export class DockerMachine implements Machine {
 
   async start(launch: Launch, hello: string): Promise<Life> {
     const { name } = this.spec;
-    const { place, volumes, sidecar } = this.parts;
-    const { run, docker } = place;
-    const env = Object.entries(launch.env).map((pair) => pair.join("="));
-    const image = await run.images.provide(launch.image ?? this.spec.image ?? "", docker);
-    if (image !== this.containerImage) await this.removeContainer();
-    this.containerImage = image;
-    this.container ??= await place.here.use(this.spec.here, async (here) => {
-      const options = nodeOptions(this.spec, {
-        image,
-        env,
-        here,
-        volumes,
-        sidecar,
-        limits: this.resources.limits,
-      });
-      const created = await call(`create ${name}`, docker.createContainer(options));
-      if (here.Type !== "bind") await copySources(created, this.spec.volumes, run.host.signal);
-      return created;
-    });
+    const { place, sidecar } = this.parts;
+    const { run } = place;
+    const image = await place.prepare(launch.image ?? this.spec.image ?? "");
+    const env = pairsOf(withLentTools(launch.env, image));
+    if (image.tag !== this.containerImage) await this.removeContainer();
+    this.containerImage = image.tag;
+    this.container ??= await this.createContainer(this.spec, image, env, { limits: this.resources.limits });
     const { container } = this;
     // A container keeps the environment that it was created with, and this life's may be another.
     const exports = env.map((pair) => `export ${quote(pair)}; `).join("");
@@ -157,6 +163,22 @@ export class DockerMachine implements Machine {
     return commandLine([Config.Entrypoint ?? [], Config.Cmd ?? []].flat());
   }
 
+  async runJob({ command, volumes, timeoutMs, ...job }: Job): Promise<ExecResult> {
+    const image = await this.parts.place.prepare(job.image);
+    const spec = { ...this.spec, name: `${this.spec.name}.setup`, volumes, netAdmin: false };
+    const container = await this.createContainer(spec, image, pairsOf(withLentTools({}, image)), {
+      isIdle: true,
+    });
+    const shells = containerShells(container);
+    try {
+      await call("start the setup's container", container.start());
+      return await shells.exec(command, timeoutMs);
+    } finally {
+      hangUp(shells);
+      await removeContainer(container);
+    }
+  }
+
   async readFiles(path: string, take: (file: NodeFile) => Promise<void>, signal: AbortSignal): Promise<void> {
     if (this.container) await readArchive(this.container, path, take, signal);
   }
@@ -169,6 +191,22 @@ export class DockerMachine implements Machine {
     await removeContainer(sidecar.container);
     for (const name of [...volumes.mounts.map(({ Source }) => Source), ...sidecar.logFiles.volumes])
       await removeVolume(place.docker, name);
+  }
+
+  private createContainer(
+    spec: MachineSpec,
+    image: UsableImage,
+    env: readonly string[],
+    more: Pick<NodeParts, "limits" | "isIdle">,
+  ): Promise<Docker.Container> {
+    const { place, volumes, sidecar } = this.parts;
+    return place.here.use(spec.here, async (here) => {
+      const options = nodeOptions(spec, { image, env, here, volumes, sidecar, ...more });
+      const created = await call(`create ${spec.name}`, place.docker.createContainer(options));
+      if (here.Type !== "bind") await copySources(created, spec.volumes, place.run.host.signal);
+      await lendTools(created, image, sidecar);
+      return created;
+    });
   }
 
   private async removeContainer(): Promise<void> {

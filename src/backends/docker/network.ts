@@ -1,9 +1,11 @@
 // The run's own network: a bridge on one engine, or an overlay across the engines of a Swarm.
+
 import { HarnessError } from "../../base/errors.js";
 import { procFile } from "../../base/proc.js";
 import { call } from "./engine/calls.js";
 import type { Engine } from "./engine/engine.js";
 import type { KnownEngine } from "./engine/traits.js";
+import { isPodman } from "./engine/traits.js";
 import { ENGINES_VARIABLE } from "./reach/address.js";
 
 /** One of the engines that manages the Swarm which they all belong to. The Swarm is only looked at. */
@@ -49,7 +51,12 @@ export async function createNetwork(
     await call("create an overlay network", (await managerOf(engines)).createNetwork(overlay));
     return undefined;
   }
-  const network = await call("create a network", only.docker.createNetwork(options));
+  // On an internal bridge, Docker's firewall drops multicast and broadcast between the nodes. The sidecars close this one.
+  const closed = { Internal: false, Options: { "com.docker.network.bridge.enable_ip_masquerade": "false" } };
+  const network = await call(
+    "create a network",
+    only.docker.createNetwork({ ...options, ...(!isPodman(only.traits) && closed) }),
+  );
   // That the address can be bound would prove nothing: another engine, here, may have given out the same.
   if (!procFile("self", "net/dev").includes(`br-${network.id.slice(0, 12)}:`)) return undefined;
   const [addresses] = (await call("inspect the network", network.inspect())).IPAM?.Config ?? [];

@@ -1,9 +1,12 @@
 // What a node's own container is made of.
+
 import type Docker from "dockerode";
 import { messageOf } from "../../base/errors.js";
 import type { MachineSpec } from "../backend.js";
 import { formatOutputTag } from "../linux/output-tag.js";
 import { call } from "./engine/calls.js";
+import { isDockerFrom } from "./engine/traits.js";
+import type { UsableImage } from "./images/fitness.js";
 import type { LogFiles } from "./log-files.js";
 import type { Site } from "./run.js";
 import { DATA_PATH, LAUNCH_PATH, type Sidecar, VOLUME_PATH } from "./sidecar.js";
@@ -16,7 +19,7 @@ const PAGE_BYTES = 4096;
 export interface NodeVolumes {
   /** What the node and its sidecar both mount. */
   readonly mounts: readonly Docker.MountSettings[];
-  /** The socket of the sidecar's rsyslog, by its path on the engine's machine. */
+  /** The socket of the sidecar's rsyslog. */
   readonly devLog: Docker.MountSettings;
 }
 
@@ -36,22 +39,32 @@ async function createDisk(
   await call(`create the disk of ${name}`, creating);
 }
 
+/** Docker Desktop takes the source of a bind mount for a path outside its virtual machine, where the volume is not. */
+async function devLogMount({ docker, traits }: Site, volume: string): Promise<Docker.MountSettings> {
+  const [Target, VolumeOptions] = [
+    "/dev/log",
+    { Subpath: "log", NoCopy: true } as Docker.MountSettings["VolumeOptions"],
+  ];
+  if (isDockerFrom(26, traits)) return { Type: "volume", Source: volume, Target, VolumeOptions };
+  const { Mountpoint } = await call("inspect a volume", docker.getVolume(volume).inspect());
+  return { Type: "bind", Source: `${Mountpoint}/log`, Target };
+}
+
 export async function createVolumes(site: Site, spec: MachineSpec, logFiles: LogFiles): Promise<NodeVolumes> {
   const { run, docker } = site;
   const Name = `${run.id}-${spec.name}`;
   for (const name of [Name, ...logFiles.volumes])
     await call(`create a volume of ${spec.name}`, docker.createVolume({ Name: name, Labels: run.labels }));
-  const { Mountpoint } = await call(`inspect the volume of ${spec.name}`, docker.getVolume(Name).inspect());
+
   const mounts: Docker.MountSettings[] = [{ Type: "volume", Source: Name, Target: VOLUME_PATH }];
   if (spec.diskBytes !== undefined) {
     await createDisk(site, spec, `${Name}.disk`);
     mounts.push({ Type: "volume", Source: `${Name}.disk`, Target: DATA_PATH });
   }
-  return { mounts, devLog: { Type: "bind", Source: `${Mountpoint}/log`, Target: "/dev/log" } };
+  return { mounts, devLog: await devLogMount(site, Name) };
 }
 
-function logConfig(node: string, { site, gateway }: Sidecar): Docker.HostConfig["LogConfig"] {
-  if (!gateway.isDirect) return { Type: "none", Config: {} };
+function syslogConfig(node: string, { site, gateway }: Sidecar): Docker.HostConfig["LogConfig"] {
   return {
     Type: "syslog",
     Config: {
@@ -63,27 +76,30 @@ function logConfig(node: string, { site, gateway }: Sidecar): Docker.HostConfig[
 }
 
 export interface NodeParts {
-  readonly image: string;
+  readonly image: UsableImage;
   readonly env: readonly string[];
   readonly here: Docker.MountSettings;
   readonly volumes: NodeVolumes;
   readonly sidecar: Sidecar;
-  readonly limits: Docker.HostConfig;
+  readonly limits?: Docker.HostConfig;
+  /** It runs nothing by itself, and is there for commands to be run in. */
+  readonly isIdle?: boolean;
 }
 
 export function nodeOptions(
   spec: MachineSpec,
-  { image, env, here, volumes, sidecar, limits }: NodeParts,
+  { image, env, here, volumes, sidecar, limits, isIdle }: NodeParts,
 ): Docker.ContainerCreateOptions {
   const { run } = sidecar.site;
   return {
     name: `${run.id}-${spec.name}`,
-    Image: image,
+    Image: image.tag,
+    platform: image.platform,
     Labels: run.labels,
     // With this, a graceful stop reaches the command and not only the shell around it.
     Env: [...env, "TINI_KILL_PROCESS_GROUP=1"],
     Entrypoint: ["/bin/sh"],
-    Cmd: [LAUNCH_PATH],
+    Cmd: isIdle ? ["-c", "while sleep 1000; do :; done"] : [LAUNCH_PATH],
     Healthcheck: { Test: ["NONE"] },
     HostConfig: {
       ...limits,
@@ -99,7 +115,8 @@ export function nodeOptions(
         ...sidecar.logFiles.nodeMounts,
         ...volumeMounts(spec.volumes, run.labels, here.Type === "bind"),
       ],
-      LogConfig: logConfig(spec.name, sidecar),
+      LogConfig:
+        sidecar.gateway.isDirect && !isIdle ? syslogConfig(spec.name, sidecar) : { Type: "none", Config: {} },
     },
   };
 }

@@ -9,6 +9,7 @@ type Limits = Pick<Docker.HostConfig, "CpuPeriod" | "CpuQuota" | "Memory" | "Mem
 type Ability = "CpuCfsQuota" | "MemoryLimit";
 
 const NO_LIMIT = -1;
+const DEFAULT_SHARES = 1024;
 /** The engine accepts none below this. */
 const LEAST_LIMIT_BYTES = 6 * 1024 * 1024;
 const [SLACK_BYTES, MOST_SLACK_BYTES] = [4e6, 100e6];
@@ -56,7 +57,11 @@ export class Resources {
     // Older versions of Podman can give a container limits, but never change them.
     const canChange = async (): Promise<boolean> =>
       !isPodman(site.traits) ||
-      (await callUnless([NOT_FOUND], "change a container's limits", container.update({}))) !== undefined;
+      (await callUnless(
+        [NOT_FOUND],
+        "change a container's limits",
+        container.update({ CpuShares: DEFAULT_SHARES }),
+      )) !== undefined;
     if (site.traits[ability] && (await canChange())) return site.traits;
     throw new Unavailable(`this Docker engine cannot limit ${what}`);
   }

@@ -19,6 +19,7 @@ import {
 import { HOOK_ETH0, WirePlug } from "../linux/wire/plumbing.js";
 import { removeContainer } from "./cleanup/removal.js";
 import { containerShells, hangUp, mustRun, startExec } from "./engine/exec.js";
+import { isDockerFrom, isPodman } from "./engine/traits.js";
 import { type Gateway, NoRouteBack } from "./gateway.js";
 import { startHarnessContainer } from "./harness-container.js";
 import type { LogFiles } from "./log-files.js";
@@ -32,7 +33,17 @@ export const SPARE_PATH = `${VOLUME_PATH}/spare`;
 const ROUTE_BACK_LIMIT_S = 4;
 const LOG_SOCKET = `${VOLUME_PATH}/log`;
 
-const START = 'printf %s "$RSYSLOG_CONF" >/etc/monkey.conf && exec rsyslogd -n -iNONE -f /etc/monkey.conf';
+// In a rootless container, the host's AppArmor profile for /usr/sbin/rsyslogd would apply, and deny our paths. A copy has none.
+const START = `printf %s "$RSYSLOG_CONF" >/etc/monkey.conf && cp /usr/sbin/rsyslogd /usr/local/sbin/forwarder &&
+exec forwarder -n -iNONE -f /etc/monkey.conf`;
+/** The engine's resolver passes names that it does not know to this address, in place of the machine's name servers. */
+const NO_NAME_SERVER = "192.0.2.53";
+/** Multicast and broadcast need a default route, and some programs find their address by it. This one has no gateway. */
+const NO_WAY_OUT = [
+  "route flush exact 0/0",
+  "route add default dev eth0",
+  `route add unreachable ${NO_NAME_SERVER}`,
+];
 // Open to all, since the node's image may run as any user.
 export const MAKE_DATA = `mkdir -p ${DATA_PATH} ${SPARE_PATH} && chmod 777 ${DATA_PATH}`;
 
@@ -47,10 +58,14 @@ function ipBatch(commands: readonly string[]): string {
 /** From version 28, Docker takes a setting of one interface only as an option of its endpoint. */
 function networkOptions({ run, traits }: Site, Aliases: string[]): Docker.ContainerCreateOptions {
   const { "net.ipv4.conf.eth0.rp_filter": ofEth0, ...ofAll } = VOID_SYSCTLS;
-  const isNew = Number.parseInt(traits.ServerVersion, 10) >= 28;
+  const isNew = isDockerFrom(28, traits);
   const DriverOpts = { "com.docker.network.endpoint.sysctls": `net.ipv4.conf.IFNAME.rp_filter=${ofEth0}` };
   return {
-    HostConfig: { CapAdd: ["NET_ADMIN"], Sysctls: isNew ? ofAll : { ...VOID_SYSCTLS } },
+    HostConfig: {
+      CapAdd: ["NET_ADMIN"],
+      Sysctls: isNew ? ofAll : { ...VOID_SYSCTLS },
+      Dns: isPodman(traits) ? [] : [NO_NAME_SERVER],
+    },
     NetworkingConfig: { EndpointsConfig: { [run.id]: { Aliases, ...(isNew && { DriverOpts }) } } },
   };
 }
@@ -84,7 +99,7 @@ export class Sidecar {
     const awaitSocket = `until [ -S ${LOG_SOCKET} ]; do sleep 0.02; done`;
     await sidecar.runScript(
       "set up the sidecar",
-      `${MAKE_DATA} && ${ipBatch(VOID_SETUP)} && { ${NO_IPV6}; ${HOOK_ETH0}; ${awaitSocket}; }`,
+      `${MAKE_DATA} && ${ipBatch([...NO_WAY_OUT, ...VOID_SETUP])} && { ${NO_IPV6}; ${HOOK_ETH0}; ${awaitSocket}; }`,
     );
     if (gateway.isDirect) await sidecar.requireRouteBack();
     await logFiles.follow(container, gateway);

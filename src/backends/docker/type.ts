@@ -29,7 +29,7 @@ export const dockerNodeKeys = {
 };
 
 function imageProblems(image: Image | undefined, path: Path): Problem[] {
-  if (typeof image !== "object") return [];
+  if (typeof image !== "object" || "name" in image) return [];
   const key = (["dockerfile", "context"] as const).find((part) => !existsSync(image[part]));
   return key ? [{ path: [...path, key], message: `does not exist: ${image[key]}` }] : [];
 }
@@ -40,12 +40,14 @@ const NO_IMAGE =
 export const dockerType: BackendType = {
   nodeKeys: dockerNodeKeys,
   usesImages: true,
-  problems: ({ roles }, pathTo) =>
-    roles.flatMap((role) => [
+  problems: ({ roles, setup }, pathTo) => [
+    ...roles.flatMap((role) => [
       ...(role.image === undefined ? [{ path: pathTo(role, "image"), message: NO_IMAGE }] : []),
       ...imageProblems(role.image, pathTo(role, "image")),
       ...imageProblems(role.upgrade?.image, [...pathTo(role, "upgrade"), "image"]),
     ]),
+    ...setup.flatMap(({ image }, at) => imageProblems(image, ["setup", at, "image"])),
+  ],
   create: async () => new (await import("./backend.js")).DockerBackend(),
   examine: async () => [await (await import("./doctor.js")).examineEngine()],
   leftovers: async (say) => (await import("./cleanup/removal.js")).dockerClusters(say),

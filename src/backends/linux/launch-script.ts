@@ -4,10 +4,11 @@ import { quote } from "../../base/shell-words.js";
 const MAX_CORE_BLOCKS = 524_288;
 
 // Succeeds while another live process is in this shell's process group. It starts none itself.
+// In a trap, a bare `return` would give bash the status from before the trap.
 const OTHERS_REMAIN = `others_remain() {
   for stat in /proc/[0-9]*/stat; do
     read -r line <"$stat" && set -- \${line##*) } && [ "$3" = $$ ] && [ "$1" != Z ] &&
-      [ "$stat" != /proc/$$/stat ] && return
+      [ "$stat" != /proc/$$/stat ] && return 0
   done
   return 1
 }`;

@@ -2,7 +2,7 @@ import { poll } from "../../base/deadline.js";
 import { MAX_DURATION_MS } from "../../base/duration.js";
 import { quote } from "../../base/shell-words.js";
 import type { Node } from "../../cluster/node.js";
-import { rolesBefore } from "../../system/neighbourhood.js";
+import { isSetup, rolesBefore } from "../../system/neighbourhood.js";
 import { roleOf } from "../../system/system.js";
 import type { ObservedParts } from "./observations.js";
 
@@ -24,10 +24,20 @@ export function lacksDependency(
  * boots and waits, so that a test can start nodes in any order.
  */
 export class StartOrder {
+  /** Whether this boot's setup has run. */
+  private isSetUp = false;
   /** Each with the life that waits. */
   private readonly held = new WeakMap<Node, number>();
 
   constructor(private readonly parts: ObservedParts) {}
+
+  beginBoot(): void {
+    this.isSetUp = false;
+  }
+
+  finishSetup(): void {
+    this.isSetUp = true;
+  }
 
   holds(node: Node): boolean {
     return this.held.get(node) === node.life;
@@ -63,6 +73,7 @@ export class StartOrder {
     const { system, cluster, topology } = this.parts;
     const side = cluster.faults.sideOf(node.name);
     return roleOf(system, node).after.every((name) => {
+      if (isSetup(system, name)) return this.isSetUp;
       const reached = topology.running.filter(
         (other) => other.role === name && cluster.faults.sideOf(other.name) === side,
       );

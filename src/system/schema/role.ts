@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { backendNodeKeys } from "../../backends/index.js";
-import { each, either, isMap, keys, listOf, withoutDefaults } from "../../base/schema/shapes.js";
+import { complain, each, either, isMap, keys, listOf, withoutDefaults } from "../../base/schema/shapes.js";
 import {
   command,
   flag,
@@ -22,13 +22,32 @@ export const nodeCount: z.ZodType<number> = wholeNumber(1, MAX_NODES);
 
 const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "is not a name for a variable.");
 
-const image = keys("a key of an image", {
-  dockerfile: words.describe("The Dockerfile to build."),
+const BUILD_KEYS = ["dockerfile", "context", "target", "args", "flags"] as const;
+
+const imageKeys = keys("a key of an image", {
+  name: words.optional().describe("The image to pull, if there is no Dockerfile."),
+  dockerfile: words.optional().describe("The Dockerfile to build."),
   context: words.optional().describe("The folder to build in. By default, the Dockerfile's."),
+  target: words.optional().describe("The stage to build. By default, the last."),
+  args: z
+    .record(words, scalar)
+    .optional()
+    .describe("Build arguments. Their values can use settings as placeholders."),
+  flags: listOf(words).optional().describe("More flags for `docker build`, which runs in the context."),
+  platform: words
+    .refine((platform) => /^linux\/\w+(?:\/\w+)?$/.test(platform), "must be like linux/amd64.")
+    .optional()
+    .describe("The platform to build or pull it for, such as `linux/amd64`."),
+}).superRefine((image, context) => {
+  const ofBuild = BUILD_KEYS.find((key) => image[key] !== undefined);
+  if (image.name && ofBuild) complain(context, "cannot stand beside name.", [ofBuild]);
+  if (!image.name && !image.dockerfile) complain(context, "needs a dockerfile or a name.");
 });
 
 const releaseKeys = {
-  image: either(isMap, image, words).optional().describe("The Docker image, by its name or its Dockerfile."),
+  image: either(isMap, imageKeys, words)
+    .optional()
+    .describe("The Docker image, by its name or its Dockerfile."),
   start: command.optional().describe("Runs a node, for as long as the node lives."),
   env: z.record(variableName, scalar).default({}).describe("Variables for the node's commands."),
 };
@@ -93,6 +112,8 @@ export const roleSchema = keys("a key of a role", {
   passive: flag
     .default(false)
     .describe("Its nodes are no targets of the bank's tests, and no part of any quorum."),
-  after: listOf(words).default([]).describe("The roles that must be ready before this one starts."),
+  after: listOf(words)
+    .default([])
+    .describe("The roles that must be ready before this one starts. `setup` waits for the setup."),
   ...withoutDefaults(nodeKeys),
 });

@@ -11,6 +11,7 @@ import { auditSchema } from "./audit.js";
 import { limitsSchema } from "./limits.js";
 import { capturingRegex, ignoreSchema, knownSchema, patternSchema } from "./pattern.js";
 import { nodeCount, nodeKeys, roleSchema } from "./role.js";
+import { setupSchema } from "./setup.js";
 import { testSchema, weight } from "./test.js";
 import { workloadSchema } from "./workload.js";
 
@@ -102,7 +103,7 @@ export const plainKeys = {
     .record(z.string().regex(/^\w[\w.-]{0,252}$/, "is not a host name."), words)
     .default({})
     .describe("More host names, each for a node or for all the nodes of a role."),
-  setup: command.optional().describe("Run once on the first node, when the cluster has booted."),
+
   ports: ports
     .default([])
     .describe("Names for each node's ports, used as `{port.NAME}`. The first is also `{port}`."),
@@ -147,6 +148,7 @@ export const systemSchema = keys("a key of a system", {
     .describe("Where the nodes run. By default `docker` if there is an image, and else `local`."),
   ...nodeKeys,
   ...plainKeys,
+  setup: setupSchema.default([]).describe("Commands that run once for each cluster, as it boots."),
   settings: z.record(placeholderName, setting).default({}).describe("Placeholders that `--set` can change."),
   quiet: duration
     .default(500)

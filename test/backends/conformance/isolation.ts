@@ -134,7 +134,7 @@ export function isolation(kit) {
 
   it("fills a node's own disk, through a restart, and never a shared one", async () => {
     const write = async () =>
-      (await kit.n3.exec(`head -c 100000 /dev/zero >'${kit.n3.machine.dir}/new'`, LIMIT_MS)).stderr;
+      (await kit.n3.exec(`head -c 100000 /dev/zero | cat >'${kit.n3.machine.dir}/new'`, LIMIT_MS)).stderr;
     await start(kit.n3, IDLE);
     const full = await kit.on(kit.n3).fillDisk();
     assert.match(await write(), /No space left/);

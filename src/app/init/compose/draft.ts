@@ -1,38 +1,30 @@
+import { basename } from "node:path";
 import type { ImageReader } from "../../../backends/backend-type.js";
 import { UsageError } from "../../../base/errors.js";
-import { suggest } from "../../../base/spelling.js";
 import { nodeName } from "../../../system/roles.js";
 import { DEFAULT_LIMITS } from "../../../system/schema/limits.js";
 import { type Draft, type Entry, readyGuess, type Value } from "../draft.js";
 import { type Family, familiesOf } from "./families.js";
-import { omissionsOf, whyNoNode } from "./omissions.js";
+import { isJob, setupEntries } from "./jobs.js";
+import { omissionsOf } from "./omissions.js";
 import { type Project, readProject } from "./project.js";
 import { type Recipe, recipeOf } from "./recipe.js";
 import type { Service } from "./service-schema.js";
+import { countOf, needsOf } from "./service-schema.js";
 
 /** Fewer nodes could spare none from a majority. */
 const LEAST_FOR_A_QUORUM = 3;
 
-function needsOf({ depends_on: needs, links }: Service): string[] {
-  return [...Object.keys(needs ?? {}), ...(links ?? []).map((link) => link.split(":", 1).join())];
-}
-
-function checkNeeds({ services, refuse }: Project): void {
-  for (const [name, service] of services)
-    for (const need of needsOf(service))
-      if (!services.has(need) && service.depends_on?.[need]?.required !== false)
-        refuse(
-          name,
-          "depends_on",
-          `names "${need}", which is not a service. ${suggest(need, [...services.keys()])}`,
-        );
-}
-
-function afterOf(family: Family, families: readonly Family[], { services, notes }: Project): string[] {
+function afterOf(family: Family, families: readonly Family[], project: Project): string[] {
+  const { services, notes } = project;
   const needs = family.members.flatMap(({ name }) => needsOf(services.get(name) as Service));
   const needed = families.filter(({ members }) => members.some(({ name }) => needs.includes(name)));
   if (needed.includes(family)) notes.add(`${family.role}: not carried over: the order among its own nodes`);
-  return needed.flatMap((other) => (other === family ? [] : other.role));
+  const jobs = needs.filter((name) => services.has(name) && isJob(name, project));
+  return [
+    ...needed.flatMap((other) => (other === family ? [] : other.role)),
+    ...(jobs.length > 0 ? ["setup"] : []),
+  ];
 }
 
 function roleEntries({ role, shared }: Family, after: readonly string[]): Entry[] {
@@ -60,7 +52,20 @@ function roleEntries({ role, shared }: Family, after: readonly string[]): Entry[
   ];
 }
 
-function hostEntries(families: readonly Family[]): Entry[] {
+/** Compose also gives each container a name such as `shop-db-2`. Those that the project mentions are kept. */
+function containerNames(
+  families: readonly Family[],
+  { name: project, services }: Project,
+): [string, string][] {
+  const words = new Set(JSON.stringify([...services.values()]).split(/[^\w-]+/));
+  return families.flatMap(({ role, members }) =>
+    members
+      .flatMap(({ name, count }) => Array.from({ length: count }, (_, at) => `${project}-${name}-${at + 1}`))
+      .flatMap((host, at): [string, string][] => (words.has(host) ? [[host, nodeName(role, at + 1)]] : [])),
+  );
+}
+
+function hostEntries(families: readonly Family[], project: Project): Entry[] {
   const aliases = families.flatMap(({ role, members }) =>
     members.flatMap(({ hostNames }, at) => {
       const owner = members.length > 1 ? nodeName(role, at + 1) : role;
@@ -76,7 +81,8 @@ function hostEntries(families: readonly Family[]): Entry[] {
       return [host, family?.role ?? owner];
     }),
   );
-  return aliases.length > 0
+  Object.assign(value, Object.fromEntries(containerNames(families, project)));
+  return Object.keys(value).length > 0
     ? [{ path: ["aliases"], value, comment: "the names by which the services know each other" }]
     : [];
 }
@@ -104,18 +110,17 @@ export async function draftOfCompose(
   files: readonly string[],
   here: string,
   readImage: ImageReader,
+  cwd = ".",
 ): Promise<Draft> {
-  const project = readProject(files, here);
+  const project = readProject(files, here, cwd);
   const { services, notes } = project;
-  checkNeeds(project);
-  const recipes: Recipe[] = [];
+  const [recipes, jobs]: [Recipe[], Recipe[]] = [[], []];
   for (const [name, service] of services) {
-    const why = whyNoNode(name, service, project);
-    if (why) notes.add(`${name}: left out, as ${why}.`);
-    else recipes.push(await recipeOf(name, project, here, readImage));
+    if (countOf(service) === 0) notes.add(`${name}: left out, as it has no replicas.`);
+    else (isJob(name, project) ? jobs : recipes).push(await recipeOf(name, project, here, readImage));
   }
   if (recipes.length === 0)
-    throw new UsageError([`${files[0]} has no service that stays up.`, ...notes].join("\n"));
+    throw new UsageError([`the project ${project.name} has no service that stays up.`, ...notes].join("\n"));
   const running = recipes.map(({ name }) => services.get(name) as Service);
   const families = familiesOf(recipes);
   const roles = families.map((family) => ({ family, after: afterOf(family, families, project) }));
@@ -127,12 +132,14 @@ export async function draftOfCompose(
   );
   return {
     entries: [
+      ...(project.name === basename(here) ? [] : [{ path: ["name"], value: project.name }]),
       ...roles.flatMap(({ family, after }) => roleEntries(family, after)),
+      ...setupEntries(jobs, families, project),
       ...project.references.entries,
-      ...hostEntries(families),
+      ...hostEntries(families, project),
       ...limitEntries(running),
       ...(audits.length > 0 ? [{ path: ["audits"], value: audits, comment: "asked after every test" }] : []),
     ],
-    notes: omissionsOf(recipes, project),
+    notes: omissionsOf([...recipes, ...jobs], project),
   };
 }

@@ -6,6 +6,11 @@ import type { Recipe } from "./recipe.js";
 
 const NUMBERED = /^(.*?[a-z])(?:[-_.]?\d+|[-_.][a-z])$/i;
 
+/** What is left of a name such as `db1` or `db-a` without its number. */
+export function stemOf(name: string): string | undefined {
+  return NUMBERED.exec(name)?.[1];
+}
+
 /** A role, with one recipe for all of its nodes or one for each. */
 export interface Family {
   readonly role: string;
@@ -97,6 +102,7 @@ function freeName(
   const others = all.flatMap((recipe) => (members.includes(recipe) ? [] : recipe.hostNames));
   const isFree = (role: string): boolean =>
     roleName.safeParse(role).success &&
+    role !== "setup" &&
     !taken.some((family) => nodeName(family.role, 1) === nodeName(role, 1)) &&
     !others.some((host) => host.replace(/\d+$/, "1") === nodeName(role, 1)) &&
     // Counted from 0, db1 would be the name of the first node and of the second service.
@@ -115,7 +121,7 @@ function freeName(
 export function familiesOf(recipes: readonly Recipe[]): Family[] {
   const groups = new Map<string, Recipe[]>();
   for (const recipe of recipes) {
-    const stem = recipe.count === 1 && NUMBERED.exec(recipe.name)?.[1];
+    const stem = recipe.count === 1 && stemOf(recipe.name);
     const key = stem ? JSON.stringify([stem, recipe.image]) : recipe.name;
     groups.set(key, [...(groups.get(key) ?? []), recipe]);
   }
@@ -123,12 +129,7 @@ export function familiesOf(recipes: readonly Recipe[]): Family[] {
   const families: Family[] = [];
   const add = (members: readonly Recipe[]): void => {
     const name = members[0]?.name ?? "";
-    const role = freeName(
-      members.length > 1 ? (NUMBERED.exec(name)?.[1] ?? name) : name,
-      members,
-      recipes,
-      families,
-    );
+    const role = freeName(members.length > 1 ? (stemOf(name) ?? name) : name, members, recipes, families);
     const shared = share(members, role, families.length === 0);
     if (shared) families.push({ role, members, shared });
     else for (const member of members) add([member]);

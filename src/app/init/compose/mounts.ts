@@ -18,10 +18,10 @@ export interface Mounts {
 
 type Mount = NonNullable<Service["volumes"]>[number];
 
-function grants(service: Service, { files }: Project, notes: string[]): Mount[] {
+function grants(service: Service, project: Project, notes: string[]): Mount[] {
   return (["configs", "secrets"] as const).flatMap((kind) =>
     (service[kind] ?? []).flatMap(({ source: name, target }) => {
-      const source = files.get(`${kind}.${name}`);
+      const source = project[kind][name]?.file;
       if (!source) notes.push(`not carried over: ${kind}.${name}, which is not a file`);
       const path = posix.resolve(kind === "secrets" ? "/run/secrets" : "/", target ?? name);
       return source ? { type: "bind", source, target: path, read_only: true } : [];

@@ -1,24 +1,6 @@
 // What of a Compose project does not come over, in words for the user.
 import type { Project } from "./project.js";
-import { countOf, type Recipe } from "./recipe.js";
-import type { Service } from "./service-schema.js";
-
-/** Why `docker compose up` leaves no running container of it, if it does not. */
-export function whyNoNode(
-  name: string,
-  service: Service,
-  { services, variables }: Project,
-): string | undefined {
-  const active = (variables("COMPOSE_PROFILES") ?? "").split(",");
-  const { profiles } = service;
-  if (profiles?.length && !profiles.some((profile) => active.includes(profile) || active.includes("*")))
-    return "its profile is not in COMPOSE_PROFILES";
-  if (countOf(service) === 0) return "it has no replicas";
-  const isJob = [...services.values()].some(
-    ({ depends_on: needs }) => needs?.[name]?.condition === "service_completed_successfully",
-  );
-  return isJob ? "it runs to its end, and a node must not. Put its command under init or setup" : undefined;
-}
+import type { Recipe } from "./recipe.js";
 
 /** Each once, with the services that it is about. */
 function recipeNotes(recipes: readonly Recipe[]): string[] {

@@ -1,23 +1,16 @@
 // One service, in the terms of a description.
 
-import { existsSync } from "node:fs";
-import { isAbsolute, relative, resolve } from "node:path";
-import type { Image } from "../../../backends/backend.js";
 import type { ImageReader } from "../../../backends/backend-type.js";
+import { UsageError } from "../../../base/errors.js";
 import { commandLine, quote } from "../../../base/shell-words.js";
-import { parseEnvFile } from "../../../system/files/env-file.js";
-import { readText } from "../../../system/files/yaml-source.js";
 import { containerWords, healthCommand, NO_COMMAND, unreadImage } from "../container-command.js";
 import type { Value } from "../draft.js";
+import { imageOf, writtenImage } from "./image.js";
 import { type Mounts, mountsOf } from "./mounts.js";
 import type { Project } from "./project.js";
-import { CARRIED_KEYS, type Service } from "./service-schema.js";
+import type { Service } from "./service-schema.js";
+import { buildSchema, countOf, serviceSchema } from "./service-schema.js";
 
-/** Of the keys that are carried over, the parts that are. */
-const CARRIED_PARTS = {
-  build: ["context", "dockerfile", "folder"],
-  deploy: ["replicas"],
-} as const;
 const SHELL_NAME = /^[A-Za-z_]\w*$/;
 
 /** Its texts are templates already. */
@@ -33,48 +26,20 @@ export interface Recipe extends Mounts {
   readonly hostNames: readonly string[];
 }
 
-export function countOf({ deploy, scale }: Service): number {
-  return deploy?.replicas ?? scale ?? 1;
-}
-
-function imageOf(name: string, { build, image }: Service, project: Project): Image {
-  const context = build ? (build.context ?? build.folder) : "";
-  if (!isAbsolute(context) || (build && "dockerfile_inline" in build))
-    return image ?? project.refuse(name, "", "needs an image, or a build from a Dockerfile in a folder.");
-  const dockerfile = resolve(context, build?.dockerfile ?? "Dockerfile");
-  if (existsSync(dockerfile)) return { dockerfile, context };
-  return image ?? project.refuse(name, "build", `has no Dockerfile: ${dockerfile} does not exist.`);
-}
-
-function environmentOf(name: string, service: Service, project: Project): [string, string][] {
-  const [values, real] = [new Map<string, string | undefined>(), new Map<string, string>()];
-  for (const { path, required, format } of service.env_file ?? []) {
-    if (!existsSync(path) && required)
-      project.refuse(name, "env_file", `names a file that does not exist: ${path}`);
-    const variables = (key: string): string | undefined => project.variables(key) ?? real.get(key);
-    const reading = { variables, onUnset: project.onUnset, isRaw: format === "raw" };
-    for (const [key, value] of existsSync(path) ? parseEnvFile(path, readText(path), reading) : []) {
-      real.set(key, value);
-      values.set(key, project.references.to(key, value, path));
-    }
-  }
-  for (const [key, value] of Object.entries(service.environment ?? {}))
-    values.set(key, value ?? project.refer(key));
-  return [...values].flatMap(([key, value]): [string, string][] =>
-    value === undefined ? [] : [[key, value]],
-  );
+function isEmpty(value: unknown): boolean {
+  return value === undefined || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
 }
 
 function leftBehind(service: Service): string[] {
   const keysOf = (map: object | null | undefined, carried: readonly string[], prefix = ""): string[] =>
     Object.entries(map ?? {}).flatMap(([key, value]) =>
-      value === null || carried.includes(key) || key.startsWith("x-") ? [] : prefix + key,
+      isEmpty(value) || carried.includes(key) || key.startsWith("x-") ? [] : prefix + key,
     );
   return [
-    ...keysOf(service, CARRIED_KEYS),
+    ...keysOf(service, Object.keys(serviceSchema.shape)),
     ...(service.cap_add ?? []).flatMap((name) => (name === "NET_ADMIN" ? [] : `cap_add.${name}`)),
-    ...keysOf(service.build, CARRIED_PARTS.build, "build."),
-    ...keysOf(service.deploy, CARRIED_PARTS.deploy, "deploy."),
+    ...keysOf(service.build, Object.keys(buildSchema.shape), "build."),
+    ...keysOf(service.deploy, ["replicas"], "deploy."),
     ...keysOf(service.healthcheck, ["test", "disable", "start_period"], "healthcheck."),
     ...Object.entries(service.networks ?? {}).flatMap(([name, one]) =>
       keysOf(one, ["aliases"], `networks.${name}.`),
@@ -83,22 +48,30 @@ function leftBehind(service: Service): string[] {
   ];
 }
 
+function tcpPortOf({ ports = [], expose = [] }: Service): number | undefined {
+  const all = [...ports.map(({ target, protocol = "tcp" }) => `${target}/${protocol}`), ...expose];
+  return all.map((port) => Number(/^(\d+)(?:-\d+)?(?:\/tcp)?$/.exec(port)?.[1])).find(Boolean);
+}
+
 export async function recipeOf(
   name: string,
   project: Project,
   here: string,
   readImage: ImageReader,
 ): Promise<Recipe> {
-  const service = project.services.get(name) as Service;
+  const service = project.marked.get(name) as Service;
   const { healthcheck, working_dir: folder } = service;
-  const [image, variables] = [imageOf(name, service, project), environmentOf(name, service, project)];
-  const found = await readImage(image);
+  const variables = Object.entries(service.environment ?? {}).filter(
+    (pair): pair is [string, string] => pair[1] !== null,
+  );
+  const found = await readImage(imageOf(name, project.services.get(name) as Service, project));
   const defaults = typeof found === "string" ? undefined : found;
   const words = containerWords(
     { entrypoint: service.entrypoint ?? undefined, command: service.command ?? undefined },
     defaults,
   );
-  if (words.length === 0 && defaults) project.refuse(name, "", "has no command, and nor has its image.");
+  if (words.length === 0 && defaults)
+    throw new UsageError(`the service ${name} has no command, and nor has its image.`);
   // No shell can hold a name such as `node.name`, but a program can be handed one.
   const odd = variables.flatMap(([key, value]) => (SHELL_NAME.test(key) ? [] : `${key}=${value}`));
   const start =
@@ -114,22 +87,19 @@ export async function recipeOf(
   const linked = [...project.services.values()].flatMap(({ links }) =>
     (links ?? []).flatMap((link) => (link.startsWith(`${name}:`) ? link.slice(name.length + 1) : [])),
   );
-  const aliases = Object.values(service.networks ?? {}).flatMap((network) => network.aliases ?? []);
+  const aliases = Object.values(service.networks ?? {}).flatMap((network) => network?.aliases ?? []);
   return {
     ...mounts,
     name,
     count: countOf(service),
     netAdmin: service.cap_add?.includes("NET_ADMIN") ?? false,
-    image:
-      typeof image === "string"
-        ? image
-        : { dockerfile: relative(here, image.dockerfile), context: relative(here, image.context) || "." },
+    image: writtenImage(imageOf(name, service, project), here, project.references),
     start: plain(enter + start),
     env: Object.fromEntries(
       variables.flatMap(([key, value]) => (SHELL_NAME.test(key) ? [[key, plain(value)]] : [])),
     ),
     check: check && plain(enter + check),
-    port: [...(service.ports ?? []), ...(service.expose ?? []), ...(defaults?.tcpPorts ?? [])].find(Boolean),
+    port: tcpPortOf(service) ?? defaults?.tcpPorts[0],
     hostNames: [
       ...new Set([name, service.hostname ?? name, service.container_name ?? name, ...aliases, ...linked]),
     ],

@@ -3,9 +3,10 @@ import { formatDuration } from "../../../base/duration.js";
 import { HarnessError } from "../../../base/errors.js";
 import type { Node } from "../../../cluster/node.js";
 import { nodeFaults, whyNoFault } from "../../../faults/index.js";
+import { aroundSetup, runSetup, startForSetup } from "../../../run/cluster-setup.js";
 import type { Episode } from "../../../run/judge/episode.js";
 import { lastLinesOf } from "../../../run/judge/exits.js";
-import { drawConditions, runSetup } from "../../../run/lifecycle.js";
+import { drawConditions } from "../../../run/lifecycle.js";
 import { faultContext } from "../../../run/test-api/acting.js";
 import type { Role } from "../../../system/system.js";
 import type { ExperimentLog } from "./experiment-log.js";
@@ -54,24 +55,16 @@ export class Experiment {
 
   private async boot(): Promise<void> {
     const { episode, experimentLog } = this;
-    const { system, cluster, probes } = episode.observed;
+    const { system, cluster, startOrder } = episode.observed;
     const { nodes } = cluster;
+    const { early, late } = aroundSetup(episode);
     await drawConditions(episode);
-    await this.act("boot", nodes, () => allFinished(nodes.map((node) => node.start())));
-    const isGuessed = (node: Node): boolean => this.guessed.some(({ name }) => name === node.role);
-    const seemsReady = (node: Node): boolean =>
-      node.isReady ||
-      (isGuessed(node) && readyCandidates(experimentLog.review(), node.role)[0]?.isClear === true);
-    await this.pace.wait(() => nodes.every(seemsReady), system.limits.boot);
-    const late = nodes.find((node) => !node.isReady && !isGuessed(node));
-    if (late) {
-      const evidence = [...probes.whyUnready(late), ...lastLinesOf(cluster, late)];
-      throw episode.trouble(
-        new HarnessError(`${late.name} was not ready within ${formatDuration(system.limits.boot)}`),
-        evidence,
-      );
-    }
-    await runSetup(episode);
+    await this.act("boot", nodes, () => startForSetup(episode));
+    await this.awaitReady(early);
+    await runSetup(episode, "ready");
+    await runSetup(episode, "leader");
+    startOrder.finishSetup();
+    await this.awaitReady(late);
     const hasLeader = (): boolean =>
       system.roles.some(({ name }) => leaderCandidates(experimentLog.review(), name).length > 0);
     await this.pace.wait(() => this.pace.isCalm(LULL_MS) || hasLeader());
@@ -79,6 +72,22 @@ export class Experiment {
     await this.act("rest", [], async () => {});
     await this.pace.settle([], REST_MS);
     for (const node of nodes) if (node.isReady) this.pace.dependable.add(node);
+  }
+
+  private async awaitReady(nodes: readonly Node[]): Promise<void> {
+    const { episode, experimentLog } = this;
+    const { system, cluster, probes } = episode.observed;
+    const isGuessed = (node: Node): boolean => this.guessed.some(({ name }) => name === node.role);
+    const seemsReady = (node: Node): boolean =>
+      node.isReady ||
+      (isGuessed(node) && readyCandidates(experimentLog.review(), node.role)[0]?.isClear === true);
+    await this.pace.wait(() => nodes.every(seemsReady), system.limits.boot);
+    const late = nodes.find((node) => !node.isReady && !isGuessed(node));
+    if (!late) return;
+    throw episode.trouble(
+      new HarnessError(`${late.name} was not ready within ${formatDuration(system.limits.boot)}`),
+      [...probes.whyUnready(late), ...lastLinesOf(cluster, late)],
+    );
   }
 
   private async strikeEach(role: string): Promise<void> {

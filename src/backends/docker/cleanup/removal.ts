@@ -66,7 +66,10 @@ export async function removeRun(engines: readonly Engine[], runId: string): Prom
   const removeFrom = async (docker: Engine): Promise<number> => {
     await docker.checkAlive();
     const { containers, volumes, networks } = await labelled(docker, label);
-    await allFinished(containers.map(({ Id }) => removeContainer(docker.getContainer(Id))));
+    // Podman refuses to remove a container whose network another still uses.
+    const sidecars = containers.filter(({ Names }) => Names.some((name) => name.endsWith("-sidecar")));
+    for (const group of [containers.filter((one) => !sidecars.includes(one)), sidecars])
+      await allFinished(group.map(({ Id }) => removeContainer(docker.getContainer(Id))));
     const bridges = networks.filter(({ Scope }) => Scope !== "swarm");
     hasOverlay ||= bridges.length < networks.length;
     await allFinished([

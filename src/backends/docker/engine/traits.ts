@@ -29,10 +29,21 @@ export function isPodman({ BuildahVersion }: Traits): boolean {
   return BuildahVersion !== "";
 }
 
+/** As images name it. Docker gives the kernel's name for it. */
+export function architectureOf({ Architecture }: Traits): string {
+  return { x86_64: "amd64", aarch64: "arm64", armv7l: "arm" }[Architecture] ?? Architecture;
+}
+
+export function isDockerFrom(major: number, traits: Traits): boolean {
+  return !isPodman(traits) && Number.parseInt(traits.ServerVersion, 10) >= major;
+}
+
 export async function traitsOf(docker: Engine): Promise<Traits> {
   const traits = traitsSchema.safeParse(await call("describe itself", docker.info())).data;
   if (traits?.OSType !== "linux")
-    throw new HarnessError(`${docker.address.name} is not an engine for Linux containers`);
+    throw new HarnessError(
+      `${docker.address.name} is not an engine for Linux containers. In Docker Desktop, switch to Linux containers.`,
+    );
   return traits;
 }
 

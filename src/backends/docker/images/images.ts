@@ -1,17 +1,23 @@
-import { createReadStream, existsSync, readdirSync } from "node:fs";
-import { relative } from "node:path";
+import { createReadStream, existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { HarnessError, messageOf } from "../../../base/errors.js";
 import { digest } from "../../../base/process-identity.js";
-import type { Image, ProgressListener } from "../../backend.js";
+import type { Build, Image, ProgressListener } from "../../backend.js";
 import { call, callUnless, NOT_FOUND } from "../engine/calls.js";
 import type { Engine } from "../engine/engine.js";
 import type { KnownEngine } from "../engine/traits.js";
+import { buildImage } from "./build.js";
+import type { Client } from "./client.js";
+import { findClient } from "./client.js";
 import { followProgress } from "./progress.js";
+import { pullImage } from "./pull.js";
 import { type ShippedImage, shippedImages } from "./shipped-images.js";
 
-async function has(docker: Engine, tag: string): Promise<boolean> {
-  return Boolean(await callUnless([NOT_FOUND], `look for the image ${tag}`, docker.getImage(tag).inspect()));
+async function has(docker: Engine, tag: string, platform = ""): Promise<boolean> {
+  const found = await callUnless([NOT_FOUND], `look for the image ${tag}`, docker.getImage(tag).inspect());
+  const [, architecture = found?.Architecture] = platform.split("/");
+  return found !== undefined && found.Architecture === architecture;
 }
 
 function where({ address }: Engine): string {
@@ -24,6 +30,7 @@ function where({ address }: Engine): string {
  */
 export class Images {
   private readonly known = new Map<string, Promise<string>>();
+  private readonly clients = new Map<Engine, Promise<Client | undefined>>();
 
   constructor(
     private readonly engines: readonly KnownEngine[],
@@ -40,26 +47,35 @@ export class Images {
 
   private async fetch(image: Image, docker: Engine): Promise<string> {
     const shipped = shippedImages().find(({ name }) => name === image);
-    const tag = typeof image === "string" ? (shipped?.tag ?? image) : undefined;
+    const wanted = typeof image === "string" ? { name: shipped?.tag ?? image, platform: undefined } : image;
     // A shipped image's tag stands for its recipe.
     if (shipped && (await has(docker, shipped.tag))) return shipped.tag;
     if (shipped && existsSync(shipped.archive)) return this.load(shipped, docker);
-    const source = await this.sourceFor(docker, tag);
+    const source = await this.sourceFor(docker, "name" in wanted ? wanted.name : undefined);
     if (source !== docker) return this.copy(await this.provide(image, source), source, docker);
     if (shipped) return this.buildShipped(shipped, docker);
-    if (typeof image === "string") return (await has(docker, image)) ? image : this.pull(image, docker);
-    const { context, dockerfile } = image;
-    return this.build(
-      `fuzzy-monkey-built:${digest(dockerfile)}`,
-      context,
-      relative(context, dockerfile),
-      docker,
-    );
+    if (!("name" in wanted))
+      return this.build(`fuzzy-monkey-built:${digest(JSON.stringify(wanted))}`, wanted, docker);
+    const { name, platform } = wanted;
+    if (await has(docker, name, platform)) return name;
+    this.host.onProgress(`pulling the image ${name}${where(docker)}`);
+    await pullImage(name, platform, docker, await this.clientOf(docker), this.host);
+    return name;
+  }
+
+  private withTraits(docker: Engine): KnownEngine {
+    return this.engines.find((one) => one.docker === docker) as KnownEngine;
+  }
+
+  private clientOf(docker: Engine): Promise<Client | undefined> {
+    const client = this.clients.get(docker) ?? findClient(this.withTraits(docker));
+    this.clients.set(docker, client);
+    return client;
   }
 
   /** Among the engines with the same kind of processor: the first that has the image, or else the first. */
   private async sourceFor(docker: Engine, tag: string | undefined): Promise<Engine> {
-    const kind = this.engines.find((one) => one.docker === docker)?.traits.Architecture;
+    const kind = this.withTraits(docker).traits.Architecture;
     const alike = this.engines.filter(({ traits }) => traits.Architecture === kind).map((one) => one.docker);
     if (tag && alike.length > 1) for (const one of alike) if (await has(one, tag)) return one;
     return alike[0] ?? docker;
@@ -88,18 +104,6 @@ export class Images {
     return id;
   }
 
-  private async pull(tag: string, docker: Engine): Promise<string> {
-    this.host.onProgress(`pulling the image ${tag}${where(docker)}`);
-    try {
-      await followProgress(`pull ${tag}`, docker.pull(tag), this.host.signal);
-      return tag;
-    } catch (error) {
-      throw new HarnessError(
-        `the image ${tag} is not on the engine. Check its name, or build it.\n${messageOf(error)}`,
-      );
-    }
-  }
-
   private async load({ name, tag, archive }: ShippedImage, docker: Engine): Promise<string> {
     this.host.onProgress(`loading the image ${name}${where(docker)} from ${archive}`);
     // Podman takes the tag only as a part of the name.
@@ -113,20 +117,18 @@ export class Images {
   }
 
   private buildShipped({ name, tag, folder }: ShippedImage, docker: Engine): Promise<string> {
-    return this.build(tag, folder, "Dockerfile", docker).catch((error: unknown) => {
-      const advice =
-        "Where no image registry is reachable, `npm run images` prepares it from Debian's packages.";
-      throw new HarnessError(`the image ${name} is missing. ${advice}\n${messageOf(error)}`);
-    });
+    return this.build(tag, { context: folder, dockerfile: join(folder, "Dockerfile") }, docker).catch(
+      (error: unknown) => {
+        const advice =
+          "Where no image registry is reachable, `npm run images` prepares it from Debian's packages.";
+        throw new HarnessError(`the image ${name} is missing. ${advice}\n${messageOf(error)}`);
+      },
+    );
   }
 
-  private async build(tag: string, context: string, dockerfile: string, docker: Engine): Promise<string> {
-    this.host.onProgress(`building the image ${tag}${where(docker)} from ${context}`);
-    const request = docker.buildImage(
-      { context, src: readdirSync(context) },
-      { t: tag, dockerfile, forcerm: true },
-    );
-    await followProgress(`build ${tag}`, request, this.host.signal);
+  private async build(tag: string, build: Build, docker: Engine): Promise<string> {
+    this.host.onProgress(`building the image ${tag}${where(docker)} from ${build.context}`);
+    await buildImage(tag, build, this.withTraits(docker), await this.clientOf(docker), this.host);
     return tag;
   }
 }

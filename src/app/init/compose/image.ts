@@ -1,0 +1,75 @@
+// A service's `image` or `build`, as the engine needs it and as a description writes it.
+
+import { existsSync } from "node:fs";
+import { isAbsolute, relative, resolve } from "node:path";
+import type { Image } from "../../../backends/backend.js";
+import { UsageError } from "../../../base/errors.js";
+import type { Value } from "../draft.js";
+import type { Project } from "./project.js";
+import type { References } from "./references.js";
+import type { Service } from "./service-schema.js";
+
+/** The flags of `docker build` for the keys that a description has no key of its own for. */
+function buildFlags(
+  {
+    secrets = [],
+    ssh = [],
+    additional_contexts = {},
+    extra_hosts = [],
+    network,
+    context = "",
+  }: NonNullable<Service["build"]>,
+  project: Project,
+): string[] {
+  const near = (path: string): string => (isAbsolute(path) ? `./${relative(context, path)}` : path);
+  return [
+    ...secrets.map(({ source, target = source }) => {
+      const { file, environment } = project.secrets[source] ?? {};
+      return `--secret=id=${target},${file ? `src=${near(file)}` : `env=${environment ?? source}`}`;
+    }),
+    ...ssh.map((key) => `--ssh=${key.replace(/: ?/, "=")}`),
+    ...Object.entries(additional_contexts).map(([name, path]) => `--build-context=${name}=${near(path)}`),
+    ...extra_hosts.map((host) => `--add-host=${host.replace("=", ":")}`),
+    ...(network ? [`--network=${network}`] : []),
+  ];
+}
+
+export function imageOf(name: string, { build, image, platform }: Service, project: Project): Image {
+  const { context = "", dockerfile = "", target, platforms = [] } = build ?? {};
+  const path = resolve(context, dockerfile);
+  if (!build || !isAbsolute(context) || !dockerfile || !existsSync(path)) {
+    if (image) return platform ? { name: image, platform } : image;
+    const why =
+      dockerfile && isAbsolute(context)
+        ? `${path} does not exist`
+        : "its Dockerfile is not a file on this machine";
+    throw new UsageError(
+      `the service ${name} cannot be built, as ${why}. Build it with Compose, and give it an image.`,
+    );
+  }
+  const args = Object.entries(build.args ?? {}).filter((pair): pair is [string, string] => pair[1] !== null);
+  const [flags, only] = [
+    buildFlags(build, project),
+    platform ?? (platforms.length === 1 ? platforms[0] : undefined),
+  ];
+  return {
+    ...{ dockerfile: path, context },
+    ...(target && { target }),
+    ...(args.length > 0 && { args: Object.fromEntries(args) }),
+    ...(only && { platform: only }),
+    ...(flags.length > 0 && { flags }),
+  };
+}
+
+export function writtenImage(image: Image, here: string, references: References): Value {
+  if (typeof image === "string" || "name" in image) return image;
+  const args = Object.entries(image.args ?? {}).map(([key, value]) => [key, references.template(value)]);
+  return {
+    ...{
+      ...image,
+      dockerfile: relative(here, image.dockerfile),
+      context: relative(here, image.context) || ".",
+    },
+    ...(image.args && { args: Object.fromEntries(args) }),
+  };
+}

@@ -1,0 +1,39 @@
+// A shell and the common commands for an image that lacks them. They are static programs, copied from the sidecar.
+import type Docker from "dockerode";
+import { pack } from "tar-stream";
+import { call } from "./engine/calls.js";
+import type { UsableImage } from "./images/fitness.js";
+import { type Sidecar, VOLUME_PATH } from "./sidecar.js";
+
+const TOOLS_PATH = `${VOLUME_PATH}/tools`;
+
+// BusyBox's own shell is not used, as it would run its commands in place of the image's programs of the same name.
+const INSTALL = `[ -e ${TOOLS_PATH}/sh ] || { mkdir -p ${TOOLS_PATH} && cd ${TOOLS_PATH} && cp /bin/busybox . &&
+  ./busybox --install -s . && rm -f sh ash && cp /bin/bash-static bash && ln -s bash sh; }`;
+
+/** The variables that let a shell find the tools, after the image's own programs. */
+export function withLentTools(
+  env: Readonly<Record<string, string>>,
+  { pathToExtend }: UsableImage,
+): Readonly<Record<string, string>> {
+  // Without SHELL, bash looks its user up, with the image's libraries.
+  return pathToExtend === undefined
+    ? env
+    : { SHELL: "/bin/sh", ...env, PATH: `${env.PATH ?? pathToExtend}:${TOOLS_PATH}` };
+}
+
+/** For a container that has not started yet. Scripts name their interpreter by one of these two paths. */
+export async function lendTools(
+  container: Docker.Container,
+  image: UsableImage,
+  sidecar: Sidecar,
+): Promise<void> {
+  if (image.pathToExtend === undefined) return;
+  await sidecar.runScript("copy the tools", INSTALL);
+  if (image.hasShell) return;
+  const archive = pack();
+  archive.entry({ type: "symlink", name: "bin/sh", linkname: `${TOOLS_PATH}/sh` });
+  archive.entry({ type: "symlink", name: "usr/bin/env", linkname: `${TOOLS_PATH}/env` });
+  archive.finalize();
+  await call("give a node a shell", container.putArchive(archive, { path: "/" }));
+}

@@ -1,0 +1,9 @@
+import { test } from "node:test";
+import { conformance } from "../backends/conformance.js";
+import { containers, DOCKER_SETTING } from "../backends/containers.js";
+import { moveToEngine } from "../support/engine.js";
+import { etcdPassesOnce } from "../support/sample.js";
+
+const options = moveToEngine("podman");
+conformance("podman", { ...DOCKER_SETTING, options }, containers);
+test("etcd passes every test once", options, etcdPassesOnce);
