@@ -1,6 +1,6 @@
 // The values of a description's settings, from the command line, from variables, and by default.
 
-import { existsSync } from "node:fs";
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { UsageError } from "../base/errors.js";
 import { suggest } from "../base/spelling.js";
@@ -19,7 +19,7 @@ function ofShell(name: string): string | undefined {
 /** The variables of a file, which may refer to the shell's and to those of the `.env` in `here`. */
 export function readVariables(file: string, here: string): Map<string, string> {
   const read = (path: string, variables: typeof ofShell): Map<string, string> =>
-    parseEnvFile(path, existsSync(path) ? readText(path) : "", { variables, onUnset() {} });
+    parseEnvFile(path, statSync(path, { throwIfNoEntry: false })?.isFile() ? readText(path) : "", variables);
   const shared = read(resolve(here, ".env"), ofShell);
   return read(resolve(here, file), (key) => ofShell(key) ?? shared.get(key));
 }

@@ -39,7 +39,7 @@ test("bad usage writes nothing, and nothing is overwritten", async () => {
     [["mine.yaml", "--learn"], /mine\.learnt\.yaml exists/],
     [["./server"], /Put -- before a command/],
     [["compose.yaml"], /write --compose compose\.yaml/],
-    [["--compose", "none.yaml"], /cannot read none\.yaml/],
+    [["--compose", "none.yaml"], /Compose/],
     [["--compose", "mine.yaml", "--", "x"], /takes no command/],
     [["--list", "a", "--", "x"], /NAME=TEMPLATE/],
     [["--", "x", "{routes}"], /\{routes\}, which is not a placeholder[\s\S]*--list/],

@@ -266,6 +266,17 @@ test("no secret is written out, even where a variable is also a port, is split, 
   assert.match(description.notes, /check what the setting for API_KEY gives/);
 });
 
+test("a secret that only Compose reads rightly is still not written out", async () => {
+  const app = {
+    ...BASE,
+    env_file: [{ path: "raw.env", format: "raw" }],
+    environment: { TEST_PASSWORD: "pla$$in" },
+  };
+  const { system, ...description } = await translate({ app }, { "raw.env": "DB_PASSWORD=hush$1x$y" });
+  assert.deepEqual(description.roles.app.env, { DB_PASSWORD: "{DB_PASSWORD}", TEST_PASSWORD: "pla$in" });
+  assert.match(description.notes, /check what the setting for DB_PASSWORD gives/);
+});
+
 test("a build keeps its target, arguments, platform and secrets, and an image its platform", async () => {
   const build = {
     context: "src",

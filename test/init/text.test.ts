@@ -7,7 +7,6 @@ import { plain } from "../../src/app/init/draft.js";
 import { matcherOf } from "../../src/app/init/learn/study.js";
 import { typescriptText } from "../../src/app/init/typescript-text.js";
 import { yamlText } from "../../src/app/init/yaml-text.js";
-import { commandLine } from "../../src/base/shell-words.js";
 import { parseTemplate } from "../../src/base/template.js";
 import { phrasesAbout, phrasesOf } from "../../src/log/templates/phrases.js";
 import { parseEnvFile } from "../../src/system/files/env-file.js";
@@ -28,7 +27,7 @@ const PIECES = [
 ];
 const awkward = fc.array(fc.constantFrom(...PIECES), { maxLength: 12 }).map((pieces) => pieces.join(""));
 const holds = (...args) => fc.assert(fc.property(...args), { seed: 13, numRuns: 1000 });
-const reading = (values) => ({ variables: (name) => values[name], onUnset() {} });
+const reading = (values) => (name) => values[name];
 
 test("plain text holds no placeholder, and comes back as it was", () => {
   holds(awkward, (text) => assert.deepEqual(parseTemplate(plain(text)), { texts: [text], names: [] }));
@@ -95,15 +94,8 @@ test("what is learnt goes into a copy of a description, past its anchors and wit
   }
 });
 
-test("a command is split by its quotes alone", () => {
-  holds(fc.array(awkward), (words) => assert.deepEqual(splitWords(commandLine(words)), words));
-  assert.deepEqual(splitWords(String.raw` a\ b "c \"d\"" $E >f `), ["a b", 'c "d"', "$E", ">f"]);
-  assert.equal(splitWords("a 'b"), undefined);
-});
-
 test("variables are filled in as the Compose specification says", () => {
-  const fill = (text) =>
-    interpolate(text.replaceAll("@", "$"), reading({ SET: "v$SET", EMPTY: "" }).variables, () => {});
+  const fill = (text) => interpolate(text.replaceAll("@", "$"), reading({ SET: "v$SET", EMPTY: "" }));
   const cases = {
     "@SET/@{SET}/@UNSET": "v$SET/v$SET/",
     "@{EMPTY:-d} @{EMPTY-d} @{UNSET-d}": "d  d",
@@ -138,7 +130,7 @@ test("an env file is read as the Compose specification says", () => {
     [...parseEnvFile("f", text, reading({ SHELL: "sh" })).values()],
     lines.map(([, value]) => value),
   );
-  assert.equal(parseEnvFile("f", 'A="$B" #', { ...reading({}), isRaw: true }).get("A"), '"$B" #');
+
   assert.throws(() => parseEnvFile("f", 'A=1\nB="open', reading({})), /f:2: B has a quote/);
   assert.throws(() => parseEnvFile("f", "two words", reading({})), /f:1: this line is not NAME=VALUE/);
   assert.throws(() => parseEnvFile("f", `A=aa${"\nA=$A$A".repeat(40)}`, reading({})), /more than 1 MiB/);

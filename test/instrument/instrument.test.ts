@@ -33,6 +33,7 @@ async function counted(status, files, command, flags = []) {
 
 const MIXED = {
   "main.mjs": `import { early } from "./cycle.mjs";
+import { sign } from "./old.cjs";
 export function hoisted(x) { return x > 0 ? "yes" : "no"; }
 const { late } = await import("./late.mjs");
 console.log(early, sign(-1), late, String(hoisted), String(Function.prototype.toString), Object.getOwnPropertyNames(globalThis).join());

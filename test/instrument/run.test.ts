@@ -11,6 +11,7 @@ import { jsonLines, reportsIn } from "./kit.js";
 
 const FILES = {
   "server.mjs": `import { createServer } from "node:net";
+import { serve } from "./serve.cjs";
 if (process.pid > 0) console.log("booting");
 createServer((socket) => socket.on("error", () => {}).once("data", (order) => socket.end(serve(Number(order)))))
   .listen(process.argv[2], () => console.log("ready"));`,

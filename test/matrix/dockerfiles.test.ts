@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { STAND_INS } from "../../scripts/stand-ins.js";
 import { shippedImages } from "../../src/backends/docker/images/shipped-images.js";
 import { moveToEngine } from "../support/engine.js";
 import { docker } from "../support/images.js";

@@ -14,19 +14,8 @@ const ESCAPES: Readonly<Record<string, string>> = {
   "\\": "\\",
 };
 
-export interface EnvReading {
-  readonly variables: Variables;
-  onUnset(name: string): void;
-  /** Values are taken as they stand, with their quotes and dollars. */
-  readonly isRaw?: boolean;
-}
-
 /** The variables of an `.env` file, whose lines end in LF. */
-export function parseEnvFile(
-  file: string,
-  text: string,
-  { variables, onUnset, isRaw }: EnvReading,
-): Map<string, string> {
+export function parseEnvFile(file: string, text: string, variables: Variables): Map<string, string> {
   const values = new Map<string, string>();
   let at = 0;
   const take = (regex: RegExp): RegExpExecArray | null => {
@@ -35,10 +24,8 @@ export function parseEnvFile(
     if (found) at = regex.lastIndex;
     return found;
   };
-  const fill = (value: string): string =>
-    interpolate(value, (name) => variables(name) ?? values.get(name), onUnset);
+  const fill = (value: string): string => interpolate(value, (name) => variables(name) ?? values.get(name));
   const takeValue = (): string => {
-    if (isRaw) return take(REST)?.[0] ?? "";
     if (!/['"]/.test(text.charAt(at)))
       return fill(
         (take(REST)?.[0] ?? "")

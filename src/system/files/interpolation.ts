@@ -17,11 +17,11 @@ function closingBrace(text: string, from: number): number {
   throw new BadValue("has a ${ that is never closed. For a plain $, write $$.");
 }
 
-/** `onUnset` hears of each variable that has no value and no default, and so is empty. */
+/** A variable that has no value and no default is empty. */
 export function interpolate(
   text: string,
   variables: Variables,
-  onUnset: (name: string) => void,
+
   depth = 0,
 ): string {
   if (depth > MAX_NESTING) throw new BadValue(`has variables nested more than ${MAX_NESTING} deep.`);
@@ -34,12 +34,11 @@ export function interpolate(
       );
     const value = variables(name);
     const isSet = colon ? Boolean(value) : value !== undefined;
-    const other = (): string => interpolate(word, variables, onUnset, depth + 1);
+    const other = (): string => interpolate(word, variables, depth + 1);
     if (operator === "+") return isSet ? other() : "";
     if (isSet) return value ?? "";
     if (operator === "-") return other();
     if (operator === "?") throw new BadValue(`needs the variable ${name}${word ? `: ${other()}` : "."}`);
-    onUnset(name);
     return "";
   };
   const dollar = /\$(?:(\$)|([A-Za-z_]\w*)|\{)/g;

@@ -43,14 +43,13 @@ function hintFor(code: string, line: string): string {
 }
 
 /** A key with nothing after it counts as absent, as when all of its entries are commented out. */
-function dropEmptyKeys(document: Document, asNull: boolean): void {
+function dropEmptyKeys(document: Document): void {
   visit(document, {
     Pair(_, pair) {
       const { value } = pair;
       const isEmpty =
         isScalar(value) && value.type === "PLAIN" && /^(|~|null)$/.test(String(value.value ?? ""));
-      if (isEmpty) pair.value = null;
-      return pair.value === null && !asNull ? visit.REMOVE : undefined;
+      return isEmpty || value === null ? visit.REMOVE : undefined;
     },
   });
 }
@@ -64,7 +63,7 @@ function offsetOf(node: unknown, [step, ...rest]: Path): number | undefined {
   return pair && (offsetOf(pair.value, rest) ?? (isNode(pair.key) ? pair.key.range?.[0] : undefined));
 }
 
-export function parseYaml(file: string, bytes: Buffer, { keepsEmptyKeys = false } = {}): Source {
+export function parseYaml(file: string, bytes: Buffer): Source {
   const text = decode(file, bytes);
   checkNesting(file, text);
   const lineCounter = new LineCounter();
@@ -79,7 +78,7 @@ export function parseYaml(file: string, bytes: Buffer, { keepsEmptyKeys = false 
       printable(`${file}:${line}: ${cause}.${hintFor(error.code, text.split("\n")[line - 1] ?? "")}`),
     );
   }
-  dropEmptyKeys(document, keepsEmptyKeys);
+  dropEmptyKeys(document);
   const lineOf = (path: Path): number => lineCounter.linePos(offsetOf(document.contents, path) ?? 0).line;
   try {
     return { file, data: document.toJS() ?? {}, lineOf };

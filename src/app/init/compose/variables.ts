@@ -1,7 +1,7 @@
 // Finds where the values of variables have gone in a project, by having Compose resolve it again with marks in their place.
 
-import { existsSync, readdirSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { isSecretName } from "../../../system/secret-names.js";
 import { readVariables } from "../../../system/settings.js";
@@ -35,18 +35,31 @@ function passedOn({ command, entrypoint, environment, healthcheck, build }: Serv
   ];
 }
 
-function dotEnvsBelow(folder: string, depth = MAX_DEPTH): string[] {
-  let inner: string[] = [];
+/** The `.env` and YAML files that may belong to a project. */
+function filesBelow(folder: string, depth = MAX_DEPTH): string[] {
   try {
-    inner = readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
-      depth > 0 && entry.isDirectory() && !/^\.|^node_modules$/.test(entry.name)
-        ? join(folder, entry.name)
-        : [],
-    );
+    return readdirSync(folder, { withFileTypes: true })
+      .sort((a, b) => Number(a.isDirectory()) - Number(b.isDirectory()))
+      .flatMap((entry) => {
+        const path = join(folder, entry.name);
+        if (!entry.isDirectory()) return /^\.env$|\.ya?ml$/.test(entry.name) ? path : [];
+        return depth > 0 && !/^\.|^node_modules$/.test(entry.name) ? filesBelow(path, depth - 1) : [];
+      });
   } catch {
     // A container's data folder is often closed to the user.
+    return [];
   }
-  return [join(folder, ".env"), ...inner.flatMap((one) => dotEnvsBelow(one, depth - 1))];
+}
+
+/** Whether a value stands in one of these YAML files, so that it has not come from an `env_file`. */
+function isWrittenIn(files: readonly string[], value: string): boolean {
+  const forms = [value, value.replaceAll("$", "$$$$")];
+  return files.some(
+    (file) =>
+      /\.ya?ml$/.test(file) &&
+      existsSync(file) &&
+      forms.some((form) => readFileSync(file, "utf8").includes(form)),
+  );
 }
 
 function variablesOf(file: string): Variable[] {
@@ -59,11 +72,11 @@ function variablesOf(file: string): Variable[] {
 }
 
 /** The variables whose values may be in these texts, each from the first place that Compose looks. */
-function candidates(texts: string, folder: string): Variable[] {
+function candidates(texts: string, folder: string, nearby: readonly string[]): Variable[] {
   const ofShell = Object.entries(process.env).map(([name, value = ""]): Variable => ({ name, value }));
   const files = [
     ...(process.env.COMPOSE_ENV_FILES?.split(",").map((file) => resolve(file)) ?? []).reverse(),
-    ...dotEnvsBelow(folder),
+    ...nearby.filter((file) => basename(file) === ".env"),
     join(dirname(folder), ".env"),
   ];
   const all = [...ofShell, ...files.filter(existsSync).flatMap(variablesOf)];
@@ -93,23 +106,27 @@ function resolveMarked(
 
 export function markVariables(services: Resolved["services"], search: Search): Map<string, Service> {
   const { references, envFilesOf, folder } = search;
-  const variables = candidates(Object.values(services).map(passedOn).flat(2).join("\n"), folder);
+  const nearby = filesBelow(folder);
+  const variables = candidates(Object.values(services).map(passedOn).flat(2).join("\n"), folder, nearby);
   const all = resolveMarked(variables, search) ?? {};
   const pick = <T extends string | string[] | null | undefined>(real: T, marked: T | undefined): T =>
     real && marked && !isDeepStrictEqual(real, marked) ? references.choose(real, marked) : real;
   const markService = (name: string, real: Service, marked: Service = {}): Service => {
     const files = envFilesOf(name);
-    const isListed = files?.every(existsSync);
+
     const ofFiles = (files ?? []).filter(existsSync).flatMap(variablesOf);
     const environment = Object.entries(real.environment ?? {}).map(([key, value]) => {
       const file = ofFiles.findLast((one) => one.name === key)?.file;
       const picked = pick(value, marked.environment?.[key]);
       if (value && file && references.isGivenBy({ name: key, value, file }))
         return [key, references.markOf({ name: key, value, file })];
-      const mayBeOfAFile = value && picked === value && (file !== undefined || !isListed);
+      const isUntraced =
+        value && picked === value && files?.length !== 0 && isSecretName(key) && !isWrittenIn(nearby, value);
       return [
         key,
-        mayBeOfAFile && isSecretName(key) ? references.markOf({ name: key, value, file }) : picked,
+        isUntraced
+          ? references.markOf({ name: key, value, file: file ?? files?.findLast(existsSync) })
+          : picked,
       ];
     });
     const args = Object.entries(real.build?.args ?? {}).map(([key, value]) => [
