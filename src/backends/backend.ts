@@ -21,6 +21,7 @@ export interface Build {
   readonly target?: string;
   readonly args?: Readonly<Record<string, string>>;
   readonly platform?: string;
+  readonly secrets?: Readonly<Record<string, string>>;
   readonly flags?: readonly string[];
 }
 
@@ -83,6 +84,8 @@ export interface LogEndpoint {
 export interface Volume {
   readonly source?: string;
   readonly target: string;
+  /** It holds a copy of the source, or nothing, and belongs to the node's user. */
+  readonly isCopy?: boolean;
 }
 
 export interface MachineSpec {

@@ -23,6 +23,16 @@ async function setClock(machine: Machine, offsetMs: number): Promise<void> {
   await machine.runScript("set the clock", `echo ${offset} >${file}.new && mv ${file}.new ${file}`);
 }
 
+// A static shell ignores LD_PRELOAD, so the node's dynamic loader is asked too whether it finds all that the library needs.
+const CAN_LOAD = `can_load() (
+  [ -z "$(LD_PRELOAD=$1 sh -c : 2>&1)" ] || exit 1
+  status=0
+  for loader in /lib*/ld-*.so.*; do
+    [ -x $loader ] && status=1 && [ -z "$($loader --list "$1" 2>&1 >/dev/null)" ] && exit 0
+  done
+  exit $status
+)`;
+
 /** Shell lines that put what follows on the shifted clock, unless the node cannot load the library. */
 async function clockPrelude(machine: Machine): Promise<string> {
   const library = quote(`${machine.spare}/libfaketime.so`);
@@ -36,7 +46,8 @@ async function clockPrelude(machine: Machine): Promise<string> {
   );
   const settings = "FAKETIME_NO_CACHE=1 FAKETIME_DONT_FAKE_MONOTONIC=1 FAKETIME_DISABLE_SHM=1 NO_FAKE_STAT=1";
   return `export FAKETIME_TIMESTAMP_FILE=${file} ${settings} FAKETIME_FORCE_MONOTONIC_FIX=0 FAKE_UTIME=0
-[ -n "$(LD_PRELOAD=${library} sh -c : 2>&1)" ] || export LD_PRELOAD=${library}\${LD_PRELOAD:+:$LD_PRELOAD}
+${CAN_LOAD}
+! can_load ${library} || export LD_PRELOAD=${library}\${LD_PRELOAD:+:$LD_PRELOAD}
 `;
 }
 

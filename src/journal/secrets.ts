@@ -34,18 +34,27 @@ export class Secrets {
 
   constructor({
     roles,
+    setup,
     settings,
     withheld,
     settingVariables,
-  }: Pick<System, "roles" | "settings" | "withheld" | "settingVariables">) {
+  }: Pick<System, "roles" | "setup" | "settings" | "withheld" | "settingVariables">) {
     // What differs from node to node is no part of a secret, and splits a value into its fixed pieces.
     const fill = (template: string): string => fillText(template, (name) => settings[name] ?? "\n");
-    const variables = roles.flatMap(({ env, upgrade, passEnv }) => [
-      ...[env, upgrade?.env ?? {}].flatMap((all) =>
-        Object.entries(all).map(([name, value]) => [name, fill(value)] as const),
+    const releases = [...roles, ...roles.flatMap(({ upgrade }) => upgrade ?? []), ...setup];
+    const builds = releases.flatMap(({ image }) =>
+      typeof image === "object" && "dockerfile" in image ? image : [],
+    );
+    const variables = [
+      ...releases.flatMap(({ env }) =>
+        Object.entries(env).map(([name, value]) => [name, fill(value)] as const),
       ),
-      ...passEnv.map((name) => [name, process.env[name] ?? ""] as const),
-    ]);
+      ...roles.flatMap(({ passEnv }) => passEnv.map((name) => [name, process.env[name] ?? ""] as const)),
+      ...builds.flatMap(({ args = {} }) => Object.entries(args)),
+      ...builds.flatMap(({ secrets = {} }) =>
+        Object.values(secrets).map((value) => ["SECRET", value] as const),
+      ),
+    ];
     const read = Object.entries(settingVariables).map(([key, name]) => [name, settings[key] ?? ""] as const);
     const secrets = [...variables, ...Object.entries(settings), ...read].flatMap(([name, value]) => [
       ...(isSecretName(name) && !value.startsWith("/") ? value.split("\n") : []),
@@ -112,4 +121,10 @@ export class Secrets {
   }
 }
 
-export const NO_SECRETS = new Secrets({ roles: [], settings: {}, withheld: [], settingVariables: {} });
+export const NO_SECRETS = new Secrets({
+  roles: [],
+  setup: [],
+  settings: {},
+  withheld: [],
+  settingVariables: {},
+});

@@ -33,8 +33,10 @@ function scopeOf(signal: string, by: string | undefined): Scope {
 function nodeTemplates(keys: Partial<NodeKeys>): Row[] {
   const release = (path: Path, { start, env = {}, image }: Partial<NodeKeys>): Row[] => [
     [[...path, "start"], start, "launch"],
-    ...Object.entries((typeof image === "object" && image.args) || {}).map(
-      ([key, value]): Row => [[...path, "image", "args", key], value, "build"],
+    ...(["args", "secrets"] as const).flatMap((kind) =>
+      Object.entries((typeof image === "object" && image[kind]) || {}).map(
+        ([key, value]): Row => [[...path, "image", kind, key], value, "build"],
+      ),
     ),
     ...Object.entries(env).map(([key, value]): Row => [[...path, "env", key], value, "launch"]),
   ];

@@ -22,7 +22,8 @@ export function volumesOf(
   const { here, settings } = system;
   const values: Record<string, string> = { ...settings, here, node: member.name, index: `${member.index}` };
   const fill = (template: string): string => fillText(template, (name) => values[name] ?? `{${name}}`);
-  return volumes.map(({ source, target }) => ({
+  return volumes.map(({ source, target, isCopy }) => ({
+    ...(isCopy && { isCopy }),
     source: source && resolve(here, fill(source)),
     target: fill(target),
   }));

@@ -61,13 +61,17 @@ export function resolveImage(
   const { name, ...build } = image;
   if (name) return { name, platform: image.platform };
   const dockerfile = resolve(here, build.dockerfile ?? "");
-  const args = Object.entries(build.args ?? {}).map(([key, value]) => [
-    key,
-    fillText(value, (setting) => settings[setting] ?? `{${setting}}`),
-  ]);
+  const filled = (values: Record<string, string>): Record<string, string> =>
+    Object.fromEntries(
+      Object.entries(values).map(([key, value]) => [
+        key,
+        fillText(value, (setting) => settings[setting] ?? `{${setting}}`),
+      ]),
+    );
   return {
     ...{ ...build, dockerfile, context: build.context ? resolve(here, build.context) : dirname(dockerfile) },
-    ...(args.length > 0 && { args: Object.fromEntries(args) }),
+    ...(build.args && { args: filled(build.args) }),
+    ...(build.secrets && { secrets: filled(build.secrets) }),
   };
 }
 

@@ -24,9 +24,15 @@ export function readVariables(file: string, here: string): Map<string, string> {
   return read(resolve(here, file), (key) => ofShell(key) ?? shared.get(key));
 }
 
-/** From the file if that has it, and else from the calling shell. */
-export function variableValue(name: string, file: string | undefined, here: string): string | undefined {
-  return (file === undefined ? undefined : readVariables(file, here).get(name)) ?? ofShell(name);
+/** From the calling shell if that has it and has a say, and else from the file. */
+export function variableValue(
+  { variable, file, shell = true }: { variable: string; file?: string; shell?: boolean },
+  here: string,
+): string | undefined {
+  return (
+    (shell ? ofShell(variable) : undefined) ??
+    (file === undefined ? undefined : readVariables(file, here).get(variable))
+  );
 }
 
 function checkGiven({ settings }: Description, key: string, value: string): void {
@@ -50,12 +56,14 @@ export function resolveSettings(
 ): Pick<System, "settings" | "withheld" | "settingVariables" | "fuzzed"> {
   for (const [key, value] of Object.entries(set)) checkGiven(description, key, value);
   const resolved = Object.entries(description.settings).map(([key, setting]) => {
-    const { variable, file, values, draw } = setting;
+    const { variable, file, shell, values, draw } = setting;
     const isSet = Object.hasOwn(set, key);
-    const value = isSet ? set[key] : ((variable && variableValue(variable, file, here)) ?? setting.default);
+    const value = isSet
+      ? set[key]
+      : ((variable && variableValue({ variable, file, shell }, here)) ?? setting.default);
     if (value === undefined)
       throw new UsageError(
-        `the setting ${key} needs the variable ${variable}. Set it in the shell${file ? ` or in ${file}` : ""}, or use --set ${key}=VALUE.`,
+        `the setting ${key} needs the variable ${variable}. Set it in ${[shell && "the shell", file].filter(Boolean).join(" or in ")}, or use --set ${key}=VALUE.`,
       );
     const isWithheld = !values && (isSecretName(key) || (value !== setting.default && !isTrivial(value)));
     // A setting that the command line gives is not drawn.

@@ -29,6 +29,11 @@ export function containers(kit) {
     );
   });
 
+  it("gives a node its name as its host name, which leads to its address", async () => {
+    await kit.start(kit.n1, "exec sleep 1000");
+    assert.equal(await kit.output(kit.n1, "echo $(hostname) $(hostname -i)"), `n1 ${kit.n1.machine.ip}`);
+  });
+
   it("gives a node a default route, but no gateway to the outside", async () => {
     await kit.start(kit.n1, "exec sleep 1000");
     const routes = await kit.output(kit.n1, "grep ^eth0 /proc/net/route | cut -f 2,3");

@@ -6,7 +6,8 @@ import fc from "fast-check";
 import { modernFeatureIn } from "../../src/backends/docker/images/legacy-builder.js";
 import { followProgress } from "../../src/backends/docker/images/progress.js";
 import { needsDocker } from "../support/available.js";
-import { monkey } from "../support/monkey.js";
+import { docker as dockerCommand, provide } from "../support/images.js";
+import { allGone, monkey, startMonkey, until } from "../support/monkey.js";
 import { toy } from "../support/toy.js";
 import { LISTING, outputOf, plainBuilds, pulls } from "./image-cases.js";
 
@@ -21,6 +22,8 @@ test("what needs BuildKit is found wherever it stands, and nothing else is", () 
       "FROM --platform=linux/amd64 a AS b",
       "COPY --from=b --chown=1 /a /b",
       "ARG TARGETED",
+      "ARG TARGETARCH=arm",
+      `RUN echo "use <<a" 'or <<b'`,
     ],
     ...[
       "RUN make \\\n  # why\n  --mount=x",
@@ -34,6 +37,7 @@ test("what needs BuildKit is found wherever it stands, and nothing else is", () 
       "RUN <<END",
       "run cat <<-'END' >/a",
       "COPY <<A /a",
+      'RUN "a" <<"B" "c"',
       "RUN \\\n\n  --mount=type=cache,target=/a true",
       "ARG TARGETARCH",
     ],
@@ -87,6 +91,19 @@ test("an engine's error counts in either of its fields", async () => {
 describe("the legacy builder", docker, () => {
   plainBuilds(LEGACY);
   pulls();
+
+  it("is stopped when the controller is killed", async () => {
+    const Dockerfile = `FROM ${await provide("fuzzy-monkey/sidecar")}\nRUN sleep 987\n`;
+    const run = startMonkey(["run"], {
+      cwd: toy({ image: { dockerfile: "Dockerfile" } }, { Dockerfile }),
+      env: LEGACY,
+    });
+    const isBuilding = () => dockerCommand("ps", "--no-trunc").includes("sleep 987");
+    await until(isBuilding, "the build");
+    run.child.kill("SIGKILL");
+    await until(() => !isBuilding(), "the build to end");
+    await allGone(run);
+  });
 
   it("is not given what it would build wrongly", async () => {
     const cwd = toy(

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { chmodSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { it } from "node:test";
 import { needsProgram } from "../support/available.js";
@@ -57,6 +57,13 @@ export function plainBuilds(env = {}) {
     assert.equal(await outputOf(LISTING, files, {}, env), "./conf/plain ./keep.key");
   });
 
+  it("gives init the image's health check", async () => {
+    const context = scratch({ Dockerfile: 'FROM scratch\nCMD ["serve"]\nHEALTHCHECK CMD well\n' });
+    const tag = await provide({ context, dockerfile: join(context, "Dockerfile") });
+    const { cwd } = await monkey(0, ["init", "--image", tag]);
+    assert.match(readFileSync(join(cwd, "monkey.yaml"), "utf8"), /ready: \{ run: well \}/);
+  });
+
   it("shows why a build failed", async () => {
     await assert.rejects(outputOf("FROM BASE\nRUN echo no $((6 * 7)) compiler && false\n", {}, {}, env), {
       name: "HarnessError",
@@ -71,7 +78,7 @@ export function modernBuilds() {
     const dockerfile = `FROM --platform=$BUILDPLATFORM BASE
 ARG TARGETOS
 COPY --chmod=755 go.sh /go.sh
-RUN --mount=type=cache,target=/cache --mount=type=secret,id=token wc -c </run/secrets/token >/made
+RUN --mount=type=cache,target=/cache --mount=type=secret,id=token --mount=type=secret,id=word cat /run/secrets/* | wc -c >/made
 RUN <<END
 echo $TARGETOS >>/made
 END
@@ -80,9 +87,10 @@ CMD ["/go.sh"]
     const files = { "go.sh": "#!/bin/sh\nxargs </made\n", token: "12345" };
     const build = {
       flags: ["--secret=id=token,src=token"],
+      secrets: { word: "678" },
       platform: `linux/${process.arch.replace("x64", "amd64")}`,
     };
-    assert.equal(await outputOf(dockerfile, files, build), "5 linux");
+    assert.equal(await outputOf(dockerfile, files, build), "8 linux");
   });
 
   it("applies a Dockerfile's own ignore file", async () => {

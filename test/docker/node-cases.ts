@@ -1,12 +1,12 @@
 // What must hold of nodes on every engine, beyond the conformance suite.
 import assert from "node:assert/strict";
-import { chmodSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { it } from "node:test";
-import { bareDockerfile } from "../support/images.js";
+import { bareDockerfile, docker, provide } from "../support/images.js";
 import { monkey } from "../support/monkey.js";
 import { scratch } from "../support/scratch.js";
-import { toy } from "../support/toy.js";
+import { IDLE, runOwnTest, toy } from "../support/toy.js";
 
 /** It is ready once it has heard a broadcast and a multicast from another node. */
 const BEACON = `const socket = require("dgram").createSocket("udp4"), heard = new Set();
@@ -40,6 +40,44 @@ export function nodeCases() {
     });
     assert.equal(run.summary.passed, 4, run.output);
     assert.match(run.file("cluster.log"), /n3 .*checked/);
+  });
+
+  it("gives a user other than root the image's /run at each start, and copies that it can write to", async () => {
+    const Dockerfile = `FROM ${await provide("fuzzy-monkey/demo")}
+RUN mkdir -m 700 /run/app  /work && chown daemon /run/app
+USER daemon\n`;
+    const start = `set -e; test ! -e /run/app/pid ; echo $$ >/run/app/pid
+for file in /work/deep/file /etc/app.conf /empty/new; do echo more >>$file; done; echo ready $(cat /work/deep/file); ${IDLE}`;
+    const volumes = ["work:/work:rw", "app.conf:/etc/app.conf:rw", "/empty:rw"];
+    const cwd = toy(
+      { nodes: 1, quorum: "none", image: { dockerfile: "Dockerfile" }, volumes, start },
+      { Dockerfile, "work/deep/file": "first\n", "app.conf": "" },
+    );
+    const run = await monkey(0, ["run", "--sequence", "restart", "--iterations", "1"], { cwd });
+    assert.match(run.file("cluster.log"), /ready first more more\n/);
+    assert.equal(readFileSync(join(cwd, "work/deep/file"), "utf8"), "first\n");
+  });
+
+  it("keeps to one image when its name passes to another, and takes a flag that a lent tool lacks for no answer", async () => {
+    const base = await bareDockerfile("fuzzy-monkey/demo", ["/usr/bin/sleep"]);
+    const [one, two] = ["one", "two"].map((word) => scratch({ Dockerfile: `${base}ENV WORD=${word}\n` }));
+    const [first, second] = await Promise.all(
+      [one, two].map((context) => provide({ context, dockerfile: join(context, "Dockerfile") })),
+    );
+    docker("tag", first, "moving:1");
+    const retag = `(await import("node:child_process")).execFileSync("docker", ["tag", "${second}", "moving:1"]); fail("to get a new cluster");`;
+    const keys = { nodes: 1, quorum: "none", image: "moving:1", start: `echo ready $WORD; ${IDLE}` };
+    const log = (await runOwnTest(1, retag, { keys, args: ["--iterations", "3"] })).file("cluster.log");
+    assert.deepEqual(log.match(/ready \w+/g), ["ready one", "ready one"]);
+    const audits = [{ name: "quiet", run: "mktemp && grep --no-such-flag x", expect: "none" }];
+    assert.match((await runOwnTest(3, "", { keys: { ...keys, audits } })).stdout, /cannot run .*BusyBox/);
+  });
+
+  it("skips a clock fault whose library the image cannot load, and does not blame the node", async () => {
+    const Dockerfile = await bareDockerfile("fuzzy-monkey/demo", ["/usr/bin/sleep"]);
+    const cwd = toy({ image: { dockerfile: "Dockerfile" } }, { Dockerfile });
+    const run = await monkey(3, ["run", "--sequence", "clock-skew", "--iterations", "1"], { cwd });
+    assert.match(run.iterations[0].reason, /immune to a shifted clock: sleep did not load libfaketime/);
   });
 
   it("refuses an image for another processor, with the cure", async () => {

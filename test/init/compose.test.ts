@@ -8,8 +8,9 @@ import { draftOfCompose } from "../../src/app/init/compose/draft.js";
 import { containerWords } from "../../src/app/init/container-command.js";
 import { dataOf } from "../../src/app/init/draft.js";
 import { sourceOf } from "../../src/base/schema/source.js";
-import { fillCommand } from "../../src/base/template.js";
+import { fillCommand, fillText } from "../../src/base/template.js";
 import { systemOf } from "../../src/system/load.js";
+import { withEnv } from "../docker/image-cases.js";
 import { needsCompose, needsDocker } from "../support/available.js";
 import { monkey } from "../support/monkey.js";
 import { scratch } from "../support/scratch.js";
@@ -22,8 +23,8 @@ const BASE = { image: "app", command: "serve" };
 /** As where no engine runs. The description must load. */
 async function translate(services, files = {}, top = {}) {
   const folder = scratch({ "compose.yaml": stringify({ services, ...top }), ...files });
-  const { entries, notes } = await draftOfCompose([], folder, async () => "no engine", folder);
-  const system = await systemOf(sourceOf(join(folder, "monkey.yaml"), dataOf(entries)));
+  const { entries, notes, settings } = await draftOfCompose([], folder, async () => "no engine", folder);
+  const system = await systemOf(sourceOf(join(folder, "monkey.yaml"), dataOf(entries)), { set: settings });
   return {
     ...dataOf(entries),
     system,
@@ -172,20 +173,16 @@ test("a node never gets to write to the user's files, and what is left behind is
     },
   );
   assert.deepEqual(roles.app.volumes, [
-    "src:/monkey-seed/1",
-    "/app",
+    "src:/app:rw",
     "/data",
-    "key:/key",
+    "key:/key:rw",
     "/both",
     "key:/run/secrets/key",
   ]);
-  assert.deepEqual(
-    [roles.app.init, Object.keys(roles), timeout],
-    ["cp -R /monkey-seed/1/. /app", ["app", "other"], { stop: "90s" }],
-  );
+  assert.deepEqual([Object.keys(roles), timeout], [["app", "other"], { stop: "90s" }]);
   assert.deepEqual([roles.app.netAdmin, roles.other.netAdmin], [true, undefined]);
   const named = ["debug: left out", "user, cap_add.SYS_TIME, deploy.resources", "secrets.vault"];
-  for (const text of [...named, "/key is read-only", "bind at /sink", "volume both", "separate networks"])
+  for (const text of [...named, "/key is a copy", "bind at /sink", "volume both", "separate networks"])
     assert.ok(notes.includes(text), `${text} in ${notes}`);
 });
 
@@ -272,9 +269,61 @@ test("a secret that only Compose reads rightly is still not written out", async 
     env_file: [{ path: "raw.env", format: "raw" }],
     environment: { TEST_PASSWORD: "pla$$in" },
   };
-  const { system, ...description } = await translate({ app }, { "raw.env": "DB_PASSWORD=hush$1x$y" });
-  assert.deepEqual(description.roles.app.env, { DB_PASSWORD: "{DB_PASSWORD}", TEST_PASSWORD: "pla$in" });
-  assert.match(description.notes, /check what the setting for DB_PASSWORD gives/);
+  const { system, ...description } = await translate({ app }, { "raw.env": "URL=db://:hush$y@db" });
+  assert.deepEqual(description.roles.app.env, { URL: "{URL}", TEST_PASSWORD: "pla$in" });
+  assert.deepEqual(description.settings, { URL: { variable: "URL" } });
+  assert.match(description.notes, /the value of URL may be secret, so it is left out/);
+});
+
+test("a variable keeps its own value in each included project, wherever that comes from", async () => {
+  const project = (name) =>
+    stringify({
+      services: {
+        [name]: { ...BASE, environment: { A: "<${DOCKER_DB_URL}>", B: "${LEVEL:-info}${DEBUG:+!}" } },
+      },
+    });
+  const far = scratch({ "compose.yaml": project("far"), ".env": "DOCKER_DB_URL=hush-far" });
+  const { system, ...description } = await translate(
+    {},
+    {
+      "x/compose.yaml": project("x"),
+      "x/.env": "DOCKER_DB_URL=hush-x",
+      "y.yaml": project("y"),
+      "y.env": "DOCKER_DB_URL=hush-y",
+    },
+    { include: ["x/compose.yaml", { path: "y.yaml", env_file: "y.env" }, join(far, "compose.yaml")] },
+  );
+  assert.doesNotMatch(JSON.stringify(description), /hush/);
+  for (const { name, env } of system.roles)
+    assert.deepEqual([fillText(env.A, (key) => system.settings[key]), env.B], [`<hush-${name}>`, "info"]);
+  assert.deepEqual(
+    Object.values(description.settings).map(({ file }) => file),
+    [undefined, "x/.env", "y.env"],
+  );
+});
+
+test("as in Compose, the shell has the last word over .env, but not over an env_file", async () => {
+  const app = { ...BASE, env_file: "a.env", environment: ["MODE=${MODE}"] };
+  const { system, notes, ...description } = await translate(
+    { app },
+    { ".env": "MODE=filed", "a.env": "OWN=filed" },
+  );
+  const later = await withEnv({ MODE: "typed", OWN: "typed" }, () =>
+    systemOf(sourceOf(system.file, description)),
+  );
+  assert.deepEqual(later.settings, { MODE: "typed", OWN: "filed" });
+});
+
+test("services that name the image which one of them builds are one role, built anew", async () => {
+  const db = { image: "mine:latest", command: "serve" };
+  const { roles } = await translate(
+    { db1: { ...db, image: "mine", build: "." }, db2: db, db3: db },
+    { Dockerfile: "" },
+  );
+  assert.deepEqual(
+    [Object.keys(roles), roles.db.count, roles.db.image],
+    [["db"], 3, { dockerfile: "Dockerfile", context: "." }],
+  );
 });
 
 test("a build keeps its target, arguments, platform and secrets, and an image its platform", async () => {
@@ -282,17 +331,18 @@ test("a build keeps its target, arguments, platform and secrets, and an image it
     context: "src",
     target: "server",
     args: ["TOKEN", "PLAIN={x}"],
-    secrets: ["key"],
+    secrets: ["key", "npm"],
     additional_contexts: { more: "./more" },
   };
   const { roles, system } = await translate(
     { app: { build, platform: "linux/arm64", command: "serve" }, db: { ...BASE, platform: "linux/amd64" } },
     { "src/Dockerfile": "", ".env": "TOKEN=hush", key: "" },
-    { secrets: { key: { file: "key" } } },
+    { secrets: { key: { file: "key" }, npm: { environment: "TOKEN" } } },
   );
   assert.deepEqual(roles.app.image, {
     ...{ dockerfile: "src/Dockerfile", context: "src", target: "server", platform: "linux/arm64" },
     args: { TOKEN: "{TOKEN}", PLAIN: "{{x}}" },
+    secrets: { npm: "{TOKEN}" },
     flags: ["--secret=id=key,src=./../key", "--build-context=more=./../more"],
   });
   assert.deepEqual(

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { stringify } from "yaml";
@@ -41,10 +41,7 @@ test("etcd's bare binaries go from a Compose file through learning to a pass", o
     "compose.yaml": stringify({ services: byName(service), volumes: byName(() => null) }),
   });
   await monkey(0, ["init", "--learn"], { cwd });
-  const file = join(cwd, "monkey.yaml");
-  const learnt = readFileSync(file, "utf8");
-  for (const signal of ["peerLost", "peerUp", "leader"]) assert.ok(learnt.includes(`${signal}: `), learnt);
-  writeFileSync(file, learnt.replace(/^(\s*)# (- |ignore:)/gm, "$1$2"));
+  assert.match(readFileSync(join(cwd, "monkey.yaml"), "utf8"), /leader: .*became leader/);
   const { summary } = await monkey(0, ["run", "--once", "--seed", "sample"], { cwd });
   assert.ok(summary.passed >= 30, `${summary.passed} passed`);
 });

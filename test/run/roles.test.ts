@@ -104,7 +104,7 @@ test("init runs in an empty folder, setup once, and rejoin on a peer before a no
   assert.match(refused.stdout, /unsettled: the rejoin of n2 did not succeed within 2s\n +n1: no \(not yet\)/);
   assert.match(
     (await runOwnTest(3, "", { keys: { setup: "exit 4" } })).stdout,
-    /the setup failed on n1: no answer \(status 4\)/,
+    /the setup failed on n1: status 4/,
   );
 });
 

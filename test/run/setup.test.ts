@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
 import { test } from "node:test";
 import { needsDocker } from "../support/available.js";
 import { bareDockerfile } from "../support/images.js";
@@ -37,8 +39,17 @@ test("only a step that runs at the start is tried again", async () => {
   for (const setup of [second, { run: "echo too early >&2; false", waitFor: "start" }])
     assert.match(
       (await runOwnTest(3, "", { keys: { ...ONE, setup } })).stdout,
-      /the setup failed on n1: no \(too early\)/,
+      /the setup failed on n1: status 1\n +too early/,
     );
+});
+
+test("the variables of a setup stay out of the run's folder", async () => {
+  const setup = {
+    run: "echo $X_TOKEN; no-such-program",
+    env: { X_TOKEN: "hush-token", PLAIN: "hush-plain" },
+  };
+  const { cwd } = await runOwnTest(3, "", { keys: { ...ONE, setup } });
+  assert.equal(spawnSync("grep", ["-rl", "hush", join(cwd, "logs")]).status, 1);
 });
 
 test("a role can start after the setup, on each new cluster, and restarts without it", async () => {
@@ -85,7 +96,7 @@ test(
     assert.match((await play(0, setup)).file("cluster.log"), /n2 got formed/);
     assert.match(
       (await play(3, { ...setup, run: "echo refused; false" })).stdout,
-      /the setup failed beside n1: no "refused"/,
+      /the setup failed beside n1: status 1\n +refused/,
     );
   },
 );

@@ -14,6 +14,8 @@ export interface Draft {
   readonly entries: readonly Entry[];
   /** Patterns for `ignore`. They are written as comments, for the user to decide on. */
   readonly undecided?: readonly string[];
+  /** Values for settings that cannot find their own yet. They are not written. */
+  readonly settings?: Readonly<Record<string, string>>;
   /** What the user should know, such as what was not carried over. */
   readonly notes: readonly string[];
 }

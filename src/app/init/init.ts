@@ -79,8 +79,8 @@ async function draftOf(asked: InitOptions, here: string, listener: ProgressListe
 }
 
 /** Whatever is wrong with a draft came from the command line, and is reported before anything is written. */
-function checked(file: string, { entries }: Draft): Promise<System> {
-  return systemOf(sourceOf(file, dataOf(entries)), {}, TOOLS).catch((error: unknown) => {
+function checked(file: string, { entries, settings }: Draft): Promise<System> {
+  return systemOf(sourceOf(file, dataOf(entries)), { set: settings }, TOOLS).catch((error: unknown) => {
     if (!(error instanceof UsageError)) throw error;
     const hint = error.message.includes("is not a placeholder") ? " --list NAME=TEMPLATE makes one." : "";
     throw new UsageError(`${error.message}\nNothing was written.${hint}`);

@@ -1,4 +1,5 @@
 // A shell and the common commands for an image that lacks them. They are static programs, copied from the sidecar.
+import { posix } from "node:path";
 import type Docker from "dockerode";
 import { pack } from "tar-stream";
 import { call } from "./engine/calls.js";
@@ -7,9 +8,9 @@ import { type Sidecar, VOLUME_PATH } from "./sidecar.js";
 
 const TOOLS_PATH = `${VOLUME_PATH}/tools`;
 
-// BusyBox's own shell is not used, as it would run its commands in place of the image's programs of the same name.
+// BusyBox's own shell would run its commands in place of the image's programs of the same name. Its nc has no -z.
 const INSTALL = `[ -e ${TOOLS_PATH}/sh ] || { mkdir -p ${TOOLS_PATH} && cd ${TOOLS_PATH} && cp /bin/busybox . &&
-  ./busybox --install -s . && rm -f sh ash && cp /bin/bash-static bash && ln -s bash sh; }`;
+  ./busybox --install -s . && rm -f sh ash nc && cp /bin/bash-static bash && ln -s bash sh; }`;
 
 /** The variables that let a shell find the tools, after the image's own programs. */
 export function withLentTools(
@@ -22,7 +23,12 @@ export function withLentTools(
     : { SHELL: "/bin/sh", ...env, PATH: `${env.PATH ?? pathToExtend}:${TOOLS_PATH}` };
 }
 
-/** For a container that has not started yet. Scripts name their interpreter by one of these two paths. */
+/** For audits and probes, as such an image may have no `/tmp`. */
+export function commandEnv({ pathToExtend }: UsableImage): string[] {
+  return pathToExtend === undefined ? [] : ["TMPDIR=/run"];
+}
+
+/** For a container that has not started yet. */
 export async function lendTools(
   container: Docker.Container,
   image: UsableImage,
@@ -30,10 +36,14 @@ export async function lendTools(
 ): Promise<void> {
   if (image.pathToExtend === undefined) return;
   await sidecar.runScript("copy the tools", INSTALL);
-  if (image.hasShell) return;
+  if (image.lackedInterpreters.length === 0) return;
   const archive = pack();
-  archive.entry({ type: "symlink", name: "bin/sh", linkname: `${TOOLS_PATH}/sh` });
-  archive.entry({ type: "symlink", name: "usr/bin/env", linkname: `${TOOLS_PATH}/env` });
+  for (const path of image.lackedInterpreters)
+    archive.entry({
+      type: "symlink",
+      name: path.slice(1),
+      linkname: `${TOOLS_PATH}/${posix.basename(path)}`,
+    });
   archive.finalize();
   await call("give a node a shell", container.putArchive(archive, { path: "/" }));
 }

@@ -23,13 +23,14 @@ import { containerShells, hangUp } from "./engine/exec.js";
 import { HERE_PATH } from "./here.js";
 import type { UsableImage } from "./images/fitness.js";
 import type { Layout, Place } from "./layout.js";
-import { lendTools, withLentTools } from "./lent-tools.js";
+import { commandEnv, lendTools, withLentTools } from "./lent-tools.js";
 import { DockerLife, launchPrelude } from "./life.js";
 import { LogFiles } from "./log-files.js";
 import type { NodeParts } from "./node-container.js";
 import { createVolumes, type NodeVolumes, nodeOptions } from "./node-container.js";
 import { attachOutput } from "./relay/output.js";
 import { Resources } from "./resources.js";
+import { EMPTY_RUN_FOLDER, runFolderScript, sidecarMounts } from "./runtime-files.js";
 import { DATA_PATH, LAUNCH_PATH, MAKE_DATA, Sidecar, SPARE_PATH } from "./sidecar.js";
 import { copySources } from "./volumes.js";
 
@@ -66,7 +67,13 @@ export class DockerMachine implements Machine {
     const paths = spec.logFiles?.({ dir: DATA_PATH, here: HERE_PATH }) ?? [];
     const logFiles = new LogFiles(place.run, spec.name, paths, DATA_PATH);
     const volumes = await createVolumes(place, spec, logFiles);
-    const sidecar = await Sidecar.start(place, layout.gatewayOf(place), spec, volumes.mounts, logFiles);
+    const sidecar = await Sidecar.start(
+      place,
+      layout.gatewayOf(place),
+      spec,
+      sidecarMounts(volumes),
+      logFiles,
+    );
     sidecars.set(spec.name, sidecar);
     await layout.relays.awaitKnown(place, sidecar.ip);
     return new DockerMachine(layout, spec, { place, volumes, sidecar }, sidecars);
@@ -85,18 +92,23 @@ export class DockerMachine implements Machine {
 
   async start(launch: Launch, hello: string): Promise<Life> {
     const { name } = this.spec;
-    const { place, sidecar } = this.parts;
+    const { place, sidecar, volumes } = this.parts;
     const { run } = place;
     const image = await place.prepare(launch.image ?? this.spec.image ?? "");
     const env = pairsOf(withLentTools(launch.env, image));
-    if (image.tag !== this.containerImage) await this.removeContainer();
-    this.containerImage = image.tag;
+    if (image.id !== this.containerImage) await this.removeContainer();
+    this.containerImage = image.id;
+    const restoreRun = runFolderScript(volumes, this.container === undefined);
+    if (!this.container && volumes.runFolder) await this.runScript("empty /run", EMPTY_RUN_FOLDER);
     this.container ??= await this.createContainer(this.spec, image, env, { limits: this.resources.limits });
     const { container } = this;
     // A container keeps the environment that it was created with, and this life's may be another.
     const exports = env.map((pair) => `export ${quote(pair)}; `).join("");
     const script = launchPrelude(place) + launchScript(`echo ${hello}; ${exports}${launch.command}`, true);
-    await this.runScript("write the launch script", `printf '%s\\n' ${quote(script)} >${LAUNCH_PATH}`);
+    await this.runScript(
+      "write the launch script",
+      `${restoreRun} && printf '%s\\n' ${quote(script)} >${LAUNCH_PATH}`,
+    );
     if (launch.files) await writeArchive(container, launch.files);
     const tag = formatOutputTag(run.id, { form: "lines", node: name });
     const output = sidecar.gateway.isDirect ? undefined : await attachOutput(container, tag, run);
@@ -104,7 +116,7 @@ export class DockerMachine implements Machine {
       output?.detach();
       throw error;
     });
-    const life = new DockerLife(name, container, env, place);
+    const life = new DockerLife(name, container, [...commandEnv(image), ...env], place);
     if (output) void life.keepTo(output);
     return life;
   }
@@ -169,7 +181,7 @@ export class DockerMachine implements Machine {
     const container = await this.createContainer(spec, image, pairsOf(withLentTools({}, image)), {
       isIdle: true,
     });
-    const shells = containerShells(container);
+    const shells = containerShells(container, undefined, commandEnv(image));
     try {
       await call("start the setup's container", container.start());
       return await shells.exec(command, timeoutMs);
@@ -189,7 +201,7 @@ export class DockerMachine implements Machine {
     this.sidecars.delete(this.spec.name);
     await this.removeContainer();
     await removeContainer(sidecar.container);
-    for (const name of [...volumes.mounts.map(({ Source }) => Source), ...sidecar.logFiles.volumes])
+    for (const name of [...sidecarMounts(volumes).map(({ Source }) => Source), ...sidecar.logFiles.volumes])
       await removeVolume(place.docker, name);
   }
 
@@ -203,7 +215,7 @@ export class DockerMachine implements Machine {
     return place.here.use(spec.here, async (here) => {
       const options = nodeOptions(spec, { image, env, here, volumes, sidecar, ...more });
       const created = await call(`create ${spec.name}`, place.docker.createContainer(options));
-      if (here.Type !== "bind") await copySources(created, spec.volumes, place.run.host.signal);
+      await copySources(created, spec.volumes, here.Type === "bind", place.run.host.signal);
       await lendTools(created, image, sidecar);
       return created;
     });

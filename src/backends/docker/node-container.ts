@@ -5,7 +5,7 @@ import { messageOf } from "../../base/errors.js";
 import type { MachineSpec } from "../backend.js";
 import { formatOutputTag } from "../linux/output-tag.js";
 import { call } from "./engine/calls.js";
-import { isDockerFrom } from "./engine/traits.js";
+import { isDockerFrom, isPodman } from "./engine/traits.js";
 import type { UsableImage } from "./images/fitness.js";
 import type { LogFiles } from "./log-files.js";
 import type { Site } from "./run.js";
@@ -21,6 +21,8 @@ export interface NodeVolumes {
   readonly mounts: readonly Docker.MountSettings[];
   /** The socket of the sidecar's rsyslog. */
   readonly devLog: Docker.MountSettings;
+  /** For `/run`. Podman needs none, as it fills a tmpfs from the image. */
+  readonly runFolder?: Docker.MountSettings;
 }
 
 /** It keeps its files for as long as the sidecar has it mounted. */
@@ -53,7 +55,10 @@ async function devLogMount({ docker, traits }: Site, volume: string): Promise<Do
 export async function createVolumes(site: Site, spec: MachineSpec, logFiles: LogFiles): Promise<NodeVolumes> {
   const { run, docker } = site;
   const Name = `${run.id}-${spec.name}`;
-  for (const name of [Name, ...logFiles.volumes])
+  const runFolder = isPodman(site.traits)
+    ? undefined
+    : ({ Type: "volume", Source: `${Name}.run`, Target: "/run" } as const);
+  for (const name of [Name, ...logFiles.volumes, ...(runFolder ? [runFolder.Source] : [])])
     await call(`create a volume of ${spec.name}`, docker.createVolume({ Name: name, Labels: run.labels }));
 
   const mounts: Docker.MountSettings[] = [{ Type: "volume", Source: Name, Target: VOLUME_PATH }];
@@ -61,7 +66,7 @@ export async function createVolumes(site: Site, spec: MachineSpec, logFiles: Log
     await createDisk(site, spec, `${Name}.disk`);
     mounts.push({ Type: "volume", Source: `${Name}.disk`, Target: DATA_PATH });
   }
-  return { mounts, devLog: await devLogMount(site, Name) };
+  return { mounts, runFolder, devLog: await devLogMount(site, Name) };
 }
 
 function syslogConfig(node: string, { site, gateway }: Sidecar): Docker.HostConfig["LogConfig"] {
@@ -90,16 +95,18 @@ export function nodeOptions(
   spec: MachineSpec,
   { image, env, here, volumes, sidecar, limits, isIdle }: NodeParts,
 ): Docker.ContainerCreateOptions {
-  const { run } = sidecar.site;
+  const { run, traits } = sidecar.site;
+  const runFolder = isIdle ? undefined : volumes.runFolder;
   return {
     name: `${run.id}-${spec.name}`,
-    Image: image.tag,
+    Image: image.id,
     platform: image.platform,
     Labels: run.labels,
     // With this, a graceful stop reaches the command and not only the shell around it.
     Env: [...env, "TINI_KILL_PROCESS_GROUP=1"],
     Entrypoint: ["/bin/sh"],
-    Cmd: isIdle ? ["-c", "while sleep 1000; do :; done"] : [LAUNCH_PATH],
+    Cmd: isIdle ? ["-c", "read -r line"] : [LAUNCH_PATH],
+    OpenStdin: isIdle,
     Healthcheck: { Test: ["NONE"] },
     HostConfig: {
       ...limits,
@@ -107,9 +114,12 @@ export function nodeOptions(
       CapAdd: spec.netAdmin ? ["NET_ADMIN"] : [],
       ShmSize: SHARED_MEMORY_BYTES,
       NetworkMode: `container:${sidecar.container.id}`,
-      Tmpfs: { "/run": "rw,exec,mode=1777" },
+      ...(!runFolder && { Tmpfs: { "/run": "rw,exec,mode=1777" } }),
+      // Docker shares the host name along with the network.
+      ...(isPodman(traits) && { UTSMode: `container:${sidecar.container.id}` }),
       Mounts: [
         ...volumes.mounts,
+        ...(runFolder ? [runFolder] : []),
         ...(spec.ownSyslog ? [] : [volumes.devLog]),
         here,
         ...sidecar.logFiles.nodeMounts,

@@ -9,19 +9,22 @@ import type { BackendType } from "../backend-type.js";
 /** The harness's own places in a container. */
 const TAKEN = /^\/(?:|monkey(?:-system)?(?:\/.*)?|run|dev\/log)$/;
 
-/** `TARGET`, or `SOURCE:TARGET`. */
+/** `TARGET`, or `SOURCE:TARGET`, either of which can end in `:rw`. */
 const volumeSchema: z.ZodType<Volume> = words.transform((text, context) => {
-  const [, source, path = ""] = /^(?:(.+):)?(\/[^:]*)$/s.exec(text) ?? [];
-  if (!path) return complain(context, "must be /PATH, or SOURCE:/PATH. A source is always read-only.");
+  const [, source, path = "", rw] = /^(?:(.+):)?(\/[^:]*)(:rw)?$/s.exec(text) ?? [];
+  if (!path)
+    return complain(context, "must be /PATH or SOURCE:/PATH, with :rw at the end for a writable copy.");
   const target = path.replace(/(?<=.)\/+$/, "");
-  return TAKEN.test(target) ? complain(context, `cannot be at ${target}.`) : { source, target };
+  return TAKEN.test(target)
+    ? complain(context, `cannot be at ${target}.`)
+    : { source, target, ...(rw && { isCopy: true }) };
 });
 
 export const dockerNodeKeys = {
   volumes: listOf(volumeSchema)
     .default([])
     .describe(
-      "In Docker: `/PATH` for a volume of the node's own, or `SOURCE:/PATH` for a read-only file or folder.",
+      "In Docker: `/PATH` for a volume of the node's own, or `SOURCE:/PATH` for a read-only file or folder. With `:rw` at the end, the node's user gets a copy.",
     ),
   ownSyslog: flag
     .default(false)

@@ -1,10 +1,16 @@
 // The `volumes` of a description.
+
+import { statSync } from "node:fs";
 import { realpath, stat } from "node:fs/promises";
 import { posix } from "node:path";
+import { text } from "node:stream/consumers";
 import type Docker from "dockerode";
 import type { Volume } from "../backend.js";
+import { readArchive } from "./engine/archive.js";
 import { call } from "./engine/calls.js";
-import { COPY_LIMIT_MS, entryOf, listFolder, packFolder } from "./images/folder-archive.js";
+import { COPY_LIMIT_MS, type Entry, entryOf, listFolder, packFolder } from "./images/folder-archive.js";
+
+const EMPTY_FOLDER: Entry = { name: "", type: "directory", mode: 0o755, size: 0 };
 
 /** A volume has no name, so it lasts as long as the node's container, and goes with it. */
 export function volumeMounts(
@@ -12,27 +18,61 @@ export function volumeMounts(
   labels: Readonly<Record<string, string>>,
   seesSources: boolean,
 ): Docker.MountSettings[] {
-  const VolumeOptions = { Labels: labels } as Docker.MountSettings["VolumeOptions"];
-  return (volumes ?? []).flatMap(({ source, target: Target }): Docker.MountSettings[] => {
-    if (source === undefined) return [{ Type: "volume", Source: "", Target, VolumeOptions }];
-    return seesSources ? [{ Type: "bind", Source: source, Target, ReadOnly: true }] : [];
-  });
+  return (volumes ?? []).flatMap(
+    ({ source, target: Target, isCopy: NoCopy = false }): Docker.MountSettings[] => {
+      const VolumeOptions = { Labels: labels, NoCopy } as Docker.MountSettings["VolumeOptions"];
+      if (source === undefined || (NoCopy && statSync(source).isDirectory()))
+        return [{ Type: "volume", Source: "", Target, VolumeOptions }];
+      return seesSources && !NoCopy ? [{ Type: "bind", Source: source, Target, ReadOnly: true }] : [];
+    },
+  );
 }
 
-/** For an engine that does not see the controller's files. */
+/** The ids of the user that a container runs as. */
+async function ownerOf(
+  container: Docker.Container,
+  signal: AbortSignal,
+): Promise<Pick<Entry, "uid" | "gid">> {
+  const [user = ""] = (await call("inspect a node", container.inspect())).Config.User.split(":");
+  let accounts = "";
+  if (!/^\d*$/.test(user))
+    await readArchive(
+      container,
+      "/etc/passwd",
+      async ({ open }) => {
+        accounts = await text(open());
+      },
+      signal,
+    );
+  const [, , uid = user, gid = uid] =
+    accounts
+      .split("\n")
+      .find((line) => line.startsWith(`${user}:`))
+      ?.split(":") ?? [];
+  return { uid: Number(uid) || 0, gid: Number(gid) || 0 };
+}
+
+/** Fills the writable copies and, for an engine that does not see the controller's files, the read-only volumes too. */
 export async function copySources(
   container: Docker.Container,
   volumes: readonly Volume[] | undefined,
+  seesSources: boolean,
   signal: AbortSignal,
 ): Promise<void> {
-  for (const { source, target } of volumes ?? []) {
-    if (source === undefined) continue;
-    const path = await realpath(source);
-    const stats = await stat(path);
-    const entries = [entryOf("", stats), ...(stats.isDirectory() ? await listFolder(path, signal) : [])];
-    const archive = packFolder(path, entries, (name) => posix.join(".", target, name));
-    await call(`copy ${source}`, container.putArchive(archive, { path: "/" }), COPY_LIMIT_MS, signal).finally(
-      () => archive.destroy(),
+  for (const { source, target, isCopy } of volumes ?? []) {
+    if (!isCopy && (source === undefined || seesSources)) continue;
+    const path = source === undefined ? "" : await realpath(source);
+    const top = path ? entryOf("", await stat(path)) : EMPTY_FOLDER;
+    const owner = isCopy ? await ownerOf(container, signal) : {};
+    const entries = [top, ...(path && top.type === "directory" ? await listFolder(path, signal) : [])].map(
+      (entry) => ({ ...entry, ...owner }),
     );
+    const archive = packFolder(path, entries, (name) => posix.join(".", target, name));
+    await call(
+      `copy ${source ?? target}`,
+      container.putArchive(archive, { path: "/" }),
+      COPY_LIMIT_MS,
+      signal,
+    ).finally(() => archive.destroy());
   }
 }

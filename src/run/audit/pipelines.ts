@@ -12,6 +12,8 @@ const COMPLAINTS: readonly RegExp[] = [
   /^(?:\S*\/)?(?:(?:env|xargs): \S+: No such file|\w+: failed to (?:run command|execute) )/,
   /: can't open file '|: No module named |^ModuleNotFoundError: |^Error: Cannot find module |^Can't open perl script /,
   /^Error: (?:Unable to access jarfile|Could not find or load main class) |^ruby: No such file/,
+  // BusyBox opens its usage text so, after a flag that it does not have.
+  /^BusyBox v\d.* multi-call binary|: cannot execute: required file not found$/,
 ];
 
 /** The line that says that a program is missing, if any does. */

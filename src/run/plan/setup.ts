@@ -22,8 +22,15 @@ const setupSchema = z.object({
   system: z.object({ file: z.string() }),
 });
 
-function withoutValues({ env, ...release }: Release): Release {
-  return { ...release, env: Object.fromEntries(Object.keys(env).map((name) => [name, WITHHELD])) };
+function withoutValues({ env, image, ...rest }: Pick<Release, "env" | "image">): object {
+  const names = (values: object = {}): object =>
+    Object.fromEntries(Object.keys(values).map((name) => [name, WITHHELD]));
+  const isBuild = typeof image === "object" && "dockerfile" in image;
+  return {
+    ...rest,
+    env: names(env),
+    image: isBuild ? { ...image, args: names(image.args), secrets: names(image.secrets) } : image,
+  };
 }
 
 /** Writes `run.json`. It names variables, settings and hooks, and holds none of their values that may be secret. */
@@ -43,7 +50,10 @@ export function writeSetup(folder: RunFolder, options: Options, system: System, 
       onFailure: onFailure && WITHHELD,
       onEnd: onEnd && WITHHELD,
     },
-    system: { ...secrets.inData({ ...system, roles, tests, settings }, true), file: system.file },
+    system: {
+      ...secrets.inData({ ...system, roles, tests, settings, setup: system.setup.map(withoutValues) }, true),
+      file: system.file,
+    },
   });
 }
 

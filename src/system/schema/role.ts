@@ -22,7 +22,7 @@ export const nodeCount: z.ZodType<number> = wholeNumber(1, MAX_NODES);
 
 const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "is not a name for a variable.");
 
-const BUILD_KEYS = ["dockerfile", "context", "target", "args", "flags"] as const;
+const BUILD_KEYS = ["dockerfile", "context", "target", "args", "secrets", "flags"] as const;
 
 const imageKeys = keys("a key of an image", {
   name: words.optional().describe("The image to pull, if there is no Dockerfile."),
@@ -33,6 +33,10 @@ const imageKeys = keys("a key of an image", {
     .record(words, scalar)
     .optional()
     .describe("Build arguments. Their values can use settings as placeholders."),
+  secrets: z
+    .record(z.string().regex(/^[\w.-]+$/, "is not an id for a secret."), scalar)
+    .optional()
+    .describe("Values for `RUN --mount=type=secret`, by id. They can use settings as placeholders."),
   flags: listOf(words).optional().describe("More flags for `docker build`, which runs in the context."),
   platform: words
     .refine((platform) => /^linux\/\w+(?:\/\w+)?$/.test(platform), "must be like linux/amd64.")

@@ -55,15 +55,19 @@ const setting = shorthand(
     variable: words
       .optional()
       .describe("Take the value from this variable of the calling shell, as one should a secret."),
-    file: words.optional().describe("A file like `.env`, in which `variable` is looked for first."),
-  }).transform(({ values, draw, variable, file, default: given }, context) => {
+    file: words
+      .optional()
+      .describe("A file like `.env`, in which `variable` is looked for if the shell lacks it."),
+    shell: flag.default(true).describe("With `false`, only the file counts, as with Compose's `env_file`."),
+  }).transform(({ values, draw, variable, file, shell, default: given }, context) => {
     if (file && !variable)
       return complain(context, "is required, to be looked for in the file.", ["variable"]);
+    if (!shell && !file) return complain(context, "is required, as the shell does not count.", ["file"]);
     if (draw && !values?.length) return complain(context, "are required, to draw among.", ["values"]);
     const first = given ?? (draw && values?.[0]);
     return (first ?? variable) === undefined
       ? complain(context, "is required.", ["default"])
-      : { default: first, values, draw, variable, file };
+      : { default: first, values, draw, variable, file, shell };
   }),
 );
 

@@ -28,7 +28,7 @@ function afterOf(family: Family, families: readonly Family[], project: Project):
 }
 
 function roleEntries({ role, shared }: Family, after: readonly string[]): Entry[] {
-  const { count, image, start, env, check, port, volumes, copies, netAdmin } = shared;
+  const { count, image, start, env, check, port, volumes, netAdmin } = shared;
   const path = ["roles", role];
   const hasQuorum = count >= LEAST_FOR_A_QUORUM;
   const key = (name: string, value: Value, comment?: string): Entry[] =>
@@ -44,7 +44,7 @@ function roleEntries({ role, shared }: Family, after: readonly string[]): Entry[
     ...(netAdmin ? [{ path: [...path, "netAdmin"], value: true }] : []),
     ...key("env", env),
     ...key("volumes", volumes),
-    ...key("init", copies.join(" && ")),
+
     ...key("start", start),
     check
       ? { path: [...path, "signals", "ready"], value: ready, comment: "its health check" }
@@ -132,7 +132,12 @@ export async function draftOfCompose(
   );
   return {
     entries: [
-      ...(project.name === basename(here) ? [] : [{ path: ["name"], value: project.name }]),
+      ...(project.name ===
+      basename(here)
+        .toLowerCase()
+        .replace(/[^\w-]/g, "")
+        ? []
+        : [{ path: ["name"], value: project.name }]),
       ...roles.flatMap(({ family, after }) => roleEntries(family, after)),
       ...setupEntries(jobs, families, project),
       ...project.references.entries,
@@ -140,6 +145,7 @@ export async function draftOfCompose(
       ...limitEntries(running),
       ...(audits.length > 0 ? [{ path: ["audits"], value: audits, comment: "asked after every test" }] : []),
     ],
+    settings: project.references.unfound,
     notes: omissionsOf([...recipes, ...jobs], project),
   };
 }

@@ -18,7 +18,7 @@ export interface Family {
   /** What holds for them all, with placeholders where they differ. */
   readonly shared: Pick<
     Recipe,
-    "count" | "image" | "start" | "env" | "check" | "port" | "volumes" | "copies" | "netAdmin"
+    "count" | "image" | "start" | "env" | "check" | "port" | "volumes" | "netAdmin"
   >;
 }
 
@@ -52,10 +52,8 @@ function share(members: readonly Recipe[], role: string, isFirstRole: boolean): 
   if (members.length === 1) return first;
   const template = (textOf: (member: Recipe) => string | undefined): string | undefined =>
     templateFor(members.map(textOf), role, isFirstRole);
-  const [volumes, copies] = (["volumes", "copies"] as const).map((key) =>
-    template((member) => member[key].join("\0")),
-  );
-  if (volumes === undefined || copies === undefined) return undefined;
+  const volumes = template((member) => member.volumes.join("\0"));
+  if (volumes === undefined) return undefined;
   const keys = [...new Set(members.flatMap(({ env }) => Object.keys(env)))];
   const env = keys.flatMap((key) => {
     const value = template((member) => member.env[key]);
@@ -82,7 +80,6 @@ function share(members: readonly Recipe[], role: string, isFirstRole: boolean): 
     check: members.some(({ check }) => check) ? command(({ check }) => check ?? "true") : undefined,
     port: members.every(({ port }) => port === first.port) ? first.port : undefined,
     volumes: volumes.split("\0").filter(Boolean),
-    copies: copies.split("\0").filter(Boolean),
   };
 }
 

@@ -23,9 +23,9 @@ function buildFlags(
 ): string[] {
   const near = (path: string): string => (isAbsolute(path) ? `./${relative(context, path)}` : path);
   return [
-    ...secrets.map(({ source, target = source }) => {
-      const { file, environment } = project.secrets[source] ?? {};
-      return `--secret=id=${target},${file ? `src=${near(file)}` : `env=${environment ?? source}`}`;
+    ...secrets.flatMap(({ source, target = source }) => {
+      const file = project.secrets[source]?.file;
+      return file ? `--secret=id=${target},src=${near(file)}` : [];
     }),
     ...ssh.map((key) => `--ssh=${key.replace(/: ?/, "=")}`),
     ...Object.entries(additional_contexts).map(([name, path]) => `--build-context=${name}=${near(path)}`),
@@ -34,7 +34,34 @@ function buildFlags(
   ];
 }
 
-export function imageOf(name: string, { build, image, platform }: Service, project: Project): Image {
+/** The secrets that come from variables. With `isMarked`, marks stand for their values. */
+function secretsOf(
+  { secrets = [] }: NonNullable<Service["build"]>,
+  project: Project,
+  isMarked: boolean,
+): [string, string][] {
+  return secrets.flatMap(({ source, target = source }): [string, string][] => {
+    const name = project.secrets[source]?.environment;
+    const variable = name ? (project.sources.named(name)[0] ?? { name, value: "" }) : undefined;
+    return variable ? [[target, isMarked ? project.references.markOf(variable) : variable.value]] : [];
+  });
+}
+
+/** Services often name the image that one of them builds. */
+function builderOf(name: string, services: Project["services"], project: string): Service {
+  const own = services.get(name) as Service;
+  const plainName = (image = ""): string => image.replace(/:latest$/, "");
+  const builds = ([other, { build, image = `${project}-${other}` }]: [string, Service]): boolean =>
+    build !== undefined && plainName(image) === plainName(own.image);
+  return own.build ? own : ([...services].find(builds)?.[1] ?? own);
+}
+
+export function imageOf(name: string, project: Project, isMarked: boolean): Image {
+  const { build, image, platform } = builderOf(
+    name,
+    isMarked ? project.marked : project.services,
+    project.name,
+  );
   const { context = "", dockerfile = "", target, platforms = [] } = build ?? {};
   const path = resolve(context, dockerfile);
   if (!build || !isAbsolute(context) || !dockerfile || !existsSync(path)) {
@@ -48,6 +75,7 @@ export function imageOf(name: string, { build, image, platform }: Service, proje
     );
   }
   const args = Object.entries(build.args ?? {}).filter((pair): pair is [string, string] => pair[1] !== null);
+  const secrets = secretsOf(build, project, isMarked);
   const [flags, only] = [
     buildFlags(build, project),
     platform ?? (platforms.length === 1 ? platforms[0] : undefined),
@@ -56,6 +84,7 @@ export function imageOf(name: string, { build, image, platform }: Service, proje
     ...{ dockerfile: path, context },
     ...(target && { target }),
     ...(args.length > 0 && { args: Object.fromEntries(args) }),
+    ...(secrets.length > 0 && { secrets: Object.fromEntries(secrets) }),
     ...(only && { platform: only }),
     ...(flags.length > 0 && { flags }),
   };
@@ -63,13 +92,15 @@ export function imageOf(name: string, { build, image, platform }: Service, proje
 
 export function writtenImage(image: Image, here: string, references: References): Value {
   if (typeof image === "string" || "name" in image) return image;
-  const args = Object.entries(image.args ?? {}).map(([key, value]) => [key, references.template(value)]);
+  const templates = (values: Readonly<Record<string, string>>): Value =>
+    Object.fromEntries(Object.entries(values).map(([key, value]) => [key, references.template(value)]));
   return {
     ...{
       ...image,
       dockerfile: relative(here, image.dockerfile),
       context: relative(here, image.context) || ".",
     },
-    ...(image.args && { args: Object.fromEntries(args) }),
+    ...(image.args && { args: templates(image.args) }),
+    ...(image.secrets && { secrets: templates(image.secrets) }),
   };
 }

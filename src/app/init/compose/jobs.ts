@@ -61,7 +61,7 @@ export function setupEntries(
     members.flatMap(({ name, check }) => (check ? name : [])),
   );
   let isEarly = true;
-  const steps = inOrder(jobs, project).map(({ name, start, image, env, volumes, copies }): Value => {
+  const steps = inOrder(jobs, project).map(({ name, start, image, env, volumes }): Value => {
     const needs = Object.entries(services.get(name)?.depends_on ?? {});
     // A health check that it does not wait for may pass only once it has formed the cluster.
     isEarly &&= needs.some(
@@ -79,7 +79,7 @@ export function setupEntries(
       !isDeepStrictEqual(image, first.shared.image) ||
       Object.keys(first.shared.env).length > 0;
     return {
-      ...{ run: [...copies, start].join(" && "), waitFor: isEarly ? "start" : "ready" },
+      ...{ run: start, waitFor: isEarly ? "start" : "ready" },
       ...(isApart && { image }),
       ...(Object.keys(env).length > 0 && { env }),
       ...(volumes.length > 0 && { volumes }),

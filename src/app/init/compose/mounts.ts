@@ -1,18 +1,13 @@
 import { readdirSync, statSync } from "node:fs";
 import { isAbsolute, posix, relative } from "node:path";
 import { backendNodeKeys } from "../../../backends/index.js";
-import { quote } from "../../../base/shell-words.js";
 import { plain } from "../draft.js";
 import type { Project } from "./project.js";
 import type { Service } from "./service-schema.js";
 
-/** Where a folder is seen while it is copied into the volume that takes its place. */
-const SEED_PATH = "/monkey-seed";
-
 export interface Mounts {
   readonly volumes: string[];
-  /** The commands that fill them. */
-  readonly copies: string[];
+
   readonly notes: string[];
 }
 
@@ -31,7 +26,7 @@ function grants(service: Service, project: Project, notes: string[]): Mount[] {
 
 /** A node never writes to the user's files: what it may write to is a volume of its own. */
 export function mountsOf(service: Service, project: Project, here: string): Mounts {
-  const { volumes, copies, notes }: Mounts = { volumes: [], copies: [], notes: [] };
+  const { volumes, notes }: Mounts = { volumes: [], notes: [] };
   const all = [...(service.volumes ?? []), ...grants(service, project, notes)];
   for (const { type, source, target, read_only: isReadOnly } of new Map(
     all.map((one) => [one.target, one]),
@@ -45,22 +40,20 @@ export function mountsOf(service: Service, project: Project, here: string): Moun
     }
     if (type === "tmpfs") notes.push(`the tmpfs at ${target} is a volume, which outlasts a restart`);
     if (!source || !stats || (stats.isDirectory() && !isReadOnly && readdirSync(source).length === 0)) {
-      volumes.push(plain(target));
+      volumes.push(plain(target) + (stats ? ":rw" : ""));
       if (type === "bind" && !stats) notes.push(`${source} does not exist, so ${target} starts empty`);
       continue;
     }
     const path = relative(here, source);
     const isOutside = /^\.\.\/\.\.(?:\/|$)/.test(path) || isAbsolute(path);
     const written = plain(isOutside ? source : path || ".");
-    if (isReadOnly || stats.isFile() || isOutside) {
+    if (isReadOnly || isOutside) {
       volumes.push(`${written}:${plain(target)}`);
       if (!isReadOnly) notes.push(`${target} is read-only`);
       continue;
     }
-    const seed = `${SEED_PATH}/${copies.length + 1}`;
-    volumes.push(`${written}:${seed}`, plain(target));
-    copies.push(`cp -R ${seed}/. ${plain(quote(target))}`);
+    volumes.push(`${written}:${plain(target)}:rw`);
     notes.push(`${target} is a copy of ${written}, made for each node`);
   }
-  return { volumes, copies, notes };
+  return { volumes, notes };
 }

@@ -64,7 +64,7 @@ export async function recipeOf(
   const variables = Object.entries(service.environment ?? {}).filter(
     (pair): pair is [string, string] => pair[1] !== null,
   );
-  const found = await readImage(imageOf(name, project.services.get(name) as Service, project));
+  const found = await readImage(imageOf(name, project, false));
   const defaults = typeof found === "string" ? undefined : found;
   const words = containerWords(
     { entrypoint: service.entrypoint ?? undefined, command: service.command ?? undefined },
@@ -93,7 +93,7 @@ export async function recipeOf(
     name,
     count: countOf(service),
     netAdmin: service.cap_add?.includes("NET_ADMIN") ?? false,
-    image: writtenImage(imageOf(name, service, project), here, project.references),
+    image: writtenImage(imageOf(name, project, true), here, project.references),
     start: plain(enter + start),
     env: Object.fromEntries(
       variables.flatMap(([key, value]) => (SHELL_NAME.test(key) ? [[key, plain(value)]] : [])),

@@ -3,22 +3,19 @@
 import { relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { RESERVED_NAMES } from "../../../system/placeholders.js";
-import { isSecretName } from "../../../system/secret-names.js";
 import { variableValue } from "../../../system/settings.js";
 import { type Entry, plain } from "../draft.js";
 
 /** While a service is worked on, one private character stands for each such value. */
-const [FIRST_MARK, MARK] = [0xe000, /[\ue000-\uf8ff]/g];
-
-function unsure(name: string): string {
-  return `check what the setting for ${name} gives: Compose would read or split its value in another way.`;
-}
+const [FIRST_MARK, MARK] = [0xe000, /[\ue000-\uefff]/g];
 
 export interface Variable {
   readonly name: string;
   readonly value: string;
   /** The absolute path of the file that gives it, unless the shell does. */
   readonly file?: string;
+  /** Whether that is an `env_file`, over which the shell has no say. */
+  readonly isOfService?: boolean;
 }
 
 export class References {
@@ -33,32 +30,16 @@ export class References {
   ) {}
 
   markOf(variable: Variable): string {
-    const known = this.variables.findIndex(
-      ({ name, file }) => name === variable.name && file === variable.file,
-    );
+    const known = this.variables.findIndex((one) => isDeepStrictEqual(one, variable));
     return String.fromCharCode(FIRST_MARK + (known >= 0 ? known : this.variables.push(variable) - 1));
   }
 
-  /** Whether a setting would read this very value. */
-  isGivenBy({ name, value, file }: Variable): boolean {
-    return variableValue(name, file, this.here) === value;
-  }
-
-  /** The marked text, if its values give the real one. They do not where Compose has split a value into words. */
-  choose<T extends string | string[]>(real: T, marked: T): T {
-    const filled = [marked]
-      .flat()
-      .map((text) => text.replace(MARK, (mark) => this.variableOf(mark)?.value ?? mark));
-    if (isDeepStrictEqual(filled, [real].flat())) return marked;
-    const names = (String(marked).match(MARK) ?? []).flatMap((mark) => this.variableOf(mark)?.name ?? []);
-    const isSecret = names.some(isSecretName);
-    for (const name of names)
-      this.notes.add(
-        isSecret
-          ? unsure(name)
-          : `the value of ${name} is now in the description, as no setting can stand for it. Look at it before you share that.`,
-      );
-    return isSecret ? marked : real;
+  noteSplit(name: string, isReferredTo: boolean): void {
+    this.notes.add(
+      isReferredTo
+        ? `check what the setting for ${name} gives: Compose may split its value into several words.`
+        : `the value of ${name} is now in the description, as no setting can stand for it. Look at it before you share that.`,
+    );
   }
 
   /** A text as a template, with a placeholder for each value that is referred to. */
@@ -66,22 +47,43 @@ export class References {
     return plain(text).replace(MARK, (mark) => {
       const variable = this.variableOf(mark);
       if (!variable) return mark;
-      if (!this.isGivenBy(variable)) this.notes.add(unsure(variable.name));
+
       if (!this.settings.has(variable)) this.settings.set(variable, this.freeName(variable.name));
+      if (!this.isFound(variable))
+        this.notes.add(
+          `the value of ${variable.name} may be secret, so it is left out. Before a run, set it in the shell, or give its setting the right file.`,
+        );
       return `{${this.settings.get(variable)}}`;
     });
   }
 
   get entries(): Entry[] {
     const value = Object.fromEntries(
-      [...this.settings].map(([{ name, file }, setting]) => [
+      [...this.settings].map(([{ name, file, isOfService }, setting]) => [
         setting,
-        { variable: name, ...(file && { file: relative(this.here, file) }) },
+        {
+          variable: name,
+          ...(file && { file: relative(this.here, file) }),
+          ...(isOfService && { shell: false }),
+        },
       ]),
     );
     return this.settings.size > 0
       ? [{ path: ["settings"], value, comment: "read when a run starts, so that this file holds no secret" }]
       : [];
+  }
+
+  /** The values of the settings that would not find theirs. */
+  get unfound(): Record<string, string> {
+    return Object.fromEntries(
+      [...this.settings].flatMap(([variable, setting]) =>
+        this.isFound(variable) ? [] : [[setting, variable.value]],
+      ),
+    );
+  }
+
+  private isFound({ name, value, file, isOfService }: Variable): boolean {
+    return variableValue({ variable: name, file, shell: !isOfService }, this.here) === value;
   }
 
   private variableOf(mark: string): Variable | undefined {

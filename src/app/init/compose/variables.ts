@@ -1,28 +1,21 @@
-// Finds where the values of variables have gone in a project, by having Compose resolve it again with marks in their place.
+// Finds where the values of variables have gone in a project, by having Compose resolve it again with tokens in their place.
 
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import { isDeepStrictEqual } from "node:util";
+import { existsSync } from "node:fs";
+import { escapeRegex } from "../../../base/escape-regex.js";
 import { isSecretName } from "../../../system/secret-names.js";
-import { readVariables } from "../../../system/settings.js";
 import type { ComposeConfig } from "./compose-config.js";
-import type { References, Variable } from "./references.js";
+import type { References } from "./references.js";
 import type { Resolved, Service } from "./service-schema.js";
 import { projectSchema } from "./service-schema.js";
+import type { VariableSources } from "./variable-sources.js";
+import { variablesOf } from "./variable-sources.js";
 
-/** An included project has a `.env` of its own, which is looked for this far down. */
-const MAX_DEPTH = 3;
-/** Compose itself needs these as they are. */
-const OF_COMPOSE = /^(?:COMPOSE_|DOCKER_|PATH$|_$)/;
+/** Private characters, above those that `References` uses for its marks. */
+const [FIRST_TOKEN, TOKEN] = [0xf000, /([\uf000-\uf8ff])/];
+/** Guessing the values of more variables in one text could take very long. */
+const MOST_GUESSED = 8;
 
-interface Search {
-  readonly config: ComposeConfig;
-  readonly references: References;
-  /** The project's. */
-  readonly folder: string;
-  /** Nothing, if Compose would not say. */
-  envFilesOf(service: string): readonly string[] | undefined;
-}
+type Services = Resolved["services"];
 
 /** The texts of a service that reach its programs, and may hold a secret. */
 function passedOn({ command, entrypoint, environment, healthcheck, build }: Service): unknown[] {
@@ -35,111 +28,119 @@ function passedOn({ command, entrypoint, environment, healthcheck, build }: Serv
   ];
 }
 
-/** The `.env` and YAML files that may belong to a project. */
-function filesBelow(folder: string, depth = MAX_DEPTH): string[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true })
-      .sort((a, b) => Number(a.isDirectory()) - Number(b.isDirectory()))
-      .flatMap((entry) => {
-        const path = join(folder, entry.name);
-        if (!entry.isDirectory()) return /^\.env$|\.ya?ml$/.test(entry.name) ? path : [];
-        return depth > 0 && !/^\.|^node_modules$/.test(entry.name) ? filesBelow(path, depth - 1) : [];
-      });
-  } catch {
-    // A container's data folder is often closed to the user.
-    return [];
-  }
-}
-
-/** Whether a value stands in one of these YAML files, so that it has not come from an `env_file`. */
-function isWrittenIn(files: readonly string[], value: string): boolean {
-  const forms = [value, value.replaceAll("$", "$$$$")];
-  return files.some(
-    (file) =>
-      /\.ya?ml$/.test(file) &&
-      existsSync(file) &&
-      forms.some((form) => readFileSync(file, "utf8").includes(form)),
-  );
-}
-
-function variablesOf(file: string): Variable[] {
-  try {
-    return [...readVariables(file, dirname(file))].map(([name, value]) => ({ name, value, file }));
-  } catch {
-    // Compose would have refused it, if it were the project's.
-    return [];
-  }
-}
-
-/** The variables whose values may be in these texts, each from the first place that Compose looks. */
-function candidates(texts: string, folder: string, nearby: readonly string[]): Variable[] {
-  const ofShell = Object.entries(process.env).map(([name, value = ""]): Variable => ({ name, value }));
-  const files = [
-    ...(process.env.COMPOSE_ENV_FILES?.split(",").map((file) => resolve(file)) ?? []).reverse(),
-    ...nearby.filter((file) => basename(file) === ".env"),
-    join(dirname(folder), ".env"),
-  ];
-  const all = [...ofShell, ...files.filter(existsSync).flatMap(variablesOf)];
-  // Splitting a command into words may take the value's spaces and quotes away.
-  const isSeen = ({ value }: Variable): boolean =>
-    value !== "" && value.split(/\W+/).every((part) => texts.includes(part));
-  const seen = all.filter((variable) => !OF_COMPOSE.test(variable.name) && isSeen(variable));
-  return seen.filter((variable, at) => seen.findIndex(({ name }) => name === variable.name) === at);
-}
-
-/** Compose refuses a mark where it needs a number or a path, so such variables are found by halving, and keep their values. */
-function resolveMarked(
-  variables: readonly Variable[],
-  { config, references }: Search,
-): Resolved["services"] | undefined {
-  let [env, services]: [Record<string, string>, Resolved["services"] | undefined] = [{}, undefined];
-  const add = (some: readonly Variable[]): void => {
-    const tried = { ...env, ...Object.fromEntries(some.map((one) => [one.name, references.markOf(one)])) };
+/** Compose refuses a token where it needs a number or a path, so such variables are found by halving, and keep their values. */
+function resolveWithTokens(names: readonly string[], config: ComposeConfig): Services {
+  let [env, services]: [Record<string, string>, Services] = [{}, {}];
+  const add = (some: readonly string[]): void => {
+    const tried = {
+      ...env,
+      ...Object.fromEntries(
+        some.map((name) => [name, String.fromCharCode(FIRST_TOKEN + names.indexOf(name))]),
+      ),
+    };
     const { data } = projectSchema.safeParse(config({ env: tried }).data);
     if (data) [env, services] = [tried, data.services];
     else if (some.length > 1)
       for (const half of [some.slice(0, some.length >> 1), some.slice(some.length >> 1)]) add(half);
   };
-  if (variables.length > 0) add(variables);
+  if (names.length > 0) add(names);
   return services;
 }
 
-export function markVariables(services: Resolved["services"], search: Search): Map<string, Service> {
-  const { references, envFilesOf, folder } = search;
-  const nearby = filesBelow(folder);
-  const variables = candidates(Object.values(services).map(passedOn).flat(2).join("\n"), folder, nearby);
-  const all = resolveMarked(variables, search) ?? {};
-  const pick = <T extends string | string[] | null | undefined>(real: T, marked: T | undefined): T =>
-    real && marked && !isDeepStrictEqual(real, marked) ? references.choose(real, marked) : real;
-  const markService = (name: string, real: Service, marked: Service = {}): Service => {
-    const files = envFilesOf(name);
+export class VariableTracer {
+  private readonly names: readonly string[];
+  private readonly tokenized: Services;
 
-    const ofFiles = (files ?? []).filter(existsSync).flatMap(variablesOf);
-    const environment = Object.entries(real.environment ?? {}).map(([key, value]) => {
-      const file = ofFiles.findLast((one) => one.name === key)?.file;
-      const picked = pick(value, marked.environment?.[key]);
-      if (value && file && references.isGivenBy({ name: key, value, file }))
-        return [key, references.markOf({ name: key, value, file })];
-      const isUntraced =
-        value && picked === value && files?.length !== 0 && isSecretName(key) && !isWrittenIn(nearby, value);
-      return [
-        key,
-        isUntraced
-          ? references.markOf({ name: key, value, file: file ?? files?.findLast(existsSync) })
-          : picked,
-      ];
-    });
-    const args = Object.entries(real.build?.args ?? {}).map(([key, value]) => [
-      key,
-      pick(value, marked.build?.args?.[key]),
-    ]);
-    return {
-      ...{ ...real, environment: Object.fromEntries(environment) },
-      command: pick(real.command, marked.command),
-      entrypoint: pick(real.entrypoint, marked.entrypoint),
-      healthcheck: { ...real.healthcheck, test: pick(real.healthcheck?.test, marked.healthcheck?.test) },
-      build: real.build && { ...real.build, args: Object.fromEntries(args) },
+  /** `unset` names the variables that Compose has found no value for. */
+  constructor(
+    services: Services,
+    config: ComposeConfig,
+    unset: readonly string[],
+    private readonly sources: VariableSources,
+    private readonly references: References,
+  ) {
+    const texts = Object.values(services).map(passedOn).flat(2).join("\n");
+    this.names = sources.namesIn(texts).filter((name) => !unset.includes(name));
+    this.tokenized = resolveWithTokens(this.names, config);
+  }
+
+  /** The service with a mark for each value of a variable. Without `envFiles`, it is not known whether it has any. */
+  mark(name: string, real: Service, envFiles: readonly string[] | undefined): Service {
+    const { command, entrypoint, healthcheck, build, environment } = this.tokenized[name] ?? {};
+    const ofFiles = (envFiles ?? []).filter(existsSync).flatMap(variablesOf);
+    const markVariable = (key: string, value: string): string => {
+      const given = ofFiles.findLast((one) => one.name === key);
+      if (given?.value === value) return this.references.markOf({ ...given, isOfService: true });
+      const traced = this.markText(value, environment?.[key]);
+      const mayBeOfAFile = envFiles ? envFiles.length > 0 : isSecretName(key);
+      return traced === value && mayBeOfAFile && !this.sources.isWritten(value)
+        ? this.references.markOf({ name: key, value })
+        : traced;
     };
-  };
-  return new Map(Object.entries(services).map(([name, real]) => [name, markService(name, real, all[name])]));
+    const marked = (values: Service["environment"], markValue: typeof markVariable): Service["environment"] =>
+      Object.fromEntries(
+        Object.entries(values ?? {}).map(([key, value]) => [key, value && markValue(key, value)]),
+      );
+    return {
+      ...{ ...real, environment: marked(real.environment, markVariable) },
+      command: real.command && this.markWords(real.command, command),
+      entrypoint: real.entrypoint && this.markWords(real.entrypoint, entrypoint),
+      healthcheck: {
+        ...real.healthcheck,
+        test: real.healthcheck?.test && this.markWords(real.healthcheck.test, healthcheck?.test),
+      },
+      build: real.build && {
+        ...real.build,
+        args: marked(real.build.args, (key, value) => this.markText(value, build?.args?.[key])),
+      },
+    };
+  }
+
+  private markText(real: string, tokenized: string | null | undefined): string {
+    return this.markWords([real], tokenized ? [tokenized] : undefined).join("");
+  }
+
+  private markWords(real: string[], tokenized: string[] | null | undefined): string[] {
+    if (!tokenized?.some((word) => TOKEN.test(word))) return real;
+    const traced = tokenized.map((word, at) => this.trace(real[at] ?? "", word));
+    if (traced.length === real.length && traced.every((word) => word !== undefined)) return traced;
+    // Compose has split a value into several words, which no setting can stand for.
+    const names = tokenized.flatMap((word) =>
+      word.split(TOKEN).flatMap((part, at) => (at % 2 ? this.nameOf(part) : [])),
+    );
+    const isSecret = names.some(isSecretName);
+    for (const name of names) this.references.noteSplit(name, isSecret);
+    const markOf = (name: string): string =>
+      this.references.markOf(this.sources.named(name)[0] ?? { name, value: "" });
+    return isSecret
+      ? tokenized.map((word) => word.replace(RegExp(TOKEN, "g"), (token) => markOf(this.nameOf(token))))
+      : real;
+  }
+
+  /** Reads off what each token stands for in the real text. Nothing, if the two do not fit. */
+  private trace(real: string, tokenized: string): string | undefined {
+    const parts = tokenized.split(TOKEN);
+    const valuesOf = (token: string): string => {
+      const known = this.sources.named(this.nameOf(token)).map(({ value }) => escapeRegex(value));
+      return `(${[...known, ...(known.length === 0 || parts.length <= 2 * MOST_GUESSED ? ["[^]*?"] : [])].join("|")})`;
+    };
+    const found = RegExp(
+      `^${parts.map((part, at) => (at % 2 ? valuesOf(part) : escapeRegex(part))).join("")}$`,
+    ).exec(real);
+    const markOf = (name: string, value: string): string => {
+      const source = this.sources.named(name).find((one) => one.value === value);
+      return value && (source || !this.sources.isWritten(value))
+        ? this.references.markOf(source ?? { name, value })
+        : value;
+    };
+    return found
+      ? parts
+          .map((part, at) => (at % 2 ? markOf(this.nameOf(part), found[(at + 1) / 2] ?? "") : part))
+          .join("")
+      : undefined;
+  }
+
+  private nameOf(token: string): string {
+    return this.names[token.charCodeAt(0) - FIRST_TOKEN] ?? "";
+  }
 }

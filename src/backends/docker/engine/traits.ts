@@ -29,9 +29,9 @@ export function isPodman({ BuildahVersion }: Traits): boolean {
   return BuildahVersion !== "";
 }
 
-/** As images name it. Docker gives the kernel's name for it. */
-export function architectureOf({ Architecture }: Traits): string {
-  return { x86_64: "amd64", aarch64: "arm64", armv7l: "arm" }[Architecture] ?? Architecture;
+/** As images name it, where the kernel has another name. */
+export function architectureName(name: string): string {
+  return { x86_64: "amd64", aarch64: "arm64", armv7l: "arm" }[name] ?? name;
 }
 
 export function isDockerFrom(major: number, traits: Traits): boolean {

@@ -15,13 +15,14 @@ const QUIET_MS = 2000;
 
 /** Why, without BuildKit or Podman's client, the image would not be the one that its author meant. */
 async function whyUnbuildable(
-  { dockerfile, context, flags = [] }: Build,
+  { dockerfile, context, secrets, flags = [] }: Build,
   { traits }: KnownEngine,
   hasClient: boolean,
 ): Promise<string | undefined> {
   const ignoreFiles = [`${dockerfile}.dockerignore`, ...(hasClient ? [] : [join(context, ".dockerignore")])];
   const ignored = ignoreFiles.find((file) => existsSync(file));
   if (ignored) return `${ignored} would not be applied`;
+  if (secrets) return `the build of ${dockerfile} has secrets`;
   if (!hasClient && flags.length > 0) return `the build of ${dockerfile} has flags`;
   if (!hasClient && relative(context, dockerfile).startsWith("../"))
     return `${dockerfile} is outside its context`;
@@ -29,15 +30,21 @@ async function whyUnbuildable(
   return found && `${dockerfile}:${found.line} uses ${found.feature}`;
 }
 
+/** A secret goes by a variable, as the arguments of a program are open to all. */
+function secretVariable(at: number): string {
+  return `FUZZY_MONKEY_BUILD_SECRET_${at}`;
+}
+
 function buildArguments(
   tag: string,
-  { dockerfile, target, platform, args = {}, flags = [] }: Build,
+  { dockerfile, target, platform, args = {}, secrets = {}, flags = [] }: Build,
 ): string[] {
   return [
     ...[`--tag=${tag}`, `--file=${dockerfile}`],
     ...(target ? [`--target=${target}`] : []),
     ...(platform ? [`--platform=${platform}`] : []),
     ...Object.entries(args).map(([name, value]) => `--build-arg=${name}=${value}`),
+    ...Object.keys(secrets).map((id, at) => `--secret=id=${id},env=${secretVariable(at)}`),
     ...flags,
   ];
 }
@@ -81,8 +88,12 @@ export async function buildImage(
     const [, ofBuildKit, step = ofBuildKit] = STEP.exec(line) ?? [];
     if (step && performance.now() - startedAt > QUIET_MS) host.onProgress(`building: ${step}`);
   };
+  const env = {
+    ...client.env,
+    ...Object.fromEntries(Object.values(build.secrets ?? {}).map((value, at) => [secretVariable(at), value])),
+  };
   const words = ["build", ...client.buildFlags, ...buildArguments(tag, build), "."];
   await transfer(`build ${dockerfile}`, host.signal, (signal) =>
-    runClient(client, words, { cwd: context, signal, onLine }),
+    runClient({ ...client, env }, words, { cwd: context, signal, onLine }),
   );
 }

@@ -79,6 +79,10 @@ export async function runClient(
     env: { ...process.env, ...env },
     stdio: ["ignore", "pipe", "pipe"],
   });
+  // Its input ends when this process does, however that comes about.
+  const watchdog = spawn("sh", ["-c", 'read -r line; kill "$0"', `${child.pid}`], {
+    stdio: ["pipe", "ignore", "ignore"],
+  }).on("error", () => {});
   let last: string[] = [];
   for (const input of [child.stdout, child.stderr])
     createInterface({ input }).on("line", (text) => {
@@ -87,6 +91,6 @@ export async function runClient(
       last = [...last, line].slice(-LINES_SHOWN);
       onLine(line);
     });
-  const [status] = await once(child, "close");
+  const [status] = await once(child, "close").finally(() => watchdog.kill("SIGKILL"));
   if (status !== 0) throw new Error([`${program} ${args[0]} failed`, ...last].join("\n"));
 }

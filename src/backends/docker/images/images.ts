@@ -7,6 +7,7 @@ import type { Build, Image, ProgressListener } from "../../backend.js";
 import { call, callUnless, NOT_FOUND } from "../engine/calls.js";
 import type { Engine } from "../engine/engine.js";
 import type { KnownEngine } from "../engine/traits.js";
+import { architectureName } from "../engine/traits.js";
 import { buildImage } from "./build.js";
 import type { Client } from "./client.js";
 import { findClient } from "./client.js";
@@ -17,7 +18,7 @@ import { type ShippedImage, shippedImages } from "./shipped-images.js";
 async function has(docker: Engine, tag: string, platform = ""): Promise<boolean> {
   const found = await callUnless([NOT_FOUND], `look for the image ${tag}`, docker.getImage(tag).inspect());
   const [, architecture = found?.Architecture] = platform.split("/");
-  return found !== undefined && found.Architecture === architecture;
+  return found !== undefined && found.Architecture === architectureName(architecture ?? "");
 }
 
 function where({ address }: Engine): string {
@@ -55,7 +56,11 @@ export class Images {
     if (source !== docker) return this.copy(await this.provide(image, source), source, docker);
     if (shipped) return this.buildShipped(shipped, docker);
     if (!("name" in wanted))
-      return this.build(`fuzzy-monkey-built:${digest(JSON.stringify(wanted))}`, wanted, docker);
+      return this.build(
+        `fuzzy-monkey-built:${digest(JSON.stringify({ ...wanted, secrets: undefined }))}`,
+        wanted,
+        docker,
+      );
     const { name, platform } = wanted;
     if (await has(docker, name, platform)) return name;
     this.host.onProgress(`pulling the image ${name}${where(docker)}`);
