@@ -7,7 +7,7 @@ import { nodeCases } from "./node-cases.js";
 describe("the newest Docker, with the containerd image store", moveToEngine("new-docker"), () => {
   for (const cases of [plainBuilds, modernBuilds, pulls, nodeCases]) cases();
 
-  it("passes a sample of etcd", async () => {
-    await passesSample("etcd", ["isolate-leader", "pause", "packet-loss"]);
+  it("passes a sample of demo", async () => {
+    await passesSample("demo", ["isolate-leader", "pause", "packet-loss"], "--backend", "docker");
   });
 });

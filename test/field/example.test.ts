@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { noPauseAt, pauseAt, proceedWith } from "fuzzy-monkey/field";
 import { runToEnd } from "../../bench/capture-subjects.js";
+import { Shop } from "../../examples/field/shop.js";
 import { packageFile } from "../../src/base/package-files.js";
 import { needsNamespaces } from "../support/available.js";
 import { endsWith, until } from "../support/monkey.js";

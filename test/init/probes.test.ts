@@ -106,7 +106,7 @@ test("a probe, an order, a host or a volume that cannot be is refused", async ()
     [{ aliases: { db: "n9" } }, /aliases\.db names "n9"/],
     [{ volumes: "/data" }, /needs the docker backend/],
     [{ image: "x", volumes: "none:/data" }, /source that does not exist/],
-    [{ image: "x", volumes: "a:/data:rw" }, /always read-only/],
+    [{ image: "x", volumes: "a:/data:ro" }, /must be \/PATH or SOURCE/],
     [{ image: "x", volumes: "/monkey/data" }, /cannot be at/],
   ])
     await assert.rejects(loadSystem(toy(keys)), { name: "UsageError", message });

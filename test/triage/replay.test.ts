@@ -132,6 +132,6 @@ test("a failure at shutdown that does not come again is a departure", async () =
   assert.deepEqual(departures(await monkey(1, words("replay r --out same"), { cwd })), []);
   assert.match(
     departures(await monkey(0, words("replay r --set last=kind --out fixed"), { cwd }))[0],
-    /did not come: oh-darn/,
+    /did not recur: oh-darn/,
   );
 });

@@ -19,3 +19,7 @@ export function trapCluster(keys = {}, isDue = "true") {
     },
   );
 }
+
+export const words = (text) => text.split(" ");
+export const RANDOM_RUN = "run --only tag:own --seed far --until-fail --out r";
+export const lastLineOf = (run) => JSON.parse(run.stdout.trim().split("\n").at(-1));

@@ -1,4 +1,5 @@
-import yargs from "yargs";
+// The parser of yargs alone, as the rest of it takes a third of a short command's time to load.
+import parser from "yargs-parser";
 import { UsageError } from "../../base/errors.js";
 import { suggest } from "../../base/spelling.js";
 import type { Arguments, Command } from "./command.js";
@@ -43,21 +44,13 @@ function parseFlags(
     (word) => switches.some((name) => word.startsWith(`--${name}=`)) && !/=(true|false)$/.test(word),
   );
   if (misused) throw new UsageError(`${misused}: that flag takes no value.`);
-  const {
-    _: given,
-    $0: _program,
-    ...flagged
-  } = yargs(rest)
-    .locale("en")
-    .help(false)
-    .version(false)
-    .parserConfiguration(AS_WRITTEN)
-    .options(flags)
-    .nargs(Object.fromEntries(names.filter((name) => !switches.includes(name)).map((name) => [name, 1])))
-    .fail((message) => {
-      throw new UsageError(`${message}. See --help.`);
-    })
-    .parseSync();
+  const valued = names.filter((name) => !switches.includes(name));
+  const { argv, error } = parser.detailed(rest, {
+    ...{ configuration: AS_WRITTEN, boolean: switches, string: valued },
+    narg: Object.fromEntries(valued.map((name) => [name, 1])),
+  });
+  if (error) throw new UsageError(`${error.message}. See --help.`);
+  const { _: given, ...flagged } = argv;
   const unknown = Object.keys(flagged).find((name) => !names.includes(name));
   if (unknown !== undefined) {
     const written = `${unknown.length === 1 ? "-" : "--"}${unknown}`;

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { describe, it, test } from "node:test";
+import { recovers, resetLogConnections, startTwoTests } from "../night/mishap.js";
 import { needsNamespaces } from "../support/available.js";
 import { allGone, hubOf, monkey, startMonkey, storyOf } from "../support/monkey.js";
 import { obeying, runOwnTest, TURN, testFile, toy } from "../support/toy.js";
-import { recovers, resetLogConnections, startTwoTests } from "./mishap.js";
 
 const HASTY = { timeout: { default: "20s", test: "2s" } };
 
