@@ -1,6 +1,6 @@
 // One real engine on a machine that sees none of the controller's files, and whose containers have no route back.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
 import { connect, createServer } from "node:net";
@@ -14,6 +14,7 @@ import { certificates, farSshd } from "../docker/credentials.js";
 import { recovers, startTwoTests } from "../night/mishap.js";
 import { needsOwnEngine, needsProgram } from "../support/available.js";
 import { cable, farMachine, namespace } from "../support/far-machine.js";
+import { docker, provide } from "../support/images.js";
 import { allGone, monkey, until } from "../support/monkey.js";
 import { scratch } from "../support/scratch.js";
 import { testFile, toy } from "../support/toy.js";
@@ -154,6 +155,40 @@ describe("an engine on another machine", { skip: needsOwnEngine().skip || needsP
     assert.match((await play(0, {}, far.through)).stdout, /so they are relayed/);
   });
 
+  it("lets no packet of a node past its own machine, where another container's get out", async (t) => {
+    const listener = spawn(near.through[0], [
+      ...near.through.slice(1),
+      "socat",
+      "-u",
+      `UDP4-RECV:9,bind=${near.ip}`,
+      "-",
+    ]);
+    t.after(() => listener.kill());
+    let heard = "";
+    listener.stdout.on("data", (text) => {
+      heard += text;
+    });
+    const send = (word) => `bash -c 'echo ${word} >/dev/udp/${near.ip}/9'`;
+    const sidecar = await provide("fuzzy-monkey/sidecar");
+    const getsOut = (word) =>
+      until(() => {
+        docker("run", "--rm", sidecar, "sh", "-c", send(word));
+        return heard.includes(word);
+      }, word);
+    await getsOut("before");
+    const cwd = toy(
+      { nodes: 1, quorum: "none", image: IMAGE, start: `${send("node")} && echo ready; exec sleep 1000` },
+      testFile(""),
+    );
+    await monkey(0, ["run", "--sequence", "mine", "--iterations", "1"], {
+      cwd,
+      env: overTls(),
+      through: near.through,
+    });
+    await getsOut("after");
+    assert.doesNotMatch(heard, /node/);
+  });
+
   it("is not put into a Swarm", async () => {
     const run = await play(3, { ...sshd.env, FUZZY_MONKEY_ENGINES: `${far.url},ssh://far` });
     assert.match(run.stderr, /FUZZY_MONKEY_ENGINES: unix:\S+ is in no Swarm/);
@@ -162,7 +197,9 @@ describe("an engine on another machine", { skip: needsOwnEngine().skip || needsP
 
   it("gives each of many runs that start together a subnet of its own", async () => {
     const names = Array.from({ length: 8 }, (_, at) => `together${at}`);
-    await Promise.all(names.map((name) => createNetwork([{ docker: far.docker }], name, {})));
+    await Promise.all(
+      names.map((name) => createNetwork([{ docker: far.docker, traits: { BuildahVersion: "" } }], name, {})),
+    );
     const networks = await Promise.all(names.map((name) => far.docker.getNetwork(name).inspect()));
     assert.equal(new Set(networks.map(({ IPAM }) => IPAM.Config[0].Subnet)).size, names.length);
   });
