@@ -27,6 +27,10 @@ export interface Build {
 
 export type Image = string | { readonly name: string; readonly platform?: string } | Build;
 
+export function isBuild(image: Image | undefined): image is Build {
+  return typeof image === "object" && "dockerfile" in image;
+}
+
 /** A command that runs to its end in an image of its own. */
 export interface Job {
   readonly image: Image;

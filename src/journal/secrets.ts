@@ -1,6 +1,7 @@
 // Keeps the secrets that a system is given out of the run's folder, whichever way they would get there.
 
 import { Transform } from "node:stream";
+import { isBuild } from "../backends/backend.js";
 import { fillText } from "../base/template.js";
 import { isSecretName, isTrivial, WITHHELD } from "../system/secret-names.js";
 import type { System } from "../system/system.js";
@@ -42,9 +43,7 @@ export class Secrets {
     // What differs from node to node is no part of a secret, and splits a value into its fixed pieces.
     const fill = (template: string): string => fillText(template, (name) => settings[name] ?? "\n");
     const releases = [...roles, ...roles.flatMap(({ upgrade }) => upgrade ?? []), ...setup];
-    const builds = releases.flatMap(({ image }) =>
-      typeof image === "object" && "dockerfile" in image ? image : [],
-    );
+    const builds = releases.flatMap(({ image }) => (isBuild(image) ? image : []));
     const variables = [
       ...releases.flatMap(({ env }) =>
         Object.entries(env).map(([name, value]) => [name, fill(value)] as const),

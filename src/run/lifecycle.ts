@@ -50,7 +50,7 @@ export async function formCluster(episode: Episode): Promise<void> {
   await runSetup(episode, "ready");
   await expectLeader(early);
   await runSetup(episode, "leader");
-
+  if (late.length === 0) return;
   await expectReady(late, () => startOrder.finishSetup());
   await expectLeader(cluster.nodes);
 }

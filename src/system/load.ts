@@ -65,7 +65,6 @@ export async function systemOf(
   const names = { ...description, members, here, tools };
   refuse(source, descriptionProblems(description, names));
   const { quiet } = description;
-
   const workloads = await loadWorkloads(source, dirname(source.file), names);
   const { workload: asked, ...otherSettings } = overrides.set ?? {};
   // A system may have a setting of that name too.

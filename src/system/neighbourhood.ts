@@ -57,7 +57,7 @@ function missingSources(volumes: readonly Volume[], path: Path): Problem[] {
 function roleProblems(system: System, role: Role, volumesPath: Path): Problem[] {
   const roleNames = system.roles.map(({ name }) => name);
   const ofAfter = role.after
-    .filter((name) => !roleNames.includes(name) && !(name === "setup" && system.setup.length > 0))
+    .filter((name) => !roleNames.includes(name) && !(isSetup(system, name) && system.setup.length > 0))
     .map((name) => `names "${name}", which is not a role. ${suggest(name, roleNames)}`);
   if (rolesBefore(system, role).includes(role)) ofAfter.push(`makes ${role.name} wait for itself.`);
   const volumes = system.members.flatMap((member) =>

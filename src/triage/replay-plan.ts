@@ -26,7 +26,7 @@ export interface Script {
 
 /** Plays recorded tests with their recorded draws, and says where it cannot. */
 class ReplayPlan implements Scheduler, DrawSource {
-  private readonly chronicle = new TrialReader();
+  private readonly reader = new TrialReader();
   private mapping = new NodeMapping();
   private present: { readonly key: string; readonly draws: DrawSource } | undefined;
   /** Those of the last test and of the phases since. */
@@ -64,7 +64,7 @@ class ReplayPlan implements Scheduler, DrawSource {
   }
 
   hear(event: JournalEvent): RunEvent[] {
-    const trial = this.chronicle.add(event);
+    const trial = this.reader.add(event);
     if (event.type !== "iteration" && event.type !== "phase") return [];
     const { iteration } = event;
     const [step, next] = [this.script.steps[iteration - 1], this.script.steps[iteration]];
@@ -119,7 +119,7 @@ class ReplayPlan implements Scheduler, DrawSource {
       pins: pinsOf(recorded ?? [], step?.leader),
       mapping: isBoot ? new NodeMapping() : this.mapping,
       otherwise: this.otherwise,
-      leader: isWhole ? undefined : () => this.chronicle.now.leader,
+      leader: isWhole ? undefined : () => this.reader.now.leader,
       onDeparture: (text) => this.departures.push(text),
     });
     this.present = { key, draws };
@@ -141,14 +141,14 @@ export function planScript(script: Script, system: System, lacks: Lacks, options
     tests.set(name, test);
   }
   const { seed = "", untilFail, keep } = options;
-  const reenactment = new ReplayPlan(script, tests, new SeededDraws(seed));
+  const replay = new ReplayPlan(script, tests, new SeededDraws(seed));
   return {
     ...{ seed, untilFail, keep, mode: "replay", inapplicable: [] },
     tests: [...tests.values()],
     limit: { iterations: script.steps.length },
     args: repeatArguments(options, system),
-    scheduler: reenactment,
-    draws: reenactment,
-    hear: (event) => reenactment.hear(event),
+    scheduler: replay,
+    draws: replay,
+    hear: (event) => replay.hear(event),
   };
 }

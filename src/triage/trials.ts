@@ -177,13 +177,13 @@ export interface PastRun {
 }
 
 export async function readTrials({ journal, path }: RunFolder): Promise<PastRun> {
-  const [chronicles, tally] = [new Map<number, TrialReader>(), new Tally()];
+  const [readers, tally] = [new Map<number, TrialReader>(), new Tally()];
   const trials: Trial[] = [];
   for await (const event of readJournal(journal)) {
     tally.add(event);
-    const chronicle = chronicles.get(event.job) ?? new TrialReader();
-    chronicles.set(event.job, chronicle);
-    const trial = chronicle.add(event);
+    const reader = readers.get(event.job) ?? new TrialReader();
+    readers.set(event.job, reader);
+    const trial = reader.add(event);
     if (trial) trials.push(trial);
   }
   return {

@@ -169,10 +169,7 @@ export class DockerMachine implements Machine {
   }
 
   async commandOf(image: Image): Promise<string> {
-    const { run, docker } = this.parts.place;
-    const tag = await run.images.provide(image, docker);
-    const { Config } = await call(`inspect the image ${tag}`, docker.getImage(tag).inspect());
-    return commandLine([Config.Entrypoint ?? [], Config.Cmd ?? []].flat());
+    return commandLine((await this.parts.place.prepare(image)).command);
   }
 
   async runJob({ command, volumes, timeoutMs, ...job }: Job): Promise<ExecResult> {

@@ -60,7 +60,6 @@ export async function createVolumes(site: Site, spec: MachineSpec, logFiles: Log
     : ({ Type: "volume", Source: `${Name}.run`, Target: "/run" } as const);
   for (const name of [Name, ...logFiles.volumes, ...(runFolder ? [runFolder.Source] : [])])
     await call(`create a volume of ${spec.name}`, docker.createVolume({ Name: name, Labels: run.labels }));
-
   const mounts: Docker.MountSettings[] = [{ Type: "volume", Source: Name, Target: VOLUME_PATH }];
   if (spec.diskBytes !== undefined) {
     await createDisk(site, spec, `${Name}.disk`);

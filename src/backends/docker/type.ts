@@ -4,6 +4,7 @@ import { complain, listOf } from "../../base/schema/shapes.js";
 import type { Path, Problem } from "../../base/schema/source.js";
 import { flag, words } from "../../base/schema/values.js";
 import type { Image, Volume } from "../backend.js";
+import { isBuild } from "../backend.js";
 import type { BackendType } from "../backend-type.js";
 
 /** The harness's own places in a container. */
@@ -32,7 +33,7 @@ export const dockerNodeKeys = {
 };
 
 function imageProblems(image: Image | undefined, path: Path): Problem[] {
-  if (typeof image !== "object" || "name" in image) return [];
+  if (!isBuild(image)) return [];
   const key = (["dockerfile", "context"] as const).find((part) => !existsSync(image[part]));
   return key ? [{ path: [...path, key], message: `does not exist: ${image[key]}` }] : [];
 }

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
 import type { RunOptions } from "../../../generated/specs.js";
+import { isBuild } from "../../backends/backend.js";
 import { messageOf, UsageError } from "../../base/errors.js";
 import { FORMAT } from "../../journal/events.js";
 import { type RunFolder, writeJson } from "../../journal/run-folder.js";
@@ -25,11 +26,11 @@ const setupSchema = z.object({
 function withoutValues({ env, image, ...rest }: Pick<Release, "env" | "image">): object {
   const names = (values: object = {}): object =>
     Object.fromEntries(Object.keys(values).map((name) => [name, WITHHELD]));
-  const isBuild = typeof image === "object" && "dockerfile" in image;
+
   return {
     ...rest,
     env: names(env),
-    image: isBuild ? { ...image, args: names(image.args), secrets: names(image.secrets) } : image,
+    image: isBuild(image) ? { ...image, args: names(image.args), secrets: names(image.secrets) } : image,
   };
 }
 

@@ -18,12 +18,7 @@ function closingBrace(text: string, from: number): number {
 }
 
 /** A variable that has no value and no default is empty. */
-export function interpolate(
-  text: string,
-  variables: Variables,
-
-  depth = 0,
-): string {
+export function interpolate(text: string, variables: Variables, depth = 0): string {
   if (depth > MAX_NESTING) throw new BadValue(`has variables nested more than ${MAX_NESTING} deep.`);
   const expand = (expression: string): string => {
     const [, name = "", colon, operator, word = ""] =

@@ -4,7 +4,7 @@ import { command, oneOf } from "../../base/schema/values.js";
 import { nodeKeys } from "./role.js";
 
 /** The points of a boot at which a step of the setup can run, in their order. */
-export const BOOT_STAGES = ["start", "ready", "leader"] as const;
+const BOOT_STAGES = ["start", "ready", "leader"] as const;
 
 const step = keys("a key of the setup", {
   run: command.describe("The command."),

@@ -107,7 +107,6 @@ export const plainKeys = {
     .record(z.string().regex(/^\w[\w.-]{0,252}$/, "is not a host name."), words)
     .default({})
     .describe("More host names, each for a node or for all the nodes of a role."),
-
   ports: ports
     .default([])
     .describe("Names for each node's ports, used as `{port.NAME}`. The first is also `{port}`."),

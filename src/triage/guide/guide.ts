@@ -152,11 +152,11 @@ function candidatesOf(role: string, { nodes, down, leader }: Standing): readonly
 
 /** The same run, with its tests and their first targets chosen by a guide. */
 export function guided(plan: Plan): Plan {
-  const chronicle = new TrialReader();
-  const guide = new Guide(plan.tests, plan.draws, () => chronicle.now);
+  const reader = new TrialReader();
+  const guide = new Guide(plan.tests, plan.draws, () => reader.now);
   let reached: Extract<JournalEvent, { type: "reached" }> | undefined;
   const hear = (event: JournalEvent): [] => {
-    const trial = chronicle.add(event);
+    const trial = reader.add(event);
     if (event.type === "reached") reached = event;
     if (trial) guide.learn(trial, reached?.iteration === trial.iteration ? reached.branches : 0);
     return [];

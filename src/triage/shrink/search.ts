@@ -79,7 +79,7 @@ export class Search {
   private readonly passed: Sequence[] = [];
 
   constructor(
-    private readonly lab: AttemptRunner,
+    private readonly runner: AttemptRunner,
     private readonly simplerTests: SimplerTests,
   ) {}
 
@@ -184,7 +184,7 @@ export class Search {
 
   private batchOf(next: (batch: readonly Sequence[]) => Sequence | undefined): Sequence[] {
     const batch: Sequence[] = [];
-    while (batch.length < (this.lab.jobs ?? 1)) {
+    while (batch.length < (this.runner.jobs ?? 1)) {
       const sequence = next(batch);
       if (!sequence) break;
       batch.push(sequence);
@@ -208,7 +208,7 @@ export class Search {
     batch: readonly Sequence[],
     review?: (played: readonly Played[]) => void,
   ): Promise<void> {
-    const tries = batch.map(async (sequence) => ({ ...(await this.lab.attempt(sequence)), sequence }));
+    const tries = batch.map(async (sequence) => ({ ...(await this.runner.attempt(sequence)), sequence }));
     const played = (await Promise.allSettled(tries)).flatMap((one) =>
       one.status === "fulfilled" ? one.value : [],
     );
@@ -234,6 +234,6 @@ export class Search {
       this.rateOf(this.best).tried++;
     }
     this.prepared = prepared;
-    this.lab.onBetter(this.best);
+    this.runner.onBetter(this.best);
   }
 }

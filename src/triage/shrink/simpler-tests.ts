@@ -19,7 +19,7 @@ function supposed(test: string, like: ReplayedTest): ReplayedTest {
   return {
     ...like,
     test,
-    actions: actions,
+    actions,
     draws: [{ name: "victim", role: "up", value: "n1" }],
     prepared: [],
     verdict: "pass",
@@ -55,7 +55,7 @@ function recast(sample: ReplayedTest, node: string, replaced: ReplayedTest): Rep
       ? { ...draw, value: swapped(String(draw.value)) }
       : { ...draw, name: draw.name.replace(/^[^/]+(?=\/)/, swapped) };
   const actions = sample.actions.map((step) => ({ ...step, node }));
-  return { ...replaced, test: sample.test, draws: sample.draws.map(moved), actions: actions, prepared: [] };
+  return { ...replaced, test: sample.test, draws: sample.draws.map(moved), actions, prepared: [] };
 }
 
 export class SimplerTests {

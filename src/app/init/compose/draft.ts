@@ -44,7 +44,6 @@ function roleEntries({ role, shared }: Family, after: readonly string[]): Entry[
     ...(netAdmin ? [{ path: [...path, "netAdmin"], value: true }] : []),
     ...key("env", env),
     ...key("volumes", volumes),
-
     ...key("start", start),
     check
       ? { path: [...path, "signals", "ready"], value: ready, comment: "its health check" }
@@ -85,6 +84,14 @@ function hostEntries(families: readonly Family[], project: Project): Entry[] {
   return Object.keys(value).length > 0
     ? [{ path: ["aliases"], value, comment: "the names by which the services know each other" }]
     : [];
+}
+
+/** Compose makes a name of the folder's where the project has none, and so does a description. */
+function nameEntries({ name }: Project, here: string): Entry[] {
+  const ofFolder = basename(here)
+    .toLowerCase()
+    .replace(/[^\w-]/g, "");
+  return name === ofFolder ? [] : [{ path: ["name"], value: name }];
 }
 
 function limitEntries(services: readonly Service[]): Entry[] {
@@ -132,12 +139,7 @@ export async function draftOfCompose(
   );
   return {
     entries: [
-      ...(project.name ===
-      basename(here)
-        .toLowerCase()
-        .replace(/[^\w-]/g, "")
-        ? []
-        : [{ path: ["name"], value: project.name }]),
+      ...nameEntries(project, here),
       ...roles.flatMap(({ family, after }) => roleEntries(family, after)),
       ...setupEntries(jobs, families, project),
       ...project.references.entries,

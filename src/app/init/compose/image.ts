@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, relative, resolve } from "node:path";
 import type { Image } from "../../../backends/backend.js";
+import { isBuild } from "../../../backends/backend.js";
 import { UsageError } from "../../../base/errors.js";
 import type { Value } from "../draft.js";
 import type { Project } from "./project.js";
@@ -74,7 +75,7 @@ export function imageOf(name: string, project: Project, isMarked: boolean): Imag
       `the service ${name} cannot be built, as ${why}. Build it with Compose, and give it an image.`,
     );
   }
-  const args = Object.entries(build.args ?? {}).filter((pair): pair is [string, string] => pair[1] !== null);
+  const { args = {} } = build;
   const secrets = secretsOf(build, project, isMarked);
   const [flags, only] = [
     buildFlags(build, project),
@@ -83,7 +84,7 @@ export function imageOf(name: string, project: Project, isMarked: boolean): Imag
   return {
     ...{ dockerfile: path, context },
     ...(target && { target }),
-    ...(args.length > 0 && { args: Object.fromEntries(args) }),
+    ...(Object.keys(args).length > 0 && { args }),
     ...(secrets.length > 0 && { secrets: Object.fromEntries(secrets) }),
     ...(only && { platform: only }),
     ...(flags.length > 0 && { flags }),
@@ -91,7 +92,7 @@ export function imageOf(name: string, project: Project, isMarked: boolean): Imag
 }
 
 export function writtenImage(image: Image, here: string, references: References): Value {
-  if (typeof image === "string" || "name" in image) return image;
+  if (!isBuild(image)) return image;
   const templates = (values: Readonly<Record<string, string>>): Value =>
     Object.fromEntries(Object.entries(values).map(([key, value]) => [key, references.template(value)]));
   return {

@@ -7,7 +7,6 @@ import type { Service } from "./service-schema.js";
 
 export interface Mounts {
   readonly volumes: string[];
-
   readonly notes: string[];
 }
 

@@ -61,9 +61,7 @@ export async function recipeOf(
 ): Promise<Recipe> {
   const service = project.marked.get(name) as Service;
   const { healthcheck, working_dir: folder } = service;
-  const variables = Object.entries(service.environment ?? {}).filter(
-    (pair): pair is [string, string] => pair[1] !== null,
-  );
+  const variables = Object.entries(service.environment ?? {});
   const found = await readImage(imageOf(name, project, false));
   const defaults = typeof found === "string" ? undefined : found;
   const words = containerWords(

@@ -19,6 +19,8 @@ export interface Variable {
 }
 
 export class References {
+  /** The values of the settings that would not find theirs. */
+  readonly unfound: Record<string, string> = {};
   private readonly variables: Variable[] = [];
   /** The names of the settings for those that are used. */
   private readonly settings = new Map<Variable, string>();
@@ -47,12 +49,7 @@ export class References {
     return plain(text).replace(MARK, (mark) => {
       const variable = this.variableOf(mark);
       if (!variable) return mark;
-
-      if (!this.settings.has(variable)) this.settings.set(variable, this.freeName(variable.name));
-      if (!this.isFound(variable))
-        this.notes.add(
-          `the value of ${variable.name} may be secret, so it is left out. Before a run, set it in the shell, or give its setting the right file.`,
-        );
+      if (!this.settings.has(variable)) this.addSetting(variable);
       return `{${this.settings.get(variable)}}`;
     });
   }
@@ -73,17 +70,15 @@ export class References {
       : [];
   }
 
-  /** The values of the settings that would not find theirs. */
-  get unfound(): Record<string, string> {
-    return Object.fromEntries(
-      [...this.settings].flatMap(([variable, setting]) =>
-        this.isFound(variable) ? [] : [[setting, variable.value]],
-      ),
+  private addSetting(variable: Variable): void {
+    const { name, value, file, isOfService } = variable;
+    const setting = this.freeName(name);
+    this.settings.set(variable, setting);
+    if (variableValue({ variable: name, file, shell: !isOfService }, this.here) === value) return;
+    this.unfound[setting] = value;
+    this.notes.add(
+      `the value of ${name} may be secret, so it is left out. Before a run, set it in the shell, or give its setting the right file.`,
     );
-  }
-
-  private isFound({ name, value, file, isOfService }: Variable): boolean {
-    return variableValue({ variable: name, file, shell: !isOfService }, this.here) === value;
   }
 
   private variableOf(mark: string): Variable | undefined {

@@ -4,7 +4,12 @@ import { parseDuration } from "../../../base/duration.js";
 
 const text = z.string();
 const texts = z.array(text);
-const variables = z.record(text, text.nullable());
+/** A variable that is named and has no value anywhere is not passed on. */
+const variables = z
+  .record(text, text.nullable())
+  .transform((all) =>
+    Object.fromEntries(Object.entries(all).filter((pair): pair is [string, string] => pair[1] !== null)),
+  );
 const milliseconds = text.transform((value) => parseDuration(value.replace(/[\d.]+[uµn]s/g, "0ms")) ?? 0);
 const grants = z.array(z.object({ source: text, target: text.optional() }));
 

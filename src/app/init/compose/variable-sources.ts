@@ -52,7 +52,7 @@ export class VariableSources {
       ...nearby.filter((file) => ENV_FILE.test(basename(file))),
     ];
     const ofShell = Object.entries(process.env).map(([name, value = ""]) => ({ name, value }));
-    this.variables = [...ofShell, ...envFiles.flatMap(variablesOf)];
+    this.variables = [...ofShell, ...[...new Set(envFiles)].flatMap(variablesOf)];
     const texts = nearby.flatMap((file) =>
       YAML_FILE.test(file) && existsSync(file) ? readFileSync(file, "utf8") : [],
     );

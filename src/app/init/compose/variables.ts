@@ -96,7 +96,7 @@ export class VariableTracer {
     };
   }
 
-  private markText(real: string, tokenized: string | null | undefined): string {
+  private markText(real: string, tokenized: string | undefined): string {
     return this.markWords([real], tokenized ? [tokenized] : undefined).join("");
   }
 

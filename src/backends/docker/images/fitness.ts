@@ -17,6 +17,8 @@ export interface UsableImage {
   /** Its id, as a name can pass to another image while the run goes on. */
   readonly id: string;
   readonly platform?: string;
+  /** Its entry point and command. */
+  readonly command: readonly string[];
   /** The paths at which scripts expect an interpreter, and the image has none. */
   readonly lackedInterpreters: readonly string[];
   /** Where the image lacks a shell or the common tools: its own `PATH`, which lent ones then follow. */
@@ -81,12 +83,13 @@ export async function examineImage(site: Site, image: Image): Promise<UsableImag
   const shell = ["/bin/sh", "-c", ":"];
   const lacked = await tryOut(shell, whatIsLacking);
   const [wanted, own] = [platform?.split("/")[1] ?? Architecture, traits.Architecture].map(architectureName);
-  const program = lacked?.includes("/bin/sh") ? [Config.Entrypoint ?? [], Config.Cmd ?? []].flat() : shell;
+  const command = [Config.Entrypoint ?? [], Config.Cmd ?? []].flat();
+  const program = lacked?.includes("/bin/sh") ? command : shell;
   if (wanted && wanted !== own && program.length > 0 && !(await tryOut(program, isEmulated)))
     throw new HarnessError(
       `the image ${name} is for ${wanted}, but ${docker.title} runs on ${own} and cannot emulate that.\n` +
         `Use an image for ${own}, or install an emulator on the engine's machine, such as Debian's qemu-user-static.`,
     );
   const path = Config.Env?.find((pair) => pair.startsWith("PATH="))?.slice("PATH=".length) ?? DEFAULT_PATH;
-  return { id, platform, lackedInterpreters: lacked ?? [], pathToExtend: lacked && path };
+  return { id, platform, command, lackedInterpreters: lacked ?? [], pathToExtend: lacked && path };
 }
