@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test as nodeTest } from "node:test";
 import { stringify } from "yaml";
@@ -312,6 +312,13 @@ test("as in Compose, the shell has the last word over .env, but not over an env_
     systemOf(sourceOf(system.file, description)),
   );
   assert.deepEqual(later.settings, { MODE: "typed", OWN: "filed" });
+});
+
+test("a file beside the project that cannot be read is no obstacle", async () => {
+  const folder = scratch({ "compose.yaml": stringify({ services: { app: BASE } }) });
+  symlinkSync(".", join(folder, "other.yaml"));
+  const { entries } = await draftOfCompose([], folder, async () => "no engine", folder);
+  assert.equal(dataOf(entries).roles.app.start, "serve");
 });
 
 test("services that name the image which one of them builds are one role, built anew", async () => {

@@ -1,6 +1,6 @@
 // Where a project's variables may have got their values. Compose does not say, so a source counts only if its value fits.
 
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { isSecretName } from "../../../system/secret-names.js";
 import { readVariables } from "../../../system/settings.js";
@@ -25,6 +25,15 @@ function filesBelow(folder: string, depth = MAX_DEPTH): string[] {
   } catch {
     // A container's data folder is often closed to the user.
     return [];
+  }
+}
+
+/** Empty, if it cannot be read. It need not be the project's at all. */
+function textOf(file: string): string {
+  try {
+    return readFileSync(file, "utf8");
+  } catch {
+    return "";
   }
 }
 
@@ -53,9 +62,7 @@ export class VariableSources {
     ];
     const ofShell = Object.entries(process.env).map(([name, value = ""]) => ({ name, value }));
     this.variables = [...ofShell, ...[...new Set(envFiles)].flatMap(variablesOf)];
-    const texts = nearby.flatMap((file) =>
-      YAML_FILE.test(file) && existsSync(file) ? readFileSync(file, "utf8") : [],
-    );
+    const texts = nearby.filter((file) => YAML_FILE.test(file)).map(textOf);
     this.written = [JSON.stringify(listing), ...texts].join("\n");
   }
 
