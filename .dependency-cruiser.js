@@ -17,7 +17,11 @@ export default {
         { path: "^src/", pathNot: `^src/(${LAYERS.slice(0, at + 1).join("|")})/` },
       ),
     ),
-    forbid("no-particular-system", { path: "^src/" }, { path: "^(systems|tests-bank|audits|test|bench)/" }),
+    forbid(
+      "no-particular-system",
+      { path: "^src/" },
+      { path: "^(systems|tests-bank|audits|clients|test|bench)/" },
+    ),
     forbid(
       "no-particular-backend",
       { path: "^src/", pathNot: "^src/backends/" },
@@ -30,7 +34,7 @@ export default {
     ),
     forbid(
       "public-entry-only",
-      { path: "^(systems|tests-bank|audits)/" },
+      { path: "^(systems|tests-bank|audits|clients)/" },
       { path: "^(src|generated|dist)/", pathNot: "^dist/src/(tools/field/)?index\\." },
     ),
   ],

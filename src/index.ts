@@ -14,4 +14,4 @@ export { defineAudit, defineSystem, defineTest } from "./system/define.js";
 export type { Node } from "./system/node-api.js";
 export type { TestContext } from "./system/test-api.js";
 export type { ClientContext, WorkloadSpec } from "./system/workload-api.js";
-export { defineWorkload } from "./system/workload-api.js";
+export { defineClient, defineWorkload } from "./system/workload-api.js";

@@ -6,7 +6,7 @@ export default defineTest({
   tags: ["network"],
   needs: ["partition"],
   weight: 5,
-  when: ({ cluster }) => cluster.canSpare(1) && cluster.up.length >= 3,
+  when: ({ cluster }) => cluster.up.some((node) => cluster.canLose(node)) && cluster.up.length >= 3,
   async run({ cluster, network, pick, shuffle, hold }) {
     const others = shuffle("order", cluster.up.except(await pick("bridge", "up")));
     const [left, right] = [others.slice(0, others.length / 2), others.slice(others.length / 2)];

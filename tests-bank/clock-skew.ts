@@ -6,6 +6,7 @@ export default defineTest({
   tags: ["machine", "clock"],
   needs: ["clock"],
   weight: 4,
+  eachRole: true,
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ pick, draw, log, signals }) {
     const victim = await pick("victim", "up");

@@ -5,6 +5,7 @@ export default defineTest({
   summary: "Power off the leader and leave it down. The others must notice and elect a new one.",
   tags: ["process", "leader"],
   needs: ["leader"],
+  eachRole: true,
   when: ({ cluster }) => cluster.leader !== undefined && cluster.canSpare(1),
   async run({ pick, log, signals }) {
     const victim = await pick("victim", "leader");

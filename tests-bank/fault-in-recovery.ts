@@ -6,10 +6,11 @@ export default defineTest({
   tags: ["process", "beyond-tolerance", "network", "timing"],
   needs: ["partition", "pause"],
   weight: 5,
+  eachRole: true,
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ cluster, pick, draw, hold, log, signals, heal }) {
     const first = await pick("first", "up");
-    const second = await pick("second", cluster.up.except(first));
+    const second = await pick("second", cluster.whole.up.except(first));
     const fault = draw("fault", ["isolate", "pause"]);
     await log.expect(signals.gone(first), () => first.crash());
     first.mayBeFenced();

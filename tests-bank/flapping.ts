@@ -6,6 +6,7 @@ export default defineTest({
   tags: ["network", "timing"],
   needs: ["partition"],
   weight: 5,
+  eachRole: true,
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ network, pick, hold }) {
     await network.flap([await pick("victim", "up")]);

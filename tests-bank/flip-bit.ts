@@ -9,6 +9,7 @@ export default defineTest({
   needs: ["corruption", "rejoin"],
   optIn: true,
   weight: 5,
-  when: ({ cluster }) => cluster.down.length === 0 && cluster.canSpare(1),
+  eachRole: true,
+  when: ({ cluster }) => cluster.whole.down.length === 0 && cluster.canSpare(1),
   run: (context) => startDamaged(context, (bytes) => ({ flipBit: context.between("bit", 0, 8 * bytes - 1) })),
 });

@@ -7,6 +7,7 @@ export default defineTest({
   tags: ["machine", "data"],
   needs: ["full-disk"],
   weight: 4,
+  eachRole: true,
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ pick, hold, log, signals, heal }) {
     const victim = await pick("victim", "up");

@@ -6,7 +6,8 @@ export default defineTest({
   tags: ["membership"],
   needs: ["join", "leave"],
   weight: 4,
-  when: ({ cluster }) => cluster.down.length === 0 && cluster.canSpare(1),
+  eachRole: true,
+  when: ({ cluster }) => cluster.whole.down.length === 0 && cluster.canSpare(1),
   async run({ cluster, pick, log, signals, checkpoint, addNode }) {
     const newcomer = await addNode();
     await log.expect(signals.back(newcomer), () => newcomer.start());

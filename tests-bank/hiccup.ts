@@ -7,6 +7,7 @@ export default defineTest({
   tags: ["process", "timing"],
   needs: ["pause"],
   weight: 5,
+  eachRole: true,
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ pick, delay }) {
     const victim = await pick("victim", "up");

@@ -5,6 +5,7 @@ export default defineTest({
   summary: "Cut a node off from the others until they notice, then reconnect it.",
   tags: ["network"],
   needs: ["peerLost", "partition"],
+  eachRole: true,
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ pick, log, signals, checkpoint, heal }) {
     const victim = await pick("victim", "up");

@@ -6,6 +6,7 @@ export default defineTest({
     "Kill one of a node's daemons. Either the system restarts the daemon, or the node goes down and is started again.",
   tags: ["process"],
   needs: ["signal", "daemons"],
+  eachRole: true,
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ cluster, pick, draw, hold, audit }) {
     const victim = await pick(

@@ -6,6 +6,7 @@ export default defineTest({
   tags: ["process", "leader", "timing"],
   needs: ["leader"],
   weight: 5,
+  eachRole: true,
   when: ({ cluster }) => cluster.leader !== undefined && cluster.canSpare(1),
   async run({ pick, delay, log, signals }) {
     const victim = await pick("victim", "leader");

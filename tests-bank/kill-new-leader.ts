@@ -6,6 +6,7 @@ export default defineTest({
   tags: ["process", "beyond-tolerance", "leader", "timing"],
   needs: ["leader"],
   weight: 4,
+  eachRole: true,
   when: ({ cluster }) => cluster.leader !== undefined && cluster.canSpare(1),
   async run({ cluster, pick, log, signals }) {
     const victim = await pick("victim", "leader");

@@ -5,6 +5,7 @@ export default defineTest({
   summary: "Kill a node as soon as it logs that it is joining, then start it again and leave it up.",
   tags: ["process", "timing"],
   weight: 5,
+  eachRole: true,
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ pick, log, signals }) {
     const victim = await pick("victim", "up");

@@ -6,7 +6,7 @@ export default defineTest({
   tags: ["network"],
   needs: ["delay"],
   weight: 5,
-  when: ({ cluster }) => cluster.canSpare(1),
+  when: ({ cluster }) => cluster.up.some((node) => cluster.canLose(node)),
   async run({ network, draw, hold }) {
     const ms = draw("delay", [10, 50, 200]);
     await network.impair({ delay: `${ms}ms`, jitter: `${ms / 2}ms` });

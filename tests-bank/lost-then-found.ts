@@ -6,10 +6,13 @@ export default defineTest({
     "Restart a stopped node as soon as a peer reports it lost. That peer must log the loss and then the return.",
   tags: ["process", "timing"],
   needs: ["peerLost", "peerUp"],
+  eachRole: true,
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ cluster, pick, log, signals }) {
     const victim = await pick("victim", "up");
-    const watching = cluster.up.except(victim).filter((node) => signals.peerLost(victim, [node]).length > 0);
+    const watching = cluster.whole.up
+      .except(victim)
+      .filter((node) => signals.peerLost(victim, [node]).length > 0);
     const witness = await pick("witness", watching);
     const lost = signals.peerLost(victim, [witness]);
     const bounce = async (): Promise<void> => {

@@ -6,6 +6,7 @@ export default defineTest({
   tags: ["machine"],
   needs: ["memory"],
   weight: 4,
+  eachRole: true,
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ pick, draw, hold }) {
     const victim = await pick("victim", "up");

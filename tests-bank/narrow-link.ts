@@ -6,6 +6,7 @@ export default defineTest({
   tags: ["network"],
   needs: ["bandwidth"],
   weight: 5,
+  eachRole: true,
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ network, pick, draw, hold, log, signals }) {
     const victim = await pick("victim", "up");

@@ -5,7 +5,8 @@ export default defineTest({
   summary: "Stop nodes until a bare quorum is left, stop one more, then start one node while another stops.",
   tags: ["process", "beyond-tolerance"],
   weight: 4,
-  when: ({ cluster }) => cluster.down.length === 0 && cluster.canSpare(1),
+  eachRole: true,
+  when: ({ cluster }) => cluster.whole.down.length === 0 && cluster.canSpare(1),
   async run({ cluster, pick, pickMinority, log, signals, checkpoint }) {
     const minority = await pickMinority("minority");
     await log.expect(signals.gone(...minority), () => Promise.all(minority.map((node) => node.stop())));

@@ -6,6 +6,7 @@ export default defineTest({
   tags: ["network"],
   needs: ["loss"],
   weight: 5,
+  eachRole: true,
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ network, pick, draw, hold }) {
     const victim = await pick("victim", "up");

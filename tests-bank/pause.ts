@@ -5,6 +5,7 @@ export default defineTest({
   summary: "Freeze a node until the others notice, then resume it.",
   tags: ["process"],
   needs: ["peerLost", "pause"],
+  eachRole: true,
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ pick, log, signals, checkpoint, heal }) {
     const victim = await pick("victim", "up");

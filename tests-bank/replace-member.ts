@@ -6,7 +6,8 @@ export default defineTest({
   tags: ["membership"],
   needs: ["join", "leave"],
   weight: 4,
-  when: ({ cluster }) => cluster.down.length === 0 && cluster.canSpare(1),
+  eachRole: true,
+  when: ({ cluster }) => cluster.whole.down.length === 0 && cluster.canSpare(1),
   async run({ pick, log, signals, checkpoint, addNode }) {
     const victim = await pick("victim", "up");
     await log.expect(signals.gone(victim), () => victim.crash());

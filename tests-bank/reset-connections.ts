@@ -6,6 +6,7 @@ export default defineTest({
   tags: ["network"],
   needs: ["reset"],
   weight: 5,
+  eachRole: true,
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ pick, between, delay, skip }) {
     const victim = await pick("victim", "up");

@@ -6,6 +6,7 @@ export default defineTest({
   tags: ["network", "process"],
   needs: ["partition"],
   weight: 5,
+  eachRole: true,
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ pick, hold, log, signals }) {
     const victim = await pick("victim", "up");

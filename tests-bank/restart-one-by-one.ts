@@ -5,7 +5,8 @@ export default defineTest({
   summary: "Restart every node in turn, each as soon as the previous one is ready.",
   tags: ["process"],
   weight: 5,
-  when: ({ cluster }) => cluster.down.length === 0 && cluster.canSpare(1),
+  eachRole: true,
+  when: ({ cluster }) => cluster.whole.down.length === 0 && cluster.canSpare(1),
   async run({ shuffle, log, signals }) {
     for (const node of shuffle("order")) {
       await node.stop();

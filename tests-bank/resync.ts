@@ -6,7 +6,8 @@ export default defineTest({
   tags: ["data"],
   needs: ["rejoin"],
   weight: 5,
-  when: ({ cluster }) => cluster.down.length === 0 && cluster.canSpare(1),
+  eachRole: true,
+  when: ({ cluster }) => cluster.whole.down.length === 0 && cluster.canSpare(1),
   async run({ pick, log, signals, checkpoint }) {
     const victim = await pick("victim", "up");
     await log.expect(signals.gone(victim), () => victim.stop());

@@ -8,7 +8,7 @@ export default defineTest({
   weight: 2,
   // Few systems can be downgraded.
   rebuildAfter: true,
-  when: ({ cluster }) => cluster.down.length === 0 && cluster.canSpare(1),
+  when: ({ cluster }) => cluster.down.length === 0 && cluster.up.some((node) => cluster.canLose(node)),
   async run({ shuffle, log, signals, checkpoint }) {
     for (const node of shuffle("order")) {
       await log.expect(signals.gone(node), () => node.stop());

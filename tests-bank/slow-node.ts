@@ -6,6 +6,7 @@ export default defineTest({
   tags: ["machine"],
   needs: ["slow"],
   weight: 5,
+  eachRole: true,
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ cluster, pick, draw, log, signals }) {
     const slow = await pick("slow", "up");

@@ -5,6 +5,7 @@ export default defineTest({
   summary: "Stop a node gracefully while it is still starting, then start it again and leave it up.",
   tags: ["process", "timing"],
   weight: 5,
+  eachRole: true,
   when: ({ cluster }) => cluster.canSpare(1),
   async run({ pick, draw, delay, log, signals }) {
     const victim = await pick("victim", "up");

@@ -9,7 +9,8 @@ export default defineTest({
   needs: ["corruption", "rejoin"],
   optIn: true,
   weight: 5,
-  when: ({ cluster }) => cluster.down.length === 0 && cluster.canSpare(1),
+  eachRole: true,
+  when: ({ cluster }) => cluster.whole.down.length === 0 && cluster.canSpare(1),
   run: (context) =>
     startDamaged(context, (bytes) => ({ truncateTo: context.between("length", 0, bytes - 1) })),
 });

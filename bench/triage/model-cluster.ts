@@ -58,7 +58,7 @@ export class ModelCluster {
       roles: [{ name: "node", quorum: "majority", passive: false }],
       nodes: () => this.nodes,
       sideOf: () => "",
-      lastLeader: () => this.leader?.name,
+      lastLeaders: () => [this.leader?.name],
     });
     for (const node of this.nodes) this.start(node);
     this.wait();

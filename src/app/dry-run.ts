@@ -23,15 +23,20 @@ function leniently(lookup: Lookup): Lookup {
 
 /** The description's own commands, as they would run in a node. */
 function ownSteps(system: System, node: PlacedMember, lookup: Lookup): PreviewStep[] {
-  const { commands, probes, evidence } = roleOf(system, node);
+  const { commands, probes, evidence, coldStart } = roleOf(system, node);
   const named = (kind: string, all: object): unknown[][] =>
     Object.entries(all).map(([name, command]) => [`${kind} ${name}`, command]);
   return [
     ...Object.entries(commands),
     ...system.setup.map(({ run }) => ["setup", node.index === 1 && run]),
-    ...named("probe", probes),
+    ["cold start", coldStart?.start],
+    ["rank for a cold start", coldStart?.rank],
+    ...Object.entries(probes).map(([name, probe]) => [
+      `probe ${name}`,
+      probe?.way === "run" && probe.question,
+    ]),
     ...Object.entries(system.facts).map(([name, fact]) => [`fact ${name}`, "run" in fact && fact.run]),
-    ...system.audits.map((audit) => [`audit ${audit.name}`, audit.run && questionFor(system, audit, node)]),
+    ...system.audits.map((audit) => [`audit ${audit.name}`, questionFor(system, audit, node) && audit.run]),
     ...named("evidence", evidence.commands),
   ].flatMap(([what, command]) =>
     typeof command === "string" ? [[`${what}`, fillCommand(command, lookup)]] : [],

@@ -12,6 +12,7 @@ export interface DeployedRole {
   readonly units: readonly string[];
   readonly diskBytes?: number;
   readonly logFiles: readonly string[];
+  readonly files: readonly { readonly target: string }[];
 }
 
 /** What a backend knows of a system. */

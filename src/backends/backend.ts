@@ -103,6 +103,8 @@ export interface MachineSpec {
   /** More names by which the nodes know it. */
   readonly aliases?: readonly string[];
   readonly volumes?: readonly Volume[];
+  /** Who runs its commands, as `USER[:GROUP]`. Its folder belongs to that user. */
+  readonly user?: string;
   /** Whether its programs may change its own network, as by adding an address. */
   readonly netAdmin?: boolean;
   /** Makes the node's folder a file system of this size, which can be filled without harm. */
@@ -162,6 +164,8 @@ export interface Machine extends Placement {
   commandOf?(image: Image): Promise<string>;
   /** Runs a job on the node's network, where it sees `dir` and `here` too. */
   runJob?(job: Job): Promise<ExecResult>;
+  /** Runs a command where a life has ended and the machine has stayed up. It sees the node's network and folder. */
+  execWhileDown(launch: Launch, timeoutMs: number): Promise<ExecResult>;
   /** Hands over each regular file at or below a path, whether or not the node runs. A path that is absent has none. */
   readFiles(path: string, take: (file: NodeFile) => Promise<void>, signal: AbortSignal): Promise<void>;
   remove(): Promise<void>;

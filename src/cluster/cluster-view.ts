@@ -1,7 +1,7 @@
 export type NodeState = "up" | "paused" | "down";
 
-/** How many nodes must be up and together: more than half, so many, or any at all. */
-export type Quorum = "majority" | "none" | number;
+/** How many nodes must be up and together: more than half, more than half of those that have not left, so many, or any. */
+export type Quorum = "majority" | "dynamic" | "none" | number;
 
 /** What is known of a node without touching it. */
 export interface NodeStatus {
@@ -14,7 +14,7 @@ export interface NodeList<N extends NodeStatus> extends ReadonlyArray<N> {
   except(...nodes: readonly (NodeStatus | undefined)[]): NodeList<N>;
 }
 
-/** The cluster as it is now. Its lists leave out the nodes of passive roles. */
+/** The cluster as it is now. Its lists leave out passive roles or, in a test that is aimed at one role, all others. */
 export interface ClusterView<N extends NodeStatus = NodeStatus> {
   readonly all: NodeList<N>;
   /** Running and not paused, on whichever side of a partition. */
@@ -23,6 +23,8 @@ export interface ClusterView<N extends NodeStatus = NodeStatus> {
   /** The node known to lead, if it is up and on the side with quorum. */
   readonly leader: N | undefined;
   readonly hasQuorum: boolean;
+  /** The same cluster with all of its roles. */
+  readonly whole: ClusterView<N>;
   /** The nodes of a role, passive or not, in whatever state. */
   role(name: string): NodeList<N>;
   /** Whether a quorum, and at least one node, would still be up after losing any `count` more. */
@@ -51,20 +53,35 @@ export interface ViewSource<N extends NodeStatus> {
   nodes(): readonly N[];
   /** Nodes with the same side reach each other. */
   sideOf(name: string): string;
-  lastLeader(): string | undefined;
+  /** The last to take over in each group of roles that has a leader. */
+  lastLeaders(): readonly (string | undefined)[];
+  /** Where the past decides which nodes a role needs: whether these have them, with any `spare` of them gone. */
+  hasVotes?(role: string, names: readonly string[], spare: number): boolean | undefined;
 }
 
 /** Works out sides and quorum from the nodes' states, for a real cluster or a supposed one. */
 export class Topology<N extends NodeStatus> implements ClusterView<N> {
-  constructor(private readonly source: ViewSource<N>) {}
+  /** With `focus`, its lists have the nodes of that role alone. */
+  constructor(
+    private readonly source: ViewSource<N>,
+    readonly focus?: string,
+  ) {}
+
+  focusedOn(role: string | undefined): Topology<N> {
+    return role === this.focus ? this : new Topology(this.source, role);
+  }
+
+  get whole(): Topology<N> {
+    return this.focusedOn(undefined);
+  }
 
   /** The same cluster, with each node seen as something else. */
   map<M extends NodeStatus>(as: (node: N) => M): Topology<M> {
-    return new Topology({ ...this.source, nodes: () => this.source.nodes().map(as) });
+    return new Topology({ ...this.source, nodes: () => this.source.nodes().map(as) }, this.focus);
   }
 
   get all(): NodeList<N> {
-    return nodeList(this.source.nodes().filter((node) => !this.isPassive(node)));
+    return nodeList(this.source.nodes().filter((node) => !this.isPassive(node) && this.isInFocus(node)));
   }
 
   get up(): NodeList<N> {
@@ -107,9 +124,13 @@ export class Topology<N extends NodeStatus> implements ClusterView<N> {
     return this.canSpare(0);
   }
 
+  get leaders(): readonly N[] {
+    const side = this.hasQuorum ? this.mainSide : [];
+    return this.source.lastLeaders().flatMap((name) => side.find((node) => node.name === name) ?? []);
+  }
+
   get leader(): N | undefined {
-    const name = this.source.lastLeader();
-    return this.hasQuorum ? this.mainSide.find((node) => node.name === name) : undefined;
+    return this.leaders.find((node) => this.isInFocus(node));
   }
 
   /** The nodes that are up on a side with quorum. */
@@ -129,9 +150,13 @@ export class Topology<N extends NodeStatus> implements ClusterView<N> {
   isQuorum(nodes: readonly NodeStatus[], spare = 0): boolean {
     const active = nodes.filter((node) => !this.isPassive(node));
     const hasEnough = ({ name, quorum, passive }: RoleRules): boolean => {
-      if (passive || quorum === "none") return true;
-      const needed = quorum === "majority" ? Math.floor(this.role(name).length / 2) + 1 : quorum;
-      return active.filter(({ role }) => role === name).length - spare >= needed;
+      if (passive) return true;
+      const own = active.flatMap((node) => (node.role === name ? node.name : []));
+      const lost = name === (this.focus ?? name) ? spare : Math.min(spare, 0);
+      const hasVotes = this.source.hasVotes?.(name, own, lost);
+      if (hasVotes === false || (hasVotes && quorum === "dynamic")) return hasVotes;
+      const needed = typeof quorum === "number" ? quorum : Math.floor(this.role(name).length / 2) + 1;
+      return quorum === "none" || own.length - lost >= needed;
     };
     return active.length - spare >= 1 && this.source.roles.every(hasEnough);
   }
@@ -142,5 +167,9 @@ export class Topology<N extends NodeStatus> implements ClusterView<N> {
 
   canLose(...nodes: readonly NodeStatus[]): boolean {
     return this.isQuorum(nodeList(this.mainSide).except(...nodes));
+  }
+
+  private isInFocus({ role }: NodeStatus): boolean {
+    return role === (this.focus ?? role);
   }
 }

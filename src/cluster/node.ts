@@ -79,6 +79,7 @@ export class Node {
   private knownState: NodeState = "down";
   private readonly log: NodeLog;
   private current: CurrentLife | undefined;
+  private lastLaunch: NodeLaunch | undefined;
   private starting: Promise<void> | undefined;
   private fencing: Promise<unknown> | undefined;
 
@@ -224,6 +225,17 @@ export class Node {
     }
   }
 
+  /** Whether its life has ended, but not by a loss of power, so that its machine may hold what it left. */
+  get hasIdleMachine(): boolean {
+    const isOff = this.home.faults.on(this.name).some(({ kind }) => kind === "crash");
+    return this.state === "down" && !this.starting && !isOff && this.lastLaunch !== undefined;
+  }
+
+  execWhileDown(command: string, timeoutMs: number): Promise<ExecResult> {
+    const { env = {}, image } = this.lastLaunch ?? {};
+    return this.machine.execWhileDown({ command, env, image }, timeoutMs);
+  }
+
   dial(port: number, timeoutMs: number, from?: string): Promise<Duplex> {
     return this.machine.dial(port, { from, timeoutMs });
   }
@@ -269,6 +281,7 @@ export class Node {
     let prelude = "";
     for (const fault of this.startedUnder) prelude += (await fault.prelude?.()) ?? "";
     const launch = await this.spec.launch(this);
+    this.lastLaunch = launch;
     const hello = this.home.intake.markers.issue();
     const life = await this.home.limits.launch(() => {
       this.home.closing.throwIfAborted();

@@ -126,8 +126,12 @@ export interface StartEvent {
   readonly workload?: string;
   readonly mode: Mode;
   readonly limit: Limit;
-  /** The tests and audits that were asked for but do not apply. */
-  readonly inapplicable: readonly { readonly name: string; readonly reason: string }[];
+  /** The tests and audits that were asked for but do not apply, at all or to one role. */
+  readonly inapplicable: readonly {
+    readonly name: string;
+    readonly role?: string;
+    readonly reason: string;
+  }[];
   readonly coverage?: Coverage;
   /** The arguments that repeat the run, but for its limit. */
   readonly args: readonly string[];
@@ -160,12 +164,14 @@ export interface IterationEvent extends Outcome {
   readonly type: "iteration";
   readonly iteration: number;
   readonly test: string;
+  /** The role that it was aimed at, in a system with several. */
+  readonly role?: string;
   readonly targets: readonly string[];
   /** For a test that did not pass: the late churn of the test before, which may be the cause. */
   readonly afterChurn?: Pick<ChurnEvent, "iteration" | "test">;
   /** What was done first, so that the test would apply, such as "start n2". */
   readonly prepared: readonly string[];
-  /** Set if the test showed that it can never run here. */
+  /** Set if the test showed that it can never run here, or never on its role. */
   readonly retired?: boolean;
 }
 

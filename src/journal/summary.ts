@@ -2,6 +2,7 @@ import type {
   ChurnEvent,
   ClientsEvent,
   FailureKind,
+  IterationEvent,
   JournalEvent,
   Judged,
   Limit,
@@ -78,8 +79,10 @@ export class Tally {
   readonly excused = new Map<string, number>();
   /** For each test that left late churn: how often, and the latest of it. */
   readonly churn = new Map<string, { readonly times: number; readonly worst: ChurnEvent }>();
-  readonly retired = new Set<string>();
+  readonly retired: Pick<IterationEvent, "test" | "role">[] = [];
   /** Why each test that was skipped was so, the last time. */
+  /** The tests that have shown that they can never run on one role. */
+  readonly spared = new Map<string, StartEvent["inapplicable"][number]>();
   readonly skipReasons = new Map<string, string>();
   /** For each pattern that would excuse some of the Oh Darns: the faults during which those came. */
   readonly ignorable = new Map<string, Set<string>>();
@@ -217,9 +220,15 @@ export class Tally {
     if (event.overlapMs !== undefined && event.overlapMs >= (this.longestOverlap?.ms ?? 0))
       this.longestOverlap = { ms: event.overlapMs, iteration };
     if (event.type === "phase") return;
-    if (result === "skip" && event.reason) this.skipReasons.set(event.test, event.reason);
+    if (result === "skip" && event.reason && event.retired && event.role)
+      this.spared.set(`${event.test} ${event.role}`, {
+        name: event.test,
+        role: event.role,
+        reason: event.reason,
+      });
+    else if (result === "skip" && event.reason) this.skipReasons.set(event.test, event.reason);
     this.iterations++;
-    if (event.retired) this.retired.add(event.test);
+    if (event.retired) this.retired.push({ test: event.test, role: event.role });
     if (result === "pass") this.counts.passed++;
     if (result === "skip") this.counts.skipped++;
     const totals = this.tests.get(event.test) ?? {

@@ -2,6 +2,7 @@
 
 import { formatDuration } from "../base/duration.js";
 import { groupBy } from "../base/group-by.js";
+import type { StartEvent } from "../journal/events.js";
 import type { Tally } from "../journal/summary.js";
 import { someOf } from "./wording.js";
 
@@ -17,14 +18,15 @@ function withRemedy(reason: string): string {
   return reason.endsWith("meets its condition") ? `${reason}; try more --nodes` : reason;
 }
 
-export function coverageLines({ start, tests, skipReasons, longestOverlap }: Tally): string[] {
+export function coverageLines({ start, tests, skipReasons, spared, longestOverlap }: Tally): string[] {
   if (!start) return [];
   const { checked = [], unchecked = [] } = start.coverage ?? {};
   const onlySkipped = [...skipReasons].flatMap(([name, reason]) => {
     const { skip = 0, ...others } = tests.get(name)?.counts ?? {};
     return skip > 0 && Object.values(others).every((count) => count === 0) ? { name, reason } : [];
   });
-  const notRun = groupBy([...start.inapplicable, ...onlySkipped], ({ reason }) => reason);
+  const omitted: StartEvent["inapplicable"] = [...start.inapplicable, ...onlySkipped, ...spared.values()];
+  const notRun = groupBy(omitted, ({ role, reason }) => `${role} ${reason}`);
   const overlap =
     longestOverlap &&
     `longest overlap of two leaders or owners: ${formatDuration(longestOverlap.ms)}, ${longestOverlap.iteration > 0 ? `in test ${longestOverlap.iteration}` : "at boot"}`;
@@ -32,13 +34,10 @@ export function coverageLines({ start, tests, skipReasons, longestOverlap }: Tal
     ...(checked.length > 0 ? [`checked: ${checked.join("; ")}`] : []),
     ...(overlap ? [overlap] : []),
     ...unchecked.map(({ what, remedy }) => `not checked: ${what} (${remedy})`),
-    ...[...notRun].map(
-      ([reason, same]) =>
-        `not run: ${someOf(
-          same.map(({ name }) => name),
-          ", ",
-        )} (${withRemedy(reason)})`,
-    ),
+    ...[...notRun.values()].map((same) => {
+      const [{ role, reason = "" } = {}, names] = [same[0], same.map(({ name }) => name)];
+      return `not run${role ? ` on ${role}` : ""}: ${someOf(names, ", ")} (${withRemedy(reason)})`;
+    }),
   ];
 }
 

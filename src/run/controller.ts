@@ -120,6 +120,7 @@ export class Controller {
       type: "iteration",
       iteration: number,
       test: test.name,
+      role: iteration.role,
       targets: [...iteration.targets],
       ...outcome,
       prepared: iteration.prepared,
@@ -134,7 +135,7 @@ export class Controller {
       await this.parts.afterTrouble(event);
     }
     for (const one of events.filter((late) => late.iteration === number)) emit(one);
-    if (episode.isHopeless && !plan.scheduler.retire(test))
+    if (episode.isHopeless && !plan.scheduler.retire(test, iteration.role))
       emit({
         type: "error",
         message: `the run cannot go on without ${test.name}, which does not apply: ${outcome.reason}`,

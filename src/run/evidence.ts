@@ -67,7 +67,7 @@ export async function saveEvidence(
       state: node.state,
       life: node.life,
       ready: node.state !== "down" && node.isReady,
-      leads: seen.leadership.leader === node.name,
+      leads: seen.electionOf(node)?.leader === node.name,
       ip: node.machine.ip,
       faults: cluster.faults.on(node.name).map(({ kind }) => kind),
       facts: placeholders.factsOf(node),

@@ -7,9 +7,10 @@ import { auditContinuously, continuousAudits } from "./audit/continuous.js";
 import { endTest } from "./judge/end-of-test.js";
 import type { Episode } from "./judge/episode.js";
 import type { DrawSource } from "./plan/draws.js";
+import { hasItems, ROLE_DRAW } from "./plan/draws.js";
 import { NodeMapping } from "./plan/node-mapping.js";
 import { PinnedDraws } from "./plan/pinned-draws.js";
-import { type Preparation, prepareFor } from "./plan/preparation.js";
+import { isEligible, type Preparation, prepareFor } from "./plan/preparation.js";
 import { NotApplicable } from "./test-api/acting.js";
 import { expectLines } from "./test-api/expecting.js";
 import { createContext } from "./test-api/test-context.js";
@@ -18,6 +19,8 @@ import { createContext } from "./test-api/test-context.js";
 export class Iteration {
   readonly targets = new Set<string>();
   readonly prepared: string[] = [];
+  /** The role that the test is aimed at, where it has several to choose from. */
+  role: string | undefined;
 
   constructor(private readonly episode: Episode) {}
 
@@ -55,7 +58,19 @@ export class Iteration {
     }
   }
 
-  private async runTest(test: Test, prefix: string): Promise<void> {
+  /** The role is drawn among those that the test can strike as the cluster stands or, if none, among all. */
+  private aim(test: Test, prefix: string): Test {
+    const { draws, observed } = this.episode;
+    const all = test.role ? [test.role] : (test.roles ?? []);
+    const eligible = all.filter((role) => isEligible({ ...test, role }, observed.topology));
+    const among = eligible.length > 0 && !draws.arePinned ? eligible : all;
+    const role = hasItems(among) ? draws.choose(prefix + ROLE_DRAW, ROLE_DRAW, among) : undefined;
+    if (!prefix) this.role = role;
+    return { ...test, role };
+  }
+
+  private async runTest(unaimed: Test, prefix: string): Promise<void> {
+    const test = this.aim(unaimed, prefix);
     const { episode, targets } = this;
     const { ohDarns } = episode.observed;
     await this.prepare(test);
@@ -66,7 +81,7 @@ export class Iteration {
     await this.whileAuditing(test.audits, async () => {
       await this.runSteps(test, prefix);
       if (test.run) {
-        const running = test.run(createContext({ episode, prefix, targets, audits }));
+        const running = test.run(createContext({ episode, role: test.role, prefix, targets, audits }));
         if ((await race(Promise.resolve(running), episode.limits.test, episode.signal)) === TIMED_OUT) {
           throw new HarnessError(
             `the test ${test.name} was still running after ${formatDuration(episode.limits.test)}`,
@@ -93,7 +108,7 @@ export class Iteration {
     const plan = prepareFor(test, {
       roles: system.roles,
       nodes: cluster.nodes,
-      leader: topology.leader?.name,
+      leaders: topology.leaders.map(({ name }) => name),
     });
     if (!plan)
       throw new NotApplicable(`the cluster cannot be brought into a state where ${test.name} applies`, false);

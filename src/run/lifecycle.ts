@@ -10,6 +10,7 @@ import type { Episode } from "./judge/episode.js";
 import { recover } from "./judge/recovery.js";
 import { awaitRejoining } from "./judge/rejoining.js";
 import { learnFacts } from "./judge/settling.js";
+import type { Leadership } from "./observe/leadership.js";
 import { Owed } from "./observe/owed-lines.js";
 import { drawSettings, drawSpeeds } from "./plan/fuzzing.js";
 import { expectLines } from "./test-api/expecting.js";
@@ -32,7 +33,7 @@ export async function drawConditions(
 
 /** Starts all nodes before it waits for any, since a node may need its peers to become ready. */
 export async function formCluster(episode: Episode): Promise<void> {
-  const { system, cluster, patterns, topology, owed, seen, startOrder } = episode.observed;
+  const { cluster, patterns, topology, owed, seen, startOrder } = episode.observed;
   const options = { timeoutMs: episode.limits.boot };
   const expectReady = async (nodes: readonly Node[], action: () => unknown): Promise<void> => {
     const ready = nodes.map((node) => new Owed([patterns.of("ready", node) ?? []].flat(), "boot", "ready"));
@@ -40,9 +41,13 @@ export async function formCluster(episode: Episode): Promise<void> {
     await learnFacts(episode);
   };
   const expectLeader = async (nodes: readonly Node[]): Promise<void> => {
-    if (!topology.leader && !hasProbe(system, "leader"))
-      await expectLines(episode, owed.leader(nodes), () => {}, options);
-    seen.leadership.isVacant = !topology.leader;
+    const hasLeader = (election: Leadership): boolean => election.among(topology.leaders).length > 0;
+    const awaited = seen.elections.filter(
+      (election) => !hasLeader(election) && !hasProbe(election, "leader"),
+    );
+    const lines = awaited.flatMap((election) => owed.leader(election.among(nodes), nodes));
+    if (awaited.length > 0) await expectLines(episode, lines, () => {}, options);
+    for (const election of seen.elections) election.isVacant = !hasLeader(election);
   };
   seen.forgetAll();
   const { early, late } = aroundSetup(episode);

@@ -14,6 +14,7 @@ import { aliasesOf, volumesOf } from "../system/neighbourhood.js";
 import { nodeName } from "../system/roles.js";
 import { type Role, roleOf } from "../system/system.js";
 import { type Answer, askCommand, describeAnswer } from "./audit/answers.js";
+import { placeFiles } from "./file-placing.js";
 import type { LaunchWrapper } from "./launch-wrapper.js";
 import type { ObservedCluster } from "./observe/observed-cluster.js";
 import type { IterationDraws } from "./plan/draws.js";
@@ -119,7 +120,7 @@ export class Membership {
 
   private place(member: Member): Promise<Node> {
     const { system, cluster } = this.parts;
-    const { image, diskBytes, ownSyslog, netAdmin, units, logFiles: paths } = roleOf(system, member);
+    const { image, diskBytes, ownSyslog, netAdmin, units, user, logFiles: paths } = roleOf(system, member);
     const logFiles = ({ dir, here }: Pick<Placement, "dir" | "here">): string[] => {
       const values: Record<string, string> = {
         ...system.settings,
@@ -136,7 +137,7 @@ export class Membership {
       );
     };
     return cluster.add({
-      ...{ ...member, image, diskBytes, ownSyslog, netAdmin, units, logFiles },
+      ...{ ...member, image, diskBytes, ownSyslog, netAdmin, units, user, logFiles },
       launch: (node) => this.launch(node),
       here: system.here,
       aliases: aliasesOf(system, member),
@@ -174,10 +175,16 @@ export class Membership {
     ];
     let prelude = "";
     for (const wrapper of this.wrappers) prelude += await wrapper.prelude(node, this.episode());
+    const { script: placing, files } = await placeFiles(node.machine, role.files, lookup);
+    const { wait, coldMark } = this.parts.startOrder.hold(node);
+    const own =
+      coldMark && role.coldStart
+        ? `if [ -e ${coldMark} ]; then\n${fill(role.coldStart.start)}\nelse\n${fill(start)}\nfi`
+        : fill(start);
     return {
       image,
-      command:
-        this.parts.startOrder.prelude(node) + scriptOf(role, prelude + fill(start), node.machine.dir, fill),
+      files,
+      command: placing + wait + scriptOf(role, prelude + own, node.machine.dir, fill),
       stop: role.commands.stop && fill(role.commands.stop),
       // The command of such a node only watches its daemon.
       statuses: role.commands.status ? "any" : role.stopStatuses,
@@ -191,7 +198,7 @@ export class Membership {
     const episode = this.episode();
     const command = roleOf(system, about).commands[name];
     const able = topology.mainSide.filter((node) => node !== about && node.isReady);
-    const agent = [topology.leader, ...able].find((node) => node?.role === about.role) ?? able[0];
+    const agent = [...topology.leaders, ...able].find((node) => node?.role === about.role) ?? able[0];
     if (!command || !agent) return;
     let answer: Answer | undefined;
     const succeeds = async (): Promise<boolean> => {

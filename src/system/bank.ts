@@ -16,6 +16,7 @@ import {
 import { readModule } from "./files/module-source.js";
 import { readYaml } from "./files/yaml-source.js";
 import type { Audit, Test } from "./model.js";
+import { resolveClient } from "./named-clients.js";
 import { MACHINE_AUDITS, type MachineAudit } from "./names.js";
 import type { Names } from "./placeholders.js";
 import { auditSchema } from "./schema/audit.js";
@@ -149,7 +150,13 @@ export async function loadWorkloads(description: Source, here: string, system: N
     description,
     here,
   );
-  return [...found.values()].map(({ item, source }) => ({ ...item, file: resolve(source.file) }));
+  return Promise.all(
+    [...found.values()].map(async ({ item, source, path }) => ({
+      ...(item as Omit<typeof item, "client">),
+      ...(await resolveClient(item, { source, path, here }, system)),
+      file: resolve(source.file),
+    })),
+  );
 }
 
 /** Applies a description's `bank`. Of two entries for one test, the later has the last word. */
@@ -161,8 +168,15 @@ export function adjustBank({ tests, audits }: Bank, adjustments: Description["ba
     );
   return {
     tests: tests.map((test) => {
-      const { weight = test.weight, include = !test.optIn, skip, rebuildAfter } = forItem(test);
-      return { ...test, weight, optIn: !include, skip, rebuildAfter: rebuildAfter ?? test.rebuildAfter };
+      const { weight = test.weight, include = !test.optIn, skip, rebuildAfter, roles } = forItem(test);
+      return {
+        ...test,
+        weight,
+        optIn: !include,
+        skip,
+        roles,
+        rebuildAfter: rebuildAfter ?? test.rebuildAfter,
+      };
     }),
     audits: audits.map((audit) => ({ ...audit, skip: forItem(audit).skip })),
   };

@@ -2,7 +2,7 @@ import { backendNodeKeys, backendsWhere, backendType } from "../backends/index.j
 import { keysOf } from "../base/schema/shapes.js";
 import type { Path, Problem } from "../base/schema/source.js";
 import { suggest } from "../base/spelling.js";
-import { templatesOf } from "./model.js";
+import { probeTemplates, templatesOf } from "./model.js";
 import { OWN_COMMANDS, PEER_COMMANDS, type SignalName } from "./names.js";
 import { neighbourhoodProblems } from "./neighbourhood.js";
 import { type Names, placeholderProblems, type Scope } from "./placeholders.js";
@@ -60,7 +60,11 @@ function nodeTemplates(keys: Partial<NodeKeys>): Row[] {
         (template): Row => [["signals", key], template, scopeOf(key, signal?.by)],
       ),
     ),
-    ...Object.entries(keys.probes ?? {}).map(([key, probe]): Row => [["probes", key], probe, "running"]),
+    ...Object.entries(keys.probes ?? {}).flatMap(([key, probe]) =>
+      (probe ? probeTemplates(probe) : []).map((template): Row => [["probes", key], template, "running"]),
+    ),
+    ...(keys.files ?? []).map(({ target, text }): Row => [["files", target], text, "launch"]),
+    ...(["start", "rank"] as const).map((key): Row => [["coldStart", key], keys.coldStart?.[key], "launch"]),
   ];
 }
 
@@ -106,6 +110,18 @@ function roleProblems(description: Description): Problem[] {
     const signals = { ...description.signals, ...own.signals };
     const howToStart = own.start ?? own.unit ?? description.start ?? description.unit;
     check(!howToStart, [...at, "start"], "is required.");
+    const [user, isUnit] = [own.user ?? description.user, !own.start && (own.unit ?? description.unit)];
+    check(
+      user && !/^(?:root|0)(?::|$)/.test(user) && (own.netAdmin ?? description.netAdmin),
+      [...(own.user ? at : []), "user"],
+      "cannot stand beside netAdmin, with which a node runs as root.",
+    );
+    for (const key of ["user", "coldStart"] as const)
+      check(
+        isUnit && (own[key] ?? description[key]),
+        [...(own[key] ? at : []), key],
+        "cannot stand beside unit.",
+      );
     check(!signals.ready, [...at, "signals", "ready"], "is required.");
     check(
       signals.busy && !signals.settled,
@@ -215,6 +231,14 @@ export function systemProblems(system: System, description: Description): Proble
     ...(["ohDarn", "ignore", "chatter"] as const).flatMap((key) =>
       system[key].flatMap(({ nodes }, at) =>
         unknownNames([key, at, "nodes"], "node", nodes, namesOf(system.members)),
+      ),
+    ),
+    ...Object.entries(description.bank).flatMap(([key, { roles }]) =>
+      unknownNames(
+        ["bank", key, "roles"],
+        "role that tests strike",
+        roles,
+        namesOf(system.roles.filter(({ passive }) => !passive)),
       ),
     ),
     ...Object.keys(description.bank)

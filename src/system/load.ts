@@ -5,6 +5,7 @@ import { keysOf } from "../base/schema/shapes.js";
 import { parseSource, refuse, type Source } from "../base/schema/source.js";
 import { suggest } from "../base/spelling.js";
 import { adjustBank, loadBank, loadWorkloads, readSource } from "./bank.js";
+import { readTemplates } from "./config-files.js";
 import { descriptionProblems, systemProblems } from "./cross-checks.js";
 import { locateSystem } from "./files/locate.js";
 import type { AuditTools } from "./model.js";
@@ -70,7 +71,9 @@ export async function systemOf(
   // A system may have a setting of that name too.
   const set = Object.hasOwn(description.settings, "workload") ? overrides.set : otherSettings;
   const values = resolveSettings(description, here, set);
-  const roles = resolveRoles(description, here, values.settings);
+  const roles = resolveRoles(description, here, values.settings, (files, path) =>
+    readTemplates(files, path, source, names),
+  );
   const hosts = overrides.hosts ?? description.hosts;
   const implied = impliedBackend({
     hasHosts: hosts !== undefined,

@@ -27,6 +27,27 @@ export interface SignalProbe {
   readonly way: "port" | "http" | "run";
   readonly question: string;
   readonly answer?: RegexTemplate;
+  /** The least time between two questions to one node. */
+  readonly intervalMs?: number;
+}
+
+/** What an audit asks a node. */
+export interface Probe extends SignalProbe {
+  /** Whether it is also asked where the node's process is dead and its machine is up. */
+  readonly whenDown?: boolean;
+}
+
+export function probeTemplates({ question, answer }: SignalProbe): string[] {
+  return [question, ...(answer ? [answer.template] : [])];
+}
+
+/** A file that a node finds in place when it starts. */
+export interface ConfigFile {
+  /** Absolute, or else within the node's folder. */
+  readonly target: string;
+  readonly template: string;
+  /** It is written only if it is absent, as the server changes it. */
+  readonly once: boolean;
 }
 
 export interface WrittenSignal extends RegexTemplate, Pick<Pattern, "program" | "severity" | "level"> {
@@ -46,8 +67,10 @@ export interface Signal extends Omit<WrittenSignal, "by"> {
 
 export function templatesOf(signal: Omit<WrittenSignal, "by">): string[] {
   const { fields = {}, probe } = signal;
-  const regexes = [signal, ...Object.values(fields), ...(probe?.answer ? [probe.answer] : [])];
-  return [...regexes.map(({ template }) => template), ...(probe ? [probe.question] : [])];
+  return [
+    ...[signal, ...Object.values(fields)].map(({ template }) => template),
+    ...(probe ? probeTemplates(probe) : []),
+  ];
 }
 
 /** A kind of fault that is in force or is being recovered from, or the boot of the cluster. */
@@ -55,6 +78,7 @@ export type Circumstance = FaultKind | "boot";
 
 export interface Ignore extends Pattern {
   readonly reason?: string;
+  readonly example?: string;
   readonly during?: readonly Circumstance[];
   readonly test?: readonly string[];
 }
@@ -67,6 +91,8 @@ export interface Audit {
   /** It explores copies of the nodes. So it is asked only at the end of a test, and one no is final. */
   readonly validates?: boolean;
   readonly probe?: ProbeName;
+  readonly whenDown?: boolean;
+  readonly intervalMs?: number;
   readonly builtIn?: MachineAudit;
   /** Or it bounds how long the workload's calls of one sort may go unserved. */
   readonly service?: { readonly calls: "writes" | "reads"; readonly withinMs: number };
@@ -100,6 +126,11 @@ export interface Test {
   /** Why the system leaves it out. */
   readonly skip?: string;
   readonly rebuildAfter: boolean;
+  /** Whether it is aimed at one role at a time, and if only some will do, which. */
+  readonly eachRole: boolean;
+  readonly roles?: readonly string[];
+  /** Only where a plan has chosen the role. */
+  readonly role?: string;
   readonly when?: (state: { readonly cluster: ClusterView }) => boolean;
   readonly ignore: readonly Ignore[];
   readonly audits: readonly Audit[];

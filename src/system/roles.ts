@@ -1,9 +1,11 @@
 import { dirname, resolve } from "node:path";
 import type { Image } from "../backends/backend.js";
 import { keysOf } from "../base/schema/shapes.js";
+import type { Path } from "../base/schema/source.js";
 import { fillText } from "../base/template.js";
-import type { Member, Signal, Vocabulary, WrittenSignal } from "./model.js";
+import type { ConfigFile, Member, Signal, Vocabulary, WrittenSignal } from "./model.js";
 import { OWN_COMMANDS, PEER_COMMANDS, SIGNAL_NAMES, type SignalName } from "./names.js";
+import type { WrittenFile } from "./schema/files.js";
 import { type NodeKeys, nodeKeys } from "./schema/role.js";
 import { withProbedLoss } from "./schema/signal.js";
 import type { Description } from "./schema/system.js";
@@ -18,6 +20,10 @@ export const ABOUT_PEERS: readonly SignalName[] = ["peerUp", "peerLost", "fence"
 
 export function nodeName(role: string, number: number): string {
   return `${role === ONLY_ROLE ? "n" : role}${number}`;
+}
+
+export function isOfRole(node: string, role: string): boolean {
+  return node.replace(/\d+$/, "1") === nodeName(role, 1);
 }
 
 /** `nodes` changes the count of the first role. */
@@ -80,10 +86,12 @@ export function resolveRoles(
   description: Description,
   here: string,
   settings: Vocabulary["settings"],
+  readFiles: (files: readonly WrittenFile[], path: Path) => ConfigFile[],
 ): Role[] {
   const written: [string, Partial<Description["roles"][string]>][] = Object.entries(description.roles);
   if (written.length === 0) written.push([ONLY_ROLE, description]);
   const names = written.map(([name]) => name);
+  const hasOneLeader = description.signals.leader ?? description.probes.leader;
   return written.map(([name, own]): Role => {
     const inherited = keysOf(nodeKeys).map((key) => [key, own[key] ?? description[key]]);
     const { unit, disk, upgrade, ...plain } = Object.fromEntries(inherited) as NodeKeys;
@@ -96,6 +104,8 @@ export function resolveRoles(
     return {
       ...{ ...plain, name, start, env, diskBytes: disk },
       passive: own.passive ?? false,
+      files: readFiles(plain.files, description.roles[name]?.files ? ["roles", name, "files"] : ["files"]),
+      electorate: hasOneLeader ? names : (own.signals?.leader ?? own.probes?.leader) && [name],
       after: own.after ?? [],
       image: resolveImage(plain.image, here, settings),
       units: services?.names ?? [],

@@ -2,12 +2,15 @@
 
 import type { Image } from "../backends/backend.js";
 import type { BackendName } from "../backends/index.js";
+import { groupBy } from "../base/group-by.js";
 import type { RoleRules } from "../cluster/cluster-view.js";
 import type {
   Audit,
   AuditTools,
+  ConfigFile,
   Fuzzed,
   Member,
+  Probe,
   Release,
   Signal,
   Test,
@@ -21,7 +24,7 @@ import type { PlainKeys } from "./schema/system.js";
 import type { Workload } from "./schema/workload.js";
 
 type ResolvedNodeKey =
-  keyof Release | CommandName | ("upgrade" | "unit" | "disk" | "stopStatuses" | "signals");
+  keyof Release | CommandName | ("upgrade" | "unit" | "disk" | "stopStatuses" | "signals" | "files");
 
 /** Nodes that are started alike and log alike. */
 export interface Role extends RoleRules, Release, Readonly<Omit<NodeKeys, ResolvedNodeKey>> {
@@ -34,6 +37,9 @@ export interface Role extends RoleRules, Release, Readonly<Omit<NodeKeys, Resolv
   /** The roles that must be ready before its command runs. */
   readonly after: readonly string[];
   readonly diskBytes?: number;
+  readonly files: readonly ConfigFile[];
+  /** The roles that have one leader among them, if this is one of those. */
+  readonly electorate?: readonly string[];
   readonly signals: Readonly<Partial<Record<SignalName, Signal>>>;
 }
 
@@ -67,7 +73,7 @@ export interface System extends Vocabulary, Readonly<Omit<PlainKeys, keyof Vocab
   readonly chosenWorkloads: readonly Workload[];
 }
 
-export function hasSignal(system: System, name: SignalName): boolean {
+export function hasSignal(system: Pick<System, "roles">, name: SignalName): boolean {
   return system.roles.some((role) => role.signals[name]);
 }
 
@@ -75,8 +81,14 @@ export function hasProbe(system: Pick<System, "roles">, name: ProbeName): boolea
   return system.roles.some((role) => role.probes[name]);
 }
 
-export function canKnowLeader(system: System): boolean {
+export function canKnowLeader(system: Pick<System, "roles">): boolean {
   return hasSignal(system, "leader") || hasProbe(system, "leader");
+}
+
+/** The groups of roles that each have one leader. */
+export function electoratesOf({ roles }: Pick<System, "roles">): Role[][] {
+  const electing = roles.filter(({ electorate }) => electorate);
+  return [...groupBy(electing, ({ electorate }) => electorate?.join()).values()];
 }
 
 export function roleOf(system: Pick<System, "roles">, member: Pick<Member, "name" | "role">): Role {
@@ -86,9 +98,20 @@ export function roleOf(system: Pick<System, "roles">, member: Pick<Member, "name
 }
 
 /** What an audit asks a node, or nothing if it does not ask that node. */
-export function questionFor(system: System, audit: Audit, member: Member): string | ToolFunction | undefined {
+export function questionFor(system: System, audit: Audit, member: Member): Probe | ToolFunction | undefined {
   const role = roleOf(system, member);
-  if (audit.roles && !audit.roles.includes(role.name)) return undefined;
-  if (audit.probe) return role.probes[audit.probe];
-  return audit.roles || !role.passive ? audit.run : undefined;
+  const { roles, run, probe, intervalMs, whenDown } = audit;
+  if (roles ? !roles.includes(role.name) : role.passive && !probe) return undefined;
+  const own: Probe | ToolFunction | undefined = probe
+    ? role.probes[probe]
+    : typeof run === "string"
+      ? { way: "run", question: run }
+      : run;
+  return typeof own === "object"
+    ? {
+        ...own,
+        intervalMs: intervalMs ?? own.intervalMs,
+        whenDown: own.way === "run" && (whenDown ?? own.whenDown),
+      }
+    : own;
 }

@@ -24,10 +24,33 @@ export interface ClientContext {
   refuse(reason: string): never;
 }
 
-type Clients = { [Type in ModelName]: NonNullable<(typeof CHECKERS)[Type]["client"]> };
+export type Clients = { [Type in ModelName]: NonNullable<(typeof CHECKERS)[Type]["client"]> };
 
 /** Is called again after each call whose outcome is unknown, and after each start of the node. */
 export type Connect<Client> = (context: ClientContext) => Client | Promise<Client>;
+
+/** A file of `clients/` by its name, with or without options. */
+export type NamedClient =
+  string | { readonly name: string; readonly [option: string]: string | number | boolean };
+
+/** What a file of `clients/` exports: a client for one protocol, which serves several types of workload. */
+export interface ClientSpec<Option extends string = string, Type extends ModelName = ModelName> {
+  readonly types: readonly Type[];
+  /** The default of each option, or the values that it can have, of which the first is the default. */
+  readonly options: Readonly<Record<Option, string | readonly string[]>>;
+  /** The default of a workload's `follow`. */
+  readonly follow?: boolean;
+  connect(
+    context: ClientContext,
+    options: Readonly<Record<Option, string>>,
+  ): Promise<Pick<Clients, NoInfer<Type>>>;
+}
+
+export function defineClient<Option extends string, const Type extends ModelName>(
+  client: ClientSpec<Option, Type>,
+): ClientSpec<Option, Type> {
+  return client;
+}
 
 export type WorkloadSpec<State = unknown> = Omit<
   WorkloadKeys,
@@ -36,7 +59,7 @@ export type WorkloadSpec<State = unknown> = Omit<
   (
     | {
         [Type in keyof Clients]: { readonly type: Type; readonly model?: Model<State> } & (
-          | { readonly client: Connect<Clients[Type]> }
+          | { readonly client: Connect<Clients[Type]> | NamedClient }
           | { readonly commands: { readonly [F in keyof Clients[Type]]: string | readonly string[] } }
         );
       }[keyof Clients]

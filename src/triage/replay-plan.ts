@@ -1,7 +1,7 @@
 import type { Lacks } from "../backends/backend.js";
 import { UsageError } from "../base/errors.js";
 import type { Draw, JournalEvent, RunEvent } from "../journal/events.js";
-import { whyTestDoesNotApply } from "../run/plan/applicability.js";
+import { aimed, whyTestDoesNotApply } from "../run/plan/applicability.js";
 import { type DrawRequest, type DrawSource, SeededDraws } from "../run/plan/draws.js";
 import { NodeMapping } from "../run/plan/node-mapping.js";
 import { type Options, repeatArguments } from "../run/plan/options.js";
@@ -26,6 +26,7 @@ export interface Script {
 
 /** Plays recorded tests with their recorded draws, and says where it cannot. */
 class ReplayPlan implements Scheduler, DrawSource {
+  readonly arePinned = true;
   private readonly reader = new TrialReader();
   private mapping = new NodeMapping();
   private present: { readonly key: string; readonly draws: DrawSource } | undefined;
@@ -138,7 +139,7 @@ export function planScript(script: Script, system: System, lacks: Lacks, options
       throw new UsageError(`cannot replay test ${iteration}, ${name}: ${why}.`);
     if (lacks.cpuLimit && Object.keys(boot.speeds).length > 0)
       throw new UsageError(`cannot replay the slow nodes of test ${iteration}: ${lacks.cpuLimit}.`);
-    tests.set(name, test);
+    if (!tests.has(name)) tests.set(name, aimed({ ...test, roles: undefined }, system, lacks));
   }
   const { seed = "", untilFail, keep } = options;
   const replay = new ReplayPlan(script, tests, new SeededDraws(seed));

@@ -12,7 +12,7 @@ ports: [client, peer]
 lists:
   cluster: "{node}=http://{ip}:{port.peer}"
 settings:
-  # With few entries between snapshots, a member that was away catches up by snapshot.
+  # How often a member saves a snapshot. It keeps 5,000 entries whatever this is, and sends a snapshot only past those.
   snapshot-count: { values: [5, 100000], draw: start }
   pre-vote: { values: [true, false], draw: boot }
   # How the workloads read. A serializable read is answered by one member alone, and may be stale.
@@ -58,6 +58,10 @@ probes:
   config: |
     members=$(etcdctl member list) || exit 2
     test "$(echo "$members" | wc -l)" = {nodes} && echo "$members"
+
+workloads:
+  - { type: register, rate: 60, client: { name: etcd, reads: "{reads}" } }
+  - { type: set, rate: 30, client: { name: etcd, reads: "{reads}" } }
 
 # Writes bring these about at any time.
 chatter:

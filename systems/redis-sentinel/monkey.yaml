@@ -88,6 +88,10 @@ known:
       reason: *dropped,
     }
 
+workloads:
+  - { type: set, roles: [data], client: redis }
+  - { type: register, roles: [data], client: redis }
+  - { type: counter, roles: [data], client: redis }
 # Redis replicates in the background, so a failover loses writes by design. --set workload=set shows that.
 workload: none
 

@@ -32,7 +32,7 @@ import { attachOutput } from "./relay/output.js";
 import { Resources } from "./resources.js";
 import { EMPTY_RUN_FOLDER, runFolderScript, sidecarMounts } from "./runtime-files.js";
 import { DATA_PATH, LAUNCH_PATH, MAKE_DATA, Sidecar, SPARE_PATH } from "./sidecar.js";
-import { copySources } from "./volumes.js";
+import { copySources, ownerOf } from "./volumes.js";
 
 interface Parts {
   readonly place: Place;
@@ -53,6 +53,7 @@ export class DockerMachine implements Machine {
   readonly spare = SPARE_PATH;
   private container: Docker.Container | undefined;
   private containerImage = "";
+  private visits = 0;
   private readonly resources: Resources;
 
   static async create(
@@ -172,15 +173,32 @@ export class DockerMachine implements Machine {
     return commandLine((await this.parts.place.prepare(image)).command);
   }
 
-  async runJob({ command, volumes, timeoutMs, ...job }: Job): Promise<ExecResult> {
-    const image = await this.parts.place.prepare(job.image);
-    const spec = { ...this.spec, name: `${this.spec.name}.setup`, volumes, netAdmin: false };
-    const container = await this.createContainer(spec, image, pairsOf(withLentTools({}, image)), {
+  runJob({ command, volumes, timeoutMs, image }: Job): Promise<ExecResult> {
+    const spec = { ...this.spec, name: `${this.spec.name}.setup`, volumes, netAdmin: false, user: undefined };
+    return this.runBeside(spec, { command, image, env: {} }, timeoutMs);
+  }
+
+  execWhileDown(launch: Launch, timeoutMs: number): Promise<ExecResult> {
+    return this.runBeside(
+      { ...this.spec, name: `${this.spec.name}.visit${++this.visits}` },
+      launch,
+      timeoutMs,
+    );
+  }
+
+  /** In a container of its own, which has the node's network and folder. */
+  private async runBeside(
+    spec: MachineSpec,
+    { command, env, ...launch }: Launch,
+    timeoutMs: number,
+  ): Promise<ExecResult> {
+    const image = await this.parts.place.prepare(launch.image ?? spec.image ?? "");
+    const container = await this.createContainer(spec, image, pairsOf(withLentTools(env, image)), {
       isIdle: true,
     });
     const shells = containerShells(container, undefined, commandEnv(image));
     try {
-      await call("start the setup's container", container.start());
+      await call(`start ${spec.name}`, container.start());
       return await shells.exec(command, timeoutMs);
     } finally {
       hangUp(shells);
@@ -214,6 +232,10 @@ export class DockerMachine implements Machine {
       const created = await call(`create ${spec.name}`, place.docker.createContainer(options));
       await copySources(created, spec.volumes, here.Type === "bind", place.run.host.signal);
       await lendTools(created, image, sidecar);
+      if (spec.user && !more.isIdle) {
+        const { uid, gid } = await ownerOf(created, place.run.host.signal);
+        await this.runScript("hand over the folder", `chown ${uid}:${gid} ${DATA_PATH}`);
+      }
       return created;
     });
   }

@@ -99,6 +99,7 @@ export function nodeOptions(
   return {
     name: `${run.id}-${spec.name}`,
     Image: image.id,
+    User: spec.user,
     platform: image.platform,
     Labels: run.labels,
     // With this, a graceful stop reaches the command and not only the shell around it.

@@ -5,7 +5,9 @@ import { realpath, stat } from "node:fs/promises";
 import { posix } from "node:path";
 import { text } from "node:stream/consumers";
 import type Docker from "dockerode";
-import type { Volume } from "../backend.js";
+import { HarnessError } from "../../base/errors.js";
+import type { NodeFile, Volume } from "../backend.js";
+import { noSuchUser } from "../linux/account.js";
 import { readArchive } from "./engine/archive.js";
 import { call } from "./engine/calls.js";
 import { COPY_LIMIT_MS, type Entry, entryOf, listFolder, packFolder } from "./images/folder-archive.js";
@@ -28,27 +30,37 @@ export function volumeMounts(
   );
 }
 
+/** The fields of the line for a name or a number in `/etc/passwd` or `/etc/group`. */
+async function lookUp(
+  container: Docker.Container,
+  file: string,
+  name: string,
+  signal: AbortSignal,
+): Promise<string[] | undefined> {
+  let lines = "";
+  const take = async ({ open }: NodeFile): Promise<void> => {
+    lines = await text(open());
+  };
+  await readArchive(container, file, take, signal);
+  return lines
+    .split("\n")
+    .map((line) => line.split(":"))
+    .find((fields) => fields[0] === name || fields[2] === name);
+}
+
 /** The ids of the user that a container runs as. */
-async function ownerOf(
+export async function ownerOf(
   container: Docker.Container,
   signal: AbortSignal,
 ): Promise<Pick<Entry, "uid" | "gid">> {
-  const [user = ""] = (await call("inspect a node", container.inspect())).Config.User.split(":");
-  let accounts = "";
-  if (!/^\d*$/.test(user))
-    await readArchive(
-      container,
-      "/etc/passwd",
-      async ({ open }) => {
-        accounts = await text(open());
-      },
-      signal,
-    );
-  const [, , uid = user, gid = uid] =
-    accounts
-      .split("\n")
-      .find((line) => line.startsWith(`${user}:`))
-      ?.split(":") ?? [];
+  const { User } = (await call("inspect a node", container.inspect())).Config;
+  const [user, group] = User.split(":");
+  if (!user) return { uid: 0, gid: 0 };
+  const [, , uid = user, ownGroup = "0"] = (await lookUp(container, "/etc/passwd", user, signal)) ?? [];
+  const [, , gid = group ?? ownGroup] =
+    (group && (await lookUp(container, "/etc/group", group, signal))) || [];
+  if (!/^\d+:\d+$/.test(`${uid}:${gid}`) && User !== "root")
+    throw new HarnessError(noSuchUser(User, "the image"));
   return { uid: Number(uid) || 0, gid: Number(gid) || 0 };
 }
 

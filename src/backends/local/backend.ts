@@ -10,7 +10,7 @@ import { localLacks, whyNoDevLog } from "./abilities.js";
 import { newHome } from "./home.js";
 import { HubClient } from "./hub-client.js";
 import { enterNetwork, LocalMachine } from "./machine.js";
-import { whyNoNamespaces } from "./namespaces.js";
+import { canMapAllUsers, whyNoNamespaces } from "./namespaces.js";
 
 /** Nodes as process trees on this machine: in namespaces of their own where allowed, else on loopback. */
 export class LocalBackend implements Backend {
@@ -32,8 +32,15 @@ export class LocalBackend implements Backend {
   async open(host: BackendHost): Promise<LogEndpoint> {
     const ids = { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 };
     const own = { runId: host.runId, home: newHome(host.runId), owner: identify() };
+    const namespaces = !this.noNamespaces;
     this.hub = new HubClient(
-      { ...own, namespaces: !this.noNamespaces, hasDevLog: !this.whyNoDevLog, ...ids },
+      {
+        ...own,
+        namespaces,
+        hasAllUsers: namespaces && canMapAllUsers(),
+        hasDevLog: !this.whyNoDevLog,
+        ...ids,
+      },
       (event) => {
         if (event.type === "exit") this.machines.get(event.node)?.exit?.resolve(event.status);
         else if (event.type === "udp") host.onUdp(event.sender);

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Server } from "node:net";
 import { type Deferred, deferred, race, TIMED_OUT, within } from "../../base/deadline.js";
-import { HarnessError } from "../../base/errors.js";
+import { HarnessError, messageOf } from "../../base/errors.js";
 import { packageFile } from "../../base/package-files.js";
 import { signalIfAlive } from "../../base/proc.js";
 import { HARNESS_LIMIT_MS, PING_LIMIT_MS } from "../harness-limits.js";
@@ -9,7 +9,7 @@ import { clearHome, noteGroup } from "./home.js";
 import type { Hub } from "./hub/hub.js";
 import type { HubEvent, HubSettings } from "./hub/settings.js";
 import type { HubMessage, HubMethod, HubResult } from "./hub-protocol.js";
-import { IN_NEW_NAMESPACES } from "./namespaces.js";
+import { AWAITING_USERS, IN_NEW_NAMESPACES, mapAllUsers } from "./namespaces.js";
 
 const MAX_STDERR_CHARS = 2000;
 const HUB_ENDED = "the local backend's hub process ended";
@@ -34,16 +34,33 @@ export class HubClient {
       JSON.stringify(settings),
     ];
     // The first process of a PID namespace must reap orphans, which a shell does and Node does not.
-    const inside = [...IN_NEW_NAMESPACES, "sh", "-c", '"$@"; exit $?', "sh", ...hub];
+    const inside = [
+      ...(settings.hasAllUsers ? AWAITING_USERS : IN_NEW_NAMESPACES),
+      "sh",
+      "-c",
+      '"$@"; exit $?',
+      "sh",
+      ...hub,
+    ];
     // A SIGHUP to the whole group must reach the hub alone, which cleans up before the rest ends.
     const [program = "", ...args] = settings.namespaces
       ? ["sh", "-c", 'trap "" HUP; exec "$@"', "sh", ...inside]
       : hub;
     // Detached, so that Ctrl-C reaches the controller alone.
-    this.child = spawn(program, args, { detached: true, stdio: ["ignore", "ignore", "pipe", "ipc"] });
+    const handshake = settings.hasAllUsers ? "pipe" : "ignore";
+    this.child = spawn(program, args, { detached: true, stdio: [handshake, handshake, "pipe", "ipc"] });
     let stderr = "";
     this.child.stderr?.on("data", (chunk: Buffer) => {
       stderr = (stderr + chunk.toString()).slice(-MAX_STDERR_CHARS);
+    });
+    this.child.stdout?.once("data", () => {
+      try {
+        mapAllUsers(this.pid);
+        this.child.stdin?.write("\n");
+      } catch (error) {
+        stderr = `as its users could not be mapped: ${messageOf(error)}`;
+      }
+      this.child.stdin?.on("error", () => {}).end();
     });
     this.child.on("message", (message: HubMessage, handle) => {
       if (message.type === "result") this.calls.get(message.id)?.resolve(handle ?? message.value);

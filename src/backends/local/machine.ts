@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { type Duplex, Readable } from "node:stream";
 import { type Deferred, deferred } from "../../base/deadline.js";
 import { HarnessError, messageOf } from "../../base/errors.js";
-import type { Launch, Life, Machine, NextMarker, NodeFile, Placement } from "../backend.js";
+import type { ExecResult, Launch, Life, Machine, NextMarker, NodeFile, Placement } from "../backend.js";
 import { Dialer } from "./dialer-client.js";
 import type { HubClient } from "./hub-client.js";
 
@@ -51,6 +51,10 @@ export class LocalMachine implements Machine {
           : undefined,
       mark: (next, isLast = false) => hub.call("mark", life, next(), isLast),
     };
+  }
+
+  execWhileDown(launch: Launch, timeoutMs: number): Promise<ExecResult> {
+    return this.hub.callWaiting(timeoutMs, "execWhileDown", this.name, launch, timeoutMs);
   }
 
   async follow(paths: readonly string[]): Promise<void> {

@@ -87,10 +87,10 @@ export class Connection {
   }
 
   /** A lasting shell, in a process group of its own. */
-  async openShell(asRoot: boolean, prelude: string): Promise<Shell> {
+  async openShell(asRoot: boolean, prelude: string, asUser = ""): Promise<Shell> {
     const session = await this.session(
       asRoot,
-      (greeting) => `${prelude}\nexec setsid sh -c ${quote(`${greet(greeting)}; exec sh`)}`,
+      (greeting) => `${prelude}\nexec setsid ${asUser}sh -c ${quote(`${greet(greeting)}; exec sh`)}`,
     );
     const { stdin, stdout, stderr } = session;
     const kill = async (): Promise<void> => {

@@ -1,5 +1,7 @@
-import { quote } from "../../base/shell-words.js";
+import { commandLine, quote } from "../../base/shell-words.js";
 import type { Launch } from "../backend.js";
+import type { Account } from "../linux/account.js";
+import { asAccount } from "../linux/account.js";
 import { launchScript } from "../linux/launch-script.js";
 import { type Claim, hostCall, nodeFolders } from "./claim.js";
 import type { Surveyed } from "./survey.js";
@@ -11,6 +13,17 @@ export interface Setting {
   readonly claim: Claim;
   /** If it has any, it is run as root. */
   readonly units: readonly string[];
+  /** Whom root runs its commands as. Without this, they are the login user's. */
+  readonly account?: Account;
+}
+
+export function needsRoot({ units, account }: Setting): boolean {
+  return units.length > 0 || account !== undefined;
+}
+
+/** The words before a command of the node, for a shell that `needsRoot` has chosen. */
+export function asNodeUser({ account }: Setting): string {
+  return account ? `${commandLine(asAccount(account))} ` : "";
 }
 
 /** The pipes that a life writes to. Markers are put into them too. */
@@ -41,13 +54,13 @@ while [ -n "$strays" ] && [ $((rounds += 1)) -le 50 ]; do sleep 0.1; strays=${me
  * processes is left, both outputs get `lastWord` and the exit status.
  */
 export function lifeScript(setting: Setting, launch: Launch, greeting: string, lastWord: string): string {
-  const { host, claim, units } = setting;
+  const { host, claim, units, account } = setting;
   const [stdout, stderr] = outputsOf(setting);
   const hasUnits = units.length > 0;
-  const sudo = host.can.has("sudo") && !hasUnits ? "sudo -n " : "";
+  const sudo = host.can.has("sudo") && !needsRoot(setting) ? "sudo -n " : "";
   const begin = `echo ${greeting} $$; read -r _ && exec sh -c "$0" </dev/null >&4 2>&5 4>&- 5>&-`;
   // With the controller gone, as after --keep, the output is dropped so that the node does not block.
-  return `rm -f ${stdout} ${stderr} && mkfifo ${stdout} ${stderr} || exit
+  return `rm -f ${stdout} ${stderr} && mkfifo ${stdout} ${stderr}${account ? ` && chown ${account.uid} ${stdout} ${stderr}` : ""} || exit
 { cat; exec cat >/dev/null; } <${stdout} 2>/dev/null &
 { cat; exec cat >/dev/null; } <${stderr} >&2 2>/dev/null &
 exec 4>${stdout} 5>${stderr}
@@ -57,7 +70,7 @@ exec 2>/dev/null
 (
 tag ${hasUnits ? claim.visitor : claim.node}
 ${enter(setting, launch.env)}
-exec setsid sh -c ${quote(begin)} ${quote(launchScript(launch.command, false))}
+exec setsid ${asNodeUser(setting)}sh -c ${quote(begin)} ${quote(launchScript(launch.command, false))}
 )
 status=$?
 ${hasUnits ? "" : endStrays(setting)}

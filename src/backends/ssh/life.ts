@@ -42,7 +42,7 @@ export class SshLife implements Life {
   static async start(parts: Parts, launch: Launch, confine: () => Promise<void>): Promise<SshLife> {
     const { connection, setting } = parts;
     const lastWord = randomBytes(12).toString("hex");
-    const session = await connection.session(setting.units.length > 0, (greeting) =>
+    const session = await connection.session(scripts.needsRoot(setting), (greeting) =>
       scripts.lifeScript(setting, launch, greeting, lastWord),
     );
     await confine().catch((error: unknown) => {
@@ -59,11 +59,15 @@ export class SshLife implements Life {
     lastWord: string,
   ) {
     const { run, host, connection, setting } = parts;
-    const { claim, units } = setting;
+    const { claim } = setting;
     this.pids = hostCall("members", claim.node);
     this.shells = new ShellPool(async () => {
       const prelude = `tag ${claim.visitor}; ${scripts.enter(setting, env)}`;
-      const shell = await connection.openShell(units.length > 0, prelude);
+      const shell = await connection.openShell(
+        scripts.needsRoot(setting),
+        prelude,
+        scripts.asNodeUser(setting),
+      );
       if (!this.isOver) return shell;
       await shell.kill();
       throw new HarnessError("its life is over");

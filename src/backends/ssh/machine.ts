@@ -1,10 +1,14 @@
 import { posix } from "node:path";
 import type { Duplex } from "node:stream";
+import pLimit from "p-limit";
 import { HarnessError } from "../../base/errors.js";
-import type { Launch, Life, Machine, MachineSpec, NextMarker, NodeFile } from "../backend.js";
+import type { ExecResult, Launch, Life, Machine, MachineSpec, NextMarker, NodeFile } from "../backend.js";
+import type { Account } from "../linux/account.js";
+import { accountScript, loginVariables, noSuchUser, parseAccount } from "../linux/account.js";
 import { FileFollower } from "../linux/log-files/follower.js";
 import { formatOutputTag } from "../linux/output-tag.js";
 import { ownPorts } from "../linux/own-ports.js";
+import { ShellPool } from "../linux/shell-pool.js";
 import { HERE, hostCall, nodeFolders } from "./claim.js";
 import { type Connection, SLOW_CHORE_LIMIT_MS } from "./connection.js";
 import { dialFrom } from "./dial.js";
@@ -14,6 +18,7 @@ import { foldersChange } from "./folders.js";
 import type { Host, SshRun } from "./host.js";
 import { SshLife } from "./life.js";
 import type { Setting } from "./life-script.js";
+import { asNodeUser, enter, needsRoot } from "./life-script.js";
 import { logSourceOf } from "./logs/log-sources.js";
 import { remoteFiles } from "./logs/remote-files.js";
 import { SystemLog } from "./logs/system-log.js";
@@ -34,8 +39,9 @@ export class SshMachine implements Machine {
   readonly dir: string;
   readonly spare: string;
   readonly here = HERE;
-  private readonly setting: Setting;
+  private setting: Setting;
   private readonly throttle: Throttle;
+  private readonly visits = pLimit(1);
   /** Its lasting connections to the log. */
   private readonly streams: Duplex[] = [];
   private systemLog: SystemLog | undefined;
@@ -58,11 +64,14 @@ export class SshMachine implements Machine {
   }
 
   async setUp(diskBytes: number | undefined): Promise<void> {
-    const { host, setting, spec } = this;
+    const { host, spec } = this;
     const { run } = this.around;
     const connection = await host.connection;
+    const setting = { ...this.setting, account: await this.findAccount(connection) };
+    this.setting = setting;
     await connection.change("make the node's folders", foldersChange(setting, diskBytes));
     if (run.site.needsHere && !host.hasHere) await sendFolder(connection, spec.here, run.signal);
+    if (setting.account) await connection.run("open the copy to the node's user", `chmod -R go+rX ${HERE}`);
     host.hasHere = true;
     if (logSourceOf(host.facts)) this.systemLog = new SystemLog(run, host, setting, this.connectLog());
     await this.fit(connection);
@@ -75,8 +84,21 @@ export class SshMachine implements Machine {
     if (setting.units.length > 0) await connection.run("set the variables", unitEnvironment(launch.env));
     return SshLife.start(
       { run: this.around.run, host, connection, setting },
-      { ...launch, command: `echo ${hello}; ${launch.command}` },
+      { ...launch, env: this.variablesOf(launch), command: `echo ${hello}; ${launch.command}` },
       () => this.throttle.confine(connection),
+    );
+  }
+
+  async execWhileDown(launch: Launch, timeoutMs: number): Promise<ExecResult> {
+    const [connection, { setting }] = [await this.host.connection, this];
+    const shells = new ShellPool(() =>
+      connection.openShell(needsRoot(setting), enter(setting, this.variablesOf(launch)), asNodeUser(setting)),
+    );
+    // They take the session that a life would have, so there is room for one at a time.
+    return this.visits(() =>
+      shells
+        .exec(launch.command, timeoutMs)
+        .finally(() => Promise.all(shells.release().map((shell) => shell.kill()))),
     );
   }
 
@@ -146,6 +168,19 @@ export class SshMachine implements Machine {
     const { follower } = this;
     this.follower = undefined;
     await Promise.allSettled([this.systemLog?.hangUp(), follower?.close()]);
+  }
+
+  /** Nothing, if the node runs as the login user, as it must where that cannot become root. */
+  private async findAccount(connection: Connection): Promise<Account | undefined> {
+    const [{ user }, { can, label }] = [this.spec, this.host.facts];
+    if (user === undefined || !can.has("root")) return undefined;
+    const account = parseAccount(await connection.run("look up the user", accountScript(user)));
+    if (!account) throw new HarnessError(noSuchUser(user, label));
+    return account;
+  }
+
+  private variablesOf({ env }: Launch): Launch["env"] {
+    return { ...(this.spec.user && loginVariables(this.spec.user, this.dir)), ...env };
   }
 
   private connectLog(): Duplex {

@@ -75,7 +75,7 @@ export function siteOf({ hosts = [], powerCycle, ...system }: Deployment): SshSi
 export const sshType: BackendType = {
   keys: sshKeys,
   nodeKeys: sshNodeKeys,
-  problems({ hosts: { length: count } = [], members, aliases }) {
+  problems({ hosts: { length: count } = [], members, aliases, roles }, pathTo) {
     const tooFew =
       count === 0
         ? "are required on the ssh backend, here or as --hosts."
@@ -83,6 +83,15 @@ export const sshType: BackendType = {
     const noAliases = "cannot be given to hosts. Put them into the hosts' own DNS.";
     return [
       ...(Object.keys(aliases).length > 0 ? [{ path: ["aliases"], message: noAliases }] : []),
+      ...roles.flatMap((role) =>
+        role.files.some(({ target }) => target.startsWith("/"))
+          ? {
+              path: pathTo(role, "files"),
+              message:
+                "must be in the node's folder on the ssh backend, which leaves a host's own files alone.",
+            }
+          : [],
+      ),
       ...(count < members.length ? [{ path: ["hosts"], message: tooFew }] : []),
     ];
   },

@@ -1,7 +1,8 @@
-import { poll, race, TIMED_OUT } from "../../base/deadline.js";
+import { poll, race, sleep, TIMED_OUT } from "../../base/deadline.js";
 import type { Node } from "../../cluster/node.js";
-import type { ToolFunction } from "../../system/model.js";
+import type { Probe, ToolFunction } from "../../system/model.js";
 import type { Episode } from "../judge/episode.js";
+import { askProbe, matched } from "../observe/probe-questions.js";
 import { viewOf } from "../test-api/node-handle.js";
 import { type Answer, answerOf, askCommand, askInTurn } from "./answers.js";
 
@@ -18,16 +19,35 @@ export async function pollNodes(
   );
 }
 
+/** When each question may next be put to a node, on the monotonic clock. */
+const nextTurns = new WeakMap<Node, Map<string, number>>();
+
+async function askProbeOf(episode: Episode, probe: Probe, node: Node, timeoutMs: number): Promise<Answer> {
+  const { observed, signal } = episode;
+  const { question, intervalMs, whenDown } = probe;
+  if (intervalMs) {
+    const turns = nextTurns.get(node) ?? new Map<string, number>();
+    const turn = Math.max(performance.now(), turns.get(question) ?? 0);
+    nextTurns.set(node, turns.set(question, turn + intervalMs));
+    await sleep(turn - performance.now(), signal);
+  }
+  const [{ cluster }, lookup] = [observed, observed.placeholders.for(node)];
+  return probe.way === "run"
+    ? matched(await askCommand(observed, question, { node, timeoutMs, signal, whenDown }), probe, lookup)
+    : askInTurn(cluster, { node, signal }, () => askProbe(probe, { cluster, node, lookup, timeoutMs }));
+}
+
 /** Puts a question to one node. */
 export async function ask(
   episode: Episode,
-  question: string | ToolFunction,
+  question: string | Probe | ToolFunction,
   node: Node,
   timeoutMs: number,
   about?: Node,
 ): Promise<Answer> {
   const { observed, signal } = episode;
   if (typeof question === "string") return askCommand(observed, question, { node, about, timeoutMs, signal });
+  if (typeof question === "object") return askProbeOf(episode, question, node, timeoutMs);
   return askInTurn(observed.cluster, { node, about, signal }, async () => {
     const { view, handleOf } = viewOf(episode);
     const asked = (async () =>

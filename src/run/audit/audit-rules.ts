@@ -35,6 +35,10 @@ function namesOf(answers: readonly Answer[]): string {
   return answers.map(({ node }) => node).join(", ");
 }
 
+function blaming(answers: readonly Answer[], ruling: Ruling): Ruling {
+  return ruling.kind === "holds" ? ruling : { ...ruling, blamed: answers.map(({ node }) => node) };
+}
+
 function rowsOf({ output }: Answer): string[] {
   return output
     .split("\n")
@@ -70,33 +74,45 @@ function ruleOnGroup(rule: AuditRule, sides: readonly Side<Answer>[]): Ruling {
     const silent = [...no, ...mute];
     return ruling.kind === "false" || silent.length === 0
       ? ruling
-      : unclear("no-list", `${namesOf(silent)} gave no list`);
+      : blaming(silent, unclear("no-list", `${namesOf(silent)} gave no list`));
   }
   if (isExclusive(rule) && yes.length > (rule === "none" ? 0 : 1)) {
     const rivals = rule === "none" ? undefined : yes.map(({ node }) => node);
     const expected = String(rule).replaceAll("-", " ");
-    return {
-      ...broken("too-many", `expected ${expected}, but it holds on ${namesOf(yes)}`, expected),
+    const dead = yes.filter(({ isDown }) => isDown);
+    const aside = dead.length > 0 ? `, though the process of ${namesOf(dead)} is dead` : "";
+    return blaming(yes, {
+      ...broken("too-many", `expected ${expected}, but it holds on ${namesOf(yes)}${aside}`, expected),
       rivals,
-    };
+    });
   }
-  if (!isExclusive(rule) && no.length > 0) return broken("no", `${namesOf(no)} answered no`);
-  if (mute.length > 0) return unclear("no-answer", `${namesOf(mute)} answered neither yes (0) nor no (1)`);
+  if (!isExclusive(rule) && no.length > 0) return blaming(no, broken("no", `${namesOf(no)} answered no`));
+  if (mute.length > 0)
+    return blaming(mute, unclear("no-answer", `${namesOf(mute)} answered neither yes (0) nor no (1)`));
   if (typeof rule === "object") return ruleOnRows(rule.rows, answers);
   if (rule === "exactly-one") {
-    const quorate = sides.flatMap(({ quorate, members }) => (quorate ? members : []));
+    const quorate = sides.flatMap(({ quorate, members }) =>
+      quorate ? members.filter(({ isDown }) => !isDown) : [],
+    );
     if (quorate.length > 0 && !quorate.some(({ reply }) => reply === "yes")) {
-      return broken("too-few", `expected exactly one, but it holds on none of ${namesOf(quorate)}`);
+      return blaming(
+        quorate,
+        broken("too-few", `expected exactly one, but it holds on none of ${namesOf(quorate)}`),
+      );
     }
   }
   if (rule === "same-output" && answers.length > 0) {
     const outputs = new Set(answers.map(({ output }) => output));
     if (outputs.size > 1)
-      return broken(
-        "different",
-        `expected the same output, but ${namesOf(answers)} gave ${outputs.size} different ones`,
+      return blaming(
+        answers,
+        broken(
+          "different",
+          `expected the same output, but ${namesOf(answers)} gave ${outputs.size} different ones`,
+        ),
       );
-    if (outputs.has("")) return unclear("empty", "every output was empty, so there was nothing to compare");
+    if (outputs.has(""))
+      return blaming(answers, unclear("empty", "every output was empty, so there was nothing to compare"));
   }
   return HOLDS;
 }

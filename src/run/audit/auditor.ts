@@ -1,10 +1,11 @@
+import { groupBy } from "../../base/group-by.js";
 import type { Node } from "../../cluster/node.js";
 import type { Finding } from "../../journal/events.js";
 import type { Audit } from "../../system/model.js";
-import { questionFor } from "../../system/system.js";
+import { electoratesOf, questionFor } from "../../system/system.js";
 import type { Episode } from "../judge/episode.js";
 import { whyAuditDoesNotApply } from "../plan/applicability.js";
-import { type Answer, describeAnswer } from "./answers.js";
+import { type Answer, describeAnswer, quoteAnswers } from "./answers.js";
 import { ask, pollNodes } from "./asking.js";
 import { ruleOnAnswers, sidesToAsk } from "./audit-rules.js";
 import { auditFinding, type Ruling, unclear } from "./ruling.js";
@@ -23,12 +24,20 @@ export async function askOnce(
   audit: Audit,
   among: (node: Node) => boolean,
 ): Promise<Round> {
-  const { system, topology } = episode.observed;
+  const { system, topology, cluster } = episode.observed;
   const { expect, needsQuorum } = audit;
-  const sides = topology.sides.map((side) => ({
-    members: side.filter(among),
-    quorate: topology.isQuorum(side),
-  }));
+  const isAskedDown = (node: Node): boolean => {
+    const question = node.hasIdleMachine && among(node) ? questionFor(system, audit, node) : undefined;
+    return typeof question === "object" && question.whenDown === true;
+  };
+  const dead = groupBy(cluster.nodes.filter(isAskedDown), ({ name }) => cluster.faults.sideOf(name));
+  const sides = topology.sides.map((side) => {
+    const key = cluster.faults.sideOf(side[0]?.name ?? "");
+    const members = [...side.filter(among), ...(dead.get(key) ?? [])];
+    dead.delete(key);
+    return { members, quorate: topology.isQuorum(side) };
+  });
+  for (const members of dead.values()) sides.push({ members, quorate: false });
   const put = (node: Node): Promise<Answer>[] => {
     const question = questionFor(system, audit, node);
     return question === undefined ? [] : [ask(episode, question, node, limitOf(episode, audit))];
@@ -67,13 +76,20 @@ export function findingOf(audit: Audit, { ruling, answers }: Round, waitedMs?: n
     // Nodes that are wrong tend to be so in the same way.
     ...(answers.find((answer) => answer.details?.length)?.details ?? []),
   ];
-  return auditFinding(audit.name, ruling, details, waitedMs);
+  const blamed = answers.filter(({ node }) => ruling.blamed?.includes(node));
+  return auditFinding(audit.name, { ...ruling, why: ruling.why + quoteAnswers(blamed) }, details, waitedMs);
 }
 
 /** Those of these audits that apply and put a question to nodes. */
 export function askingAudits({ observed }: Episode, audits: readonly Audit[]): Audit[] {
-  return audits.filter(
-    (audit) => !audit.builtIn && !audit.service && !whyAuditDoesNotApply(audit, observed.system),
+  const electorates = electoratesOf(observed.system).map((roles) => roles.map(({ name }) => name));
+  return (
+    audits
+      .filter((audit) => !audit.builtIn && !audit.service && !whyAuditDoesNotApply(audit, observed.system))
+      // Roles that each have a leader of their own are no rivals.
+      .flatMap((audit) =>
+        audit.probe === "leader" && !audit.roles ? electorates.map((roles) => ({ ...audit, roles })) : audit,
+      )
   );
 }
 
@@ -84,7 +100,7 @@ export async function runAudits(episode: Episode, audits: readonly Audit[]): Pro
     let last: Round | undefined;
     const holds = async (): Promise<boolean> => {
       // A node that is not ready by now is waiting for quorum, and cannot answer yet.
-      last = await askRound(episode, audit, (node) => node.isReady);
+      last = await askRound(episode, audit, (node) => node.isReady || node.state === "down");
       const isFinal = audit.when === "always" || audit.validates;
       if (last.ruling.kind === "false" && isFinal) throw episode.fail(findingOf(audit, last));
       return last.ruling.kind === "holds";

@@ -1,5 +1,6 @@
 // The standing audits that look at each node's machine. One command in the node serves them all.
 
+import { excerpt } from "../../base/printable.js";
 import { formatSize } from "../../base/size.js";
 import { fillText } from "../../base/template.js";
 import { coresScript, excuseCores, parseCores, workingFoldersOf } from "../../cluster/cores.js";
@@ -123,7 +124,10 @@ async function disagreement(
       [other.name, other.machine.ip, ...Object.values(placeholders.factsOf(other))].some((name) =>
         words.includes(name),
       );
-    const wrong = topology.all.find((other) => isNamed(other) !== side.includes(other));
+    // A role's own probe may know nothing of the other roles.
+    const isKnown = (other: Node): boolean =>
+      roleOf(system, other).probes.members !== undefined || topology.role(other.role).some(isNamed);
+    const wrong = topology.all.find((other) => isKnown(other) && isNamed(other) !== side.includes(other));
     if (answer.reply !== "yes")
       why = complaint(
         "members-probe",
@@ -135,7 +139,7 @@ async function disagreement(
       const belief = isNamed(wrong) ? "there" : "gone";
       why = complaint(
         "members",
-        `${wrong.name} is ${state}, but ${node.name} takes it to be ${belief}`,
+        `${wrong.name} is ${state}, but ${node.name} takes it to be ${belief}: its members probe gave ${answer.output ? describeAnswer(answer).replace("yes ", "") : `nothing${answer.remark ? ` (${excerpt(answer.remark)})` : ""}`}`,
         state,
         belief,
       );

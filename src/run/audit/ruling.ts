@@ -2,11 +2,16 @@ import { formatDuration } from "../../base/duration.js";
 import type { Finding } from "../../journal/events.js";
 import { type Complaint, complaint } from "../../journal/symptoms.js";
 
+interface Objection extends Complaint {
+  /** The nodes whose answers show it. */
+  readonly blamed?: readonly string[];
+}
+
 export type Ruling =
   | { readonly kind: "holds" }
   /** Some node gave no yes or no, or there was nothing to compare. That never passes. */
-  | (Complaint & { readonly kind: "unclear" })
-  | (Complaint & { readonly kind: "false"; readonly rivals?: readonly string[] });
+  | (Objection & { readonly kind: "unclear" })
+  | (Objection & { readonly kind: "false"; readonly rivals?: readonly string[] });
 
 export const HOLDS: Ruling = { kind: "holds" };
 

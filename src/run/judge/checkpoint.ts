@@ -14,7 +14,7 @@ export async function checkpoint(
   ownAudits: readonly Audit[] = [],
   isLast = false,
 ): Promise<void> {
-  const { system, cluster } = episode.observed;
+  const { system, cluster, topology, startOrder } = episode.observed;
   const allAudits = [...system.audits, ...ownAudits];
   await episode.waits.during(async () => {
     await settle(episode, allAudits);
@@ -33,6 +33,7 @@ export async function checkpoint(
     }
   });
   await auditMachines(episode);
+  for (const formation of startOrder.formations) formation.confirm(topology.mainSide);
   // Settling by silence ends with a flush, and the log needs no other unless the system has been asked since.
   const hasAsked = system.roles.some(
     ({ probes, commands, signals }) =>

@@ -4,6 +4,7 @@ import { poll } from "../../base/deadline.js";
 import { formatDuration } from "../../base/duration.js";
 import type { Node } from "../../cluster/node.js";
 import { hasProbe, hasSignal, roleOf } from "../../system/system.js";
+import type { Leadership } from "../observe/leadership.js";
 import type { ObservedCluster } from "../observe/observed-cluster.js";
 import type { Owed } from "../observe/owed-lines.js";
 import { type Pair, pairOf } from "../observe/peer-views.js";
@@ -26,12 +27,10 @@ function pendingPairs({ system, topology, seen }: ObservedCluster): Pair[] {
     .flatMap((side) => side.flatMap((observer) => side.flatMap((peer) => awaited(observer, peer))));
 }
 
-function isLeaderDue({ system, topology, seen }: ObservedCluster): boolean {
-  return (
-    seen.leadership.isVacant &&
-    topology.hasQuorum &&
-    hasSignal(system, "leader") &&
-    !hasProbe(system, "leader")
+/** The offices that are vacant, and that only the log can show to be filled. */
+function vacancies({ topology, seen }: ObservedCluster): Leadership[] {
+  return seen.elections.filter(
+    (election) => election.isVacant && topology.hasQuorum && !hasProbe(election, "leader"),
   );
 }
 
@@ -46,7 +45,7 @@ function owesGreeting({ system, seen }: ObservedCluster, node: Node, peer: Node)
 
 /** A `peerUp` for each loss that was logged of a node that can be reached, and a `leader` for a vacant office. */
 function linesOwed(observed: ObservedCluster): Owed[] {
-  const { system, topology, cluster, owed } = observed;
+  const { topology, cluster, owed } = observed;
   if (cluster.faults.isDegraded) return [];
   const greetings = topology.sides
     .filter((side) => topology.isQuorum(side))
@@ -60,9 +59,10 @@ function linesOwed(observed: ObservedCluster): Owed[] {
         ),
       );
     });
-  // Where others announce the leader, they announce a change, and the old one may come back to office.
-  const announcesItself = system.roles.every(({ signals }) => !signals.leader?.by);
-  return [...greetings, ...(isLeaderDue(observed) && announcesItself ? owed.leader(topology.mainSide) : [])];
+  const takeovers = vacancies(observed)
+    .filter(({ announcesItself }) => announcesItself)
+    .flatMap((election) => owed.leader(election.among(topology.mainSide), topology.mainSide));
+  return [...greetings, ...takeovers];
 }
 
 /** Fails the episode unless those lines come. Returns whether any were owed. */
@@ -90,7 +90,7 @@ export async function awaitPendingSignals(episode: Episode): Promise<void> {
   const allHeard = async (): Promise<boolean> => {
     await awaitRejoining(episode);
     return (
-      !isLeaderDue(observed) &&
+      vacancies(observed).length === 0 &&
       pendingPairs(observed).length === 0 &&
       !topology.running.some((node) => mayYetBeMissed(observed, node))
     );
@@ -99,7 +99,7 @@ export async function awaitPendingSignals(episode: Episode): Promise<void> {
   const pairs = pendingPairs(observed);
   const awaited = [
     ...pairs.slice(0, 1).map(({ observer, peer }) => `peerUp from ${observer} about ${peer}`),
-    ...(isLeaderDue(observed) ? ["a new leader"] : []),
+    ...(vacancies(observed).length > 0 ? ["a new leader"] : []),
   ];
   const limit = formatDuration(episode.limits.detect);
   if (awaited.length > 0)
@@ -109,5 +109,5 @@ export async function awaitPendingSignals(episode: Episode): Promise<void> {
   const isHarmed = ({ observer, peer }: Pair): boolean =>
     [observer, peer].some((name) => cluster.excuses.mayFail(name));
   seen.peerViews.giveUpOn(pairs.filter((pair) => !seen.peerViews.hasLost(pair) || isHarmed(pair)));
-  if (isLeaderDue(observed)) seen.leadership.settleOn([...seen.leadership.rivals][0]);
+  for (const election of vacancies(observed)) election.settleOn([...election.rivals][0]);
 }

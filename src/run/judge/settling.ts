@@ -7,9 +7,10 @@ import { quoteRecord } from "../../log/text.js";
 import type { Audit } from "../../system/model.js";
 import type { ProbeName } from "../../system/names.js";
 import { hasProbe, hasSignal, roleOf } from "../../system/system.js";
-import { type Answer, describeAnswer } from "../audit/answers.js";
+import { type Answer, describeAnswer, quoteAnswers } from "../audit/answers.js";
 import { ask, pollNodes } from "../audit/asking.js";
 import { awaitMerging } from "../audit/continuous.js";
+import type { Leadership } from "../observe/leadership.js";
 import type { ObservedCluster } from "../observe/observed-cluster.js";
 import { expectLines } from "../test-api/expecting.js";
 import type { Episode } from "./episode.js";
@@ -123,7 +124,7 @@ async function awaitWord(episode: Episode): Promise<Unrest | undefined> {
     const answers = await probe(episode, "settled", topology.quorate, limitMs);
     unrest = {
       symptom: "settled-probe",
-      why: "the settled probe does not hold",
+      why: `the settled probe does not hold${quoteAnswers(answers.filter(({ reply }) => reply !== "yes"))}`,
       details: answers.map((answer) => `${answer.node}: ${describeAnswer(answer)}`),
     };
     return answers.every(({ reply }) => reply === "yes");
@@ -161,17 +162,22 @@ function latestLines({ seen, cluster }: ObservedCluster): string[] {
 
 /** A probe has the last word on who leads: the log may not tell, or may leave it in doubt. */
 export async function askWhoLeads(episode: Episode, evenIfKnown = false): Promise<void> {
-  const { system, topology, seen, cluster } = episode.observed;
-  if (!hasProbe(system, "leader") || (topology.leader && !seen.isDisturbed && !evenIfKnown)) return;
+  const probed = episode.observed.seen.elections.filter((election) => hasProbe(election, "leader"));
+  await Promise.all(probed.map((election) => findLeader(episode, election, evenIfKnown)));
+}
+
+async function findLeader(episode: Episode, election: Leadership, evenIfKnown: boolean): Promise<void> {
+  const { topology, seen, cluster } = episode.observed;
+  if (election.among(topology.leaders).length > 0 && !seen.isDisturbed && !evenIfKnown) return;
   // No line about an earlier leader may come after the answer.
   await cluster.flush();
   const isKnown = async (): Promise<boolean> => {
     if (!topology.hasQuorum) return true;
-    const answers = await probe(episode, "leader", topology.mainSide, episode.limits.audit);
+    const answers = await probe(episode, "leader", election.among(topology.mainSide), episode.limits.audit);
     const [first, second] = answers.filter(({ reply }) => reply === "yes");
     // A rival that is still away cannot be asked, so the doubt about it stands until it is back.
     const isAway = (rival: string): boolean => !topology.mainSide.some(({ name }) => name === rival);
-    if (first && !second) seen.leadership.confirm(first.node, isAway);
+    if (first && !second) election.confirm(first.node, isAway);
     return first !== undefined;
   };
   // Where there is no leader or more than one, it is for the audits to say so.

@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
+import type { Role } from "../../system/system.js";
 
-/** Who leads, going by who has logged that it took over. */
+/** Who leads the nodes of some roles, going by who has logged that it took over. */
 export class Leadership extends EventEmitter<{ change: [] }> {
   private holder: string | undefined;
   /** Whether the leader's life has ended and nobody has taken over since. */
@@ -10,6 +11,20 @@ export class Leadership extends EventEmitter<{ change: [] }> {
    * the one that does has no reason to log it.
    */
   readonly rivals = new Set<string>();
+
+  constructor(readonly roles: readonly Role[] = []) {
+    super();
+  }
+
+  /** Where others announce the leader, they announce a change, and the old one may come back to office. */
+  get announcesItself(): boolean {
+    return this.roles.every(({ signals }) => !signals.leader?.by);
+  }
+
+  /** Those of these nodes that it is about. */
+  among<N extends { readonly role: string }>(nodes: readonly N[]): N[] {
+    return nodes.filter(({ role }) => this.roles.some(({ name }) => name === role));
+  }
 
   /** The last node to take over, while that life of it lasts. */
   get leader(): string | undefined {

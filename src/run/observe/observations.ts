@@ -8,7 +8,7 @@ import type { LogRecord } from "../../log/record.js";
 import { BoundedRegex } from "../../log/regex/bounded.js";
 import { SIGNAL_NAMES, type SignalName } from "../../system/names.js";
 import type { Placeholders } from "../../system/placeholders.js";
-import { roleOf, type System } from "../../system/system.js";
+import { electoratesOf, roleOf, type System } from "../../system/system.js";
 import { Leadership } from "./leadership.js";
 import { PeerViews, pairOf, THE_CLUSTER } from "./peer-views.js";
 import type { SignalPatterns } from "./signal-patterns.js";
@@ -35,7 +35,8 @@ interface ObservationEvents {
 /** What the controller knows of the system from its log: who is ready, who leads, whether it is at rest. */
 export class Observations extends EventEmitter<ObservationEvents> {
   readonly peerViews = new PeerViews();
-  readonly leadership = new Leadership();
+  /** One for each group of roles that has a leader. */
+  readonly elections: readonly Leadership[];
   /** Whether the `settled` line has followed the last action, with no `busy` line after it. */
   saysSettled = false;
   /** Whether anything was done to the cluster since it last settled. */
@@ -63,6 +64,7 @@ export class Observations extends EventEmitter<ObservationEvents> {
 
   constructor(private readonly parts: ObservedParts) {
     super();
+    this.elections = electoratesOf(parts.system).map((roles) => new Leadership(roles));
     this.chatter = new PatternSet(parts.system.chatter);
     this.facts = Object.entries(parts.system.facts).flatMap(([name, fact]) =>
       "regex" in fact ? { name, ...fact } : [],
@@ -84,6 +86,10 @@ export class Observations extends EventEmitter<ObservationEvents> {
       0,
       ...[...this.lastLines].flatMap(([node, at]) => (node && except.includes(node) ? [] : at)),
     );
+  }
+
+  electionOf(node: { readonly role: string }): Leadership | undefined {
+    return this.elections.find((election) => election.among([node]).length > 0);
   }
 
   isChatter(record: LogRecord): boolean {
@@ -126,7 +132,7 @@ export class Observations extends EventEmitter<ObservationEvents> {
     this.awaitingFacts.clear();
     this.backlog = [];
     this.reconsider();
-    this.leadership.settleOn(undefined);
+    for (const election of this.elections) election.settleOn(undefined);
   }
 
   /** The node is starting with an empty folder, so its facts may all be new. */
@@ -171,7 +177,7 @@ export class Observations extends EventEmitter<ObservationEvents> {
     if (action === "start" && this.isStillExpected(node)) this.ungreeted.set(node.name, performance.now());
     if (action === "start" && this.missingFacts(node).length > 0) this.awaitingFacts.add(node);
     if (action === "leave") this.peerViews.forgetAbout(node.name);
-    if (action === "start" || LIFE_ENDS.includes(action)) this.leadership.lifeEnded(node.name);
+    if (action === "start" || LIFE_ENDS.includes(action)) this.electionOf(node)?.lifeEnded(node.name);
     if (LIFE_ENDS.includes(action) && this.awaitingFacts.delete(node)) this.reconsider();
   }
 
@@ -230,7 +236,7 @@ export class Observations extends EventEmitter<ObservationEvents> {
       other === node.name ||
       (!this.parts.cluster.faults.wasTurbulent &&
         side.some((peer) => peer.name === other && this.hasMet(node, peer)));
-    this.leadership.claim(node.name, sides.indexOf(side) <= 0, reaches);
+    this.electionOf(node)?.claim(node.name, sides.indexOf(side) <= 0, reaches);
   }
 
   /** A link that is whole again is not enough: a node may claim office just before it hears of the holder. */

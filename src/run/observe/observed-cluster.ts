@@ -37,7 +37,8 @@ export function observe(system: System, cluster: Cluster, logger: Logger): Obser
     roles: system.roles,
     nodes: () => cluster.nodes,
     sideOf: (name) => cluster.faults.sideOf(name),
-    lastLeader: () => seen.leadership.leader,
+    lastLeaders: () => seen.elections.map(({ leader }) => leader),
+    hasVotes: (role, names, spare) => startOrder.formationOf(role)?.hasVotes(names, spare),
   });
   const parts = {
     system,
@@ -47,11 +48,12 @@ export function observe(system: System, cluster: Cluster, logger: Logger): Obser
     patterns: new SignalPatterns<Node>(system, placeholders, cluster),
   };
   const seen: Observations = new Observations(parts);
-  const [secrets, startOrder] = [new Secrets(system), new StartOrder(parts)];
+  const secrets = new Secrets(system);
+  const startOrder: StartOrder = new StartOrder(parts);
   return {
     ...{ ...parts, seen, secrets, startOrder, logger },
     probes: new SignalProbes(parts, seen, startOrder),
-    owed: new OwedLines(parts, seen),
+    owed: new OwedLines(parts, seen, startOrder),
     ohDarns: new OhDarnLedger(system, cluster.store, cluster.faults, cluster.excuses, secrets),
     traffics: system.chosenWorkloads.map((workload) => new Traffic(parts, workload)),
     servers: new ServerWatch(parts),

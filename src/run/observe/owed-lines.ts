@@ -3,9 +3,10 @@ import { ANYTHING } from "../../log/pattern.js";
 import type { Expectation } from "../../log/watch/matching.js";
 import type { LimitName, SignalName } from "../../system/names.js";
 import { roleOf } from "../../system/system.js";
+import type { Leadership } from "./leadership.js";
 import type { Observations, ObservedParts } from "./observations.js";
 import { pairOf } from "./peer-views.js";
-import { lacksDependency } from "./start-order.js";
+import type { StartOrder } from "./start-order.js";
 
 /** An expectation with the name of the time limit that applies to it. */
 export class Owed implements Expectation {
@@ -23,6 +24,7 @@ export class OwedLines {
   constructor(
     private readonly parts: ObservedParts,
     private readonly seen: Observations,
+    private readonly order: StartOrder,
   ) {}
 
   /** The nodes, other than this one, that are up and that it can reach once it runs. */
@@ -40,12 +42,12 @@ export class OwedLines {
     const needsQuorum = roleOf(system, node).signals.ready?.needsQuorum;
     const pattern = patterns.of("ready", node);
     if (!pattern || (needsQuorum && !topology.isQuorum(together))) return [];
-    if (lacksDependency(this.parts, node, together)) return [];
+    if (this.order.mayHold(node, together)) return [];
     return [new Owed([pattern], "start", "ready", { needsQuorum })];
   }
 
   joining(node: Node): Owed[] {
-    if (lacksDependency(this.parts, node, this.neighboursOf(node).concat(node))) return [];
+    if (this.order.mayHold(node, this.neighboursOf(node).concat(node))) return [];
     const pattern = this.parts.patterns.of("joining", node) ?? { regex: ANYTHING, nodes: [node.name] };
     return [new Owed([pattern], "start", "joining")];
   }
@@ -75,10 +77,16 @@ export class OwedLines {
   }
 
   leader(among: readonly Node[], together: readonly Node[] = among): Owed[] {
+    return this.seen.elections.flatMap((election) =>
+      this.takeover(election, election.among(among), together),
+    );
+  }
+
+  private takeover({ rivals }: Leadership, among: readonly Node[], together: readonly Node[]): Owed[] {
     const { system, topology, patterns } = this.parts;
     const candidates = among.filter((node) => roleOf(system, node).signals.leader);
     // A rival may be in office already.
-    const isInDoubt = among.some(({ name }) => this.seen.leadership.rivals.has(name));
+    const isInDoubt = among.some(({ name }) => rivals.has(name));
     if (!candidates[0] || isInDoubt || !topology.isQuorum(together)) return [];
     const { by } = roleOf(system, candidates[0]).signals.leader ?? {};
     const choices = by
@@ -90,11 +98,14 @@ export class OwedLines {
   }
 
   gone(...nodes: readonly Node[]): Owed[] {
-    const { leader } = this.parts.topology;
     const going = new Set(nodes);
     const staying = (node: Node): Node[] => this.neighboursOf(node).filter((other) => !going.has(other));
-    const heirs = leader && nodes.includes(leader) ? staying(leader) : [];
-    return [...nodes.flatMap((node) => this.peerLost(node, undefined, staying(node))), ...this.leader(heirs)];
+    const takeovers = this.parts.topology.leaders
+      .filter((leader) => going.has(leader))
+      .flatMap((leader) =>
+        this.leader(this.seen.electionOf(leader)?.among(staying(leader)) ?? [], staying(leader)),
+      );
+    return [...nodes.flatMap((node) => this.peerLost(node, undefined, staying(node))), ...takeovers];
   }
 
   back(...nodes: readonly Node[]): Owed[] {
@@ -108,10 +119,9 @@ export class OwedLines {
   }
 
   private reunion(arrivals: readonly Node[], together: readonly Node[]): Owed[] {
-    const { system, topology } = this.parts;
-    // Where others announce the leader, they announce a change, and the old one may come back to office.
-    const announcesItself = system.roles.every(({ signals }) => !signals.leader?.by);
-    const needsLeader = !topology.hasQuorum && this.seen.leadership.isVacant && announcesItself;
+    const vacant = this.parts.topology.hasQuorum
+      ? []
+      : this.seen.elections.filter(({ isVacant, announcesItself }) => isVacant && announcesItself);
     const arriving = new Set(arrivals);
     const newcomers = together.filter((node) => arriving.has(node));
     return [
@@ -123,7 +133,7 @@ export class OwedLines {
           together,
         ),
       ),
-      ...(needsLeader ? this.leader(together) : []),
+      ...vacant.flatMap((election) => this.leader(election.among(together), together)),
     ];
   }
 

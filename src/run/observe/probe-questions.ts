@@ -64,8 +64,8 @@ async function request(asking: Asking, question: string): Promise<Answer> {
     return {
       node: asking.node.name,
       reply: statusCode < 300 ? "yes" : "no",
-      output,
-      remark: `HTTP ${statusCode}`,
+      output: output.trim(),
+      remark: statusCode < 300 ? undefined : `HTTP ${statusCode}`,
     };
   } finally {
     socket.on("error", () => {}).destroy();
@@ -79,18 +79,26 @@ async function run({ node, lookup, timeoutMs }: Asking, question: string): Promi
   return answerOf(node.name, result);
 }
 
-/** A node that cannot be asked has said no. */
-export async function askProbe(
-  { way, question, answer: wanted }: SignalProbe,
-  asking: Asking,
-): Promise<Answer> {
-  const regex = wanted && new RegExp(fillPattern(wanted.template, asking.lookup), wanted.flags);
+/** A yes stands only if its output matches the probe's pattern, whose first group is then the output. */
+export function matched(answer: Answer, { answer: wanted }: SignalProbe, lookup: Lookup): Answer {
+  const regex = wanted && new RegExp(fillPattern(wanted.template, lookup), wanted.flags);
+  if (answer.reply !== "yes" || !regex) return answer;
+  const bounded = BoundedRegex.of(regex);
+  if (bounded.test(answer.output))
+    return { ...answer, output: bounded.capture(answer.output) ?? answer.output };
+  return { ...answer, reply: "no", remark: "the pattern does not match" };
+}
+
+/** A node that cannot be asked gives an unclear answer. */
+export async function askProbe(probe: SignalProbe, asking: Asking): Promise<Answer> {
   try {
-    const answer = await { port: knock, http: request, run }[way](asking, question);
-    if (answer.reply !== "yes" || !regex || BoundedRegex.of(regex).test(answer.output)) return answer;
-    return { ...answer, reply: "no", remark: "the pattern does not match" };
+    return matched(
+      await { port: knock, http: request, run }[probe.way](asking, probe.question),
+      probe,
+      asking.lookup,
+    );
   } catch (error) {
     if (error instanceof BadProbe || error instanceof UnknownFact) throw error;
-    return { node: asking.node.name, reply: "no", output: "", remark: messageOf(error) };
+    return { node: asking.node.name, reply: "unclear", output: "", remark: messageOf(error) };
   }
 }

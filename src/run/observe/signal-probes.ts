@@ -48,9 +48,7 @@ export class SignalProbes {
 
   /** Evidence on a node that is not ready. */
   whyUnready(node: Node): string[] {
-    const { system } = this.parts;
-    if (this.order.holds(node))
-      return [`${node.name} waits for ${roleOf(system, node).after.join(" and ")}.`];
+    if (this.order.holds(node)) return [`${node.name} waits for ${this.order.awaited(node).join(" and ")}.`];
     const answer = this.answers.get(node)?.get("ready");
     return answer ? [`the ready probe of ${node.name} last said: ${describeAnswer(answer)}`] : [];
   }
@@ -59,10 +57,17 @@ export class SignalProbes {
     const { cluster } = this.parts;
     const { life } = node;
     this.answers.set(node, new Map());
+    const lastAsked = new Map<string, number>();
+    const isDue = ({ signal, probe, peer }: Question): boolean => {
+      const [key, now] = [`${signal} ${peer?.name}`, performance.now()];
+      if (now - (lastAsked.get(key) ?? Number.NEGATIVE_INFINITY) < (probe.intervalMs ?? 0)) return false;
+      lastAsked.set(key, now);
+      return true;
+    };
     for (let restMs = GAP_MS; node.life === life && cluster.named(node.name) === node; ) {
       await sleep(restMs, cluster.closing);
       if (node.life !== life || node.state !== "up" || node.leaving || this.order.holds(node)) continue;
-      const [questions, askedAt] = [this.questionsFor(node), performance.now()];
+      const [questions, askedAt] = [this.questionsFor(node).filter(isDue), performance.now()];
       await Promise.all(questions.map((question) => this.ask(node, question)));
       // A costly probe must leave the machine time for the system.
       restMs = Math.min(Math.max(GAP_MS, performance.now() - askedAt), MAX_REST_MS);

@@ -21,7 +21,7 @@ export function traceStates(
       if (!present.has(node) && told.delete(node)) emit({ type: "state", node, state: "gone" });
     for (const member of nodes) {
       const [node, state] = [member.name, conditionOf(member, cluster.faults)];
-      const leads = (seen.leadership.leader === node && state !== "down") || undefined;
+      const leads = (seen.electionOf(member)?.leader === node && state !== "down") || undefined;
       if (told.get(node)?.state === state && told.get(node)?.leads === leads) continue;
       const event: StateEvent = { type: "state", node, state, leads };
       told.set(node, event);
@@ -30,6 +30,6 @@ export function traceStates(
   };
   const look = (): void => tell(cluster.closing.aborted ? [] : cluster.nodes);
   cluster.on("change", look).on("membership", look);
-  seen.leadership.on("change", look);
+  for (const election of seen.elections) election.on("change", look);
   return () => tell([]);
 }

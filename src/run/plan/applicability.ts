@@ -3,7 +3,14 @@ import { backendType } from "../../backends/index.js";
 import { FAULT_KINDS, whyNoFault } from "../../faults/index.js";
 import type { Audit, Test } from "../../system/model.js";
 import { type Need, SIGNAL_NAMES, type SignalName } from "../../system/names.js";
-import { canKnowLeader, hasProbe, hasSignal, type Role, type System } from "../../system/system.js";
+import {
+  canKnowLeader,
+  electoratesOf,
+  hasProbe,
+  hasSignal,
+  type Role,
+  type System,
+} from "../../system/system.js";
 import { prepareFor } from "./preparation.js";
 
 const OPT_IN = "it is opt-in: name it with --include";
@@ -34,13 +41,15 @@ function isOneOf<T extends Need>(names: readonly T[], need: Need): need is T {
 }
 
 /** Why the system or its backend cannot give what a test needs, or nothing if they can. */
-function whyLacking(need: Need, system: System, lacks: Lacks): string | undefined {
-  const roles = system.roles.filter(({ passive }) => !passive);
+function whyLacking(need: Need, system: System, lacks: Lacks, target: Role | undefined): string | undefined {
+  const roles = target ? [target] : system.roles.filter(({ passive }) => !passive);
   if (isOneOf(FAULT_KINDS, need)) return whyNoFault(need, lacks, roles);
-  if (isOneOf(SIGNAL_NAMES, need))
-    return hasSignal(system, need) || (need === "leader" && canKnowLeader(system))
+  if (isOneOf(SIGNAL_NAMES, need)) {
+    const among = target ? { roles } : system;
+    return hasSignal(among, need) || (need === "leader" && canKnowLeader(among))
       ? undefined
       : lacksSignal(need);
+  }
   if (need === "upgrade" && roles.some((role) => role.upgrade))
     return roles.some((role) => hasUpgrade(role, system))
       ? undefined
@@ -52,10 +61,21 @@ function whyLacking(need: Need, system: System, lacks: Lacks): string | undefine
   return has ? undefined : `the system has no ${need} key`;
 }
 
-/** Why a test can never run on this system and backend, or nothing if it can. */
-export function whyTestDoesNotApply(test: Test, system: System, lacks: Lacks): string | undefined {
+function whyNoState({ roles, members }: System, target: Role | undefined): string {
+  const countOf = ({ name }: Role): number => members.filter(({ role }) => role === name).length;
+  const size = (count: number, quorum: unknown): string =>
+    `${count} node${count === 1 ? "" : "s"} with quorum: ${quorum}`;
+  const active = roles.filter(({ passive }) => !passive);
+  if (roles.length === 1) return `no state of ${size(members.length, roles[0]?.quorum)} meets its condition`;
+  const sizes = (target ? [target] : active).map(
+    (role) => `the role ${role.name} (${size(countOf(role), role.quorum)})`,
+  );
+  return `no state of ${sizes.join(" and ")} meets its condition; raise the count or lower the quorum`;
+}
+
+function whyNotFor(test: Test, system: System, lacks: Lacks, target?: Role): string | undefined {
   const [reason] = [
-    ...test.needs.flatMap((need) => whyLacking(need, system, lacks) ?? []),
+    ...test.needs.flatMap((need) => whyLacking(need, system, lacks, target) ?? []),
     ...test.steps.flatMap((step) => {
       const why = whyTestDoesNotApply(step, system, lacks);
       return why ? `its step ${step.name} does not apply: ${why}` : [];
@@ -64,11 +84,68 @@ export function whyTestDoesNotApply(test: Test, system: System, lacks: Lacks): s
   ];
   if (reason) return reason;
   const { roles, members } = system;
-  const leader = canKnowLeader(system) ? members[0]?.name : undefined;
-  const booted = { roles, leader, nodes: members.map((member) => ({ ...member, state: "up" as const })) };
-  if (prepareFor(test, booted)) return undefined;
-  const quorum = roles.flatMap((role) => (role.passive ? [] : role.quorum)).join(" and ");
-  return `no state of ${members.length} node${members.length === 1 ? "" : "s"} with quorum: ${quorum} meets its condition`;
+  const leaders = electoratesOf(system).flatMap((electorate) => {
+    const among = electorate.includes(target as Role) ? [target] : electorate;
+    return members.find(({ role }) => among.some((one) => one?.name === role))?.name ?? [];
+  });
+  const booted = { roles, leaders, nodes: members.map((member) => ({ ...member, state: "up" as const })) };
+  return prepareFor({ ...test, role: target?.name }, booted) ? undefined : whyNoState(system, target);
+}
+
+/** A reason that speaks of the system, for one role, with the cure. */
+function forRole(reason: string, { name }: Role): string {
+  return reason.replace(
+    /^the system has no (\w+) (signal|key)$/,
+    (_, what, sort) =>
+      `the role ${name} has no ${what} ${sort}; add roles.${name}.${sort === "key" ? "" : "signals."}${what}`,
+  );
+}
+
+export interface Targets {
+  /** The roles that the test can be aimed at. Nothing, if it is aimed at the whole cluster. */
+  readonly roles?: readonly string[];
+  /** Why it cannot run at all or, with a role, on that one. */
+  readonly obstacles: readonly { readonly role?: string; readonly reason: string }[];
+}
+
+export function targetsOf(test: Test, system: System, lacks: Lacks): Targets {
+  const active = system.roles.filter(({ passive }) => !passive);
+  if (!test.eachRole || active.length === 1) {
+    const reason = whyNotFor(test, system, lacks);
+    return { obstacles: reason ? [{ reason }] : [] };
+  }
+  const judged = active
+    .filter(({ name }) => test.roles?.includes(name) ?? true)
+    .map((role) => ({ role, reason: whyNotFor(test, system, lacks, role) }));
+  const [first] = judged;
+  if (!first)
+    return { roles: [], obstacles: [{ reason: "bank allows it none of the roles that were chosen" }] };
+  if (
+    judged.length === active.length &&
+    first.reason &&
+    judged.every(({ reason }) => reason === first.reason)
+  )
+    return { roles: [], obstacles: [{ reason: first.reason }] };
+  return {
+    roles: judged.flatMap(({ role, reason }) => (reason ? [] : role.name)),
+    obstacles: judged.flatMap(({ role, reason }) =>
+      reason ? { role: role.name, reason: forRole(reason, role) } : [],
+    ),
+  };
+}
+
+/** The test and its steps, each with the roles that it can be aimed at here. */
+export function aimed(test: Test, system: System, lacks: Lacks): Test {
+  const steps = test.steps.map((step) => aimed(step, system, lacks));
+  return { ...test, steps, roles: test.eachRole ? targetsOf(test, system, lacks).roles : undefined };
+}
+
+/** Why a test can never run on this system and backend, or nothing if it can. */
+export function whyTestDoesNotApply(test: Test, system: System, lacks: Lacks): string | undefined {
+  const { roles = [], obstacles } = targetsOf(test, system, lacks);
+  return roles.length > 0 || obstacles.length === 0
+    ? undefined
+    : [...new Set(obstacles.map(({ reason }) => reason))].join(", and ");
 }
 
 /** Why a run leaves out a test that nobody named, or nothing if it does not. */

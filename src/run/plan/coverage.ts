@@ -27,7 +27,11 @@ export function coverageOf(
     names.length > 0 ? [`the ${noun}${names.length > 1 ? "s" : ""} ${names.join(", ")}`] : [];
   const isAlone = system.members.length === 1;
   const unheard = (["peerLost", "peerUp"] as const).filter((name) => !signals.includes(name));
-  const unchosen = system.tests.length - new Set(tests).size - inapplicable.length;
+  const unchosen = system.tests.length - new Set([...tests, ...inapplicable].map(({ name }) => name)).size;
+  const spared = system.roles.filter(
+    ({ name, passive }) =>
+      !passive && tests.some(({ roles }) => roles) && !tests.some(({ roles }) => roles?.includes(name)),
+  );
   return {
     checked: [
       "exits",
@@ -78,6 +82,10 @@ export function coverageOf(
       ...[...groupBy(Object.entries(lacks), ([, why]) => why)].map(([why, lacking]) => ({
         what: `${faultsNeeding(lacking.map(([capability]) => capability)).join(", ")} faults, as ${why}`,
         remedy: "see fuzzy-monkey doctor",
+      })),
+      ...spared.map(({ name }) => ({
+        what: `faults that are aimed at the role ${name}`,
+        remedy: "run without --role, and see bank",
       })),
       ...gapIf(unchosen > 0, `${unchosen} of the bank's tests`, "run without --only, --skip and --sequence"),
     ],

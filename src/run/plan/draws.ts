@@ -11,12 +11,17 @@ export interface DrawRequest extends Pick<Draw, "name" | "role"> {
   readonly repeat: number;
 }
 
+/** The name of the draw that chooses a test's role, and what it is drawn among. */
+export const ROLE_DRAW = "role";
+
 export function drawsNode({ role }: Pick<Draw, "role">): boolean {
-  return !["test", "value", "delay", "setting"].includes(role);
+  return !["test", "value", "delay", "setting", ROLE_DRAW].includes(role);
 }
 
 /** Where all chance in a run comes from: a seed, a record or a strategy. */
 export interface DrawSource {
+  /** Whether its values are given, so that the cluster is to be brought into line with them. */
+  readonly arePinned?: boolean;
   choose<T extends Draw["value"]>(request: DrawRequest, among: readonly [T, ...T[]]): T;
   /** A whole number from `least` to `most`. */
   between(request: DrawRequest, least: number, most: number): number;
@@ -55,6 +60,10 @@ export class IterationDraws {
     private readonly iteration: number,
     private readonly phase?: Phase,
   ) {}
+
+  get arePinned(): boolean {
+    return this.source.arePinned === true;
+  }
 
   /** While `work` lasts, draws come from the source that `wrap` puts before the present one. */
   async through(wrap: (source: DrawSource) => DrawSource, work: () => Promise<void>): Promise<void> {

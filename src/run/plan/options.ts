@@ -55,6 +55,7 @@ export const optionKeys = {
   shard: shardName.optional().describe("I/N: run only that part of the tests, as one entry of a CI matrix"),
   only: listOf(words).default([]).describe("run only the tests that match this glob, or tag:NAME"),
   skip: listOf(words).default([]).describe("leave out the tests that match this glob, or tag:NAME"),
+  role: listOf(words).default([]).describe("aim the tests that pick a target only at the nodes of this role"),
   include: listOf(words)
     .default([])
     .describe("also run the opt-in or skipped tests that match this glob, or tag:NAME"),
@@ -119,7 +120,19 @@ export function parseOptions(given: unknown): Options {
 
 /** The options that bear on a run's draws. */
 const REPEATED = [
-  ...(["backend", "hosts", "nodes", "set", "only", "skip", "include", "test", "strategy", "speeds"] as const),
+  ...([
+    "backend",
+    "hosts",
+    "nodes",
+    "set",
+    "only",
+    "skip",
+    "include",
+    "role",
+    "test",
+    "strategy",
+    "speeds",
+  ] as const),
   ...(["sequence", "field", "once", "jobs", "shard", "seed"] as const),
 ];
 

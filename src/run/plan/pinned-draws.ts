@@ -1,6 +1,7 @@
 import type { Draw } from "../../journal/events.js";
 import type { Pins } from "../../system/model.js";
-import { type DrawRequest, type DrawSource, drawsNode } from "./draws.js";
+import { isOfRole } from "../../system/roles.js";
+import { type DrawRequest, type DrawSource, drawsNode, ROLE_DRAW } from "./draws.js";
 import type { NodeMapping } from "./node-mapping.js";
 
 export interface Pinning {
@@ -17,12 +18,13 @@ export interface Pinning {
 
 /** Answers one test's draws with values that are given, as far as the cluster's state allows. */
 export class PinnedDraws implements DrawSource {
+  readonly arePinned = true;
   private readonly taken = new Map<string, number>();
 
   constructor(private readonly pinning: Pinning) {}
 
   choose<T extends Draw["value"]>(request: DrawRequest, among: readonly [T, ...T[]]): T {
-    const value = this.take(request);
+    const value = this.take(request) ?? (request.role === ROLE_DRAW ? this.roleOfTarget(among) : undefined);
     if (value !== undefined && drawsNode(request))
       return this.node(request, value, among as readonly [string, ...string[]]) as T;
     const same = among.find((one) => String(one) === value);
@@ -52,6 +54,12 @@ export class PinnedDraws implements DrawSource {
     if (actual !== before)
       onDeparture?.(`${name}: ${why}, so ${actual} takes the place of the recorded ${recorded}`);
     return actual;
+  }
+
+  /** Draws that name a target need not name its role too. */
+  private roleOfTarget(roles: readonly Draw["value"][]): string | undefined {
+    const values = Object.values(this.pinning.pins.draws).flat();
+    return values.flatMap((value) => roles.map(String).filter((role) => isOfRole(String(value), role)))[0];
   }
 
   /** A draw for a node's start is named after that node. */

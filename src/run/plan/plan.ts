@@ -8,7 +8,7 @@ import { shardOf, shardText, shareOf } from "../../journal/shard.js";
 import type { Test } from "../../system/model.js";
 import { selectorsOf, selects } from "../../system/selectors.js";
 import type { System } from "../../system/system.js";
-import { whyLeftOut, whyTestDoesNotApply } from "./applicability.js";
+import { aimed, targetsOf, whyLeftOut, whyTestDoesNotApply } from "./applicability.js";
 import { type DrawSource, SeededDraws } from "./draws.js";
 import { type Options, repeatArguments } from "./options.js";
 import { ListScheduler, RandomScheduler, type Scheduler } from "./scheduler.js";
@@ -63,7 +63,22 @@ function sequenceOf(system: System, names: readonly string[], lacks: Lacks): Tes
   });
 }
 
-export function planRun(system: System, lacks: Lacks, options: Options): Plan {
+/** The system with each of its tests held to the roles that `--role` names. */
+function narrowed(system: System, chosen: readonly string[]): System {
+  const names = system.roles.flatMap(({ name, passive }) => (passive ? [] : name));
+  const unknown = chosen.find((name) => !names.includes(name));
+  if (unknown)
+    throw new UsageError(`--role ${unknown} is not a role that tests strike. ${suggest(unknown, names)}`);
+  const narrow = (test: Test): Test => ({
+    ...test,
+    roles: chosen.filter((name) => test.roles?.includes(name) ?? true),
+    steps: test.steps.map(narrow),
+  });
+  return chosen.length > 0 ? { ...system, tests: system.tests.map(narrow) } : system;
+}
+
+export function planRun(whole: System, lacks: Lacks, options: Options): Plan {
+  const system = narrowed(whole, options.role);
   const { sequence, once, untilFail, keep, iterations, duration: durationMs } = options;
   const seed = options.seed ?? randomBytes(4).toString("hex");
   const asked = sequence ? sequenceOf(system, sequence, lacks) : select(system, options);
@@ -73,14 +88,15 @@ export function planRun(system: System, lacks: Lacks, options: Options): Plan {
     test,
     reason: whyLeftOut(test, system, lacks, included.includes(test.name)),
   }));
-  const tests = judged.flatMap(({ test, reason }) => (reason ? [] : test));
+  const tests = judged.flatMap(({ test, reason }) => (reason ? [] : aimed(test, system, lacks)));
+  const forEachRole = tests.flatMap((test) => test.roles?.map((role): Test => ({ ...test, role })) ?? test);
   const unbounded = untilFail || durationMs !== undefined;
-  const total = once ? tests.length : (iterations ?? (unbounded ? undefined : DEFAULT_ITERATIONS));
+  const total = once ? forEachRole.length : (iterations ?? (unbounded ? undefined : DEFAULT_ITERATIONS));
   const shard = shardOf(options.shard);
   const [isPart, share] = [shard.count > 1, total && shareOf(shard, total)];
   if (total && share === 0)
     throw new UsageError(`--shard ${options.shard} has no test to run: the whole run has only ${total}.`);
-  const ownTests = tests.filter((_, at) => at % shard.count === shard.index - 1);
+  const ownTests = forEachRole.filter((_, at) => at % shard.count === shard.index - 1);
   return {
     seed,
     tests,
@@ -91,7 +107,13 @@ export function planRun(system: System, lacks: Lacks, options: Options): Plan {
       options.jobs > 1 ? backendType(system.backend).shareHosts?.(system, options.jobs) : undefined,
     mode: sequence ? "sequence" : once ? "once" : "random",
     limit: { iterations: share, ...(!once && { durationMs }), ...(isPart && { total }) },
-    inapplicable: judged.flatMap(({ test, reason }) => (reason ? { name: test.name, reason } : [])),
+    inapplicable: [...new Map(judged.map((one) => [one.test.name, one])).values()].flatMap(
+      ({ test, reason }) =>
+        (reason ? [{ reason }] : targetsOf(test, system, lacks).obstacles).map((why) => ({
+          name: test.name,
+          ...why,
+        })),
+    ),
     args: repeatArguments({ ...options, seed }, system),
     scheduler:
       sequence || once ? new ListScheduler(once ? ownTests : tests, !once) : new RandomScheduler(tests),

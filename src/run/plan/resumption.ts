@@ -93,6 +93,7 @@ export async function catchUp(
       tally.start?.mode === "once" ? "" : " To go on, give a greater --iterations or --duration.";
     throw new UsageError(`the run in ${folder.path} has reached its limit.${advice}`);
   }
-  for (const test of tests) if (tally.retired.has(test.name)) scheduler.retire(test);
+  for (const { test: name, role } of tally.retired)
+    for (const test of tests.filter((one) => one.name === name)) scheduler.retire(test, role);
   if (hear) for await (const event of readJournal(folder.journal)) hear(event);
 }

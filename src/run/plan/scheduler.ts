@@ -23,9 +23,17 @@ export interface ClusterSetup {
 export interface Scheduler {
   /** Nothing, once it has no more to run. */
   next(turn: Turn): Test | undefined;
-  /** This test has shown that it can never run here. Returns whether the run can go on without it. */
-  retire(test: Test): boolean;
+  /** This test has shown that it can never run here, or on this role. Returns whether the run can go on. */
+  retire(test: Test, role?: string): boolean;
   setupFor?(iteration: number): ClusterSetup | undefined;
+}
+
+/** These tests without one, or without one of its roles. */
+export function withoutRetired(tests: readonly Test[], { name }: Test, role: string | undefined): Test[] {
+  return tests.flatMap((test) => {
+    const roles = role === undefined ? [] : (test.roles ?? []).filter((other) => other !== role);
+    return test.name !== name ? test : roles.length > 0 ? { ...test, roles } : [];
+  });
 }
 
 export class RandomScheduler implements Scheduler {
@@ -40,8 +48,8 @@ export class RandomScheduler implements Scheduler {
     return this.tests.find(({ name }) => name === drawn);
   }
 
-  retire(test: Test): boolean {
-    this.tests = this.tests.filter((other) => other !== test);
+  retire(test: Test, role?: string): boolean {
+    this.tests = withoutRetired(this.tests, test, role);
     return this.tests.length > 0;
   }
 }
@@ -51,7 +59,7 @@ export class ListScheduler implements Scheduler {
   private broken = false;
 
   constructor(
-    private readonly tests: readonly Test[],
+    private tests: readonly Test[],
     private readonly repeats: boolean,
   ) {}
 
@@ -61,8 +69,11 @@ export class ListScheduler implements Scheduler {
   }
 
   /** A sequence with a test left out is another sequence, so it ends. */
-  retire(): boolean {
-    this.broken = true;
-    return !this.repeats;
+  retire(test: Test, role?: string): boolean {
+    if (!this.repeats) return true;
+    const left = withoutRetired(this.tests, test, role);
+    this.broken = left.length < this.tests.length;
+    this.tests = left;
+    return !this.broken;
   }
 }

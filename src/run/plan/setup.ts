@@ -37,7 +37,8 @@ function withoutValues({ env, image, ...rest }: Pick<Release, "env" | "image">):
 /** Writes `run.json`. It names variables, settings and hooks, and holds none of their values that may be secret. */
 export function writeSetup(folder: RunFolder, options: Options, system: System, secrets: Secrets): void {
   const { onFailure, onEnd, set } = options;
-  const roles = system.roles.map(({ upgrade, ...role }) => ({
+  const roles = system.roles.map(({ upgrade, files, ...role }) => ({
+    files: files.map(({ target }) => target),
     ...withoutValues(role),
     upgrade: upgrade && withoutValues(upgrade),
   }));

@@ -5,6 +5,7 @@ import { HarnessError } from "../../base/errors.js";
 import { argument } from "../../base/schema/source.js";
 import { duration } from "../../base/schema/values.js";
 import { suggest } from "../../base/spelling.js";
+import type { ClusterView } from "../../cluster/cluster-view.js";
 import type { Node } from "../../system/node-api.js";
 import { canKnowLeader } from "../../system/system.js";
 import type { TestContext } from "../../system/test-api.js";
@@ -17,9 +18,13 @@ import { viewOf } from "./node-handle.js";
 
 type Drawing = Pick<TestContext, "pick" | "pickMinority" | "shuffle" | "draw" | "between" | "delay" | "hold">;
 
-function candidatesFor(episode: Episode, among: Parameters<TestContext["pick"]>[1] = "up"): readonly Node[] {
+function candidatesFor(
+  episode: Episode,
+  view: ClusterView<Node>,
+  among: Parameters<TestContext["pick"]>[1] = "up",
+): readonly Node[] {
   if (typeof among !== "string") return among;
-  const { all, up, down, leader } = viewOf(episode).view;
+  const { all, up, down, leader } = view;
   const roles = { up, down, any: all, leader: leader ? [leader] : [], follower: up.except(leader) };
   if (!Object.hasOwn(roles, among))
     throw new HarnessError(
@@ -38,13 +43,19 @@ async function pinDownLeader(episode: Episode): Promise<void> {
   const { seen, topology } = episode.observed;
   if (seen.isDisturbed) return;
   await askWhoLeads(episode, true);
-  if (topology.leader && topology.sides.length === 1) seen.leadership.settleOn(topology.leader.name);
+  for (const leader of topology.sides.length === 1 ? topology.leaders : [])
+    seen.electionOf(leader)?.settleOn(leader.name);
 }
 
 /** `prefix` goes before the names of the draws, and `targets` gains each node that is picked. */
-export function drawingFor(episode: Episode, prefix: string, targets: Set<string>): Drawing {
+export function drawingFor(
+  episode: Episode,
+  view: ClusterView<Node>,
+  prefix: string,
+  targets: Set<string>,
+): Drawing {
   const { draws, observed } = episode;
-  const { view, handleOf } = viewOf(episode);
+  const { handleOf } = viewOf(episode);
   const named = (name: string): Node => handleOf(observed.cluster.memberFor({ name } as Node));
   const namesOf = (nodes: readonly Node[]): string[] =>
     nodes.map((node) => observed.cluster.memberFor(node).name);
@@ -57,7 +68,7 @@ export function drawingFor(episode: Episode, prefix: string, targets: Set<string
     async pick(name, among = "up") {
       const role = typeof among === "string" ? among : "given";
       if (among === "leader") await pinDownLeader(episode);
-      const names = namesOf(candidatesFor(episode, among));
+      const names = namesOf(candidatesFor(episode, view, among));
       if (!hasItems(names)) throw new NotApplicable(`there is no ${role} node to pick as ${name}`, false);
       const drawn = draws.choose(prefix + name, role, names);
       targets.add(drawn);

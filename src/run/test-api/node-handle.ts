@@ -1,7 +1,7 @@
 import type { Duration } from "../../base/duration.js";
 import { argument } from "../../base/schema/source.js";
 import { command, timeLimit, words } from "../../base/schema/values.js";
-import type { ClusterView } from "../../cluster/cluster-view.js";
+import type { Topology } from "../../cluster/cluster-view.js";
 import { filesOf } from "../../cluster/data-files.js";
 import type { Node } from "../../cluster/node.js";
 import { findDaemon } from "../../cluster/processes.js";
@@ -38,7 +38,13 @@ function nodeHandle(node: Node, episode: Episode): PublicNode {
     start: () => act(episode, () => node.start()),
     leave: () => act(episode, () => membership.remove(node)),
     runs: async (daemon) => (await findDaemon(live(), argument("daemon", daemon, words))).length > 0,
-    files: async () => filesOf(live().machine),
+    async files() {
+      // The next start would mend any harm to these.
+      const rewritten = roleOf(observed.system, node).files.filter(({ once }) => !once);
+      return (await filesOf(live().machine)).filter(
+        ({ path }) => !rewritten.some(({ target }) => target === path),
+      );
+    },
     upgrade: () => membership.upgrade(live()),
     mayFail: () => observed.cluster.excuses.allowFailure(live().name),
     mayBeFenced: () => observed.cluster.excuses.allowFencing(live().name),
@@ -60,7 +66,7 @@ function nodeHandle(node: Node, episode: Episode): PublicNode {
 }
 
 export interface EpisodeView {
-  readonly view: ClusterView<PublicNode>;
+  readonly view: Topology<PublicNode>;
   handleOf(node: Node): PublicNode;
 }
 

@@ -26,6 +26,8 @@ import { viewOf } from "./node-handle.js";
 /** What one test, or one step of a test, leaves for its iteration. */
 export interface TestScope {
   readonly episode: Episode;
+  /** The role that it is aimed at, if not at the whole cluster. */
+  readonly role?: string;
   /** Goes before the names of its draws, to keep the steps of a test apart. */
   readonly prefix: string;
   readonly targets: Set<string>;
@@ -33,8 +35,9 @@ export interface TestScope {
   readonly audits: Audit[];
 }
 
-function signalsFor(episode: Episode): Signals {
-  const { system, owed, topology } = episode.observed;
+function signalsFor(episode: Episode, role: string | undefined): Signals {
+  const { system, owed, seen } = episode.observed;
+  const topology = episode.observed.topology.focusedOn(role);
   const nodeOf = (handle: Node): Member => episode.observed.cluster.memberFor(handle);
   const opaque = (lines: readonly Owed[], signal?: SignalName): readonly OwedLine[] => {
     if (signal && !hasSignal(system, signal)) throw new NotApplicable(lacksSignal(signal), true);
@@ -52,7 +55,10 @@ function signalsFor(episode: Episode): Signals {
     peerUp: (peer, by) => opaque(owed.peerUp(nodeOf(peer), witnesses("peerUp", peer, by)), "peerUp"),
     leader: (among) => {
       // The candidates need not be all that run on. Only the present leader, if left out, is taken to go.
-      const candidates = among?.map(nodeOf) ?? topology.mainSide;
+      const election = seen.electionOf({ role: role ?? topology.leader?.role ?? "" });
+      const given = among?.map(nodeOf) ?? topology.mainSide;
+      const own = election?.among(given) ?? [];
+      const candidates = own.length > 0 ? own : given;
       const others = topology.mainSide.filter((node) => node !== topology.leader);
       return opaque(owed.leader(candidates, [...new Set([...candidates, ...others])]), "leader");
     },
@@ -109,14 +115,15 @@ function logFor(episode: Episode): TestContext["log"] {
   };
 }
 
-export function createContext({ episode, prefix, targets, audits }: TestScope): TestContext {
+export function createContext({ episode, role: focus, prefix, targets, audits }: TestScope): TestContext {
   const { system, placeholders } = episode.observed;
-  const { view, handleOf } = viewOf(episode);
+  const { view: whole, handleOf } = viewOf(episode);
+  const view = whole.focusedOn(focus);
   const roles = system.roles.map(({ name }) => name);
   return {
-    ...drawingFor(episode, prefix, targets),
+    ...drawingFor(episode, view, prefix, targets),
     cluster: view,
-    signals: signalsFor(episode),
+    signals: signalsFor(episode, focus),
     network: withFaults({}, networkFaults(faultContext(episode, prefix)), episode),
     log: logFor(episode),
     settings: placeholders.settings,
@@ -129,7 +136,7 @@ export function createContext({ episode, prefix, targets, audits }: TestScope): 
       throw episode.fail(assertionFinding(new Error(String(message)), details.map(String)));
     },
     heal: () => episode.track(heal(episode)),
-    addNode: async (role = roles[0]) =>
+    addNode: async (role = focus ?? roles[0]) =>
       handleOf(
         await act(episode, () => episode.membership.add(argument("addNode", role, oneOf("a role", roles)))),
       ),

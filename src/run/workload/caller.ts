@@ -13,6 +13,8 @@ import type { Key } from "./keys.js";
 
 /** How long a client waits after an error, and between two looks at a node that is down. */
 const REST_MS = 100;
+/** A client that stays on a node which keeps refusing it waits ever longer, up to this. */
+const MOST_REST_MS = 800;
 /** Loading a library and dialling may take longer than a call. */
 const CONNECT_MS = 5000;
 
@@ -23,6 +25,8 @@ export interface Dispatcher {
   readonly isResting: boolean;
   /** The mean time between two calls of one client. */
   readonly gapMs: number;
+  /** The node that last took a write, if clients are to follow it. */
+  readonly primary: Node | undefined;
   /** A key that is waiting for a read, if there is one. */
   owedRead(): Key | undefined;
   pickKey(between: Dice["between"]): Key;
@@ -54,28 +58,36 @@ function plain(value: unknown, giver: string): unknown {
   }
 }
 
-/** One client: it makes one call after another on behalf of one node. */
+/** One client: it makes one call after another on behalf of one node, which is its home unless it roams. */
 export class Caller {
   private session: { readonly client: Client; readonly life: number } | undefined;
   private hangUp = new AbortController();
+  private node: Node;
+  private refusals = 0;
 
   constructor(
     private readonly number: number,
-    private readonly node: Node,
+    private readonly home: Node,
+    private readonly roams: boolean,
     private readonly between: Dice["between"],
     private readonly dispatcher: Dispatcher,
-  ) {}
+  ) {
+    this.node = home;
+  }
 
   /** Rejects only if the workload is at fault. */
   async run(stop: AbortSignal): Promise<void> {
-    const { node, dispatcher } = this;
+    const { home, dispatcher } = this;
     try {
-      while (dispatcher.parts.cluster.named(node.name) === node) {
+      while (dispatcher.parts.cluster.named(home.name) === home) {
+        const { node } = this;
         if (this.session && (this.session.life !== node.life || node.state === "down")) this.disconnect();
         // A node that is paused is called too, as it may answer once it wakes, from a state that is out of date.
         const isServed = node.state !== "down" && this.hasWork && (await this.callOnce(stop));
         const gapMs = dispatcher.owedRead() ? 0 : this.between(0, Math.round(2 * dispatcher.gapMs));
-        await sleep(isServed ? gapMs : Math.max(gapMs, REST_MS), stop);
+        if (!isServed && this.hasWork) this.roam();
+        const restMs = Math.min(REST_MS * 2 ** Math.max(0, this.refusals - 1), MOST_REST_MS);
+        await sleep(isServed ? gapMs : Math.max(gapMs, restMs), stop);
       }
     } catch (error) {
       if (!stop.aborted) throw error;
@@ -86,6 +98,14 @@ export class Caller {
 
   private get hasWork(): boolean {
     return !this.dispatcher.isResting || this.dispatcher.owedRead() !== undefined;
+  }
+
+  /** It moves only after an error, so it stays on a deposed primary for as long as that serves it. */
+  private roam(): void {
+    const { primary = this.node } = this.dispatcher;
+    if (!this.roams || primary === this.node) return;
+    this.disconnect();
+    [this.node, this.refusals] = [primary, 0];
   }
 
   private disconnect(): void {
@@ -171,11 +191,13 @@ export class Caller {
       const calling = (async () => Reflect.apply(client[f] as () => unknown, client, [key.name, value]))();
       const given = await race(calling, workload.timeoutMs, stop);
       if (given === TIMED_OUT) throw new Error(`no answer in ${formatDuration(workload.timeoutMs)}`);
+      this.refusals = 0;
       ending = { outcome: "ok", result: this.resultOf(request, given) };
     } catch (error) {
       if (error instanceof BadWorkload || stop.aborted) throw error;
       // An answer that comes late must not be taken for that of the next call.
       if (!(error instanceof Refusal)) this.disconnect();
+      if (error instanceof Refusal && workload.follow) this.refusals++;
       const isVoid = error instanceof Refusal || f === readOf(workload);
       ending = { outcome: isVoid ? "failed" : "unknown", error: excerpt(messageOf(error)) };
     }

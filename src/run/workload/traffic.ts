@@ -27,6 +27,7 @@ export class Traffic extends EventEmitter<TrafficEvents> implements Dispatcher {
   /** Whether its clients have written and read on this cluster. */
   hasWorked = false;
   lastError: string | undefined;
+  primary: Node | undefined;
   readonly checker: CheckerClient;
   private running:
     | { readonly stop: AbortController; readonly seed: number; readonly nodes: Set<Node> }
@@ -75,7 +76,9 @@ export class Traffic extends EventEmitter<TrafficEvents> implements Dispatcher {
   }
 
   get gapMs(): number {
-    return (1000 * this.workload.clients * this.hosts.length) / this.workload.rate;
+    const [{ clients, rate, follow }, hosts] = [this.workload, this.hosts.length];
+    // Those that stay on the other nodes make next to no calls.
+    return (1000 * (clients * hosts - (follow ? hosts - 1 : 0))) / rate;
   }
 
   private get hosts(): readonly Node[] {
@@ -100,6 +103,7 @@ export class Traffic extends EventEmitter<TrafficEvents> implements Dispatcher {
     for (const { operations, past } of this.keys.open) this.record(operations.slice(past.length));
     this.keys = new Keys();
     this.hasWorked = false;
+    this.primary = undefined;
   }
 
   /** Makes no new call but owed reads while `work` lasts, so that the nodes can be compared, or be heard at rest. */
@@ -139,6 +143,7 @@ export class Traffic extends EventEmitter<TrafficEvents> implements Dispatcher {
     if (!isRead && key.isRetired && this.owed.has(key)) this.owed.set(key, end);
     if (outcome !== "ok") return;
     this.canRead ||= isRead;
+    if (!isRead && this.workload.follow) this.primary = this.parts.cluster.named(operation.node);
     if (isRead && start > (this.owed.get(key) ?? start)) this.owed.delete(key);
     if (result !== false) key.seen = (isRead ? result : [value].flat().at(-1)) ?? key.seen;
   }
@@ -167,7 +172,7 @@ export class Traffic extends EventEmitter<TrafficEvents> implements Dispatcher {
       nodes.add(node);
       for (let count = 0; count < this.workload.clients; count++) {
         const between = wholeNumbersFrom(`${seed} ${node.name} ${count}`);
-        new Caller(++this.callers, node, between, this)
+        new Caller(++this.callers, node, count > 0, between, this)
           .run(stop.signal)
           .catch((error: unknown) => this.parts.cluster.health.report(error));
       }

@@ -110,32 +110,39 @@ export function auditSchema(system: Names): z.ZodType<Audit> {
       .optional()
       .describe("Whether it must only come true, or must never be false."),
     overlap: duration.optional().describe("In place of the system's `overlap`."),
+    interval: timeLimit.optional().describe("The least time between two questions to one node."),
+    whenDown: flag.optional().describe("Also ask the machine of a node whose process is dead."),
     needsQuorum: flag.default(false).describe("Ask only the nodes that have a quorum."),
     timeout: timeLimit.optional().describe("How long it may take to come true."),
-  }).transform(({ timeout, overlap, writesWithin, readsWithin, golden, field, ...audit }, context): Audit => {
-    const { run, probe, expect = "all", when } = audit;
-    const withinMs = writesWithin ?? readsWithin;
-    const questions = [run, probe, golden, field, writesWithin, readsWithin];
-    if (questions.filter((given) => given !== undefined).length !== 1)
-      complain(
-        context,
-        "needs either run or probe, or else one of golden, field, writesWithin and readsWithin.",
-      );
-    if (field && (when || timeout)) complain(context, "has no meaning here.", [when ? "when" : "timeout"]);
-    if (golden || field ? expect !== "all" : !withinMs === !audit.expect)
-      complain(context, audit.expect ? "has no meaning here." : "is required.", ["expect"]);
-    for (const problem of typeof run === "string" ? placeholderProblems(run, "running", system) : []) {
-      complain(context, problem, ["run"]);
-    }
-    return {
-      ...audit,
-      run: run ?? golden,
-      expect,
-      service: withinMs ? { calls: writesWithin ? "writes" : "reads", withinMs } : undefined,
-      when: when ?? (expect === "at-most-one" ? "always" : undefined),
-      overlapMs: overlap,
-      timeoutMs: timeout,
-      ...(field && { ...field, validates: true }),
-    };
-  });
+  }).transform(
+    ({ timeout, overlap, interval, writesWithin, readsWithin, golden, field, ...audit }, context): Audit => {
+      const { run, probe, expect = "all", when } = audit;
+      const withinMs = writesWithin ?? readsWithin;
+      const questions = [run, probe, golden, field, writesWithin, readsWithin];
+      if (questions.filter((given) => given !== undefined).length !== 1)
+        complain(
+          context,
+          "needs either run or probe, or else one of golden, field, writesWithin and readsWithin.",
+        );
+      if ((audit.whenDown || interval) && typeof run !== "string" && !probe)
+        complain(context, "is only for a command or a probe.", [interval ? "interval" : "whenDown"]);
+      if (field && (when || timeout)) complain(context, "has no meaning here.", [when ? "when" : "timeout"]);
+      if (golden || field ? expect !== "all" : !withinMs === !audit.expect)
+        complain(context, audit.expect ? "has no meaning here." : "is required.", ["expect"]);
+      for (const problem of typeof run === "string" ? placeholderProblems(run, "running", system) : []) {
+        complain(context, problem, ["run"]);
+      }
+      return {
+        ...audit,
+        run: run ?? golden,
+        expect,
+        service: withinMs ? { calls: writesWithin ? "writes" : "reads", withinMs } : undefined,
+        when: when ?? (expect === "at-most-one" ? "always" : undefined),
+        overlapMs: overlap,
+        intervalMs: interval,
+        timeoutMs: timeout,
+        ...(field && { ...field, validates: true }),
+      };
+    },
+  );
 }

@@ -1,6 +1,15 @@
 import { z } from "zod";
 import { backendNodeKeys } from "../../backends/index.js";
-import { complain, each, either, isMap, keys, listOf, withoutDefaults } from "../../base/schema/shapes.js";
+import {
+  complain,
+  each,
+  either,
+  isMap,
+  keys,
+  listOf,
+  shorthand,
+  withoutDefaults,
+} from "../../base/schema/shapes.js";
 import {
   command,
   flag,
@@ -13,7 +22,8 @@ import {
 } from "../../base/schema/values.js";
 import type { WrittenSignal } from "../model.js";
 import { OWN_COMMANDS, PEER_COMMANDS, PROBES, SIGNAL_NAMES, SIGNALS, type SignalName } from "../names.js";
-import { signalOrProbe } from "./signal.js";
+import { filesSchema } from "./files.js";
+import { auditProbe, signalOrProbe } from "./signal.js";
 
 export const MAX_NODES = 1000;
 const [LEAST_DISK_BYTES, MOST_DISK_BYTES] = [1e6, 64e9];
@@ -67,6 +77,22 @@ const evidence = keys("a kind of evidence", {
   commands: z.record(identifier, command).default({}).describe("The output of each is saved under its name."),
 });
 
+const coldStart = shorthand(
+  "start",
+  keys("a key of a cold start", {
+    start: command.describe("What that node runs in place of `start`."),
+    rank: command
+      .optional()
+      .describe(
+        "Prints a number on each node that may have been the last to leave. The highest forms the cluster.",
+      ),
+    onlyAtBoot: flag.default(false).describe("After a full stop, all nodes start in the usual way."),
+  }).refine(({ rank, onlyAtBoot }) => !(rank && onlyAtBoot), {
+    message: "has no meaning at boot.",
+    path: ["rank"],
+  }),
+);
+
 /** The keys that a role can have. At the top of a description, they hold for every role that lacks them. */
 export const nodeKeys = {
   ...releaseKeys,
@@ -75,6 +101,17 @@ export const nodeKeys = {
   upgrade: keys("a key of an upgrade", releaseKeys)
     .optional()
     .describe("What differs in the release that a rolling upgrade goes to."),
+  user: words
+    .refine(
+      (user) => /^\w[\w.-]*(?::\w[\w.-]*)?$/.test(user),
+      "must be a name or a number, as in postgres or 1000:1000.",
+    )
+    .optional()
+    .describe("Who runs the node's commands, and owns its folder."),
+  files: filesSchema
+    .default([])
+    .describe("Configuration files, which are written from templates at each start."),
+  coldStart: coldStart.optional().describe("How one node forms the cluster while no other runs."),
   passEnv: listOf(variableName)
     .default([])
     .describe("Variables of the calling shell that the node gets too."),
@@ -97,14 +134,16 @@ export const nodeKeys = {
   quorum: either(
     (value) => /^-?\d/.test(String(value)),
     nodeCount,
-    oneOf("a number or a kind of quorum", ["majority", "none"]),
+    oneOf("a number or a kind of quorum", ["majority", "dynamic", "none"]),
   )
     .default("majority")
-    .describe("How many nodes must be up and together: `majority`, a number, or `none`."),
+    .describe(
+      "How many nodes must be up and together: `majority`, a number, `none`, or `dynamic` for a majority of those that have not left.",
+    ),
   signals: keys("a signal", signalKeys)
     .default({})
     .describe("The log lines that say what a node has done or noticed. `ready` is required."),
-  probes: keys("a probe", each(PROBES, command))
+  probes: keys("a probe", each(PROBES, auditProbe))
     .default({})
     .describe("Commands that ask a node how it stands. Status 0 is yes, and 1 is no."),
 };

@@ -1,10 +1,10 @@
 // A signal is a pattern, or a probe that stands in for one.
 
 import type { z } from "zod";
-import { complain, either, isMap, keys } from "../../base/schema/shapes.js";
-import { command, words } from "../../base/schema/values.js";
+import { complain, either, isMap, keys, shorthand } from "../../base/schema/shapes.js";
+import { command, flag, timeLimit, words } from "../../base/schema/values.js";
 import { typed } from "../../base/schema/written-form.js";
-import type { Signal, SignalProbe, WrittenSignal } from "../model.js";
+import type { Probe, Signal, SignalProbe, WrittenSignal } from "../model.js";
 import type { SignalName } from "../names.js";
 import { signalOptions, signalSchema } from "./pattern.js";
 
@@ -30,14 +30,41 @@ const url = words
   .transform((text) => (text.startsWith("/") ? `http://{ip}:{port}${text}` : text))
   .refine((text) => text.startsWith("http://"), "must be a path or an http:// address. For TLS, use run.");
 
+const probeKeys = {
+  http: url.optional().describe("Says yes if this path or address answers with success."),
+  run: command.optional().describe("Says yes if this command gives status 0."),
+  pattern: signalSchema.optional().describe("What the response or the output must match."),
+  interval: timeLimit.optional().describe("The least time between two questions to one node."),
+};
+
+/** An entry of `probes`. */
+export const auditProbe: z.ZodType<Probe> = shorthand(
+  "run",
+  keys("a key of a probe", {
+    ...probeKeys,
+    whenDown: flag.optional().describe("Audits also ask the machine of a node whose process is dead."),
+  }).transform(({ http, run, pattern, interval, whenDown }, context): Probe => {
+    if ((http === undefined) === (run === undefined))
+      return complain(context, "needs just one of http and run.");
+    if (http && whenDown)
+      return complain(context, "needs run, as a dead node answers no request.", ["whenDown"]);
+    const answer = pattern && { template: pattern.template, flags: pattern.flags };
+    return {
+      way: http ? "http" : "run",
+      question: http ?? run ?? "",
+      answer,
+      intervalMs: interval,
+      whenDown,
+    };
+  }),
+);
+
 function probeSchema(name: SignalName): z.ZodType<WrittenSignal> {
   return keys("a key of a probe", {
     port: typed("number | string", port).optional().describe("Says yes once this port takes a connection."),
-    http: url.optional().describe("Says yes if this path or address answers with success."),
-    run: command.optional().describe("Says yes if this command gives status 0."),
-    pattern: signalSchema.optional().describe("What the response or the output must match."),
+    ...probeKeys,
     ...signalOptions,
-  }).transform(({ pattern, needsQuorum, by, ...given }, context): WrittenSignal => {
+  }).transform(({ pattern, needsQuorum, by, interval, ...given }, context): WrittenSignal => {
     const [way, second] = WAYS.filter((one) => given[one] !== undefined);
     if (NO_PROBE[name]) return complain(context, `cannot be a probe. ${NO_PROBE[name]}`);
     if (!way || second) return complain(context, "needs just one of port, http and run.");
@@ -47,7 +74,7 @@ function probeSchema(name: SignalName): z.ZodType<WrittenSignal> {
     if (by !== undefined && name !== "peerUp")
       return complain(context, "is only for peerUp's probe.", ["by"]);
     const answer = pattern && { template: pattern.template, flags: pattern.flags };
-    const probe: SignalProbe = { way, question: given[way] ?? "", answer };
+    const probe: SignalProbe = { way, question: given[way] ?? "", answer, intervalMs: interval };
     return { ...lineOf(name), needsQuorum, onlyAfterLoss: false, by, probe };
   });
 }

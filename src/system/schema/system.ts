@@ -93,6 +93,7 @@ const adjustment = keys("a way to adjust the bank", {
     )
     .optional()
     .describe("Leaves it out, for this reason."),
+  roles: listOf(words).optional().describe("Aims it only at the nodes of these roles."),
   rebuildAfter: flag.optional().describe("Gives the next test a new cluster."),
 });
 

@@ -67,6 +67,9 @@ export function testSchema(system: Names): z.ZodType<UnlinkedTest> {
     rebuildAfter: flag
       .default(false)
       .describe("It changes the cluster for good, so the next test gets a new one."),
+    eachRole: flag
+      .default(false)
+      .describe("It is aimed at one role at a time, and `cluster` then lists the nodes of that role alone."),
     when: callback<Test["when"]>("((state: { readonly cluster: ClusterView }) => boolean)")
       .optional()
       .describe(

@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { complain, keys, listOf } from "../../base/schema/shapes.js";
+import { complain, either, keys, listOf, shorthand } from "../../base/schema/shapes.js";
 import {
   callback,
   command,
   flag,
   identifier,
   oneOf,
+  scalar,
   size,
   text,
   timeLimit,
@@ -48,22 +49,38 @@ function commandProblems(
   ];
 }
 
+export type WrittenWorkload = z.output<ReturnType<typeof workloadSchema>>;
+
 /** `file` is where it is defined, so that the checker's thread can load its model. */
-export type Workload = z.output<ReturnType<typeof workloadSchema>> & { readonly file: string };
+export type Workload = Omit<WrittenWorkload, "client"> & {
+  readonly client?: Connect<unknown>;
+  readonly file: string;
+};
 
 export function workloadSchema(system: Names) {
   const roles = [...new Set(system.members.map(({ role }) => role))];
   return keys("a key of a workload", {
     name: identifier
       .refine((name) => name !== NO_WORKLOAD, "is the name that turns workloads off.")
-      .describe("Names it in `--set workload=NAME` and in reports."),
+      .optional()
+      .describe("Names it in `--set workload=NAME` and in reports. By default, its type."),
     summary: text.optional().describe("What it does, in one sentence."),
     type: oneOf("a type of workload", MODEL_NAMES)
       .optional()
       .describe("Which calls the clients make, and which checker judges them."),
-    client: callback<Connect<Readonly<Record<string, unknown>>>>("unknown")
+    client: either(
+      (value) => typeof value === "function",
+      callback<Connect<Readonly<Record<string, unknown>>>>("unknown"),
+      shorthand(
+        "name",
+        z.object({ name: identifier.describe("The client's file in `clients/`.") }).catchall(scalar),
+      ),
+    )
       .optional()
-      .describe("Connects one client."),
+      .describe("The name of a ready-made client, with any options, or a function that connects one client."),
+    follow: flag
+      .optional()
+      .describe("Clients that are refused move to the node that takes writes. One stays on each node."),
     commands: z
       .record(z.string(), command)
       .optional()
@@ -95,6 +112,7 @@ export function workloadSchema(system: Names) {
     const { type, client, commands, generate } = given;
     const workload = {
       ...given,
+      name: given.name ?? type ?? complain(context, "is required.", ["name"]),
       // The read of a model that the user wrote may change something.
       reread: given.reread ?? type !== undefined,
       hasModel: model !== undefined,
@@ -102,7 +120,7 @@ export function workloadSchema(system: Names) {
       budget: { ms: budget.time ?? DEFAULT_BUDGET.ms, bytes: budget.memory ?? DEFAULT_BUDGET.bytes },
     };
     if (!client === !commands) complain(context, "needs either client or commands.");
-    if (type ? generate : !(generate && model && client))
+    if (type ? generate : !(generate && model && typeof client === "function"))
       complain(context, "needs either a type, or a client with generate and model.");
     for (const [f, message] of commands ? commandProblems(type, commands, system) : [])
       complain(context, message, ["commands", f]);

@@ -1,8 +1,10 @@
 import type { Draw, JournalEvent } from "../../journal/events.js";
-import { type DrawRequest, type DrawSource, drawsNode, hasItems } from "../../run/plan/draws.js";
+import { type DrawRequest, type DrawSource, drawsNode, hasItems, ROLE_DRAW } from "../../run/plan/draws.js";
 import type { Plan } from "../../run/plan/plan.js";
 import type { Scheduler, Turn } from "../../run/plan/scheduler.js";
+import { withoutRetired } from "../../run/plan/scheduler.js";
 import type { Test } from "../../system/model.js";
+import { isOfRole } from "../../system/roles.js";
 import { aimOf, type Trial, TrialReader } from "../trials.js";
 import { Counts, Coverage, type CoverageSample } from "./coverage.js";
 
@@ -62,12 +64,15 @@ export class Guide implements Scheduler, DrawSource {
     return undefined;
   }
 
-  retire(test: Test): boolean {
-    this.tests = this.tests.filter((other) => other !== test);
+  retire(test: Test, role?: string): boolean {
+    this.tests = withoutRetired(this.tests, test, role);
     return hasItems(this.tests);
   }
 
   choose<T extends Draw["value"]>(request: DrawRequest, among: readonly [T, ...T[]]): T {
+    const ofTarget =
+      request.role === ROLE_DRAW ? among.find((role) => isOfRole(this.target ?? "", `${role}`)) : undefined;
+    if (ofTarget) return ofTarget;
     if (request.phase || !drawsNode(request)) return this.chance.choose(request, among);
     const aimed = among.find((name) => name === this.target);
     this.target = undefined;

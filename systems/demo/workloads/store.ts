@@ -26,6 +26,7 @@ export default [
   defineWorkload({
     name: "register",
     type: "register",
+    follow: true,
     async client(context) {
       const ask = await connect(context);
       return {
@@ -38,6 +39,7 @@ export default [
   defineWorkload({
     name: "kv",
     type: "kv",
+    follow: true,
     async client(context) {
       const ask = await connect(context);
       return {
@@ -50,6 +52,7 @@ export default [
   defineWorkload({
     name: "set",
     type: "set",
+    follow: true,
     async client(context) {
       const ask = await connect(context);
       return { read: (key) => ask("get", key), add: (key, element) => ask("append", key, `${element},`) };
@@ -58,6 +61,7 @@ export default [
   defineWorkload({
     name: "counter",
     type: "counter",
+    follow: true,
     async client(context) {
       const ask = await connect(context);
       return {

@@ -12,7 +12,9 @@ export const listCommand: Command = {
   examples: [["list etcd", "see what would run on etcd"]],
   async run(args) {
     const { createBackend } = await import("../../../backends/index.js");
-    const { whyAuditDoesNotApply, whyLeftOut } = await import("../../../run/plan/applicability.js");
+    const { targetsOf, whyAuditDoesNotApply, whyLeftOut } = await import(
+      "../../../run/plan/applicability.js"
+    );
     const { parseOptions } = await import("../../../run/plan/options.js");
     const { loadSystemOf } = await import("../../loading.js");
     const options = parseOptions(optionsIn(args));
@@ -22,35 +24,43 @@ export const listCommand: Command = {
       ...system.tests.map((test) => ({
         ...test,
         type: "test",
+        ...targetsOf(test, system, lacks),
         reason: whyLeftOut(test, system, lacks),
       })),
       ...system.audits.map((audit) => ({
         ...audit,
         tags: [],
-
+        roles: undefined,
+        obstacles: [],
         type: "audit",
         reason: whyAuditDoesNotApply(audit, system),
       })),
     ];
     const workloads = system.workloads.map(({ name, summary, type = "its own model" }) => ({
-      ...{ name, summary, type: "workload", reason: undefined },
+      ...{ name, summary, type: "workload", reason: undefined, obstacles: [] },
       tags: [
         type,
         system.chosenWorkloads.some((one) => one.name === name) ? "chosen" : `--set workload=${name}`,
       ],
     }));
     const lines = args.json
-      ? entries.map(({ name, type, reason = null }) =>
-          JSON.stringify({ name, type, applies: !reason, reason }),
+      ? entries.map(({ name, type, reason = null, roles }) =>
+          JSON.stringify({ name, type, applies: !reason, reason, roles }),
         )
       : alignColumns(
-          [...entries, ...workloads].map(({ name, type, reason, tags, summary = "" }) =>
+          [...entries, ...workloads].map(({ name, type, reason, tags, obstacles, summary = "" }) =>
             [
               type,
               name,
               reason
                 ? `does not apply: ${reason}`
-                : `${summary} ${tags.map((tag) => `[${tag}]`).join("")}`.trim(),
+                : [
+                    summary,
+                    tags.map((tag) => `[${tag}]`).join(""),
+                    ...obstacles.map((one) => `(not on ${one.role}: ${one.reason})`),
+                  ]
+                    .join(" ")
+                    .trim(),
             ].map(printable),
           ),
           3,

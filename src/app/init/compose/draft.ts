@@ -28,7 +28,7 @@ function afterOf(family: Family, families: readonly Family[], project: Project):
 }
 
 function roleEntries({ role, shared }: Family, after: readonly string[]): Entry[] {
-  const { count, image, start, env, check, port, volumes, netAdmin } = shared;
+  const { count, image, start, env, check, port, volumes, netAdmin, user } = shared;
   const path = ["roles", role];
   const hasQuorum = count >= LEAST_FOR_A_QUORUM;
   const key = (name: string, value: Value, comment?: string): Entry[] =>
@@ -41,6 +41,7 @@ function roleEntries({ role, shared }: Family, after: readonly string[]): Entry[
     ...key("quorum", hasQuorum ? "" : "none", "tests may take all of them down"),
     ...key("after", after, "it starts once these are ready"),
     ...key("image", image),
+    ...(user && !netAdmin ? [{ path: [...path, "user"], value: user }] : []),
     ...(netAdmin ? [{ path: [...path, "netAdmin"], value: true }] : []),
     ...key("env", env),
     ...key("volumes", volumes),

@@ -18,7 +18,7 @@ export interface Family {
   /** What holds for them all, with placeholders where they differ. */
   readonly shared: Pick<
     Recipe,
-    "count" | "image" | "start" | "env" | "check" | "port" | "volumes" | "netAdmin"
+    "count" | "image" | "start" | "env" | "check" | "port" | "volumes" | "netAdmin" | "user"
   >;
 }
 
@@ -46,14 +46,14 @@ function templateFor(
   return /[{$%\\]\{(?:node|index)\}|\\[pPu]\{(?:node|index)\}/.test(template) ? undefined : template;
 }
 
-/** Nothing, if their mounts differ by more than a placeholder can say. */
+/** Nothing, if their users differ, or their mounts by more than a placeholder can say. */
 function share(members: readonly Recipe[], role: string, isFirstRole: boolean): Family["shared"] | undefined {
   const [first] = members as [Recipe];
   if (members.length === 1) return first;
   const template = (textOf: (member: Recipe) => string | undefined): string | undefined =>
     templateFor(members.map(textOf), role, isFirstRole);
   const volumes = template((member) => member.volumes.join("\0"));
-  if (volumes === undefined) return undefined;
+  if (volumes === undefined || members.some(({ user }) => user !== first.user)) return undefined;
   const keys = [...new Set(members.flatMap(({ env }) => Object.keys(env)))];
   const env = keys.flatMap((key) => {
     const value = template((member) => member.env[key]);
@@ -74,6 +74,7 @@ function share(members: readonly Recipe[], role: string, isFirstRole: boolean): 
   return {
     count: members.length,
     image: first.image,
+    user: first.user,
     netAdmin: members.some(({ netAdmin }) => netAdmin),
     env: Object.fromEntries(env),
     start: command(({ start }) => start),

@@ -23,6 +23,7 @@ export interface Recipe extends Mounts {
   readonly check?: string;
   readonly port?: number;
   readonly netAdmin: boolean;
+  readonly user?: string;
   readonly hostNames: readonly string[];
 }
 
@@ -38,6 +39,7 @@ function leftBehind(service: Service): string[] {
   return [
     ...keysOf(service, Object.keys(serviceSchema.shape)),
     ...(service.cap_add ?? []).flatMap((name) => (name === "NET_ADMIN" ? [] : `cap_add.${name}`)),
+    ...(service.user && isAdmin(service) ? ["user"] : []),
     ...keysOf(service.build, Object.keys(buildSchema.shape), "build."),
     ...keysOf(service.deploy, ["replicas"], "deploy."),
     ...keysOf(service.healthcheck, ["test", "disable", "start_period"], "healthcheck."),
@@ -90,7 +92,8 @@ export async function recipeOf(
     ...mounts,
     name,
     count: countOf(service),
-    netAdmin: service.cap_add?.includes("NET_ADMIN") ?? false,
+    user: isAdmin(service) ? undefined : service.user || undefined,
+    netAdmin: isAdmin(service),
     image: writtenImage(imageOf(name, project, true), here, project.references),
     start: plain(enter + start),
     env: Object.fromEntries(
@@ -107,4 +110,8 @@ export async function recipeOf(
       ...mounts.notes,
     ],
   };
+}
+
+function isAdmin({ cap_add }: Service): boolean {
+  return cap_add?.includes("NET_ADMIN") ?? false;
 }

@@ -53,6 +53,7 @@ export const serviceSchema = z
     cap_add: z.array(text.transform((name) => name.toUpperCase().replace(/^CAP_/, ""))),
     profiles: texts,
     restart: text,
+    user: text,
     stop_grace_period: milliseconds,
   })
   .partial();

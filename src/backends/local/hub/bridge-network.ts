@@ -5,6 +5,7 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import { procFile } from "../../../base/proc.js";
 import type { MachineSpec } from "../../backend.js";
+import { asAccount } from "../../linux/account.js";
 import { ownPorts } from "../../linux/own-ports.js";
 import {
   COUNTER_FILES,
@@ -18,6 +19,7 @@ import { HOOK_ETH0, WirePlug } from "../../linux/wire/plumbing.js";
 import { runTool } from "../tools.js";
 import { spawnInNamespace } from "./namespace-tree.js";
 import type { Network, Site } from "./network.js";
+import type { NodeUser } from "./node-user.js";
 import type { ProcessTree, TreeLaunch } from "./process-tree.js";
 import type { HubSettings } from "./settings.js";
 
@@ -25,6 +27,12 @@ const BRIDGE = "br0";
 const HUB_IP = "10.77.0.1";
 const HOSTS_PER_OCTET = 250;
 const NOBODY = { uid: 65_534, gid: 65_534 };
+/** The description and the programs may be in folders that only root can enter. This allows no writing. */
+const MAY_READ_ALL = [
+  "--inh-caps=+dac_read_search",
+  "--ambient-caps=+dac_read_search",
+  "--securebits=+no_setuid_fixup",
+];
 const SYSCTLS = {
   ...VOID_SYSCTLS,
   "net.ipv4.ip_unprivileged_port_start": "0",
@@ -53,8 +61,8 @@ export class BridgeNetwork implements Network {
   private readonly hostsFile: string;
   private readonly ips = new Set<string>();
   private readonly userFiles = new Set<string>();
-  private asUser: readonly string[] = [];
-  private asNobody: Promise<readonly string[]> | undefined;
+
+  private readonly poses = new Map<string, Promise<readonly string[]>>();
 
   constructor(
     private readonly folder: string,
@@ -74,15 +82,10 @@ export class BridgeNetwork implements Network {
     // This mount is the hub's alone. Where it fails, nodes only lose each other's names.
     writeFileSync(this.hostsFile, "127.0.0.1 localhost\n::1 localhost\n");
     await runTool(["mount", "--no-mtab", "--bind", this.hostsFile, "/etc/hosts"]).catch(() => {});
-    // The hub is root in its namespace, but some servers refuse to run as root: give nodes the user's ids.
-    if (this.user.uid !== 0) this.asUser = await this.posingAs(this.user);
   }
 
-  async add(spec: MachineSpec): Promise<Site> {
-    // There is only one user in here, so a server that drops its privileges, as a rule to nobody, would give up.
-    if (spec.standalone) this.asNobody ??= this.posingAs(NOBODY);
-    const asUser = spec.netAdmin ? [] : this.asUser;
-    const site = new BridgeSite(spec, (spec.standalone && (await this.asNobody)) || asUser, this.ips);
+  async add(spec: MachineSpec, user: NodeUser | undefined): Promise<Site> {
+    const site = new BridgeSite(spec, await this.wordsFor(spec, user), this.ips);
     await site.plugIn();
     appendFileSync(this.hostsFile, `${[site.ip, spec.name, ...(spec.aliases ?? [])].join(" ")}\n`);
     return site;
@@ -93,12 +96,27 @@ export class BridgeNetwork implements Network {
     if (this.userFiles.size > 0) await runTool(["umount", "--no-mtab", "--lazy", ...this.userFiles]);
   }
 
+  /** What goes before each of a node's commands, so that it runs as its user. */
+  private async wordsFor(
+    { standalone, netAdmin }: MachineSpec,
+    user: NodeUser | undefined,
+  ): Promise<readonly string[]> {
+    if (user?.isReal && user.uid !== 0) return [...asAccount(user), ...MAY_READ_ALL];
+    // The hub is root in its namespace, but some servers refuse to run as root: give nodes the user's ids.
+    // A server that runs by itself would drop its privileges, as a rule to nobody, and may find no such user in here.
+    const { uid, gid } = user ?? (standalone ? NOBODY : this.user);
+    if (netAdmin || uid === 0) return [];
+    const words = this.poses.get(`${uid} ${gid}`) ?? this.posingAs({ uid, gid });
+    this.poses.set(`${uid} ${gid}`, words);
+    return words;
+  }
+
   /**
    * The words before a command that make it see itself as this user, or none where that is not possible. All such
    * commands share one user namespace, as a shell could not look into a process in another.
    */
   private async posingAs({ uid, gid }: Pick<HubSettings, "uid" | "gid">): Promise<readonly string[]> {
-    const file = join(this.folder, `.user-${uid}-${this.userFiles.size}`);
+    const file = join(this.folder, `.user-${uid}-${gid}`);
     writeFileSync(file, "");
     try {
       const hold = `unshare --user --map-user=${uid} --map-group=${gid} sh -c 'echo $$; exec sleep 60'`;

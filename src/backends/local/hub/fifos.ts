@@ -1,4 +1,4 @@
-import { constants, openSync, unlinkSync } from "node:fs";
+import { constants, fchmodSync, openSync, unlinkSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
 import pLimit from "p-limit";
@@ -31,5 +31,7 @@ export function openPipe(path: string): { readFd: number; writeFd: number; strea
   const readFd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   const writeFd = openSync(path, constants.O_WRONLY);
   unlinkSync(path);
+  // A node of another user opens it again as `/dev/stdout`.
+  fchmodSync(writeFd, 0o666);
   return { readFd, writeFd, stream: new Socket({ fd: readFd, writable: false }) };
 }

@@ -1,5 +1,6 @@
-import { mkdirSync, readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, chownSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Account } from "../../linux/account.js";
 import { runTool } from "../tools.js";
 import { emptyTemporaryFolders } from "./own-folders.js";
 
@@ -28,6 +29,15 @@ export class NodeFolders {
       this.dir,
     ]);
     this.isMounted = true;
+  }
+
+  /** Without namespaces, that user must be able to pass through the cluster's folder, and so can all others. */
+  giveTo({ uid, gid }: Account, hasNamespaces: boolean): void {
+    chownSync(this.dir, uid, gid);
+    if (hasNamespaces) return;
+    chownSync(this.spare, uid, gid);
+    for (const folder of [this.dir, this.spare]) chmodSync(folder, 0o700);
+    chmodSync(dirname(this.dir), 0o711);
   }
 
   wipe(): void {

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { packageFile } from "../../../base/package-files.js";
 import { openSyslogPort } from "../../../log/syslog/udp-listener.js";
 import type { ExecResult, Launch, Machine, MachineSpec, Placement } from "../../backend.js";
+import { loginVariables } from "../../linux/account.js";
 import { connectPaused } from "../../linux/connect.js";
 import { FileFollower } from "../../linux/log-files/follower.js";
 import { brokenConnection, formatOutputTag } from "../../linux/output-tag.js";
@@ -16,9 +17,10 @@ import { DevLog, LOG_SOCKET } from "./dev-log.js";
 import { inheritedVariables } from "./environment.js";
 import { Fifos } from "./fifos.js";
 import { NodeFolders } from "./folders.js";
-import { HubLife, type Provisions } from "./life.js";
+import { execWithoutLife, HubLife, type Provisions } from "./life.js";
 import { LoopbackNetwork } from "./loopback-network.js";
 import type { Network, Site } from "./network.js";
+import { findUser } from "./node-user.js";
 import { OutputRelay } from "./output-relay.js";
 import { makeOwnDev, ownTmp, realPathOf, temporaryMounts } from "./own-folders.js";
 import type { TreeSignal } from "./process-tree.js";
@@ -81,10 +83,12 @@ export class Hub {
   ping(): void {}
 
   async add(spec: MachineSpec): Promise<Placement & Pick<Machine, "spare">> {
-    const site = await this.network.add(spec);
+    const user = await findUser(spec.user, this.settings);
+    const site = await this.network.add(spec, user);
     const folders = new NodeFolders(join(this.folder, spec.name));
     this.nodes.set(spec.name, { site, folders, spec, cpuShare: 1 });
     await folders.create(this.settings.namespaces ? spec.diskBytes : undefined);
+    if (user?.isReal) folders.giveTo(user, this.settings.namespaces);
     await this.devLog?.open(spec.name, folders.spare);
     return { ip: site.ip, ports: site.ports, dir: folders.dir, spare: folders.spare, here: spec.here };
   }
@@ -153,6 +157,15 @@ export class Hub {
 
   async exec(life: number, command: string, timeoutMs: number): Promise<ExecResult> {
     return this.running(life).exec(command, timeoutMs);
+  }
+
+  execWhileDown(node: string, launch: Launch, timeoutMs: number): Promise<ExecResult> {
+    const own = this.nodeOf(node);
+    return execWithoutLife(launch.command, timeoutMs, {
+      ...own,
+      ...this.surroundingsOf(own, launch),
+      fifos: this.fifos,
+    });
   }
 
   async rest(life: number, timeoutMs: number): Promise<void> {
@@ -244,6 +257,7 @@ export class Hub {
     if (spec.standalone) return { env: { ...process.env, ...launch.env }, mounts: [] };
     const env = {
       ...inheritedVariables(),
+      ...(spec.user && loginVariables(spec.user, folders.dir)),
       ...(!this.hasOwnDev && { TMPDIR: ownTmp(folders.spare) }),
       ...launch.env,
     };

@@ -1,9 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync } from "node:fs";
+import { closeSync, openSync } from "node:fs";
+import { devNull } from "node:os";
 import type { Writable } from "node:stream";
 import { signalIfAlive } from "../../../base/proc.js";
 import type { ExecResult, Launch } from "../../backend.js";
+import { HARNESS_LIMIT_MS } from "../../harness-limits.js";
 import { launchScript } from "../../linux/launch-script.js";
 import { type Shell, ShellPool } from "../../linux/shell-pool.js";
 import { type Fifos, openPipe } from "./fifos.js";
@@ -18,13 +20,14 @@ import { Throttle } from "./throttle.js";
 
 /** Its outputs are named pipes, since `/dev/stderr` cannot be opened on Node's socket pairs. */
 async function openShell(
-  [program = "", ...args]: readonly string[],
+  { shell: [program = "", ...args], ids }: ProcessTree,
   options: { readonly cwd: string; readonly env: NodeJS.ProcessEnv },
   fifos: Fifos,
 ): Promise<Shell> {
   const [stdout, stderr] = [openPipe(await fifos.take()), openPipe(await fifos.take())];
   const child = spawn(program, args, {
     ...options,
+    ...ids,
     detached: true,
     stdio: ["pipe", stdout.writeFd, stderr.writeFd],
   });
@@ -50,6 +53,27 @@ export interface Provisions {
   drain(): Promise<void>;
 }
 
+/** Runs a command where a life would run, beside a process that only keeps the place. */
+export async function execWithoutLife(
+  command: string,
+  timeoutMs: number,
+  { site, folders, fifos, env, mounts }: Omit<Provisions, "relay" | "drain">,
+): Promise<ExecResult> {
+  const [{ dir: cwd, spare }, nowhere] = [folders, openSync(devNull, "w")];
+  const script = `exec sleep ${Math.ceil((timeoutMs + HARNESS_LIMIT_MS) / 1000)}`;
+  const tree = await site
+    .spawn({ script, cwd, spare, env, files: [], mounts, stdout: nowhere, stderr: nowhere })
+    .finally(() => closeSync(nowhere));
+  const shells = new ShellPool(() => openShell(tree, { cwd, env }, fifos));
+  try {
+    return await shells.exec(command, timeoutMs);
+  } finally {
+    await Promise.all(shells.release().map((shell) => shell.kill()));
+    await tree.signal("SIGKILL");
+    await tree.exited;
+  }
+}
+
 /** One life of a local node: its processes, the relay of their output, and shells beside them. */
 export class HubLife {
   readonly exited: Promise<number>;
@@ -66,7 +90,7 @@ export class HubLife {
       const files = writeOwnFiles(cwd, launch.files ?? {});
       const script = launchScript(launch.command, site.networkFile !== undefined);
       const tree = await site.spawn({ script, cwd, spare, env, files, mounts, ...relay.writeEnds });
-      return new HubLife(tree, relay, new ShellPool(() => openShell(tree.shell, { cwd, env }, fifos)), drain);
+      return new HubLife(tree, relay, new ShellPool(() => openShell(tree, { cwd, env }, fifos)), drain);
     } catch (error) {
       relay.close();
       throw error;

@@ -6,15 +6,25 @@ import type { MachineSpec } from "../../backend.js";
 import { isPortTaken } from "../../linux/ports.js";
 import { lendFiles } from "./given-files.js";
 import type { Network, Site } from "./network.js";
+import type { NodeUser } from "./node-user.js";
 import { exitOf, type ProcessTree, type TreeLaunch } from "./process-tree.js";
 
 // Below the range for outgoing connections, which could take a node's port while the node is down.
 const [FIRST_PORT, LAST_PORT] = [20_000, 32_000];
 const MAX_PORT_TRIES = 200;
 
-async function spawnGroup({ script, cwd, env, files, stdout, stderr }: TreeLaunch): Promise<ProcessTree> {
+async function spawnGroup(
+  { script, cwd, env, files, stdout, stderr }: TreeLaunch,
+  ids: ProcessTree["ids"],
+): Promise<ProcessTree> {
   const takeBack = lendFiles(files);
-  const child = spawn("sh", ["-c", script], { cwd, env, detached: true, stdio: ["ignore", stdout, stderr] });
+  const child = spawn("sh", ["-c", script], {
+    ...ids,
+    cwd,
+    env,
+    detached: true,
+    stdio: ["ignore", stdout, stderr],
+  });
   const exit = exitOf(child);
   await once(child, "spawn").catch((error: unknown) => {
     takeBack();
@@ -25,6 +35,7 @@ async function spawnGroup({ script, cwd, env, files, stdout, stderr }: TreeLaunc
   return {
     exited: exit.finally(() => signalIfAlive(group, "SIGKILL")).finally(takeBack),
     shell: ["sh"],
+    ids,
     session: -group,
     members,
     threadStates: () => threadStates("/proc", members()),
@@ -44,11 +55,12 @@ export class LoopbackNetwork implements Network {
 
   async open(): Promise<void> {}
 
-  async add({ portCount }: MachineSpec): Promise<Site> {
+  async add({ portCount }: MachineSpec, user: NodeUser | undefined): Promise<Site> {
+    const ids = user?.isReal ? { uid: user.uid, gid: user.gid } : undefined;
     return {
       ip: this.ip,
       ports: await Promise.all(Array.from({ length: portCount }, () => this.freePort())),
-      spawn: spawnGroup,
+      spawn: (launch) => spawnGroup(launch, ids),
       cut: noOwnNetwork,
       countCut: () => 0,
       joinWire: noOwnNetwork,

@@ -38,7 +38,7 @@ async function cleanUp(): Promise<void> {
 process.on("message", (request: HubRequest) => {
   const served = serve(request);
   // What is being created must exist before it can be removed. A command, a dial or a wait need not finish.
-  if (["exec", "dial", "rest"].includes(request.method)) return;
+  if (["exec", "execWhileDown", "dial", "rest"].includes(request.method)) return;
   void working.add(served);
 });
 process.on("disconnect", () => (kept ? undefined : cleanUp()));

@@ -1,4 +1,5 @@
 import type { MachineSpec } from "../../backend.js";
+import type { NodeUser } from "./node-user.js";
 import type { ProcessTree, TreeLaunch } from "./process-tree.js";
 
 /** What the nodes of a hub are connected by. */
@@ -6,7 +7,7 @@ export interface Network {
   /** The hub's own address. */
   readonly ip: string;
   open(): Promise<void>;
-  add(spec: MachineSpec): Promise<Site>;
+  add(spec: MachineSpec, user: NodeUser | undefined): Promise<Site>;
   close(): Promise<void>;
 }
 

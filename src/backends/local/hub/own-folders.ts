@@ -1,6 +1,15 @@
 // What a node has to itself, as on a machine of its own: its temporary folders and its `/dev/log`.
 // What the machine's temporary folders hold already stays in sight there, since the system's files may be among it.
-import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
 import { join } from "node:path";
 import { runTool } from "../tools.js";
 
@@ -37,7 +46,8 @@ export function ownTmp(spare: string): string {
 export function emptyTemporaryFolders(spare: string): void {
   for (const folder of TEMPORARY) {
     rmSync(ownFolder(spare, folder), { recursive: true, force: true });
-    mkdirSync(ownFolder(spare, folder), { mode: 0o1777 });
+    mkdirSync(ownFolder(spare, folder));
+    chmodSync(ownFolder(spare, folder), 0o1777);
   }
 }
 

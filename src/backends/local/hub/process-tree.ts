@@ -23,6 +23,8 @@ export interface ProcessTree {
   readonly exited: Promise<number>;
   /** The command that opens a shell beside those processes. */
   readonly shell: readonly string[];
+  /** Whose that shell is to be, if the command does not see to it. */
+  readonly ids?: { readonly uid: number; readonly gid: number };
   /** Where the processes have no namespace to themselves: the session that they are in. */
   readonly session?: number;
   /** The command's own processes, and the groups that they are in. */

@@ -6,6 +6,8 @@ export interface HubSettings {
   readonly home: string;
   readonly owner: string;
   readonly namespaces: boolean;
+  /** Whether the hub's user namespace has all of the machine's users, as only root can arrange. */
+  readonly hasAllUsers: boolean;
   readonly hasDevLog: boolean;
   /** The controller's own ids, which the hub cannot see from inside its user namespace. */
   readonly uid: number;

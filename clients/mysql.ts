@@ -1,0 +1,86 @@
+// A client for MySQL and MariaDB. Each call is one statement, which commits by itself.
+import { defineClient } from "fuzzy-monkey";
+import type { ResultSetHeader, RowDataPacket } from "mysql2/promise";
+
+const [NO_DATABASE, NO_TABLE] = [1049, 1146];
+
+/**
+ * The errors of a statement that was turned away or rolled back. An error during the commit (1180), an interruption
+ * (1317), a killed connection (1927) and a shutdown (1053) leave the outcome open.
+ */
+const ROLLED_BACK: readonly number[] = [
+  1047, // Galera: the node is not ready for use
+  1062, // a duplicate key
+  1205, // the wait for a lock was too long
+  1213, // a deadlock or, on Galera, a conflict with another node
+  1290, // the server is read-only
+  1792, // the transaction is read-only
+  1836, // the server runs in read-only mode
+  NO_DATABASE,
+  NO_TABLE,
+];
+
+export default defineClient({
+  types: ["register", "kv", "set", "counter"],
+  options: { user: "root", password: "", database: "monkey" },
+  async connect({ forward, refuse, abortSignal }, { database, ...login }) {
+    const { default: mysql } = await import("mysql2/promise");
+    const connection = await mysql.createConnection({ ...(await forward()), ...login });
+    connection.on("error", () => {});
+    abortSignal.addEventListener("abort", () => connection.destroy());
+    const [schema, values, elements] = ["", ".monkey_values", ".monkey_elements"].map(
+      (table) => mysql.escapeId(database, true) + table,
+    );
+    const creation = [
+      `create database if not exists ${schema}`,
+      `create table if not exists ${values} (name varchar(64) primary key, value text) engine = InnoDB`,
+      `create table if not exists ${elements} (name varchar(64), element bigint, primary key (name, element)) engine = InnoDB`,
+    ];
+
+    async function run<Result extends ResultSetHeader | RowDataPacket[]>(
+      statement: string,
+      given: unknown[],
+      mayCreate = true,
+    ): Promise<Result> {
+      try {
+        return (await connection.query<Result>(statement, given))[0];
+      } catch (error) {
+        const { errno = 0, message } = error as Error & { errno?: number };
+        if (!ROLLED_BACK.includes(errno)) throw error;
+        if (![NO_DATABASE, NO_TABLE].includes(errno) || !mayCreate) refuse(message);
+        for (const step of creation)
+          await connection.query(step).catch((cause: Error) => refuse(cause.message));
+        return run(statement, given, false);
+      }
+    }
+    const select = async (column: string, table: unknown, key: string): Promise<unknown[]> => {
+      const query = `select @@read_only as replica, ${column} as value from (select 1) one left join ${table} on name = ?`;
+      const rows = await run<RowDataPacket[]>(query, [key]);
+      return Number(rows[0]?.replica) || rows[0]?.replica === "ON"
+        ? refuse("the server is read-only")
+        : rows.flatMap(({ value }) => value ?? []);
+    };
+    const read = async (key: string): Promise<unknown> => (await select("value", values, key))[0];
+    const change = (later: string) => (key: string, value: unknown) =>
+      run(`insert into ${values} values (?, ?) on duplicate key update value = ${later}`, [
+        key,
+        `${value}`,
+        `${value}`,
+      ]);
+    const swap = `update ${values} set value = ? where name = ? and value = ?`;
+    return {
+      register: {
+        read,
+        write: change("?"),
+        cas: async (key, [from, to]) =>
+          (await run<ResultSetHeader>(swap, [`${to}`, key, `${from}`])).affectedRows === 1,
+      },
+      kv: { get: read, put: change("?"), append: change("concat(value, ?)") },
+      set: {
+        read: (key) => select("element", elements, key),
+        add: (key, element) => run(`insert into ${elements} values (?, ?)`, [key, element]),
+      },
+      counter: { read, add: change("value + ?") },
+    };
+  },
+});

@@ -1,0 +1,43 @@
+# MariaDB 10.11 with Galera, from Debian's packages. Every node takes writes.
+nodes: 3
+backend: docker
+image: fuzzy-monkey/galera
+user: mysql
+disk: 1GB
+ports: [client, group, increment, snapshot]
+lists:
+  members: "{ip}:{port.group}"
+settings:
+  flush: { default: 1, values: [0, 2] } # with 0, commits are lost when all nodes crash
+  sync-wait: { default: 1, values: [0] } # with 0, reads may be stale
+files: [my.cnf]
+env:
+  MYSQL: mariadb --no-defaults --user=root --host={ip} --port={port} --batch --skip-column-names --execute
+init: rm -rf data; mariadb-install-db --defaults-file={dir}/my.cnf --auth-root-authentication-method=normal --skip-test-db
+start: /usr/sbin/mariadbd --defaults-file={dir}/my.cnf
+rejoin: "true"
+quorum: dynamic
+coldStart:
+  rank: /usr/sbin/mariadbd --defaults-file={dir}/my.cnf --wsrep-recover 2>&1 | sed -n 's/.*Recovered position.*://p'
+  start: >-
+    sed -i '/^safe_to_bootstrap/s/0/1/' data/grastate.dat 2>/dev/null;
+    /usr/sbin/mariadbd --defaults-file={dir}/my.cnf --wsrep-new-cluster
+signals:
+  ready:
+    {
+      run: $MYSQL "show status like 'wsrep_local_state_comment'",
+      pattern: Synced,
+      needsQuorum: true,
+      interval: 250ms,
+    }
+  peerLost: { pattern: 'forgetting \S+ \(tcp://{peer.ip}:{peer.port.group}\)', needsQuorum: true }
+  peerUp: declaring \S+ at tcp://{peer.ip}:{peer.port.group} stable
+probes:
+  data: $MYSQL "checksum table monkey.monkey_values, monkey.monkey_elements"
+  settled: { run: $MYSQL "show status like 'wsrep_local_state_comment'", pattern: Synced }
+  members: $MYSQL "show status like 'wsrep_incoming_addresses'" | tr ':' ' '
+workloads:
+  - { type: set, rate: 20, client: mysql }
+  - { type: register, rate: 20, client: mysql }
+hold: 4s
+timeout: 60s

@@ -1,0 +1,29 @@
+# NATS 2.9 with JetStream, from Debian's package.
+nodes: 3
+backend: docker
+image: fuzzy-monkey/nats
+disk: 256MB
+ports: [client, cluster, monitor]
+lists:
+  routes: '"nats://{ip}:{port.cluster}"'
+files: [nats.conf]
+start: /usr/sbin/nats-server --config {dir}/nats.conf
+rejoin: "true"
+stopStatuses: [1] # NATS 2.9 gives 1 after every SIGTERM, however well it has shut down
+signals:
+  ready: Server is ready
+  leader: Self is new JetStream cluster metadata leader
+probes:
+  settled: { http: "http://{ip}:{port.monitor}/healthz" }
+  leader: { http: "http://{ip}:{port.monitor}/jsz", pattern: '"leader": "{node}"' }
+  data: { http: "http://{ip}:{port.monitor}/jsz", pattern: '"messages": (\d+)' }
+workloads:
+  - { type: set, rate: 20, client: nats }
+  - { type: register, rate: 20, client: nats }
+chatter: [Error trying to connect to route]
+ignore:
+  - Error trying to connect to route
+  - 'rid:\d+ - (Error flushing|Stale Client Connection)'
+  - { pattern: "Route Error 'Stale Connection'", reason: a peer's notice that it gave up on a silent route }
+hold: 5s
+timeout: 60s

@@ -1,0 +1,35 @@
+# PostgreSQL 15 under Patroni, which keeps its leader lock in etcd. All three are from Debian's packages.
+backend: docker
+image: fuzzy-monkey/postgres
+ports: [api, sql]
+settings:
+  synchronous: { default: true, values: [false] } # with false, a failover loses commits by design
+  bin: /usr/lib/postgresql/15/bin
+roles:
+  postgres:
+    count: 3
+    quorum: 2 # a commit waits for one standby
+    user: postgres
+    disk: 1GB
+    after: [etcd]
+    files: [patroni.yml]
+    start: patroni patroni.yml
+    rejoin: "true"
+    daemons: [postgres]
+    signals:
+      ready: { http: /readiness, needsQuorum: true }
+      leader: promoted self to leader|the leader with the lock
+    probes:
+      leader: { http: /primary }
+      settled: { http: /readiness }
+      data: '{bin}/psql -h {ip} -p {port.sql} -U postgres -Atc "select md5(schema_to_xml(''public'', true, true, '''')::text)"'
+  etcd:
+    count: 1
+    start: etcd --logger zap --data-dir etcd --listen-client-urls http://{ip}:{port} --advertise-client-urls http://{ip}:{port} --listen-peer-urls http://localhost:{port.sql}
+    signals: { ready: serving client traffic }
+workloads:
+  - { type: set, roles: [postgres], rate: 20, client: { name: postgres, port: sql } }
+  - { type: register, roles: [postgres], rate: 20, client: { name: postgres, port: sql } }
+chatter: ['no action\. I am', "Lock owner: "]
+hold: 5s
+timeout: 60s
