@@ -236,8 +236,9 @@ export interface ChurnEvent {
   readonly lines: readonly string[];
   /** How long after the verdict the last one came. */
   readonly lateMs: number;
-  /** A pattern for the last one. */
-  readonly pattern: string;
+  /** A pattern for the one that is worth waiting for or listing as chatter, if any is. */
+  readonly pattern?: string;
+  readonly hasErrors?: boolean;
   /** Set if they never ceased, so that they look more like chatter. */
   readonly endless?: boolean;
 }

@@ -114,11 +114,18 @@ export function problemLines({ first }: Problem): string[] {
   return typeof first === "string" ? first.split("\n") : remarkLines(first, true);
 }
 
-export function describeChurn({ test, count, lateMs, pattern, endless }: ChurnEvent): string {
-  const advice = endless
-    ? `They did not cease. If that is normal, list /${pattern}/ under chatter.`
-    : `It should wait for /${pattern}/.`;
-  return `${plural(count, "line")} came up to ${formatDuration(lateMs)} after ${test} was judged. ${advice}`;
+export function describeChurn({ test, count, lateMs, pattern, endless, hasErrors }: ChurnEvent): string {
+  return [
+    `${plural(count, "line")} came up to ${formatDuration(lateMs)} after ${test} was judged.`,
+    endless &&
+      (hasErrors
+        ? "They did not cease, and errors are among them, so the system may be stuck."
+        : "They did not cease."),
+    pattern &&
+      (endless ? `If that is normal, list /${pattern}/ under chatter.` : `It should wait for /${pattern}/.`),
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 export function describeConditions({ speeds, settings }: ConditionsEvent): string[] {

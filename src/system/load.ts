@@ -83,6 +83,7 @@ export async function systemOf(
     throw new UsageError(`--hosts and --backend ${overrides.backend} cannot be used together.`);
   const system: System = {
     ...(Object.fromEntries(keysOf(plainKeys).map((key) => [key, description[key]])) as PlainKeys),
+    ignore: [...description.ignore, ...(description.proposed?.accept ? description.proposed.ignore : [])],
     name: description.name ?? basename(here),
     ...{ file, here, tools, roles, members, hosts },
     backend: overrides.hosts ? implied : (overrides.backend ?? description.backend ?? implied),

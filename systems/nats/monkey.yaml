@@ -15,7 +15,7 @@ signals:
   leader: Self is new JetStream cluster metadata leader
 probes:
   settled: { http: "http://{ip}:{port.monitor}/healthz" }
-  leader: { http: "http://{ip}:{port.monitor}/jsz", pattern: '"leader": "{node}"' }
+  config: { http: "http://{ip}:{port.monitor}/jsz", pattern: '"leader": "(\w+)"' } # all name one leader
   data: { http: "http://{ip}:{port.monitor}/jsz", pattern: '"messages": (\d+)' }
 workloads:
   - { type: set, rate: 20, client: nats }

@@ -12,8 +12,7 @@ export interface Entry {
 /** A description before it is written, in either language. */
 export interface Draft {
   readonly entries: readonly Entry[];
-  /** Patterns for `ignore`. They are written as comments, for the user to decide on. */
-  readonly undecided?: readonly string[];
+
   /** Values for settings that cannot find their own yet. They are not written. */
   readonly settings?: Readonly<Record<string, string>>;
   /** What the user should know, such as what was not carried over. */
@@ -47,8 +46,6 @@ export function readyGuess(path: readonly string[], port: string | number | unde
     : "ready at once; better, the line that says so";
   return { path: [...path, "signals", "ready"], value: port ? { port } : AT_ONCE, comment, isGuess: true };
 }
-
-export const UNDECIDED = "healthy recovery logged these, and each fails a run until you take its # away";
 
 export const EXAMPLE_AUDIT: Entry = {
   path: ["audits"],

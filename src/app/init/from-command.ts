@@ -15,6 +15,7 @@ export interface CommandOptions {
   readonly command: readonly string[];
   readonly image?: string;
   readonly nodes?: number;
+  readonly user?: string;
   readonly lists: Readonly<Record<string, string>>;
 }
 
@@ -70,7 +71,7 @@ export async function draftOfCommand(
   here: string,
   readImage: ImageReader,
 ): Promise<Draft> {
-  const { command, image, nodes = 3, lists } = asked;
+  const { command, image, nodes = 3, lists, user } = asked;
   const found = image === undefined ? undefined : await readImage(image);
   const defaults = typeof found === "object" ? found : undefined;
   const notes = typeof found === "string" ? [unreadImage(found)] : [];
@@ -88,6 +89,7 @@ export async function draftOfCommand(
       comment: "so few nodes could spare none from a majority",
     },
     image !== undefined && { path: ["image"], value: image },
+    user !== undefined && { path: ["user"], value: user },
     ports.length > 0 && { path: ["ports"], value: ports, comment: "each node gets its own" },
     ...Object.entries(lists).map(([name, value]) => ({ path: ["lists", name], value })),
     { path: ["start"], value: start || NO_COMMAND },

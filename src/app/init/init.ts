@@ -12,6 +12,7 @@ import type { System } from "../../system/system.js";
 import { goldenAudit } from "../../tools/golden/audit.js";
 import { draftOfCompose } from "./compose/draft.js";
 import { hasComposeProject } from "./compose/project.js";
+import type { Entry } from "./draft.js";
 import { type Draft, dataOf, EXAMPLE_AUDIT, EXAMPLE_TEST } from "./draft.js";
 import { type CommandOptions, draftOfCommand } from "./from-command.js";
 import { type LearnedKeys, learn } from "./learn/learn.js";
@@ -73,8 +74,8 @@ async function draftOf(asked: InitOptions, here: string, listener: ProgressListe
     throw new UsageError(
       "say how a node starts: init -- COMMAND, init --image NAME, or init --compose FILE. See --help.",
     );
-  if (asked.nodes !== undefined || Object.keys(asked.lists).length > 0)
-    throw new UsageError("--nodes and --list are for a command or an image, not for a Compose file.");
+  if (asked.nodes !== undefined || asked.user || Object.keys(asked.lists).length > 0)
+    throw new UsageError("--nodes, --user and --list are for a command or an image, not for a Compose file.");
   return draftOfCompose(asked.compose, here, await imageReader(listener));
 }
 
@@ -102,10 +103,12 @@ async function writeNew(file: string, asked: InitOptions, listener: ProgressList
     : undefined;
   const [audits = EXAMPLE_AUDIT] = draft.entries.filter(({ path }) => path[0] === "audits");
   const own = draft.entries.filter((entry) => entry !== audits);
+  const learnt = (isProposed: boolean): Entry[] =>
+    learned?.entries.filter(({ path }) => (path[0] === "proposed") === isProposed) ?? [];
   const whole = {
     ...draft,
     ...learned,
-    entries: [...own, ...(learned?.entries ?? []), audits, EXAMPLE_TEST],
+    entries: [...own, ...learnt(false), audits, EXAMPLE_TEST, ...learnt(true)],
   };
   write(file, YAML_FILE.test(file) ? yamlText(whole, resolve(file)) : typescriptText(whole));
   return { file, notes: draft.notes, learned };

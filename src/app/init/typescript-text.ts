@@ -1,4 +1,4 @@
-import { type Draft, type Entry, EXAMPLE_TEST, UNDECIDED } from "./draft.js";
+import { type Draft, type Entry, EXAMPLE_TEST } from "./draft.js";
 
 const INLINE_CHARS = 90;
 
@@ -54,21 +54,16 @@ function mapLines(entries: readonly Entry[], path: readonly string[], base?: str
 }
 
 /** A draft as a module. With `original`, the name of a module beside it, it is that description with more keys. */
-export function typescriptText({ entries, undecided = [] }: Draft, original?: string): string {
+export function typescriptText({ entries }: Draft, original?: string): string {
   const base = original && "original";
-  const ignore = [
-    `  ignore: [ // ${UNDECIDED.replace("#", "//")}`,
-    ...(base ? [`    ...[${base}.ignore ?? []].flat(),`] : []),
-    ...undecided.map((pattern) => `    // ${JSON.stringify(pattern).replace(/[\u2028\u2029]/g, ".")},`),
-    "  ],",
-  ];
+
   return [
     `import { defineSystem${entries.includes(EXAMPLE_TEST) ? ", defineTest" : ""} } from "fuzzy-monkey";`,
     ...(original ? [`import ${base} from ${JSON.stringify(`./${original.replace(/ts$/, "js")}`)};`] : []),
     "",
     "export default defineSystem({",
     ...mapLines(entries, [], base),
-    ...(undecided.length > 0 ? ignore : []),
+
     "});\n",
   ].join("\n");
 }

@@ -1,9 +1,9 @@
 import { dirname, relative, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Node, YAMLMap } from "yaml";
-import { Document, isMap, isNode, isScalar, isSeq, parseDocument, Scalar, visit } from "yaml";
+import { Document, isMap, isScalar, isSeq, parseDocument, Scalar } from "yaml";
 import { packageFile } from "../../base/package-files.js";
-import { type Draft, type Entry, UNDECIDED, type Value } from "./draft.js";
+import type { Draft, Entry } from "./draft.js";
 
 /** As a description is read. */
 const READING = { schema: "failsafe", merge: true } as const;
@@ -12,8 +12,6 @@ const SCHEMA_LINE = "# yaml-language-server: $schema=";
 /** What a reader other than ours, such as an editor, would not take for text. */
 const NOT_TEXT = /^(?:|~|null|true|false|yes|no|on|off|<<|[-+.\d][\d._:xoa-f+-]*)$/i;
 const FLOW_CHARS = 100;
-/** More would be more lines to edit than is worth it, so they become one. */
-const MOST_UNDECIDED_LINES = 3;
 
 /** Relative where the package is installed above the description, so that it holds in another checkout. */
 function schemaPath(file: string): string {
@@ -38,7 +36,8 @@ function nodeOf(document: Document, value: unknown): Node {
     : document.createNode(new Map(Object.entries(value).map(([key, item]) => [key, inner(item)])));
   const isListOfMaps = Array.isArray(value) && value.some((item) => typeof item === "object");
   node.flow = JSON.stringify(value).length <= FLOW_CHARS && !isListOfMaps;
-  if (isListOfMaps && isSeq(node)) for (const item of node.items) if (isMap(item)) item.flow = true;
+  if (isListOfMaps && isSeq(node))
+    for (const item of node.items) if (isMap(item)) item.flow = !item.has("example");
   return node;
 }
 
@@ -63,50 +62,18 @@ function put(document: Document, { path, value, comment }: Entry): void {
   else node.commentBefore = ` ${comment}`;
 }
 
-function inline(value: Value): string {
-  const document = new Document(undefined, READING);
-  document.contents = nodeOf(document, value);
-  visit(document, {
-    Collection(_, node) {
-      node.flow = true;
-    },
-    Scalar(_, node) {
-      node.type ??= Scalar.QUOTE_SINGLE;
-    },
-  });
-  return document.toString(WRITING).trim();
-}
-
-/** Goes into the document's own `ignore`, or else returns the text to end the file with. */
-function offer(document: Document, patterns: readonly string[]): string {
-  if (patterns.length === 0) return "";
-  const own = document.get("ignore", true);
-  const items = patterns.map((pattern) => ` - ${inline(pattern)}`);
-  if (isNode(own) && !(isScalar(own) && !own.value) && !(isSeq(own) && own.items.length === 0)) {
-    const list = isSeq(own) ? own : document.createNode([own]);
-    document.set(
-      "ignore",
-      Object.assign(list, { flow: false, comment: [` ${UNDECIDED}`, ...items].join("\n") }),
-    );
-    return "";
-  }
-  document.delete("ignore");
-  if (patterns.length > MOST_UNDECIDED_LINES) return `# ignore: ${inline(patterns)} # ${UNDECIDED}\n`;
-  return `ignore: # ${UNDECIDED}\n${items.map((item) => `  #${item}\n`).join("")}`;
-}
-
 /** A draft as the text of `file`. With `original`, it is that description with the draft's keys put in. */
-export function yamlText({ entries, undecided = [] }: Draft, file: string, original?: string): string {
+export function yamlText({ entries }: Draft, file: string, original?: string): string {
   const document: Document =
     original === undefined ? new Document({}, READING) : parseDocument(original, READING);
   if (isMap(document.contents)) document.contents.flow = false;
   for (const entry of entries) put(document, entry);
-  const ending = offer(document, undecided);
+
   const text = document
     .toString(WRITING)
     // A comment on a whole block goes beside its key, which the library cannot do.
     .replace(/^( *[\w-]+:)\n +(#.*)$/gm, (whole, key, comment) =>
       entries.some((entry) => comment === `# ${entry.comment}`) ? `${key} ${comment}` : whole,
     );
-  return `${text.includes(SCHEMA_LINE) ? "" : `${SCHEMA_LINE}${schemaPath(file)}\n`}${text}${ending}`;
+  return `${text.includes(SCHEMA_LINE) ? "" : `${SCHEMA_LINE}${schemaPath(file)}\n`}${text}`;
 }

@@ -12,18 +12,27 @@ const READ_CHARS = 1000;
 const MOST_PHRASE_CHARS = 200;
 // While a line is worked on, one private character stands for each part that is no text.
 const [NUMBER, WORD, FIRST_NAME] = ["\ue000", "\ue001", 0xe002];
-const BLANKS: Readonly<Record<string, string>> = { [NUMBER]: "\\d+", [WORD]: "\\S+" };
+const GAP = "\uf8fe";
+const BLANKS: Readonly<Record<string, string>> = { [NUMBER]: "\\d+", [WORD]: "\\S+", [GAP]: ".*" };
 /** Right after one of these, a brace would open no placeholder. */
 const BEFORE_NO_PLACEHOLDER = /(%|\\[$\\]|\\\\[pPu])(?=\{peer)/g;
 const PRIVATE = /[\ue000-\uf8ff]/g;
 const BLANK_RUN = /[\ue000\ue001](?:[.:/+-]+[\ue000\ue001])+/g;
 /** What a file cannot hold as it is, or a terminal would act on. */
 const UNWRITABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\ufffd]/gu;
-const STAMP = /^(?:(?!\(\p{L})[^\p{L}\ue002-\uf8ff])+/u;
+const STAMP = /^(?:(?![[(][^\])]*\p{L})[^\p{L}\ue002-\uf8ff])+/u;
 /** A severity in a header, which says nothing about the kind of line. */
 const LEVEL =
-  /^(?:[A-Z](?= \|)|INFO?|WA?RN(?:ING)?|ERR(?:OR)?(?!:)|DBG|DEBUG|NOTICE|(?:info|notice|warn(?:ing)?)(?=[:\]]))\b/;
+  /^(?:[A-Z](?= \|)|(?:INFO?|WA?RN(?:ING)?|ERR(?:OR)?|FATAL|FTL|CRIT(?:ICAL)?|SEVERE|DBG|DEBUG|NOTICE|LOG)\b(?!: *$)|(?:info|notice|warn(?:ing)?)(?=[:\]]))/;
+/** What else a header has: a time zone, and the name of a thread, a class or a source file. */
+const HEADER_PARTS = [
+  /^(?:UTC|GMT|[A-Z]{1,2}[ECSD]T)(?= [[\ue000\ue001])/,
+  /^\[(?:[^[\]]|\[(?:[^[\]]|\[[^[\]]*\])*\])*\]/,
+  /^\((?:[\w$@:#./\ue000\ue001-]+)\)(?= )/,
+  /^(?:[\w$\ue000\ue001]+(?:[./][\w$\ue000\ue001]+)+|(?:[A-Z][a-z]+){2}[\w$]*)(?<!Exception|Error)(?:[:@]\ue000)?(?= ?[:\]|] | - | +\[)/,
+];
 const MESSAGE_KEY = /"(?:msg|message)": ?"|\bmsg="?/;
+const FIELD = /"[\w.-]+": ?"?[^",]*[\ue002-\uf8fe]/;
 const CLAUSE_END = /: |[,;]| [([-]/g;
 const LOOSE_END = /[^\p{L}\ue002-\uf8ff]*[\ue000\ue001][^\p{L}\ue002-\uf8ff]*$|[\s.:,;-]+$/u;
 
@@ -50,11 +59,25 @@ function blanked(text: string): string {
     .replace(BLANK_RUN, WORD);
 }
 
+const NAME_MARK = /[\ue002-\uf8fe]/;
+
 function withoutHeader(text: string): string {
   const key = MESSAGE_KEY.exec(text);
-  if (key && !/[\ue002-\uf8fe]/.test(text.slice(0, key.index))) return text.slice(key.index + key[0].length);
+  if (key && !NAME_MARK.test(text.slice(0, key.index))) return text.slice(key.index + key[0].length);
   const rest = text.replace(STAMP, "");
-  return LEVEL.test(rest) ? withoutHeader(rest.replace(LEVEL, "")) : rest;
+  const [part] = [LEVEL, ...HEADER_PARTS].flatMap((regex) => regex.exec(rest)?.[0] ?? []);
+  // A line may be all header, or name its peer only there.
+  const after = rest.slice(part?.length);
+  const isDispensable = part && wordCount(after) > 0 && (NAME_MARK.test(after) || !NAME_MARK.test(part));
+  return isDispensable ? withoutHeader(after) : rest;
+}
+
+/** For a line of JSON that names a node in a field of its own: its message, and that field. */
+function aboutField(text: string): string[] {
+  const end = text.search(/(?<!\\)"[,}]/);
+  const field =
+    end > 0 && !NAME_MARK.test(text.slice(0, end)) ? FIELD.exec(text.slice(end + 1))?.[0] : undefined;
+  return field ? [`${text.slice(0, end)}${GAP}${field}`] : [];
 }
 
 function sourceOf(text: string, placeholders: readonly string[]): string {
@@ -86,7 +109,11 @@ function readable(message: string): string {
 
 /** Patterns for a line, from the widest to the narrowest. Each has so many words, unless the line has fewer. */
 export function phrasesOf(message: string, leastWords = 2): string[] {
-  const all = beginnings(withoutHeader(blanked(readable(message))));
+  const text = blanked(readable(message));
+  const body = withoutHeader(text);
+  // The message of a line of JSON says its kind, unless it is very short.
+  const [own = ""] = MESSAGE_KEY.test(text) ? body.split(/(?<!\\)"[,} ]/) : [];
+  const all = beginnings(wordCount(own) >= Math.min(leastWords, 3) ? own : body);
   const long = all.filter((text, at) => wordCount(text) >= (at === all.length - 1 ? 1 : leastWords));
   return long.map((text) => sourceOf(text, []));
 }
@@ -107,8 +134,9 @@ export function phrasesAbout(message: string, { names }: Subject): string[] {
       text,
     );
     if (marked === text) continue;
-    return beginnings(withoutHeader(blanked(marked)))
-      .filter((phrase) => /[\ue002-\uf8fe]/.test(phrase) && wordCount(phrase) > 0)
+    const body = withoutHeader(blanked(marked));
+    return [...aboutField(body), ...beginnings(body)]
+      .filter((phrase) => NAME_MARK.test(phrase) && wordCount(phrase) > 0)
       .map((phrase) => sourceOf(phrase, placeholders));
   }
   return [];

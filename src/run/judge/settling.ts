@@ -10,6 +10,7 @@ import { hasProbe, hasSignal, roleOf } from "../../system/system.js";
 import { type Answer, describeAnswer, quoteAnswers } from "../audit/answers.js";
 import { ask, pollNodes } from "../audit/asking.js";
 import { awaitMerging } from "../audit/continuous.js";
+import { likelyChatter } from "../observe/churn-advice.js";
 import type { Leadership } from "../observe/leadership.js";
 import type { ObservedCluster } from "../observe/observed-cluster.js";
 import { expectLines } from "../test-api/expecting.js";
@@ -151,8 +152,11 @@ async function awaitQuiet(episode: Episode): Promise<Unrest | undefined> {
   }
   if (!hasQuorum) return undefined;
   const why = `the log was never quiet for ${formatDuration(system.quietMs)}`;
-  const advice = "If such lines are normal at rest, list them under chatter.";
-  return { symptom: "never-quiet", why, details: [...latestLines(episode.observed), advice] };
+  const lines = cluster.store.since(0).filter((line) => !seen.isChatter(line));
+  const advice = likelyChatter(lines.slice(-LINES_SHOWN))
+    ? ["If such lines are normal at rest, list them under chatter."]
+    : [];
+  return { symptom: "never-quiet", why, details: [...latestLines(episode.observed), ...advice] };
 }
 
 function latestLines({ seen, cluster }: ObservedCluster): string[] {

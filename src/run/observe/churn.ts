@@ -1,5 +1,4 @@
 import { sleep } from "../../base/deadline.js";
-import { escapeRegex } from "../../base/escape-regex.js";
 import type { ChurnEvent } from "../../journal/events.js";
 import type { LogRecord } from "../../log/record.js";
 import { gistOf } from "../../log/templates/message-template.js";
@@ -7,6 +6,7 @@ import { phrasesOf } from "../../log/templates/phrases.js";
 import { quoteRecord } from "../../log/text.js";
 import type { Episode } from "../judge/episode.js";
 import { withoutTraffic } from "../workload/judging.js";
+import { isComplaint, likelyChatter, likelyEnding } from "./churn-advice.js";
 import type { ObservedCluster } from "./observed-cluster.js";
 
 /** A test's aftermath is listened to on its first run, and then each time that its runs have grown so much. */
@@ -14,6 +14,7 @@ const WATCH_FACTOR = 4;
 /** Lines that go on for so many times the aftermath have no end to wait for. */
 const MOST_AFTERMATHS = 10;
 const LINES_SHOWN = 5;
+const LINES_COMPARED = 2000;
 const MAX_TEMPLATES = 10_000;
 
 interface Judged {
@@ -121,6 +122,10 @@ export class ChurnWatch {
     const last = lines.at(-1);
     if (!last) return;
     judged.hadChurn = true;
+    const { secrets, cluster } = this.observed;
+    const telling = endless
+      ? likelyChatter(lines)
+      : likelyEnding(lines, cluster.store.since(0).slice(-LINES_COMPARED));
     this.found.push({
       type: "churn",
       iteration: judged.iteration,
@@ -128,8 +133,8 @@ export class ChurnWatch {
       count: lines.length,
       lines: lines.slice(-LINES_SHOWN).map(quoteRecord),
       lateMs: Math.max(0, last.time - judged.time),
-      pattern:
-        phrasesOf(this.observed.secrets.inText(last.message)).at(-1) ?? escapeRegex(gistOf(last.message)),
+      pattern: telling && phrasesOf(secrets.inText(telling.message)).at(-1),
+      ...(endless && lines.some((line) => isComplaint(line)) && { hasErrors: true }),
       ...(endless && { endless }),
     });
   }

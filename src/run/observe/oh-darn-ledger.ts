@@ -1,18 +1,16 @@
 import { EventEmitter } from "node:events";
-import { escapeRegex } from "../../base/escape-regex.js";
 import { excerpt, printable } from "../../base/printable.js";
 import type { Faults } from "../../cluster/active-faults.js";
 import type { Excuses } from "../../cluster/excuses.js";
 import type { Finding } from "../../journal/events.js";
 import { NO_SECRETS, type Secrets } from "../../journal/secrets.js";
 import { describes, signatureOfOhDarn } from "../../journal/signature.js";
-import { CRASH_REPORTS } from "../../log/oh-darn/crash-reports.js";
+import { kindOf } from "../../log/oh-darn/kinds.js";
 import { type OhDarn, OhDarnReader } from "../../log/oh-darn/reader.js";
 import { ohDarnPatterns, WaryPatterns } from "../../log/oh-darn/rules.js";
 import { ANYTHING, describePattern, type Pattern } from "../../log/pattern.js";
 import type { LogRecord } from "../../log/record.js";
 import type { LogStore } from "../../log/store.js";
-import { phrasesOf } from "../../log/templates/phrases.js";
 import { quoteRecord, recordText } from "../../log/text.js";
 import type { Ignore, Test } from "../../system/model.js";
 import { WITHHELD } from "../../system/secret-names.js";
@@ -30,8 +28,6 @@ const NO_STDBUF: Ignore = {
 };
 /** So much of a line goes into its signature. */
 const SIGNED_CHARS = 4000;
-/** Enough of a line to tell it from other errors, and too little to vary with its cause. */
-const [LEAST_WORDS, FEW_WORDS] = [8, 2];
 
 interface Surroundings {
   readonly before: readonly LogRecord[];
@@ -42,24 +38,12 @@ interface Hit extends OhDarn<Ignore>, Surroundings {
   readonly after: LogRecord[];
 }
 
-/** A phrase of a few words, as in `[Errno 111]`, says too little without its numbers. */
-function narrowed(phrase: string, message: string): string {
-  if ((phrase.match(/(?<!\\)\p{L}{2,}/gu)?.length ?? 0) >= FEW_WORDS) return phrase;
-  return escapeRegex(RegExp(phrase).exec(message)?.[0] ?? "");
-}
-
-/** The entry that would excuse records like this one. None is offered for a crash, or for an error that no fault explains. */
-function ignoreFor({ lines: [first], cause, during }: Hit, secrets: Secrets): Finding["ignore"] {
-  if (during.length === 0 || CRASH_REPORTS.some((report) => report.test(excerpt(first.message))))
-    return undefined;
-  const patterns = [cause ?? [], first].flat().flatMap(({ message }) => {
-    // A word with a digit in it stands for any word.
-    const shown = secrets.inText(message).replaceAll(WITHHELD, "x0");
-    return phrasesOf(shown, LEAST_WORDS)
-      .map((phrase) => narrowed(phrase, shown))
-      .filter((pattern) => pattern !== "" && RegExp(pattern).test(message));
-  });
-  return patterns[0] === undefined ? undefined : { pattern: patterns[0], during };
+/** The entry that would excuse records like this one. None is offered for an error that no fault explains. */
+function ignoreFor(hit: Hit, secrets: Secrets): Finding["ignore"] {
+  // A word with a digit in it stands for any word.
+  const hide = (message: string): string => secrets.inText(message).replaceAll(WITHHELD, "x0");
+  const kind = hit.during.length > 0 ? kindOf(hit, hide) : undefined;
+  return kind && { pattern: kind.pattern, during: hit.during };
 }
 
 function findingOf({ lines, before, after, cause }: Hit, secrets: Secrets): Finding {

@@ -18,6 +18,8 @@ interface Reading {
   readonly servers: readonly ProcessInfo[];
   /** Those with a socket that no other program has started, and that have lasted. */
   readonly mains: readonly ProcessInfo[];
+  /** The names of daemons that have ended, and that a server which lives on may be about to start again. */
+  readonly awaited: readonly string[];
 }
 
 /** Tells from a node's processes whether its server is still among them. */
@@ -50,7 +52,17 @@ export class ServerWatch {
     const mains = withSocket.filter(
       (one) => isAmong(last?.programs ?? [], one) && !programs.some(({ pid }) => pid === one.parent),
     );
-    this.readings.set(node, { life: node.life, programs, servers, mains });
+    const gone = last?.servers.filter((one) => !isAmong(programs, one)) ?? [];
+    const isLast = gone.length === last?.servers.length;
+    const missed = gone.filter(
+      (one) => isLast || (isAmong(last?.mains ?? [], one) && this.isUsual(node.role, one.name)),
+    );
+    // A manager detaches the daemon that it runs, and restarts it to change its part. A shell's loop only hides a crash.
+    const managed = isLast ? [] : missed.filter(({ parent }) => parent === 1);
+    const awaited = [...(last?.awaited ?? []), ...managed.map(({ name }) => name)].filter(
+      (name) => !programs.some((one) => one.name === name),
+    );
+    this.readings.set(node, { life: node.life, programs, servers, mains, awaited });
     this.learn(node.role);
     if (isExcused) return undefined;
     const hasGivenUp = programs.length === 0 && !this.isWatched(node);
@@ -66,11 +78,7 @@ export class ServerWatch {
         how,
       );
     }
-    const gone = last?.servers.filter((one) => !isAmong(programs, one)) ?? [];
-    const isLast = gone.length === last?.servers.length;
-    const lost = gone.find(
-      (one) => isLast || (isAmong(last?.mains ?? [], one) && this.isUsual(node.role, one.name)),
-    );
+    const lost = missed.find((one) => !managed.includes(one));
     return (
       lost &&
       this.expectationOf(node) &&
@@ -84,8 +92,14 @@ export class ServerWatch {
 
   /** Whether the last reading found no server on a node whose like have one. It may only be late. */
   lacksServer(node: Node): boolean {
-    const [expected, { programs = [] } = {}] = [this.expectationOf(node), this.readings.get(node)];
-    return expected !== undefined && !programs.some(({ hasSocket }) => hasSocket || !expected.withSocket);
+    const [expected, { programs = [], awaited = [] } = {}] = [
+      this.expectationOf(node),
+      this.readings.get(node),
+    ];
+    return (
+      expected !== undefined &&
+      (awaited.length > 0 || !programs.some(({ hasSocket }) => hasSocket || !expected.withSocket))
+    );
   }
 
   /** A program that only a leader runs, say, may rightly end. */

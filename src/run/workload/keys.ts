@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Operation } from "../../history/operation.js";
 import { KeyArchive } from "./key-archive.js";
 
+export const KEY_PREFIX = "monkey";
 /** So many are in use at a time: few enough that clients meet on each. */
 const LIVE_KEYS = 3;
 /** A key is retired after so many calls of each outcome. Each unknown one can double the work of its check. */
@@ -46,7 +47,7 @@ export class Key {
 /** The keys whose last word has not been said: those in use, and the retired ones that await their final read. */
 export class Keys {
   /** No two clusters of a run share a key, so the whole history can be checked as one. */
-  private readonly prefix = `monkey-${randomBytes(4).toString("hex")}`;
+  private readonly prefix = `${KEY_PREFIX}-${randomBytes(4).toString("hex")}`;
   private readonly live: Key[] = [];
   private readonly all = new Set<Key>();
   private made = 0;

@@ -120,6 +120,7 @@ export const ignoreSchema: z.ZodType<Ignore> = shorthand(
     ...options,
     ...onNodes,
     reason: words.optional().describe("Why such a line is no fault."),
+    example: text.optional().describe("One such line, for people to read."),
     during: oneOrList(oneOf("a kind of fault, or boot", [...FAULT_KINDS, "boot"]))
       .optional()
       .describe(

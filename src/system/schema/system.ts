@@ -152,6 +152,14 @@ export const systemSchema = keys("a key of a system", {
     .describe("Where the nodes run. By default `docker` if there is an image, and else `local`."),
   ...nodeKeys,
   ...plainKeys,
+  proposed: keys("a key of proposed", {
+    accept: flag.default(false).describe("With `true`, these entries count as if they stood under `ignore`."),
+    ignore: listOf(ignoreSchema)
+      .default([])
+      .describe("The errors that `init --learn` saw while the system recovered."),
+  })
+    .optional()
+    .describe("What `init --learn` leaves for you to decide on."),
   setup: setupSchema.default([]).describe("Commands that run once for each cluster, as it boots."),
   settings: z.record(placeholderName, setting).default({}).describe("Placeholders that `--set` can change."),
   quiet: duration

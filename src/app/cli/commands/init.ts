@@ -21,6 +21,7 @@ export const initCommand: Command = {
     image: valueFlag("the Docker image of each node"),
     compose: repeatedFlag("a Compose file; by default the one in this folder"),
     nodes: valueFlag("how many nodes; by default 3"),
+    user: valueFlag("who runs the command, such as postgres"),
     list: repeatedFlag("NAME=TEMPLATE: {NAME} is the template for every node, joined by commas"),
   },
   examples: [
@@ -40,6 +41,7 @@ export const initCommand: Command = {
       target: args.file as string | undefined,
       command: args.command as string[],
       image: valueOfFlag(args, "image", words),
+      user: valueOfFlag(args, "user", words),
       compose: (args.compose ?? []) as string[],
       nodes: valueOfFlag(args, "nodes", nodeCount),
       lists: Object.fromEntries(((args.list ?? []) as string[]).map(listOf)),

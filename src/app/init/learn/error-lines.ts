@@ -1,32 +1,90 @@
+import type { Faults } from "../../../cluster/active-faults.js";
+import { kindOf } from "../../../log/oh-darn/kinds.js";
+import { type OhDarn, OhDarnReader } from "../../../log/oh-darn/reader.js";
 import { ohDarnPatterns, WaryPatterns } from "../../../log/oh-darn/rules.js";
-import { phrasesOf } from "../../../log/templates/phrases.js";
-import type { System } from "../../../system/system.js";
-import { type Action, ranked, type Study } from "./study.js";
+import type { LogRecord } from "../../../log/record.js";
+import type { LogStore } from "../../../log/store.js";
+import { gistOf } from "../../../log/templates/message-template.js";
+import type { Ignore, OhDarnSettings } from "../../../system/model.js";
 
-/** Enough of a line to tell it from other errors, and too little to vary with its cause. */
-const LEAST_WORDS = 6;
+const MOST_KINDS = 200;
 
-/** A kind of error that the system logged while nothing was wrong with it. */
+/** A kind of error that the system logged. */
 export interface ErrorLine {
-  readonly pattern: string;
+  /** Nothing, if no pattern may excuse it. */
+  readonly pattern: string | undefined;
   readonly example: string;
   readonly count: number;
-  readonly after: readonly Action[];
+  /** The faults that were in force or being recovered from. None, if it came only while nothing was wrong. */
+  readonly during: readonly string[];
 }
 
-export function findErrorLines(
-  { stretches }: Study,
-  system: Pick<System, "ohDarn" | "defaultOhDarn" | "ignore">,
-): ErrorLine[] {
-  const ohDarns = new WaryPatterns(ohDarnPatterns(system.ohDarn, system.defaultOhDarn));
-  const ignores = new WaryPatterns(system.ignore);
-  const found = new Map<string, ErrorLine>();
-  for (const { action, lines } of stretches)
-    for (const line of lines) {
-      const [pattern] = ohDarns.find(line) && !ignores.find(line) ? phrasesOf(line.message, LEAST_WORDS) : [];
-      if (!pattern) continue;
-      const known = found.get(pattern) ?? { pattern, example: line.message, count: 0, after: [] };
-      found.set(pattern, { ...known, count: known.count + 1, after: [...new Set([...known.after, action])] });
+/** Sorts the Oh Darns that the description does not excuse into kinds. */
+export class ErrorLines {
+  isBooting = true;
+  /** The first of each node's present life, which is the likeliest cause if it does not last. */
+  readonly firsts = new Map<string | undefined, OhDarn<Ignore>>();
+  private readonly kinds = new Map<string, ErrorLine>();
+  private readonly reader: OhDarnReader<Ignore>;
+  private readonly circumstances = new WeakMap<LogRecord, readonly string[]>();
+
+  constructor(
+    system: OhDarnSettings,
+    store: LogStore,
+    faults: Pick<Faults, "recentKinds" | "involves">,
+    private readonly hide: (message: string) => string,
+  ) {
+    const ohDarns = new WaryPatterns(ohDarnPatterns(system.ohDarn, system.defaultOhDarn));
+    const ignores = new WaryPatterns(system.ignore);
+    const isInForce = ({ during, test }: Ignore): boolean =>
+      !test && (during?.some((kind) => (kind === "boot" ? this.isBooting : faults.involves(kind))) ?? true);
+    this.reader = new OhDarnReader({
+      linesBefore: (line) => store.before(line),
+      excuseFor: (line) => ignores.find(line, isInForce),
+      onRecord: (record) => record.excuse || this.add(record),
+    });
+    store.subscribe((line) => {
+      const pattern = this.reader.extend(line) ? undefined : ohDarns.find(line);
+      if (!pattern) return;
+      this.circumstances.set(line, this.isBooting ? ["boot"] : faults.recentKinds);
+      this.reader.begin(line, pattern);
+    });
+  }
+
+  /** The commonest first. One whose pattern takes in another's example stands for both. */
+  get all(): ErrorLine[] {
+    this.reader.flush();
+    const merged: ErrorLine[] = [];
+    for (const kind of [...this.kinds.values()].sort(
+      (a, b) => (a.pattern?.length ?? 0) - (b.pattern?.length ?? 0),
+    )) {
+      const at = merged.findIndex(
+        ({ pattern }) => pattern && kind.pattern && RegExp(pattern).test(kind.example),
+      );
+      const wider = merged[at];
+      if (wider) merged[at] = joined(wider, kind);
+      else merged.push(kind);
     }
-  return ranked([...found.values()], ({ count }) => [count]);
+    return merged.sort((a, b) => b.count - a.count);
+  }
+
+  private add(record: OhDarn<Ignore>): void {
+    const [first] = record.lines;
+    if (this.firsts.get(first.node)?.lines[0].life !== first.life) this.firsts.set(first.node, record);
+    const { pattern, example = this.hide(first.message) } = kindOf(record, this.hide) ?? {};
+    const [during = []] = record.lines.flatMap((line) =>
+      this.circumstances.has(line) ? [this.circumstances.get(line)] : [],
+    );
+    const [key, kind] = [pattern ?? gistOf(example), { pattern, example, count: 1, during }];
+    const known = this.kinds.get(key);
+    if (known || this.kinds.size < MOST_KINDS) this.kinds.set(key, known ? joined(known, kind) : kind);
+  }
+}
+
+function joined(one: ErrorLine, other: ErrorLine): ErrorLine {
+  return {
+    ...one,
+    count: one.count + other.count,
+    during: [...new Set([...one.during, ...other.during])].sort(),
+  };
 }

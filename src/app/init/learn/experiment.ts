@@ -1,24 +1,30 @@
-import { allFinished } from "../../../base/deadline.js";
+import { allFinished, sleep } from "../../../base/deadline.js";
 import { formatDuration } from "../../../base/duration.js";
 import { HarnessError } from "../../../base/errors.js";
+import type { Fault } from "../../../cluster/active-faults.js";
 import type { Node } from "../../../cluster/node.js";
-import { nodeFaults, whyNoFault } from "../../../faults/index.js";
+import type { FaultKind } from "../../../faults/index.js";
+import { networkFaults, nodeFaults, whyNoFault } from "../../../faults/index.js";
 import { aroundSetup, runSetup, startForSetup } from "../../../run/cluster-setup.js";
 import type { Episode } from "../../../run/judge/episode.js";
 import { lastLinesOf } from "../../../run/judge/exits.js";
 import { drawConditions } from "../../../run/lifecycle.js";
 import { faultContext } from "../../../run/test-api/acting.js";
 import type { Role } from "../../../system/system.js";
+import { roleOf } from "../../../system/system.js";
+import type { ErrorLines } from "./error-lines.js";
 import type { ExperimentLog } from "./experiment-log.js";
-import { leaderCandidates } from "./leader.js";
+import { confirmedLeader, leaderCandidates, openQuestion } from "./leader.js";
 import { CALM_MS, Pace } from "./pace.js";
 import { isToldByAll, peerCandidates } from "./peers.js";
 import { readyCandidates } from "./ready.js";
-import { type Action, matcherOf, type Outage, SILENT, type Stretch, subjectsOf } from "./study.js";
+import { type Action, isOutage, matcherOf, type Outage, SILENT, type Stretch, subjectsOf } from "./study.js";
 
 /** Of a large role, so many nodes stand for all. */
 const MOST_VICTIMS = 3;
-const RESTARTS = 3;
+const RESTARTS = 2;
+/** So many more outages may be spent on a leader line that is still in doubt. */
+const MOST_CONFIRMATIONS = 5;
 /** The first election may follow so long a silence. */
 const LULL_MS = 8000;
 const REST_MS = 3500;
@@ -36,6 +42,7 @@ export class Experiment {
   constructor(
     private readonly episode: Episode,
     private readonly experimentLog: ExperimentLog,
+    private readonly errors: ErrorLines,
     private readonly guessed: readonly Role[],
     private readonly onProgress: (text: string) => void,
   ) {
@@ -47,8 +54,10 @@ export class Experiment {
     await this.boot();
     const roles = system.roles.filter(({ passive }) => !passive).map(({ name }) => name);
     for (const role of roles) await this.strikeEach(role);
+    for (const role of roles) await this.confirmLeader(role);
     for (const role of roles) await this.leaveAlone(role);
     for (const role of roles) await this.restartEach(role);
+    if (this.errors.all.length > 0) await this.shakeAll(roles);
     this.experimentLog.begin("shutdown", cluster.nodes);
     await allFinished(cluster.nodes.map((node) => node.stop(system.limits.stop)));
   }
@@ -72,6 +81,7 @@ export class Experiment {
     await this.act("rest", [], async () => {});
     await this.pace.settle([], REST_MS);
     for (const node of nodes) if (node.isReady) this.pace.dependable.add(node);
+    this.errors.isBooting = false;
   }
 
   private async awaitReady(nodes: readonly Node[]): Promise<void> {
@@ -104,13 +114,70 @@ export class Experiment {
         await this.strike(outage, leader() ?? (victims[at % victims.length] as Node));
   }
 
+  /** Goes on striking until the best leader line is confirmed, or none is left. */
+  private async confirmLeader(role: string): Promise<void> {
+    const { cluster, system } = this.episode.observed;
+    const nodes = cluster.nodes.filter((node) => node.role === role);
+    for (
+      let left = roleOf(system, { name: role, role }).signals.leader ? 0 : MOST_CONFIRMATIONS;
+      left > 0;
+      left--
+    ) {
+      const [best] = leaderCandidates(this.experimentLog.review(), role);
+      const question = best && openQuestion(best);
+      if (!question) return;
+      // A cluster that had not caught up may have had nobody fit to take over.
+      if (best.misses.length > 0) await this.pace.settle([], LULL_MS);
+      const fitting = nodes.filter(({ name }) => (name === best.leader) === question.ofLeader);
+      const among = fitting.length > 0 ? fitting : nodes;
+      await this.strike(best.leader ? question.outage : "stop", among[left % among.length] as Node);
+    }
+  }
+
+  /** Brings out the errors that come with the faults which show no signal. */
+  private async shakeAll(roles: readonly string[]): Promise<void> {
+    const { cluster, system } = this.episode.observed;
+    const context = faultContext(this.episode);
+    const network = networkFaults(context);
+    for (const role of roles) {
+      const nodes = cluster.nodes.filter((node) => node.role === role);
+      const shakes: [FaultKind, (node: Node) => Promise<Fault | number>][] = [
+        ["reset", (node) => nodeFaults(node, context).resetConnections()],
+        ["one-way", (node) => network.impair({ from: [node], oneWay: true, loss: 1 })],
+        ["loss", (node) => network.impair({ from: [node], loss: 0.5 })],
+        ["delay", () => network.impair({ delay: "200ms", jitter: "100ms" })],
+      ];
+      for (const [kind, inject] of shakes.filter(([one]) => !whyNoFault(one, cluster.backend.lacks)))
+        for (const victim of nodes.slice(0, kind === "reset" ? MOST_VICTIMS : 1))
+          await this.shake([victim], async () => {
+            const fault = await inject(victim);
+            if (typeof fault === "number") return;
+            await sleep(2 * system.holdMs, this.episode.signal);
+            await fault.undo();
+          });
+    }
+    await this.shake(cluster.nodes, async () => {
+      await allFinished(cluster.nodes.map((node) => node.crash()));
+      await allFinished(cluster.nodes.map((node) => node.start()));
+    });
+  }
+
+  private async shake(targets: readonly Node[], work: () => Promise<void>): Promise<void> {
+    const { cluster } = this.episode.observed;
+    for (const { name } of cluster.nodes) cluster.excuses.allowFailure(name);
+    await this.act("shake", targets, work);
+    await this.pace.settle([]);
+    await this.revive();
+  }
+
   private async strike(outage: Outage, victim: Node, isFirst = false): Promise<void> {
     const { cluster } = this.episode.observed;
     const inject = nodeFaults(victim, faultContext(this.episode))[outage];
     for (const { name } of cluster.nodes) cluster.excuses.allowFailure(name);
-    const untilMissed = this.pace.soughtOf(victim.role);
+    const [untilMissed, untilTakeover] = [this.pace.soughtOf(victim.role), this.pace.takeoverOf(victim.role)];
     const fault = await this.act(outage, [victim], inject);
     await this.pace.settle(untilMissed, isFirst ? LONG_OUTAGE_MS : 0);
+    await untilTakeover();
     const untilBack = this.pace.soughtOf(victim.role);
     const starts = victim.state === "down";
     // A node that does not come back is the end of learning.
@@ -133,7 +200,7 @@ export class Experiment {
     const [[ready], [peers], [leader]] = [
       readyCandidates(study, role),
       peerCandidates(study, role),
-      leaderCandidates(study, role),
+      [confirmedLeader(study, role)],
     ];
     const { peerLost } = peers ?? {};
     const latest = (): Stretch => experimentLog.stretches.at(-1) as Stretch;
@@ -178,6 +245,9 @@ export class Experiment {
   private async act<T>(action: Action, targets: readonly Node[], work: () => Promise<T>): Promise<T> {
     this.episode.signal.throwIfAborted();
     this.onProgress(progressOf(action, targets));
+    // What comes from here on is no longer put down to the faults before.
+    if (isOutage({ action }) || ["desert", "restart", "shake"].includes(action))
+      this.episode.observed.cluster.faults.recovered();
     this.experimentLog.begin(action, targets);
     const result = await this.episode.act(work());
     this.experimentLog.lastNewsAt = Date.now();
@@ -188,6 +258,7 @@ export class Experiment {
 const VERBS: Partial<Record<Action, string>> = {
   rest: "listen to the cluster at rest",
   desert: "stop",
+  shake: "look for more errors, with a fault on",
   alone: "restart, alone,",
   reunion: "start",
 };

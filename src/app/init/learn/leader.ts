@@ -1,15 +1,19 @@
+import type { LogRecord } from "../../../log/record.js";
 import { mentions, phrasesOf } from "../../../log/templates/phrases.js";
-import { type Candidate, isOutage, matcherOf, ranked, type Study, subjectsOf } from "./study.js";
+import { type Candidate, isOutage, matcherOf, type Outage, ranked, type Study, subjectsOf } from "./study.js";
 import { clarity } from "./vocabulary.js";
 
+/** What a study shows of a line, on the supposition that the last node to log it leads. */
 interface Succession {
-  /** Whether another node logged it each time that the leader went. */
-  readonly isSound: boolean;
-  /** How long each of those took. */
+  /** How long it took another node to log it, each time that one did after the leader went. */
   readonly takeoversMs: readonly number[];
-  /** How often it was logged with the leader still there. */
+  /** The outages of the leader after which none did, unless a later one of the same kind made up for that. */
+  readonly misses: readonly Outage[];
+  /** How often another node went and came back with the leader still there, and in how many of those the line moved. */
+  readonly controls: number;
   readonly needless: number;
-  /** Whether two nodes ever logged it at once, so that the log left open who leads. */
+  /** In how many elections several nodes logged it, and whether two did so at once. */
+  readonly shared: number;
   readonly wasContested: boolean;
   /** Nothing, if that is in doubt. */
   readonly leader: string | undefined;
@@ -19,62 +23,101 @@ export type Leader = Candidate & Succession;
 
 /** Claims that are closer than this may have crossed on their way. */
 const CONTEST_MS = 300;
+/** So many takeovers and controls confirm a line. */
+const ENOUGH = 2;
 
-function follower(pattern: string, names: readonly string[]): (study: Study) => Succession {
-  const matches = matcherOf(pattern);
-  return ({ stretches }) => {
-    const takeoversMs: number[] = [];
-    let [isSound, needless, wasContested] = [true, 0, false];
-    let leader: string | undefined;
-    let deposed: string | undefined;
-    for (const stretch of stretches) {
-      const { action, targets, from } = stretch;
-      if (action === "desert" && names.includes(targets[0] ?? "")) break;
-      const away = isOutage(stretch) ? targets : [];
-      const claims = stretch.lines.filter(
-        (line) => names.includes(line.node ?? "") && !away.includes(line.node ?? "") && matches(line),
-      );
-      const [first, last] = [claims[0], claims.at(-1)];
-      const isVacant = leader !== undefined && away.includes(leader);
-      if (!isVacant && action !== "boot") needless += claims.length;
-      else if (!first) isSound = false;
-      else if (isVacant) takeoversMs.push(first.time - from);
-      const isContested = claims.some(
-        ({ node, time }) => node !== last?.node && (last?.time ?? 0) - time < CONTEST_MS,
-      );
-      // A leader that was only frozen or cut off may stay in office without a word.
-      const isInDoubt = isContested || (action === "heal" && deposed !== undefined);
-      deposed = isVacant ? leader : undefined;
-      leader = isInDoubt ? undefined : (last?.node ?? leader);
-      wasContested ||= isContested;
+function follow(
+  matches: (line: LogRecord) => boolean,
+  names: readonly string[],
+  { stretches }: Study,
+): Succession {
+  const takeoversMs: number[] = [];
+  let misses: Outage[] = [];
+  let [controls, needless, shared, wasContested] = [0, 0, 0, false];
+  let [leader, deposed, bystander]: (string | undefined)[] = [];
+  let hasMoved = false;
+  for (const stretch of stretches) {
+    const { action, targets, from } = stretch;
+    if (action === "desert" && names.includes(targets[0] ?? "")) break;
+    const away = isOutage(stretch) ? targets : [];
+    const claims = stretch.lines.filter(
+      (line) => names.includes(line.node ?? "") && !away.includes(line.node ?? "") && matches(line),
+    );
+    const [first, last] = [claims[0], claims.at(-1)];
+    const isVacant: boolean = leader !== undefined && away.includes(leader);
+    if (isVacant) {
+      misses = first ? misses.filter((outage) => outage !== action) : [...misses, action as Outage];
+      if (first) takeoversMs.push(first.time - from);
     }
-    return { isSound, takeoversMs, needless, wasContested, leader };
-  };
+    if (isVacant || action === "boot") shared += Number(claims.some(({ node }) => node !== last?.node));
+    // A leader may say again and again that it leads.
+    hasMoved = (hasMoved && action === "start") || claims.some(({ node }) => node !== leader);
+    if (action === "start" && targets[0] === bystander)
+      [controls, needless] = [controls + 1, needless + Number(hasMoved)];
+    bystander = leader !== undefined && !isVacant ? away.find((name) => names.includes(name)) : undefined;
+    const isContested = claims.some(
+      ({ node, time }) => node !== last?.node && (last?.time ?? 0) - time < CONTEST_MS,
+    );
+    // A leader that was only frozen or cut off may stay in office without a word.
+    const isInDoubt: boolean =
+      isContested || (action === "heal" && deposed !== undefined) || (isVacant && !first);
+    deposed = isVacant ? leader : undefined;
+    leader = isInDoubt ? undefined : (last?.node ?? leader);
+    wasContested ||= isContested;
+  }
+  return { takeoversMs, misses, controls, needless, shared, wasContested, leader };
 }
 
-/** The lines that speak of leading, and that another node logs whenever the last to log one goes, best first. */
+/** A line that followers log too moves when one of them restarts, or comes from several nodes at each election. */
+function isRefuted({ takeoversMs, misses, controls, needless, shared }: Succession): boolean {
+  const isOften = (count: number, of: number): boolean => count > 1 && 3 * count > of;
+  return (
+    misses.length > 1 || isOften(needless, controls) || (shared > 1 && 2 * shared > takeoversMs.length + 1)
+  );
+}
+
+/** The experiment that would tell most about a line: an outage of its leader, or of another node. Nothing, once it is confirmed. */
+export function openQuestion({
+  takeoversMs,
+  misses,
+  controls,
+  needless,
+}: Succession): { outage: Outage; ofLeader: boolean } | undefined {
+  if (misses[0] || takeoversMs.length < ENOUGH) return { outage: misses[0] ?? "stop", ofLeader: true };
+  return controls - needless < ENOUGH || 3 * needless > controls
+    ? { outage: "stop", ofLeader: false }
+    : undefined;
+}
+
+/** The lines that speak of leading and that nothing has refuted, best first. */
 export function leaderCandidates(study: Study, role: string): Leader[] {
-  const peers = subjectsOf(study, role);
-  const names = peers.map(({ name }) => name);
-  const phrases = (peers.length > 1 ? (study.stretches[0]?.lines ?? []) : [])
-    .filter(
-      ({ node, message }) => names.includes(node ?? "") && clarity("leader", message.slice(0, 1000)) > 0,
-    )
+  const names = subjectsOf(study, role).map(({ name }) => name);
+  const othersOf = (node: string | undefined): Study["subjects"] =>
+    study.subjects.filter(({ name }) => name !== node);
+  const phrases = (names.length > 1 ? (study.stretches[0]?.lines ?? []) : [])
     .filter(
       ({ node, message }) =>
-        !mentions(
-          message,
-          study.subjects.filter(({ name }) => name !== node),
-        ),
+        names.includes(node ?? "") && /lead|master|primary|coordinator|elected|over/i.test(message),
     )
+    .filter(({ node, message }) => !mentions(message, othersOf(node)))
     .flatMap(({ message }) => phrasesOf(message))
     .filter((phrase) => clarity("leader", phrase) > 0);
-  const sound = [...new Set(phrases)].flatMap((pattern) => {
-    const follow = follower(pattern, names);
-    const succession = follow(study);
-    return succession.isSound
-      ? { ...succession, pattern, holds: (later: Study) => follow(later).isSound }
-      : [];
+  const open = [...new Set(phrases)].flatMap((pattern) => {
+    const matches = matcherOf(pattern);
+    const succession = follow(matches, names, study);
+    const holds = (later: Study): boolean =>
+      follow(matches, names, later).misses.length <= succession.misses.length;
+    return isRefuted(succession) ? [] : { ...succession, pattern, holds };
   });
-  return ranked(sound, ({ pattern, needless }) => [-needless, clarity("leader", pattern), -pattern.length]);
+  return ranked(open, ({ pattern, needless, misses, shared }) => [
+    -misses.length,
+    -needless,
+    -shared,
+    clarity("leader", pattern),
+    -pattern.length,
+  ]);
+}
+
+export function confirmedLeader(study: Study, role: string): Leader | undefined {
+  return leaderCandidates(study, role).find((candidate) => !openQuestion(candidate));
 }

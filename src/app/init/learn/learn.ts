@@ -2,21 +2,28 @@ import { pino } from "pino";
 import type { ProgressListener } from "../../../backends/backend.js";
 import { createBackend } from "../../../backends/index.js";
 import { HarnessError } from "../../../base/errors.js";
+import { printable } from "../../../base/printable.js";
 import { Cluster } from "../../../cluster/cluster.js";
 import { PatternSet } from "../../../log/pattern-set.js";
+import { quoteRecord } from "../../../log/text.js";
 import { Episodes } from "../../../run/judge/episodes.js";
 import { observe } from "../../../run/observe/observed-cluster.js";
 import { IterationDraws, SeededDraws } from "../../../run/plan/draws.js";
+import { WITHHELD } from "../../../system/secret-names.js";
 import type { Role, System } from "../../../system/system.js";
 import type { Draft, Entry, Value } from "../draft.js";
 import { findChatter } from "./chatter.js";
-import { type ErrorLine, findErrorLines } from "./error-lines.js";
+import type { ErrorLine } from "./error-lines.js";
+import { ErrorLines } from "./error-lines.js";
 import { Experiment } from "./experiment.js";
 import { ExperimentLog, type NewFact } from "./experiment-log.js";
+import { LearningLog } from "./log-file.js";
 import { proposeSignals, proposeTimeout } from "./proposals.js";
 import type { Study } from "./study.js";
 
 const SILENCE = "no node logged anything. Have it log to its output, or name its file under logFiles.";
+const AS_ROOT = "A server that refuses to run as root needs user: NAME in its description.";
+const EXAMPLE_CHARS = 240;
 const FORKS = "A daemon that forks must be told to stay in the foreground, or be given a status command.";
 
 /** A system whose signals are to be learnt. */
@@ -31,6 +38,7 @@ export interface LearningTarget {
 
 export interface LearnedKeys extends Draft {
   readonly errorLines: readonly ErrorLine[];
+  readonly logFile: string;
 }
 
 export interface ExperimentResult extends Study {
@@ -38,13 +46,29 @@ export interface ExperimentResult extends Study {
   /** The nodes that exited while another was away, and the roles that their own `ready` never held for. */
   readonly casualties: readonly string[];
   readonly neverReady: readonly string[];
+  readonly errorLines: readonly ErrorLine[];
+  readonly logFile: string;
 }
 
-async function runExperiment(
+/** The first error of each node that is not ready, which may lie well before its last lines. */
+function causesOf(cluster: Cluster, { firsts }: ErrorLines): string[] {
+  const [record] = cluster.nodes
+    .filter(({ isReady, state }) => !isReady || state === "down")
+    .sort((a, b) => Number(b.state === "down") - Number(a.state === "down"))
+    .flatMap(({ name, life }) =>
+      [firsts.get(name) ?? []].flat().filter(({ lines }) => lines[0].life === life),
+    );
+  const lines = record ? [record.lines[0], ...(record.cause ? [record.cause] : [])] : [];
+  return record
+    ? ["the likely cause is its first error:", ...lines.map((line) => `  ${quoteRecord(line)}`)]
+    : [];
+}
+
+export async function runExperiment(
   { system, guessed }: LearningTarget,
   { signal, onProgress }: ProgressListener,
 ): Promise<ExperimentResult> {
-  const cluster = new Cluster(await createBackend(system.backend));
+  const cluster = new Cluster(await createBackend(system.backend, system));
   // Lines are only gathered here, so none is ruled on.
   const observed = observe(
     {
@@ -62,7 +86,15 @@ async function runExperiment(
     signal,
   );
   const experimentLog = new ExperimentLog(observed);
-  const experiment = new Experiment(episode, experimentLog, guessed, onProgress);
+  const { secrets } = observed;
+  const errors = new ErrorLines(system, cluster.store, cluster.faults, (message) =>
+    secrets.inText(message).replaceAll(WITHHELD, "x0"),
+  );
+  const log = new LearningLog(cluster.store, secrets);
+  const experiment = new Experiment(episode, experimentLog, errors, guessed, (text) => {
+    log.heading(text);
+    onProgress(text);
+  });
   cluster.on("note", onProgress);
   try {
     await cluster.open(signal);
@@ -70,16 +102,35 @@ async function runExperiment(
     const outcome = await episode.play(() => experiment.run());
     signal.throwIfAborted();
     const [trouble] = [...(outcome?.findings ?? []), ...(outcome?.errors ?? [])];
+    const errorLines = errors.all;
     if (trouble) {
-      const hint = "status" in trouble && trouble.status === 0 ? [FORKS] : [];
-      throw new HarnessError([`cannot learn, as ${trouble.message}`, ...trouble.details, ...hint].join("\n"));
+      const evidence = [...trouble.details, ...causesOf(cluster, errors)];
+      const hints = [
+        ...("status" in trouble && trouble.status === 0 ? [FORKS] : []),
+        ...(system.roles.some(({ user }) => !user) && evidence.some((line) => /\bas root\b|"root"/.test(line))
+          ? [AS_ROOT]
+          : []),
+      ];
+      const lines = [
+        `cannot learn, as ${trouble.message}`,
+        ...evidence,
+        ...hints,
+        `The whole log is in ${log.path}.`,
+      ];
+      throw new HarnessError(secrets.inText(lines.join("\n")));
     }
     const neverReady = system.roles.flatMap(({ name }) =>
       [...experiment.pace.dependable].some(({ role }) => role === name) ? [] : name,
     );
-    return { ...experimentLog.review(), casualties: [...experiment.casualties], neverReady };
+    return {
+      ...experimentLog.review(),
+      casualties: [...experiment.casualties],
+      neverReady,
+      errorLines,
+      logFile: log.path,
+    };
   } finally {
-    await cluster.close();
+    await cluster.close().finally(() => log.close());
   }
 }
 
@@ -93,6 +144,25 @@ function chatterEntries(findings: ExperimentResult, { system, data }: LearningTa
   const value = [...([data.chatter ?? []].flat() as Value[]), ...found];
   return found.length > 0
     ? [{ path: ["chatter"], value, comment: "logged repeatedly while idle, so not a sign of activity" }]
+    : [];
+}
+
+/** An error that no fault explains is not offered, and neither is a crash. */
+function proposedIgnores({ errorLines }: ExperimentResult, { data }: LearningTarget): Entry[] {
+  const found = errorLines.flatMap(({ pattern, during, example }) =>
+    pattern && during.length > 0
+      ? { pattern, during, example: printable(example.trim()).slice(0, EXAMPLE_CHARS) }
+      : [],
+  );
+  const earlier = Object(data.proposed) as { accept?: unknown; ignore?: Value };
+  // Those that were not accepted have been found again, if they still come.
+  const kept = /^(?:true|yes|on)$/i.test(String(earlier.accept)) ? [earlier.ignore ?? []].flat() : [];
+  const comment = "delete each entry that is a real fault, then write true";
+  return found.length > 0
+    ? [
+        { path: ["proposed", "accept"], value: false, comment },
+        { path: ["proposed", "ignore"], value: [...kept, ...found] },
+      ]
     : [];
 }
 
@@ -116,11 +186,17 @@ export function keysFrom(findings: ExperimentResult, target: LearningTarget): Le
       value: { pattern, ...(hasRoles && { role }) },
       comment: "what its peers call a node",
     }));
-  const errorLines = findErrorLines(findings, system);
+  const { errorLines, logFile } = findings;
   const timeout = data.timeout === undefined ? proposeTimeout(findings, system) : [];
   return {
-    entries: [...facts, ...signals, ...chatterEntries(findings, target), ...timeout],
-    undecided: errorLines.map(({ pattern }) => pattern),
+    entries: [
+      ...facts,
+      ...signals,
+      ...chatterEntries(findings, target),
+      ...timeout,
+      ...proposedIgnores(findings, target),
+    ],
+    logFile,
     errorLines,
     notes: [
       ...(findings.stretches.every(({ lines }) => lines.length === 0) ? [SILENCE] : []),

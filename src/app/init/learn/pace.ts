@@ -28,9 +28,23 @@ export class Pace {
   soughtOf(role: string): Sought[] {
     const { experimentLog } = this;
     const study = experimentLog.review();
-    return [readyCandidates, peerCandidates, leaderCandidates]
-      .flatMap((candidates) => candidates(study, role)[0] ?? [])
-      .map((best) => () => best.holds({ ...study, stretches: experimentLog.stretches }));
+    // The likeliest leader line may be wrong, and then the true one must not be cut off.
+    return [
+      ...readyCandidates(study, role).slice(0, 1),
+      ...peerCandidates(study, role).slice(0, 1),
+      ...leaderCandidates(study, role),
+    ].map((one) => () => one.holds({ ...study, stretches: experimentLog.stretches }));
+  }
+
+  /** To be asked before an outage. Returns what waits, past the usual patience, until some line tells of a new leader. */
+  takeoverOf(role: string): () => Promise<void> {
+    const { experimentLog, episode } = this;
+    const study = experimentLog.review();
+    const candidates = leaderCandidates(study, role);
+    const isOver = (): boolean =>
+      candidates.length === 0 ||
+      candidates.some((one) => one.holds({ ...study, stretches: experimentLog.stretches }));
+    return () => this.wait(isOver, Math.max(0, episode.limits.boot - this.patienceMs));
   }
 
   async settle(sought: readonly Sought[], leastMs = 0): Promise<void> {

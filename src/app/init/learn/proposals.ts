@@ -3,7 +3,7 @@
 import { formatDuration } from "../../../base/duration.js";
 import type { Role, System } from "../../../system/system.js";
 import { AT_ONCE, type Entry, type Value } from "../draft.js";
-import { leaderCandidates } from "./leader.js";
+import { confirmedLeader, leaderCandidates } from "./leader.js";
 import { isToldByAll, lossOfConnections, peerCandidates } from "./peers.js";
 import { readyCandidates } from "./ready.js";
 import { type Action, matcherOf, type Stretch, type Study, subjectsOf } from "./study.js";
@@ -95,10 +95,20 @@ function proposePeers(of: RoleStudy): Proposals {
   return { entries, notes: peerUp ? [] : ["no line tells of each return of a peer, so there is no peerUp."] };
 }
 
+function whyNoLeader({ study, role }: RoleStudy): string[] {
+  const [likeliest] = leaderCandidates({ ...study, stretches: study.stretches.slice(0, 1) }, role.name);
+  return likeliest && !role.probes.leader
+    ? [
+        `/${likeliest.pattern}/ sounds like a leader's line, but the experiments did not confirm it or any other, so there is no leader signal. Add probes.leader.`,
+      ]
+    : [];
+}
+
 function proposeLeader(of: RoleStudy): Proposals {
   const { study, role, path } = of;
-  const leader = leaderCandidates(study, role.name).find(({ takeoversMs }) => takeoversMs.length > 0);
-  if (role.signals.leader || !leader) return { entries: [], notes: [] };
+  if (role.signals.leader) return { entries: [], notes: [] };
+  const leader = confirmedLeader(study, role.name);
+  if (!leader) return { entries: [], notes: whyNoLeader(of) };
   const entries = [signal(of, "leader", leader.pattern, "by the node that takes over")];
   if (!of.hasOwnQuorum && comesAlone(of, leader.pattern))
     entries.push({ path: [...path, "quorum"], value: "none", comment: "a node that was alone took over" });
@@ -122,9 +132,15 @@ export function proposeSignals(of: RoleStudy): Proposals {
 export function proposeTimeout(study: Study, { roles, limits }: System): Entry[] {
   const slowestMs = Math.max(
     0,
-    ...roles.flatMap(({ name }) => leaderCandidates(study, name)[0]?.takeoversMs ?? []),
+    ...roles.flatMap(({ name }) => confirmedLeader(study, name)?.takeoversMs ?? []),
   );
   if (MARGIN * slowestMs <= limits.detect) return [];
-  const value = { detect: `${Math.ceil((MARGIN * slowestMs) / 10_000) * 10}s` };
-  return [{ path: ["timeout"], value, comment: `a takeover took ${formatDuration(slowestMs)}` }];
+  const value = `${Math.ceil((MARGIN * slowestMs) / 10_000) * 10}s`;
+  return [
+    {
+      path: ["timeout"],
+      value: { detect: value, settle: value, audit: value },
+      comment: `a takeover took ${formatDuration(slowestMs)}`,
+    },
+  ];
 }

@@ -11,10 +11,20 @@ export type Outage = (typeof OUTAGES)[number];
 
 /**
  * `start` and `heal` end an outage. To see what needs a quorum, all of a role but one `desert`,
- * that one starts again `alone`, and the others come back in a `reunion`. A `restart` is only for its errors.
+ * that one starts again `alone`, and the others come back in a `reunion`. A `restart` and a `shake`, which is any other fault, are only for their errors.
  */
 export type Action =
-  Outage | "boot" | "rest" | "start" | "heal" | "desert" | "alone" | "reunion" | "restart" | "shutdown";
+  | Outage
+  | "boot"
+  | "rest"
+  | "start"
+  | "heal"
+  | "desert"
+  | "alone"
+  | "reunion"
+  | "restart"
+  | "shake"
+  | "shutdown";
 
 export interface Subject {
   readonly name: string;

@@ -18,9 +18,18 @@ const MEANINGS = {
 
 const DENIAL = /\b(?:not?|cannot|never|waiting|failed|lost|skipp\w+|stepp\w+|follow\w*)\b/i;
 
+/** What a follower says of its leader. */
+const OF_ANOTHER = /\b(?:replica|standby|secondary|backup|slave|from (?:the )?(?:leader|primary|master))\b/i;
+/** With this, the words before it are about what the node was. */
+const PROMOTION = /.*(?:\b(?:from|state|role|self)\b.* to|[-=]+>) (?=(?:leader|leading|primary|master)\b)/i;
+
 /** How clearly a pattern's words say this, from 0 for not at all. */
 export function clarity(signal: keyof typeof MEANINGS, pattern: string): number {
-  const words = pattern.replace(/\\[sSd]\+|\{[\w.]+\}/g, " ");
+  const bare = pattern.replace(/\\[sSd]\+|\{[\w.]+\}/g, " ");
+  // A sentence before the one that counts denies nothing of it.
+  const words =
+    signal === "leader" ? bare.replace(/^.*\\\. (?=\p{Lu})/u, "").replace(PROMOTION, "became ") : bare;
+  if (signal === "leader" && OF_ANOTHER.test(words)) return 0;
   if (signal !== "peerLost" && DENIAL.test(words)) return 0;
   const at = MEANINGS[signal].findIndex((meaning) => meaning.test(words));
   return at < 0 ? 0 : MEANINGS[signal].length - at;

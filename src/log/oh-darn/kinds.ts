@@ -1,0 +1,33 @@
+import { escapeRegex } from "../../base/escape-regex.js";
+import { excerpt } from "../../base/printable.js";
+import { phrasesOf } from "../templates/phrases.js";
+import { CRASH_REPORTS } from "./crash-reports.js";
+import type { OhDarn } from "./reader.js";
+
+/** Enough of a line to tell it from other errors, and too little to vary with its cause. */
+const [LEAST_WORDS, FEW_WORDS] = [4, 2];
+const LEVEL_ALONE = /^\W*(?:err(?:or)?|fatal|crit(?:ical)?|severe)\W*$/i;
+
+/** A phrase of a few words, as in `[Errno 111]`, says too little without its numbers. */
+function narrowed(phrase: string, message: string): string {
+  if ((phrase.match(/(?<!\\)\p{L}{2,}/gu)?.length ?? 0) >= FEW_WORDS) return phrase;
+  return escapeRegex(RegExp(phrase).exec(message)?.[0] ?? "");
+}
+
+/**
+ * A pattern for the records that are like this one, with the line that it was made of. A crash gets none, and neither does
+ * a record that says nothing but its level. `hide` takes the secrets out of a line.
+ */
+export function kindOf(
+  { lines: [first], cause }: Pick<OhDarn<unknown>, "lines" | "cause">,
+  hide: (message: string) => string = (message) => message,
+): { readonly pattern: string; readonly example: string } | undefined {
+  if (CRASH_REPORTS.some((report) => report.test(excerpt(first.message)))) return undefined;
+  return [cause ?? [], first].flat().flatMap(({ message }) => {
+    const example = hide(message);
+    return phrasesOf(example, LEAST_WORDS)
+      .map((phrase) => narrowed(phrase, example))
+      .filter((pattern) => pattern !== "" && !LEVEL_ALONE.test(pattern) && RegExp(pattern).test(message))
+      .map((pattern) => ({ pattern, example }));
+  })[0];
+}
