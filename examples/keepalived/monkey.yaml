@@ -11,6 +11,9 @@ hold: 4s # a master is missed after three adverts and a little more
 overlap: 3s # of two masters that meet, one gives way at the next advert, and those come once a second
 probes:
   # With this, audits check that one node of each side has the address, and never two.
-  leader: ip -brief address show dev eth0 | grep -qF 192.0.2.100/32
+  leader: { run: ip -brief address show dev eth0 | grep -qF 192.0.2.100/32, whenDown: true }
+known:
+  - pattern: though the process of \S+ is dead
+    reason: after SIGKILL the address stays on the machine, acassen/keepalived#2361
 tests:
   - { name: kill-then-restart, steps: [kill, restart] }

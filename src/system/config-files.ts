@@ -12,6 +12,14 @@ import type { WrittenFile } from "./schema/files.js";
 
 const MOST_PROBLEMS = 20;
 
+function lineProblems(line: string, names: Names): string[] {
+  // A formatter takes a placeholder in YAML or JSON for a map.
+  const spaced = [...line.matchAll(/(?<![$%\\])\{ ([A-Za-z][\w.-]*) \}/g)]
+    .filter(([, name]) => placeholderProblems(`{${name}}`, "launch", names).length === 0)
+    .map(([whole, name]) => `has ${whole}, which is not filled in. Write {${name}}, with no spaces.`);
+  return [...placeholderProblems(line, "launch", names), ...spaced];
+}
+
 /** `path` leads to the key `files` in the description. */
 export function readTemplates(
   files: readonly WrittenFile[],
@@ -28,9 +36,7 @@ export function readTemplates(
     const problems: string[] = [];
     for (const [at, line] of template.split("\n").entries())
       if (line.includes("{") && problems.length < MOST_PROBLEMS)
-        problems.push(
-          ...placeholderProblems(line, "launch", names).map((why) => `${file}:${at + 1}: this line ${why}`),
-        );
+        problems.push(...lineProblems(line, names).map((why) => `${file}:${at + 1}: this line ${why}`));
     if (problems.length > 0) throw new UsageError(problems.slice(0, MOST_PROBLEMS).map(printable).join("\n"));
     return { target, template, once };
   });

@@ -12,32 +12,27 @@ settings:
   sync-wait: { default: 1, values: [0] } # with 0, reads may be stale
 files: [my.cnf]
 env:
-  MYSQL: mariadb --no-defaults --user=root --host={ip} --port={port} --batch --skip-column-names --execute
-init: rm -rf data; mariadb-install-db --defaults-file={dir}/my.cnf --auth-root-authentication-method=normal --skip-test-db
-start: /usr/sbin/mariadbd --defaults-file={dir}/my.cnf
+  SERVER: /usr/sbin/mariadbd --defaults-file=my.cnf
+  SQL: mariadb --no-defaults --user=root --host={ip} --port={port} --batch --skip-column-names --execute
+init: rm -rf data; mariadb-install-db --defaults-file={dir}/my.cnf --auth-root-authentication-method=normal
+start: $SERVER
 rejoin: "true"
 quorum: dynamic
-coldStart:
-  rank: /usr/sbin/mariadbd --defaults-file={dir}/my.cnf --wsrep-recover 2>&1 | sed -n 's/.*Recovered position.*://p'
-  start: >-
-    sed -i '/^safe_to_bootstrap/s/0/1/' data/grastate.dat 2>/dev/null;
-    /usr/sbin/mariadbd --defaults-file={dir}/my.cnf --wsrep-new-cluster
+coldStart: # as the manual says: the node with the latest transaction forms the cluster
+  rank: $SERVER --wsrep-recover 2>&1 | sed -n 's/.*Recovered position.*://p'
+  start: sed -i '/^safe_to_bootstrap/s/0/1/' data/grastate.dat 2>/dev/null; $SERVER --wsrep-new-cluster
 signals:
-  ready:
-    {
-      run: $MYSQL "show status like 'wsrep_local_state_comment'",
-      pattern: Synced,
-      needsQuorum: true,
-      interval: 250ms,
-    }
+  ready: { run: $SQL "show status like 'wsrep_local_state_comment'", pattern: Synced, needsQuorum: true, interval: 250ms }
   peerLost: { pattern: 'forgetting \S+ \(tcp://{peer.ip}:{peer.port.group}\)', needsQuorum: true }
   peerUp: declaring \S+ at tcp://{peer.ip}:{peer.port.group} stable
 probes:
-  data: $MYSQL "checksum table monkey.monkey_values, monkey.monkey_elements"
-  settled: { run: $MYSQL "show status like 'wsrep_local_state_comment'", pattern: Synced }
-  members: $MYSQL "show status like 'wsrep_incoming_addresses'" | tr ':' ' '
+  settled: { run: $SQL "show status like 'wsrep_local_state_comment'", pattern: Synced }
+  members: $SQL "show status like 'wsrep_incoming_addresses'" | tr ':' ' '
+  data: $SQL "checksum table monkey.monkey_values, monkey.monkey_elements"
 workloads:
   - { type: set, rate: 20, client: mysql }
   - { type: register, rate: 20, client: mysql }
+ignore:
+  - { pattern: "Sending JOIN failed: -103", during: stop, reason: a node is stopped while it joins }
 hold: 4s
 timeout: 60s

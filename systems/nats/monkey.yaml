@@ -20,6 +20,7 @@ probes:
 workloads:
   - { type: set, rate: 20, client: nats }
   - { type: register, rate: 20, client: nats }
+workload: set # register shows nats-io/nats-server#4320: up to 2.9.20, two conditional writes can both succeed
 chatter: [Error trying to connect to route]
 ignore:
   - Error trying to connect to route

@@ -1,9 +1,10 @@
-# PostgreSQL 15 under Patroni, which keeps its leader lock in etcd. All three are from Debian's packages.
+# PostgreSQL 15 under Patroni 3.0, which keeps its leader lock in etcd. All three are from Debian's packages.
 backend: docker
 image: fuzzy-monkey/postgres
 ports: [api, sql]
 settings:
   synchronous: { default: true, values: [false] } # with false, a failover loses commits by design
+  dcs: { default: etcd, values: [etcd3] } # with etcd3, a primary that wakes steals the lock: patroni/patroni#2689
   bin: /usr/lib/postgresql/15/bin
 roles:
   postgres:
@@ -16,20 +17,21 @@ roles:
     start: patroni patroni.yml
     rejoin: "true"
     daemons: [postgres]
-    signals:
-      ready: { http: /readiness, needsQuorum: true }
-      leader: promoted self to leader|the leader with the lock
+    signals: { ready: { http: /readiness, needsQuorum: true }, leader: promoted self to leader|the leader with the lock }
     probes:
       leader: { http: /primary }
       settled: { http: /readiness }
-      data: '{bin}/psql -h {ip} -p {port.sql} -U postgres -Atc "select md5(schema_to_xml(''public'', true, true, '''')::text)"'
+      data: >-
+        {bin}/psql -h {ip} -p {port.sql} -U postgres -Atc "select md5(schema_to_xml('public', true, true, '')::text)"
   etcd:
     count: 1
-    start: etcd --logger zap --data-dir etcd --listen-client-urls http://{ip}:{port} --advertise-client-urls http://{ip}:{port} --listen-peer-urls http://localhost:{port.sql}
+    start: >-
+      etcd --logger zap --enable-v2 --data-dir etcd --listen-peer-urls http://localhost:{port.sql}
+      --listen-client-urls http://{ip}:{port} --advertise-client-urls http://{ip}:{port}
     signals: { ready: serving client traffic }
 workloads:
-  - { type: set, roles: [postgres], rate: 20, client: { name: postgres, port: sql } }
-  - { type: register, roles: [postgres], rate: 20, client: { name: postgres, port: sql } }
-chatter: ['no action\. I am', "Lock owner: "]
+  - { type: set, roles: [postgres], rate: 20, timeout: 5s, client: { name: postgres, port: sql } }
+  - { type: register, roles: [postgres], rate: 20, timeout: 5s, client: { name: postgres, port: sql } }
+chatter: ['no action\. I am|Lock owner: |(checkpoint|restartpoint) (starting|complete)|recovery restart point']
 hold: 5s
 timeout: 60s

@@ -3,7 +3,7 @@ name: "{node}"
 restapi:
   listen: "{ip}:{port.api}"
   connect_address: "{ip}:{port.api}"
-etcd3:
+{dcs}:
   hosts: "{etcd1.ip}:{etcd1.port}"
 bootstrap:
   dcs:
@@ -11,8 +11,8 @@ bootstrap:
     ttl: 7
     loop_wait: 1
     retry_timeout: 3
-    synchronous_mode: { synchronous }
-    synchronous_mode_strict: { synchronous }
+    synchronous_mode: {synchronous}
+    synchronous_mode_strict: {synchronous}
     postgresql:
       use_pg_rewind: true
       parameters:

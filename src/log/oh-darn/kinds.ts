@@ -5,7 +5,7 @@ import { CRASH_REPORTS } from "./crash-reports.js";
 import type { OhDarn } from "./reader.js";
 
 /** Enough of a line to tell it from other errors, and too little to vary with its cause. */
-const [LEAST_WORDS, FEW_WORDS] = [4, 2];
+const [LEAST_WORDS, FEW_WORDS] = [7, 2];
 const LEVEL_ALONE = /^\W*(?:err(?:or)?|fatal|crit(?:ical)?|severe)\W*$/i;
 
 /** A phrase of a few words, as in `[Errno 111]`, says too little without its numbers. */

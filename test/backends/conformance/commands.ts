@@ -51,6 +51,33 @@ export function commands(kit) {
     }
   });
 
+  it("runs a node as another user, who owns its folder and can write nowhere else", async () => {
+    const n5 = await add(5, { user: "daemon" });
+    const { dir } = n5.machine;
+    await start(n5, `touch ${dir}/made && id -u >/dev/stdout; ${IDLE}`);
+    await until(() => kit.said(n5).length > 0, "the node to say who it is");
+    const own = await output(n5, `test -O ${dir} && test -O ${dir}/made && ! test -w /etc/passwd && id -u`);
+    // Without root or namespaces, the nodes stay those of the user who started them.
+    const expected = process.getuid() === 0 || !kit.cluster.backend.lacks.cuts ? "1" : `${process.getuid()}`;
+    assert.deepEqual([kit.said(n5), own], [[expected], expected]);
+    await n5.stop(LIMIT_MS);
+    assert.deepEqual([kit.exits, (await n5.execWhileDown("id -u", LIMIT_MS)).stdout], [[], `${expected}\n`]);
+    await kit.cluster.remove(n5);
+  });
+
+  it("runs a command on the machine of a node that was killed", async () => {
+    const file = `'${kit.n1.machine.dir}/left'`;
+    await start(kit.n1, `echo behind >${file}; echo written; ${IDLE}`);
+    await kit.says(kit.n1, "written");
+    await kit.n1.kill();
+    assert.deepEqual(await kit.n1.execWhileDown(`cat ${file}; echo "$GREETING" >&2; exit 3`, LIMIT_MS), {
+      status: 3,
+      stdout: "behind\n",
+      stderr: "a 'b' $c\n",
+    });
+    assert.equal((await kit.n1.execWhileDown("sleep 1000", 300)).status, "timeout");
+  });
+
   it("adds and removes a member while the others run", async () => {
     await serve(kit.n1);
     const n4 = await add(4);

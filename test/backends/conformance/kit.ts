@@ -15,7 +15,7 @@ export const IDLE = "exec sleep 1000";
 /** Three nodes on a backend, reset after each test, and the means to observe from inside them. */
 export function clusterKit({ backend, image, node: nodeProgram, outsideFiles = [], prepare, keepsRun }) {
   const commands = new Map();
-  const add = (index) =>
+  const add = (index, more = {}) =>
     kit.cluster.add({
       name: `n${index}`,
       index,
@@ -26,6 +26,7 @@ export function clusterKit({ backend, image, node: nodeProgram, outsideFiles = [
       diskBytes: index === 3 ? 4_000_000 : undefined,
       launch: (node) => ({ env: { GREETING: "a 'b' $c" }, ...commands.get(node.name) }),
       logFiles: ({ dir }) => (index === 1 ? [`${dir}/app.log`, ...outsideFiles] : []),
+ ...more,
     });
   const said = (node) => kit.lines.filter((line) => line.node === node.name).map(({ message }) => message);
   const says = (node, text) => until(() => said(node).includes(text), `${node.name} to say ${text}`);
@@ -86,7 +87,7 @@ export function clusterKit({ backend, image, node: nodeProgram, outsideFiles = [
     kit.cluster.store.subscribe((record) => kit.lines.push(record));
     kit.cluster.on("badExit", (node, exit) => kit.exits.push(describeBadExit(node.name, exit)));
     await kit.cluster.open(new AbortController().signal);
-    [kit.n1, kit.n2, kit.n3] = await Promise.all([1, 2, 3].map(add));
+    [kit.n1, kit.n2, kit.n3] = await Promise.all([1, 2, 3].map((index) => add(index)));
   });
   afterEach(async () => {
     await kit.cluster.reset();

@@ -4,6 +4,15 @@ import { clarity } from "./vocabulary.js";
 
 const MOST_TRIED = 400;
 
+const LEAST_WORDS = 4;
+
+/** The phrase without its last word, its last two, and so on, for as long as it says that a node is ready. */
+function shortened(phrase: string): string[] {
+  const shorter = phrase.replace(/ [\w-]+$/, "");
+  const isOfUse = shorter !== phrase && shorter.split(" ").length >= LEAST_WORDS && clarity("ready", shorter) > 0;
+  return isOfUse ? [shorter, ...shortened(shorter)] : [];
+}
+
 export interface Ready extends Candidate {
   readonly isClear: boolean;
 }
@@ -18,8 +27,11 @@ export function readyCandidates(study: Study, role: string): Ready[] {
       mentions(message, others) ? [] : phrasesOf(message).map((phrase) => [phrase, at] as const),
     ),
   );
-  const best = ranked([...places], ([phrase, at]) => [clarity("ready", phrase), at, -phrase.length]);
-  return best.slice(0, MOST_TRIED).flatMap(([pattern]) => {
+  const whole = ranked([...places], ([phrase, at]) => [at, -phrase.length]).map(([phrase]) => phrase);
+  // A primary and its replicas may say that they are ready in words that only begin alike.
+  const beginnings = whole.filter((phrase) => clarity("ready", phrase) > 0).flatMap(shortened);
+  const best = ranked([...new Set([...whole, ...beginnings])], (phrase) => [clarity("ready", phrase)]);
+  return best.slice(0, MOST_TRIED).flatMap((pattern) => {
     const matches = matcherOf(pattern);
     const holds = ({ stretches }: Study): boolean =>
       stretches

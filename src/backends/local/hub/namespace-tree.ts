@@ -58,6 +58,8 @@ function commandGroupOf(namespace: string): number[] {
 }
 
 async function signalMembers(namespace: string, signal: TreeSignal): Promise<void> {
+  // All stand still first, so that none sees another die and has time to say so.
+  for (const pid of signal === "SIGKILL" ? ownMembersOf(namespace) : []) signalIfAlive(pid, "SIGSTOP");
   for (const id of signal === "SIGTERM" ? commandGroupOf(namespace) : membersOf(namespace))
     signalIfAlive(id, signal);
   if (signal !== "SIGSTOP") return;
