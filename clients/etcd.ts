@@ -30,10 +30,11 @@ export default defineClient({
     await etcd.maintenance.status();
     const judge = (error: Error): Promise<never> =>
       UNPROPOSED.test(error.message) ? refuse(error.message) : Promise.reject(error);
-    const values = async (key: string, end = ""): Promise<Buffer[]> => {
+    // An empty end is not the same as none: it takes in every later key.
+    const values = async (key: string, end?: string): Promise<Buffer[]> => {
       const range = {
         key: Buffer.from(key),
-        range_end: Buffer.from(end),
+        ...(end && { range_end: Buffer.from(end) }),
         serializable: reads === "serializable",
       };
       return (await etcd.kv.range(range)).kvs.map(({ value }) => value);

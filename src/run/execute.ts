@@ -141,6 +141,10 @@ async function control(
   await controller.run();
 }
 
+function whyNothingRuns({ inapplicable: [first] }: Plan): string {
+  return `no test applies, so there is nothing to run${first ? ` (${first.name}: ${first.reason})` : ""}`;
+}
+
 /** Carries out a plan, or what is left of it, and fills the run's folder. */
 export async function execute(execution: Execution): Promise<Summary> {
   const { options, plan, recorder, signal } = execution;
@@ -155,8 +159,7 @@ export async function execute(execution: Execution): Promise<Summary> {
     if (pool) await pool.catchUp(signal);
     begin(execution, run);
     recorder.reserveRoom();
-    if (plan.tests.length === 0)
-      recorder.write({ type: "error", message: "no test applies, so there is nothing to run" });
+    if (plan.tests.length === 0) recorder.write({ type: "error", message: whyNothingRuns(plan) });
     else if (pool) await pool.run(hooks, interrupt);
     else if (!recorder.failed.aborted && hasRoomFor(plan.limit, tally.iterations, tally.testingMs))
       await control(execution, run, hooks, interrupt);

@@ -9,7 +9,7 @@ lists:
   members: "{ip}:{port.group}"
 settings:
   flush: { default: 1, values: [0, 2] } # with 0, commits are lost when all nodes crash
-  sync-wait: { default: 1, values: [0] } # with 0, reads may be stale
+  sync-wait: { default: 7, values: [0, 1] } # with 0, reads may be stale; with 1, so may the condition of an update
 files: [my.cnf]
 env:
   SERVER: /usr/sbin/mariadbd --defaults-file=my.cnf
@@ -34,5 +34,13 @@ workloads:
   - { type: register, rate: 20, client: mysql }
 ignore:
   - { pattern: "Sending JOIN failed: -103", during: stop, reason: a node is stopped while it joins }
+  - pattern: 'WSREP_SST: \[ERROR\] (Cleanup after exit|rsync .*returned code)|rsync error: |WSREP: .*: wsrep_sst_rsync --role'
+    during: [stop, kill, crash]
+    reason: one end of a state transfer goes away
+  - { pattern: Will never receive state|^Aborted$, test: stop-during-start, reason: these announce the known abort below }
+known:
+  - signature: "exit: * crashed while stopping, with status 134 (SIGABRT)"
+    test: stop-during-start
+    reason: a node that is stopped during a state transfer aborts by design, and takes a new one at its next start
 hold: 4s
 timeout: 60s

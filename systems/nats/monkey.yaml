@@ -6,8 +6,10 @@ disk: 256MB
 ports: [client, cluster, monitor]
 lists:
   routes: '"nats://{ip}:{port.cluster}"'
+settings:
+  server: /usr/sbin/nats-server
 files: [nats.conf]
-start: /usr/sbin/nats-server --config {dir}/nats.conf
+start: "{server} --config {dir}/nats.conf"
 rejoin: "true"
 stopStatuses: [1] # NATS 2.9 gives 1 after every SIGTERM, however well it has shut down
 signals:
@@ -23,8 +25,8 @@ workloads:
 workload: set # register shows nats-io/nats-server#4320: up to 2.9.20, two conditional writes can both succeed
 chatter: [Error trying to connect to route]
 ignore:
-  - Error trying to connect to route
-  - 'rid:\d+ - (Error flushing|Stale Client Connection)'
+  - { pattern: Error trying to connect to route, reason: a peer is down or has not started yet }
+  - { pattern: 'rid:\d+ - (Error flushing|Stale Client Connection)', reason: a route's other end has gone }
   - { pattern: "Route Error 'Stale Connection'", reason: a peer's notice that it gave up on a silent route }
 hold: 5s
 timeout: 60s

@@ -20,7 +20,7 @@ roles:
     signals: { ready: { http: /readiness, needsQuorum: true }, leader: promoted self to leader|the leader with the lock }
     probes:
       leader: { http: /primary }
-      settled: { http: /readiness }
+      settled: { http: /cluster, pattern: '"sync_standby"|"synchronous": false' } # only such a standby may take over
       data: >-
         {bin}/psql -h {ip} -p {port.sql} -U postgres -Atc "select md5(schema_to_xml('public', true, true, '')::text)"
   etcd:
@@ -33,5 +33,17 @@ workloads:
   - { type: set, roles: [postgres], rate: 20, timeout: 5s, client: { name: postgres, port: sql } }
   - { type: register, roles: [postgres], rate: 20, timeout: 5s, client: { name: postgres, port: sql } }
 chatter: ['no action\. I am|Lock owner: |(checkpoint|restartpoint) (starting|complete)|recovery restart point']
+ignore:
+  - { pattern: 'FATAL:  terminating [\w ]+ due to administrator command', reason: Patroni stops PostgreSQL to change its role }
+  - { pattern: 'FATAL:  the database system is (starting up|shutting down|not yet accepting)', reason: a client calls then }
+  - { pattern: 'FATAL:  could not (connect to the primary|receive data from WAL|send end-of-streaming)', reason: the primary is gone }
+  - { pattern: 'ERROR:  replication slot "\w+" (does not exist|is active for)', reason: a standby calls before its slot is free }
+  - { pattern: 'FATAL:  lock file "postmaster.pid" already exists', reason: Patroni starts a demoted primary twice; the lock holds }
+  - { pattern: 'FATAL:  could not (write init file|extend file)', during: full-disk, reason: the disk is full }
+  - { pattern: 'ERROR: (get_postgresql_status|postmaster is not running|Exception when working with leader)', reason: PostgreSQL is down }
+  - { pattern: 'EtcdAlreadyExist: .*/initialize', during: boot, reason: the nodes race to create the cluster }
+  - pattern: 'ERROR: (Request to server|(Failed to|Could not) get (the )?list of|No more machines|Error communicating with DCS|get_cluster|$)'
+    during: [partition, stop, kill, crash, pause, reset, data-loss]
+    reason: Patroni cannot reach etcd, or is stopped in the middle of a call to it
 hold: 5s
 timeout: 60s

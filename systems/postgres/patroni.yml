@@ -38,3 +38,6 @@ postgresql:
     unix_socket_directories: ""
   basebackup: { checkpoint: fast }
 watchdog: { mode: "off" }
+
+tags:
+  synchronous: {synchronous}

@@ -86,7 +86,10 @@ test("--duration ends a run, and --only holds even where its test is not eligibl
 });
 
 test("a run in which no test ran gives status 3", async () => {
-  assert.match((await monkey(3, ["run", "--only", "pause"], { cwd: toy() })).stderr, /no test applies/);
+  assert.match(
+    (await monkey(3, ["run", "--only", "pause"], { cwd: toy() })).stderr,
+    /no test applies.*\(pause: the system has no peerLost signal/,
+  );
   const cwd = toy({}, testFile("await log.expect(signals.leader(), () => n.crash());"));
   const run = await monkey(3, ["run", "--only", "mine"], { cwd });
   assert.deepEqual(

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { needsProgram } from "../support/available.js";
-import { monkey } from "../support/monkey.js";
+import { kindsOf, monkey } from "../support/monkey.js";
 import { testFile, toy } from "../support/toy.js";
 
 const PG = "/usr/lib/postgresql/15/bin";
@@ -23,7 +23,8 @@ const SERVERS = {
     types: ALL,
     user: "mysql",
     init: "mariadb-install-db --no-defaults --datadir={dir}/data >/dev/null",
-    start: "/usr/sbin/mariadbd --no-defaults --datadir={dir}/data --socket={dir}/s --bind-address={ip} --port={port} --skip-grant-tables",
+    start:
+      "/usr/sbin/mariadbd --no-defaults --datadir={dir}/data --socket={dir}/s --bind-address={ip} --port={port} --skip-grant-tables",
     signals: { ready: "ready for connections" },
     forget: "mariadb --no-defaults -h {ip} -P {port} -e 'delete from monkey.monkey_elements'",
   },
@@ -37,7 +38,8 @@ const SERVERS = {
   etcd: {
     program: "etcd",
     types: ["register", "kv", "set"],
-    start: "etcd --logger zap --listen-client-urls http://{ip}:{port} --advertise-client-urls http://{ip}:{port} --election-timeout 100 --heartbeat-interval 10",
+    start:
+      "etcd --logger zap --listen-client-urls http://{ip}:{port} --advertise-client-urls http://{ip}:{port} --election-timeout 100 --heartbeat-interval 10",
     signals: { ready: "serving client traffic" },
     forget: "etcdctl --endpoints {ip}:{port} del --prefix monkey",
   },
@@ -53,26 +55,59 @@ const SERVERS = {
 };
 
 for (const [name, { program, types, options, forget, ...keys }] of Object.entries(SERVERS))
-  test(`the ${name} client finds nothing wrong with a sound server, and notices lost writes`, needsProgram(program), async () => {
-    const workloads = types.map((type) => ({ type, timeout: "10s", client: { name, ...options } }));
-    const files = {
-      ...testFile('await delay("d", "1s", "1s");', "", "idle"),
-      ...testFile('if ((await n.exec(\'eval "$FORGET"\')).status !== 0) throw new Error("nothing was forgotten");', "", "forget"),
-    };
-    const description = { nodes: 1, ...keys, env: { FORGET: forget }, workloads, timeout: { default: "30s", audit: "3s" } };
-    const run = await monkey(1, ["run", "--sequence", "idle,forget", "--iterations", "2"], { cwd: toy(description, files) });
-    assert.deepEqual(run.iterations.map(({ verdict }) => verdict), ["pass", "fail"], run.output);
-    assert.ok(run.iterations[1].findings.some(({ anomaly }) => anomaly === "lost-write"), run.output);
-    const calls = run.file("history.jsonl").trim().split("\n").map((line) => JSON.parse(line));
-    assert.ok(calls.some(({ f, result }) => f === "cas" && result === true) || name === "redis");
-  });
+  test(
+    `the ${name} client finds nothing wrong with a sound server, and notices lost writes`,
+    needsProgram(program),
+    async () => {
+      const workloads = types.map((type) => ({ type, timeout: "10s", client: { name, ...options } }));
+      const files = {
+        ...testFile('await delay("d", "1s", "1s");', "", "idle"),
+        ...testFile(
+          'if ((await n.exec(\'eval "$FORGET"\')).status !== 0) throw new Error("nothing was forgotten");',
+          "",
+          "forget",
+        ),
+      };
+      const description = {
+        nodes: 1,
+        ...keys,
+        env: { FORGET: forget },
+        workloads,
+        timeout: "60s",
+      };
+      const run = await monkey(1, ["run", "--sequence", "idle,forget", "--iterations", "2"], {
+        cwd: toy(description, files),
+      });
+      assert.deepEqual(
+        run.iterations.map(({ verdict }) => verdict),
+        ["pass", "fail"],
+        run.output,
+      );
+      assert.deepEqual(kindsOf(run), ["history"], run.output);
+      const calls = run
+        .file("history.jsonl")
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line));
+      assert.ok(calls.some(({ f, result }) => f === "cas" && result === true) || name === "redis");
+    },
+  );
 
 test("a client that is unknown, or is asked for what it lacks, is refused with its place", async () => {
   for (const [workload, message] of [
-    [{ type: "set", client: "postgress" }, /workloads\[0\]\.client is "postgress", which is not a client\. Did you mean "postgres"/],
+    [
+      { type: "set", client: "postgress" },
+      /workloads\[0\]\.client is "postgress", which is not a client\. Did you mean "postgres"/,
+    ],
     [{ type: "counter", client: "nats" }, /serves the types register, set, and not counter/],
-    [{ type: "set", client: { name: "redis", pasword: "x" } }, /client\.pasword is not an option of this client\. Did you mean "password"/],
-    [{ type: "set", client: { name: "etcd", reads: "stale" } }, /client\.reads is "stale", which is not one of its values/],
+    [
+      { type: "set", client: { name: "redis", pasword: "x" } },
+      /client\.pasword is not an option of this client\. Did you mean "password"/,
+    ],
+    [
+      { type: "set", client: { name: "etcd", reads: "stale" } },
+      /client\.reads is "stale", which is not one of its values/,
+    ],
     [{ type: "set", client: { name: "etcd", port: "sql" } }, /client\.port is "sql", which is not a port/],
   ])
     assert.match((await monkey(2, ["list"], { cwd: toy({ workloads: [workload] }) })).stderr, message);
@@ -87,14 +122,27 @@ test("clients follow the primary, and one stays on each node to find a second", 
     } });`;
   const run = (status, primaries) =>
     monkey(status, ["run", "--sequence", "mine", "--iterations", "1"], {
-      cwd: toy({ workloads: [{ type: "register", client: "own" }] }, {
-        "clients/own.ts": client(primaries),
-        ...testFile('await delay("d", "2s", "2s"); globalThis.isSplit = true; await delay("d", "2s", "2s");'),
-      }),
+      cwd: toy(
+        { workloads: [{ type: "register", client: "own" }] },
+        {
+          "clients/own.ts": client(primaries),
+          ...testFile(
+            'await delay("d", "2s", "2s"); globalThis.isSplit = true; await delay("d", "2s", "2s");',
+          ),
+        },
+      ),
     });
-  const calls = (await run(0, '["n2"]')).file("history.jsonl").trim().split("\n").map((line) => JSON.parse(line)).filter(({ outcome }) => outcome);
+  const calls = (await run(0, '["n2"]'))
+    .file("history.jsonl")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line))
+    .filter(({ outcome }) => outcome);
   const refused = calls.filter(({ outcome }) => outcome === "failed");
   assert.deepEqual(new Set(refused.map(({ node }) => node)), new Set(["n1", "n3"]));
   assert.equal(new Set(calls.flatMap(({ outcome, client }) => (outcome === "ok" ? client : []))).size, 4);
-  assert.equal((await run(1, 'globalThis.isSplit ? ["n2", "n3"] : ["n2"]')).summary.failures[0].kind, "history");
+  assert.equal(
+    (await run(1, 'globalThis.isSplit ? ["n2", "n3"] : ["n2"]')).summary.failures[0].kind,
+    "history",
+  );
 });

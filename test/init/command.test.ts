@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { test } from "node:test";
 import { packageFile } from "../../src/base/package-files.js";
 import { endsWith, monkey, startMonkey, storyOf, until } from "../support/monkey.js";
@@ -51,12 +51,18 @@ test("bad usage writes nothing, and nothing is overwritten", async () => {
   );
 });
 
-test("learning that fails or is interrupted leaves nothing", async () => {
-  const failed = await monkey(3, ["init", "--learn", "--", "echo no such flag; exit 9"]);
-  assert.match(failed.stderr, /cannot learn, as n\d exited unasked[\s\S]*no such flag/);
+test("learning that fails shows the cause and keeps its log, and so does one that is interrupted", async () => {
+  const server = "echo 'ERROR: cannot run as root'; seq 100; exit 9";
+  const failed = await monkey(3, ["init", "--learn", "--", server]);
+  assert.match(
+    failed.stderr,
+    /cannot learn, as n\d exited unasked.*n\d 100\n.*first error:\n.* cannot run as root\n.*needs user: NAME/s,
+  );
+  const [, log] = /The whole log is in (\S+)\.$/m.exec(failed.stderr);
+  assert.match(readFileSync(resolve(failed.cwd, log), "utf8"), /n\d 50\n/);
   const run = startMonkey(["init", "--learn", "--", "sleep", "1000"]);
   await until(() => run.stdout.includes("learning: boot"), "boot");
   run.child.kill("SIGINT");
   await endsWith(130, run);
-  assert.deepEqual([...readdirSync(failed.cwd), ...readdirSync(run.cwd)], []);
+  assert.deepEqual([readdirSync(failed.cwd), readdirSync(run.cwd)], [["logs"], ["logs"]]);
 });

@@ -181,7 +181,7 @@ test("a node never gets to write to the user's files, and what is left behind is
   ]);
   assert.deepEqual([Object.keys(roles), timeout], [["app", "other"], { stop: "90s" }]);
   assert.deepEqual([roles.app.netAdmin, roles.other.netAdmin], [true, undefined]);
-  const named = ["debug: left out", "user, cap_add.SYS_TIME, deploy.resources", "secrets.vault"];
+  const named = ["debug: left out", "cap_add.SYS_TIME, user, deploy.resources", "secrets.vault"];
   for (const text of [...named, "/key is a copy", "bind at /sink", "volume both", "separate networks"])
     assert.ok(notes.includes(text), `${text} in ${notes}`);
 });

@@ -4,7 +4,9 @@ import { findIdentifiers } from "../../src/app/init/learn/identifiers.js";
 import { keysFrom } from "../../src/app/init/learn/learn.js";
 import { openedUp } from "../../src/app/init/learn/opened-description.js";
 import { sourceOf } from "../../src/base/schema/source.js";
+import { kindOf } from "../../src/log/oh-darn/kinds.js";
 import { LogRecord } from "../../src/log/record.js";
+import { phrasesOf } from "../../src/log/templates/phrases.js";
 import { systemOf } from "../../src/system/load.js";
 
 const NODES = ["n1", "n2", "n3"];
@@ -33,17 +35,20 @@ function studyOf(voice) {
   begin("boot", ...NODES);
   for (const node of NODES) say(node, "starts");
   for (const node of NODES) for (const peer of othersOf(node)) say(node, "meets", peer);
-  say(leader, "leads");
+  const elect = (node, absent) => {
+    leader = node;
+    say(leader, "leads");
+    for (const other of othersOf(leader)) if (other !== absent) say(other, "follows");
+  };
+  elect(leader);
   for (const [at, outage] of ["stop", "stop", "kill", "crash", "pause"].entries()) {
     const victim = NODES[at % 3];
     begin(outage, victim);
     for (const node of othersOf(victim)) say(node, "misses", victim);
-    if (leader === victim) {
-      leader = othersOf(victim).at(-1);
-      say(leader, "leads");
-    }
+    if (leader === victim) elect(othersOf(victim).at(-1), victim);
     begin(outage === "pause" ? "heal" : "start", victim);
     if (outage !== "pause") say(victim, "starts");
+    say(victim, "follows");
     for (const node of othersOf(victim)) say(node, "meets", victim);
   }
   begin("desert", "n2", "n3");
@@ -51,7 +56,7 @@ function studyOf(voice) {
   begin("alone", "n1");
   say("n1", "starts");
   say("n1", "leads");
-  return { subjects, stretches, facts: [], casualties: [], neverReady: [] };
+  return { subjects, stretches, facts: [], casualties: [], neverReady: [], errorLines: voice.errors ?? [] };
 }
 
 async function lessonFrom(voice, keys = {}) {
@@ -92,7 +97,31 @@ test("a peer may go by its address or its number, in text or in JSON", async () 
     misses: ({ peer, action }) =>
       `{"level":"warn","msg":"link down","to":"10.0.0.${numberOf(peer)}:4${action.length}","why":"${action}"}`,
   });
-  assert.deepEqual([keys.peerLost, keys.peerUp], ['link down","to":"{peer.ip}', "member {peer.index} is up"]);
+  assert.deepEqual([keys.peerLost, keys.peerUp], ['link down.*"to":"{peer.ip}', "member {peer.index} is up"]);
+});
+
+test("a follower's line is not taken for the leader's, however much it sounds like one", async () => {
+  const follows = () => "became ready to stream from the new primary";
+  assert.equal(
+    (await lessonFrom({ follows, leads: () => "took the leader lock" })).keys.leader,
+    "took the leader lock",
+  );
+  const { keys, notes } = await lessonFrom({ follows, leads() {} });
+  assert.equal(keys.leader, undefined);
+  assert.match(
+    notes.join(),
+    /new primary\/ sounds like a leader's line, but the experiments did not confirm it/,
+  );
+});
+
+test("a pattern leaves out the names of threads, classes and source files", () => {
+  for (const line of [
+    "2026-01-02 10:11:12,345 [myid:1] - INFO  [QuorumPeer[myid=1](plain=0.0.0.0:2181):o.a.z.QuorumPeer@903] - state changed to leading",
+    "10:11:12.345 [main] INFO org.example.Election - state changed to leading",
+    "2026-01-02 10:11:12.345 UTC [71] LOG:  state changed to leading",
+    '{"level":"info","ts":"2026-01-02T10:11:12Z","caller":"raft/raft.go:77","msg":"state changed to leading"}',
+  ])
+    assert.equal(phrasesOf(line)[0], "state changed to leading", line);
 });
 
 test("a line that fails to follow even one fault is no signal", async () => {
@@ -125,23 +154,36 @@ test("it finds what needs a quorum, and that a node may lead alone", async () =>
   assert.equal(keys.quorum, "none");
 });
 
-test("retries are chatter, and errors are left for the user to decide on", async () => {
-  const misses = (event) => [
-    PLAIN.misses(event),
-    "assertion failed: disk is slow",
-    "no route to the gateway",
-    "last error: none",
-    ...Array(4).fill(`will dial ${event.peer} again soon`),
+test("retries are chatter, unless the description already says so", async () => {
+  const misses = (event) => [PLAIN.misses(event), ...Array(4).fill(`will dial ${event.peer} again soon`)];
+  assert.deepEqual((await lessonFrom({ misses })).keys.chatter, [String.raw`will dial \S+ again soon`]);
+  const own = await lessonFrom({ misses }, { chatter: "again", signals: { ready: "warm", peerUp: "x" } });
+  assert.deepEqual(Object.keys(own.keys), ["leader"]);
+});
+
+test("an error is proposed only with the faults that it came with, and waits to be accepted", async () => {
+  const errors = [
+    { pattern: "no route", example: "ERROR: no route ", count: 3, during: ["crash", "partition"] },
+    { pattern: "bad checksum", example: "ERROR: bad checksum", count: 1, during: [] },
+    { pattern: undefined, example: "panic: nil map", count: 1, during: ["kill"] },
   ];
-  const { keys, undecided } = await lessonFrom({ misses }, { ohDarn: "no route" });
-  assert.deepEqual(keys.chatter, [String.raw`will dial \S+ again soon`]);
-  assert.deepEqual(undecided, ["assertion failed: disk is slow", "no route to the gateway"]);
-  assert.equal(keys.ignore, undefined);
-  const own = await lessonFrom(
-    { misses },
-    { ignore: "is slow", chatter: "again", signals: { ready: "warm", peerUp: "x" } },
+  const { keys } = await lessonFrom({ errors });
+  assert.equal(keys.accept, false);
+  assert.deepEqual(keys.ignore, [
+    { pattern: "no route", during: ["crash", "partition"], example: "ERROR: no route" },
+  ]);
+});
+
+test("the pattern for a kind of error is never its level alone, and a crash gets none", () => {
+  const patternFor = (message, cause) =>
+    kindOf({ lines: [{ message }], cause: cause && { message: cause } })?.pattern;
+  assert.equal(patternFor("2026-01-02 10:11:12,345 ERROR: "), undefined);
+  assert.equal(
+    patternFor("2026-01-02 10:11:12,345 ERROR: ", "TimeoutError: timed out"),
+    "TimeoutError: timed out",
   );
-  assert.deepEqual([Object.keys(own.keys), own.undecided], [["leader"], []]);
+  assert.equal(patternFor("10:11:12 ERROR: lost 3 of the peers"), String.raw`lost \d+ of the peers`);
+  assert.equal(patternFor("panic: runtime error: index out of range"), undefined);
 });
 
 test("a silent system gets no signal", async () => {

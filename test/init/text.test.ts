@@ -40,10 +40,10 @@ test("any text comes back from YAML, for our reader and for an editor's", () => 
       { path: ["roles", "a", "env"], value: { A: text }, comment: "why" },
       { path: ["chatter"], value: [text, "x".repeat(100)], comment: "why" },
     ];
-    const written = yamlText({ entries, undecided: [text] }, "/monkey.yaml");
+    const written = yamlText({ entries }, "/monkey.yaml");
     const data = { start: text, roles: { a: { env: { A: text } } }, chatter: entries[2].value };
     assert.deepEqual(parseYaml("f", Buffer.from(written)).data, data);
-    assert.deepEqual(parse(written.replace(/^ {2}# - /m, "  - ")), { ...data, ignore: [text] });
+    assert.deepEqual(parse(written), data);
   });
 });
 
@@ -51,7 +51,6 @@ test("any text comes back from TypeScript", () => {
   holds(awkward, (text) => {
     const written = typescriptText({
       entries: [{ path: ["env"], value: { [text]: [text] } }],
-      undecided: [text],
     });
     const evaluate = new Function(
       "defineSystem",
@@ -59,26 +58,30 @@ test("any text comes back from TypeScript", () => {
     );
     assert.deepEqual(
       evaluate((data) => data),
-      { env: { [text]: [text] }, ignore: [] },
+      { env: { [text]: [text] } },
     );
   });
 });
 
 test("what is learnt goes into a copy of a description, past its anchors and with its comments", async () => {
-  const learned = {
-    entries: [{ path: ["roles", "b", "signals", "leader"], value: "leads" }],
-    undecided: ["x", "y"],
-  };
+  const learned = (accept) => ({
+    entries: [
+      { path: ["roles", "b", "signals", "leader"], value: "leads" },
+      { path: ["proposed", "accept"], value: accept },
+      { path: ["proposed", "ignore"], value: [{ pattern: "x", during: ["stop"], example: "x 1" }] },
+    ],
+  });
   const roles = { a: { count: 1, start: "s", signals: { ready: "r" } } };
   const original =
     "# mine\nignore: old\nroles:\n  a: &a { count: 1, start: s, signals: { ready: r } }\n  b: *a\n";
   const folder = scratch({
-    "learnt.yaml": yamlText(learned, "/learnt.yaml", original).replace("# - 'x'", "- 'x'"),
+    "learnt.yaml": yamlText(learned(true), "/learnt.yaml", original),
+    "unread.yaml": yamlText(learned(false), "/unread.yaml", original),
     "mine.ts": `export default ${JSON.stringify({ ignore: "old", roles: { ...roles, b: roles.a } })}`,
-    "learnt.ts": typescriptText(learned, "mine.ts").replace('// "x"', '"x"'),
+    "learnt.ts": typescriptText(learned(true), "mine.ts"),
   });
   assert.match(
-    yamlText(learned, "/learnt.yaml", original),
+    yamlText(learned(true), "/learnt.yaml", original),
     /^# yaml-language-server: \$schema=\S+\.json\n# mine\n/,
   );
   for (const file of ["learnt.yaml", "learnt.ts"]) {
@@ -92,6 +95,7 @@ test("what is learnt goes into a copy of a description, past its anchors and wit
       ["old", "x"],
     );
   }
+  assert.equal((await loadSystem(join(folder, "unread.yaml"))).ignore.length, 1);
 });
 
 test("variables are filled in as the Compose specification says", () => {

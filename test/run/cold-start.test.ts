@@ -11,7 +11,8 @@ const keysWith = (coldStart, more) => ({
 const startsOf = (run) => run.file("cluster.log").match(/n\d (forms|joins)/g);
 const foundersOf = (run) => startsOf(run).filter((start) => start.endsWith("forms"));
 const NODES = "const [n1, n2, n3] = cluster.all;";
-const START_ALL = "await log.expect(signals.back(n1, n2, n3), () => Promise.all(cluster.all.map((one) => one.start())));";
+const START_ALL =
+  "await log.expect(signals.back(n1, n2, n3), () => Promise.all(cluster.all.map((one) => one.start())));";
 const CRASH_ALL = `${NODES} await Promise.all(cluster.all.map((one) => one.crash())); ${START_ALL}`;
 
 test("the first node forms the cluster at boot, and the last to leave after a full stop, while the others wait", async () => {
@@ -28,7 +29,10 @@ test("of nodes that went down together, the one of the highest rank forms it", a
 
 test("a rank that is no number gives no verdict, and no guess", async () => {
   const run = await runOwnTest(3, CRASH_ALL, { keys: keysWith({ rank: "echo {node} is unsure" }) });
-  assert.match(run.stdout, /coldStart.rank must print a whole number, but on n\d it gave yes "n\d is unsure"/);
+  assert.match(
+    run.stdout,
+    /coldStart.rank must print a whole number, but on n\d it gave yes "n\d is unsure"/,
+  );
   assert.deepEqual(foundersOf(run), ["n1 forms"]);
 });
 

@@ -105,7 +105,7 @@ test("preparation takes the fewest steps, and spares the leader", () => {
       { steps: [], when },
       {
         roles: [{ name: "node", quorum: "majority" }],
-        leader: "n3",
+        leaders: ["n3"],
         nodes: states.map((state, at) => ({ name: `n${at + 1}`, role: "node", state })),
       },
     );

@@ -6,8 +6,11 @@ import { test } from "node:test";
 import { runOwnTest } from "../support/toy.js";
 
 const HOLDER = `trap 'rm -f held; exit' TERM; [ {node} != n1 ] || touch held; echo ready; sleep 1000 & wait`;
-const handOver = (fault) => `await n.${fault}(); await cluster.all[1].exec("touch held"); await checkpoint();`;
-const holding = (whenDown) => ({ keys: { start: HOLDER, probes: { owner: { run: "test -e held", whenDown } } } });
+const handOver = (fault) =>
+  `await n.${fault}(); await cluster.all[1].exec("touch held"); await checkpoint();`;
+const holding = (whenDown) => ({
+  keys: { start: HOLDER, probes: { owner: { run: "test -e held", whenDown } } },
+});
 
 test("an audit finds what a killed process left on its machine, but only if it is told to look", async () => {
   const run = await runOwnTest(1, handOver("kill"), holding(true));
@@ -29,10 +32,15 @@ test("a probe is asked no more often than its interval", async () => {
     signals: { leader: { run: stamp("signal"), interval: "1s" } },
     probes: { owner: { run: stamp("probe"), interval: "400ms" } },
   };
-  const { cwd, summary } = await runOwnTest(0, 'await delay("d", "2s", "2s");', { keys });
-  for (const [name, intervalMs] of [["signal", 1000], ["probe", 400]]) {
+  const began = Date.now();
+  const { cwd } = await runOwnTest(0, 'await delay("d", "2s", "2s");', { keys });
+  const ms = Date.now() - began;
+  for (const [name, intervalMs] of [
+    ["signal", 1000],
+    ["probe", 400],
+  ]) {
     const { length } = readFileSync(join(cwd, name), "utf8").trim().split("\n");
-    assert.ok(length >= 2 && length <= summary.ms / intervalMs + 1, `${name}: ${length} in ${summary.ms} ms`);
+    assert.ok(length >= 2 && length <= ms / intervalMs + 1, `${name}: ${length} in ${ms} ms`);
   }
 });
 
@@ -40,10 +48,22 @@ test("a failure's message has what the probe or the audit printed", async () => 
   const timeout = { audit: "300ms", settle: "300ms", boot: "2s" };
   const later = (command, sound) => `if [ -e broken ]; then ${command}; else ${sound}; fi`;
   for (const [keys, message] of [
-    [{ probes: { members: later("(echo access denied >&2) | cat", "echo n1 n2 n3") } }, /n1 takes it to be gone: its members probe gave nothing \(access denied\)/],
-    [{ probes: { settled: later("echo 3 behind; false", "true") } }, /settled probe does not hold \(n1: "3 behind"\)/],
-    [{ audits: [{ name: "a", run: later("echo no space >&2; false", "true"), expect: "all" }] }, /n1 answered no \(n1: no space\)/],
-    [{ probes: { data: { run: later("echo at 1 sum=7", "echo at {index} sum=5"), pattern: "sum=(\\d)" } } }, /2 different ones \(n1: "7"; n2: "5"/],
+    [
+      { probes: { members: later("(echo access denied >&2) | cat", "echo n1 n2 n3") } },
+      /n1 takes it to be gone: its members probe gave nothing \(access denied\)/,
+    ],
+    [
+      { probes: { settled: later("echo 3 behind; false", "true") } },
+      /settled probe does not hold \(n1: "3 behind"\)/,
+    ],
+    [
+      { audits: [{ name: "a", run: later("echo no space >&2; false", "true"), expect: "all" }] },
+      /n1 answered no \(n1: no space\)/,
+    ],
+    [
+      { probes: { data: { run: later("echo at 1 sum=7", "echo at {index} sum=5"), pattern: "sum=(\\d)" } } },
+      /2 different ones \(n1: "7"; n2: "5"/,
+    ],
   ]) {
     const run = await runOwnTest(1, 'await n.exec("touch broken");', { keys: { ...keys, timeout } });
     assert.match(run.summary.failures[0].message, message);
@@ -51,10 +71,15 @@ test("a failure's message has what the probe or the audit printed", async () => 
 });
 
 test("a manager may restart the daemon that it has detached, but must not leave it dead", async () => {
-  const listen = (title, more = "") => `${process.execPath} -e 'process.title = "${title}"; net.createServer().listen(0, () => { ${more} })'`;
+  const listen = (title, more = "") =>
+    `${process.execPath} -e 'process.title = "${title}"; net.createServer().listen(0, () => { ${more} })'`;
   const daemon = `(${listen("daemon", 'fs.writeFileSync("pid", String(process.pid))')} >/dev/null 2>&1 &); until [ -s pid ]; do sleep 0.02; done`;
-  const keys = { start: `${daemon}; exec ${listen("manager", 'console.log("ready")')}`, timeout: { audit: "1s" } };
-  const body = (then) => `await checkpoint(); await n.exec(${JSON.stringify(`kill $(cat pid); rm pid; ${then}`)});`;
+  const keys = {
+    start: `${daemon}; exec ${listen("manager", 'console.log("ready")')}`,
+    timeout: { audit: "1s" },
+  };
+  const body = (then) =>
+    `await checkpoint(); await n.exec(${JSON.stringify(`kill $(cat pid); rm pid; ${then}`)});`;
   await runOwnTest(0, body(daemon), { keys });
   assert.match((await runOwnTest(1, body(":"), { keys })).stdout, /the server of n1 has exited/);
 });

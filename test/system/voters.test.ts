@@ -7,7 +7,9 @@ const NAMES = ["n1", "n2", "n3", "n4", "n5"];
 const isMajority = (side, view) => 2 * view.filter((name) => side.includes(name)).length > view.length;
 
 test("a side has a quorum only if it has one whenever the system happened to install its views", () => {
-  const meetings = fc.array(fc.record({ side: fc.subarray(NAMES), isInstalled: fc.boolean() }), { maxLength: 12 });
+  const meetings = fc.array(fc.record({ side: fc.subarray(NAMES), isInstalled: fc.boolean() }), {
+    maxLength: 12,
+  });
   const property = fc.property(meetings, (steps) => {
     const voters = new Voters();
     let view = NAMES;

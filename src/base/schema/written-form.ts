@@ -17,7 +17,7 @@ export function typed<T extends z.ZodType>(tsType: string, schema: T): T {
   return writtenAs(schema.clone(), () => ({ ...formOf(schema), tsType }));
 }
 
-function objectForm({ shape }: z.ZodObject): JsonSchema {
+function objectForm({ shape, def: { catchall } }: z.ZodObject): JsonSchema {
   const fields = Object.entries<z.ZodType>(shape).map(([key, field]) => {
     const isRequired = !field.safeParse(undefined).success;
     // A key with nothing after it counts as absent.
@@ -28,7 +28,8 @@ function objectForm({ shape }: z.ZodObject): JsonSchema {
     type: "object",
     properties: Object.fromEntries(fields.map(({ key, form }) => [key, form])),
     required: fields.flatMap(({ key, isRequired }) => (isRequired ? key : [])),
-    additionalProperties: false,
+    additionalProperties:
+      catchall && !(catchall instanceof z.ZodNever) ? formOf(catchall as z.ZodType) : false,
   };
 }
 

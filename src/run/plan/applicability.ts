@@ -89,7 +89,8 @@ function whyNotFor(test: Test, system: System, lacks: Lacks, target?: Role): str
     return members.find(({ role }) => among.some((one) => one?.name === role))?.name ?? [];
   });
   const booted = { roles, leaders, nodes: members.map((member) => ({ ...member, state: "up" as const })) };
-  return prepareFor({ ...test, role: target?.name }, booted) ? undefined : whyNoState(system, target);
+  const steps = test.steps.map((step) => aimed(step, system, lacks));
+  return prepareFor({ ...test, steps, role: target?.name }, booted) ? undefined : whyNoState(system, target);
 }
 
 /** A reason that speaks of the system, for one role, with the cure. */

@@ -26,7 +26,7 @@ export function clusterKit({ backend, image, node: nodeProgram, outsideFiles = [
       diskBytes: index === 3 ? 4_000_000 : undefined,
       launch: (node) => ({ env: { GREETING: "a 'b' $c" }, ...commands.get(node.name) }),
       logFiles: ({ dir }) => (index === 1 ? [`${dir}/app.log`, ...outsideFiles] : []),
- ...more,
+      ...more,
     });
   const said = (node) => kit.lines.filter((line) => line.node === node.name).map(({ message }) => message);
   const says = (node, text) => until(() => said(node).includes(text), `${node.name} to say ${text}`);

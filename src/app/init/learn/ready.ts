@@ -9,7 +9,8 @@ const LEAST_WORDS = 4;
 /** The phrase without its last word, its last two, and so on, for as long as it says that a node is ready. */
 function shortened(phrase: string): string[] {
   const shorter = phrase.replace(/ [\w-]+$/, "");
-  const isOfUse = shorter !== phrase && shorter.split(" ").length >= LEAST_WORDS && clarity("ready", shorter) > 0;
+  const isOfUse =
+    shorter !== phrase && shorter.split(" ").length >= LEAST_WORDS && clarity("ready", shorter) > 0;
   return isOfUse ? [shorter, ...shortened(shorter)] : [];
 }
 

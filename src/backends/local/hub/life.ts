@@ -12,7 +12,7 @@ import { type Fifos, openPipe } from "./fifos.js";
 import type { NodeFolders } from "./folders.js";
 import { writeOwnFiles } from "./given-files.js";
 import { liftMemoryLimit, limitMemory } from "./memory-limit.js";
-import type { Site } from "./network.js";
+import type { Site } from "./network/network.js";
 import type { OutputRelay } from "./output-relay.js";
 import { exitOf, type ProcessTree, type TreeLaunch, type TreeSignal } from "./process-tree.js";
 import { awaitRest } from "./rest.js";

@@ -1,6 +1,6 @@
-import type { MachineSpec } from "../../backend.js";
-import type { NodeUser } from "./node-user.js";
-import type { ProcessTree, TreeLaunch } from "./process-tree.js";
+import type { MachineSpec } from "../../../backend.js";
+import type { NodeUser } from "../node-user.js";
+import type { ProcessTree, TreeLaunch } from "../process-tree.js";
 
 /** What the nodes of a hub are connected by. */
 export interface Network {

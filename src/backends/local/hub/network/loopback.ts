@@ -1,13 +1,13 @@
 import { spawn } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
-import { allPids, signalIfAlive, statOf, threadStates } from "../../../base/proc.js";
-import type { MachineSpec } from "../../backend.js";
-import { isPortTaken } from "../../linux/ports.js";
-import { lendFiles } from "./given-files.js";
+import { allPids, signalIfAlive, statOf, threadStates } from "../../../../base/proc.js";
+import type { MachineSpec } from "../../../backend.js";
+import { isPortTaken } from "../../../linux/ports.js";
+import { lendFiles } from "../given-files.js";
+import type { NodeUser } from "../node-user.js";
+import { exitOf, type ProcessTree, type TreeLaunch } from "../process-tree.js";
 import type { Network, Site } from "./network.js";
-import type { NodeUser } from "./node-user.js";
-import { exitOf, type ProcessTree, type TreeLaunch } from "./process-tree.js";
 
 // Below the range for outgoing connections, which could take a node's port while the node is down.
 const [FIRST_PORT, LAST_PORT] = [20_000, 32_000];

@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { procFile } from "../../../base/proc.js";
-import type { MachineSpec } from "../../backend.js";
-import { asAccount } from "../../linux/account.js";
-import { ownPorts } from "../../linux/own-ports.js";
+import { procFile } from "../../../../base/proc.js";
+import type { MachineSpec } from "../../../backend.js";
+import { asAccount } from "../../../linux/account.js";
+import { ownPorts } from "../../../linux/own-ports.js";
 import {
   COUNTER_FILES,
   countCut,
@@ -14,14 +14,14 @@ import {
   prefixesOf,
   VOID_SETUP,
   VOID_SYSCTLS,
-} from "../../linux/void-routes.js";
-import { HOOK_ETH0, WirePlug } from "../../linux/wire/plumbing.js";
-import { runTool } from "../tools.js";
-import { spawnInNamespace } from "./namespace-tree.js";
+} from "../../../linux/void-routes.js";
+import { HOOK_ETH0, WirePlug } from "../../../linux/wire/plumbing.js";
+import { runTool } from "../../tools.js";
+import { spawnInNamespace } from "../namespace-tree.js";
+import type { NodeUser } from "../node-user.js";
+import type { ProcessTree, TreeLaunch } from "../process-tree.js";
+import type { HubSettings } from "../settings.js";
 import type { Network, Site } from "./network.js";
-import type { NodeUser } from "./node-user.js";
-import type { ProcessTree, TreeLaunch } from "./process-tree.js";
-import type { HubSettings } from "./settings.js";
 
 const BRIDGE = "br0";
 const HUB_IP = "10.77.0.1";
