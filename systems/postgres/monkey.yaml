@@ -42,6 +42,7 @@ ignore:
   - { pattern: 'FATAL:  could not (write init file|extend file)', during: full-disk, reason: the disk is full }
   - { pattern: 'ERROR: (get_postgresql_status|postmaster is not running|Exception when working with leader)', reason: PostgreSQL is down }
   - { pattern: 'EtcdAlreadyExist: .*/initialize', during: boot, reason: the nodes race to create the cluster }
+  - { pattern: ^(BrokenPipe|ConnectionReset)Error, reason: Patroni answers a caller that has given up }
   - pattern: 'ERROR: (Request to server|(Failed to|Could not) get (the )?list of|No more machines|Error communicating with DCS|get_cluster|$)'
     during: [partition, stop, kill, crash, pause, reset, data-loss]
     reason: Patroni cannot reach etcd, or is stopped in the middle of a call to it

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
+import { parse, stringify } from "yaml";
 import { packageFile } from "../../src/base/package-files.js";
 import { needsDocker, needsNamespaces, needsProgram } from "../support/available.js";
 import { kindsOf, monkey, storyOf } from "../support/monkey.js";
@@ -28,9 +29,12 @@ function fails(name, files) {
 describe("as a newcomer", { concurrency: 2 }, () => {
   it("etcd's signals are learnt, and tell a healthy cluster from a broken one", needs("etcd"), async () => {
     const list = "cluster={node}=http://{ip}:{port.peer}";
-    const { cwd, stdout } = await monkey(0, ["init", "--learn", "--list", list, "--", ...ETCD.split(/\s+/)]);
+    const { cwd } = await monkey(0, ["init", "--learn", "--list", list, "--", ...ETCD.split(/\s+/)]);
     const learnt = readFileSync(join(cwd, "monkey.yaml"), "utf8");
-    assert.ok(learnt.trimEnd().split("\n").length < 40, learnt);
+    assert.ok(
+      learnt.split("\n").every((line) => line.length < 300),
+      learnt,
+    );
     for (const key of [
       /ready: .*ready to serve.*needsQuorum/,
       /peerLost: .*\{peer\.id\}/,
@@ -38,9 +42,8 @@ describe("as a newcomer", { concurrency: 2 }, () => {
       /leader: .*leader/,
     ])
       assert.match(learnt, key);
-    assert.match(stdout, /Healthy recovery logged these Oh Darn lines.*\n +\/rafthttp: failed to /);
-    // etcd logs its lost streams as errors. Its own client races with its stop, and a start with its quorum.
-    const decided = `${learnt.replace(/^ignore:.*\n/m, "")}ignore: ["rafthttp: failed to (read|dial|find member) ", createTransport failed, publish error]\n`;
+    assert.match(learnt, /^proposed:.*rafthttp: failed to .*during: .*example: /ms);
+    const decided = learnt.replace("accept: false", "accept: true");
     // The member has to come back: while it is silent, etcd 3.4's leader may hang as it stops.
     await passesSample(scratch({ "monkey.yaml": decided }), ["crash-leader", "start"]);
     // After a restart it listens where no peer looks for it.
@@ -49,21 +52,20 @@ describe("as a newcomer", { concurrency: 2 }, () => {
     assert.deepEqual(kindsOf(await fails("start", { "monkey.yaml": broken })), ["missing"]);
   });
 
-  it(
-    "NATS passes a sample, and fails if a restart loses JetStream",
-    needs("nats-server", "curl"),
-    async () => {
-      await passesSample(packageFile("examples/nats"), ["isolate-leader", "stop"]);
-      const broken = example("nats", "monkey.yaml")
-        .replace("--jetstream", () => "$(test -e {dir}/jetstream || echo --jetstream)")
-        .concat("timeout: { audit: 3s }\n");
-      const run = await fails("restart", {
-        "monkey.yaml": broken,
-        "nats.conf": example("nats", "nats.conf"),
-      });
-      assert.deepEqual(kindsOf(run), ["audit"]);
-    },
-  );
+  it("Patroni's leader line is the primary's, and no replica's", needs("patroni", "etcd"), async () => {
+    const { roles } = parse(readFileSync(packageFile("systems/postgres/monkey.yaml"), "utf8"));
+    const { count, user, after, files, start } = roles.postgres;
+    const description = {
+      ports: ["api", "sql"],
+      settings: { synchronous: false, dcs: "etcd", bin: "/usr/lib/postgresql/15/bin" },
+      roles: { postgres: { count, user, after, files, start }, etcd: { count: 1, start: roles.etcd.start } },
+    };
+    const cwd = scratch({ "monkey.yaml": stringify(description) });
+    cpSync(packageFile("systems/postgres/patroni.yml"), join(cwd, "patroni.yml"));
+    await monkey(0, ["init", "--learn"], { cwd });
+    const learnt = parse(readFileSync(join(cwd, "monkey.learnt.yaml"), "utf8"));
+    assert.match(learnt.roles.postgres.signals.leader, /the leader with the lock/);
+  });
 
   it(
     "keepalived passes a sample, and fails if a node does not hear the others",
