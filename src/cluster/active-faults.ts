@@ -46,6 +46,8 @@ export class Faults {
   private readonly entries = new Set<ActiveFault>();
   /** Each kind with the other that it counts as. */
   private readonly recent = new Map<string, string | undefined>();
+  /** The same, as it stood before the last recovery. */
+  private earlier = new Map<string, string | undefined>();
   private readonly turns = pLimit(1);
   private nextPass: Promise<void> | undefined;
   private sides: Map<string, string> | undefined;
@@ -112,9 +114,16 @@ export class Faults {
 
   /** The cluster has recovered from every fault that is over. */
   recovered(): void {
+    this.earlier = new Map(this.recent);
     this.recent.clear();
     this.wasTurbulent = this.isTurbulent;
     for (const { kind, countsAs } of this.entries) this.recent.set(kind, countsAs);
+  }
+
+  /** While `work` lasts, the cluster counts as recovering once more from the faults of its last recovery. */
+  async stillRecovering(work: () => Promise<void>): Promise<void> {
+    for (const [kind, countsAs] of this.earlier) this.recent.set(kind, countsAs);
+    await work().finally(() => this.recovered());
   }
 
   /** Nodes on the same side reach each other once they run. The side that no partition cuts off is "". */

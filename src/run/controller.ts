@@ -107,7 +107,10 @@ export class Controller {
     const endTemplates = this.templates.begin(observed.cluster.store, observed.secrets);
     const played = await episode.play(async () => {
       await iteration.run(test, down);
-      if (!isHurried) await churn.afterTest(episode, number, test.name);
+      if (isHurried) return;
+      // What was excused during the test is excused in its aftermath too.
+      observed.ohDarns.tests = withSteps(test);
+      await observed.cluster.faults.stillRecovering(() => churn.afterTest(episode, number, test.name));
     });
     emit(endTemplates());
     if (!played) return undefined;

@@ -37,13 +37,13 @@ ignore:
   - { pattern: 'FATAL:  terminating [\w ]+ due to administrator command', reason: Patroni stops PostgreSQL to change its role }
   - { pattern: 'FATAL:  the database system is (starting up|shutting down|not yet accepting)', reason: a client calls then }
   - { pattern: 'FATAL:  could not (connect to the primary|receive data from WAL|send end-of-streaming)', reason: the primary is gone }
-  - { pattern: 'ERROR:  replication slot "\w+" (does not exist|is active for)', reason: a standby calls before its slot is free }
+  - { pattern: 'ERROR:  (replication slot \S+ (does not exist|is active)|requested starting point)', reason: a standby calls too soon }
   - { pattern: 'FATAL:  lock file "postmaster.pid" already exists', reason: Patroni starts a demoted primary twice; the lock holds }
   - { pattern: 'FATAL:  could not (write init file|extend file)', during: full-disk, reason: the disk is full }
   - { pattern: 'ERROR: (get_postgresql_status|postmaster is not running|Exception when working with leader)', reason: PostgreSQL is down }
   - { pattern: 'EtcdAlreadyExist: .*/initialize', during: boot, reason: the nodes race to create the cluster }
   - { pattern: ^(BrokenPipe|ConnectionReset)Error, reason: Patroni answers a caller that has given up }
-  - pattern: 'ERROR: (Request to server|(Failed to|Could not) get (the )?list of|No more machines|Error communicating with DCS|get_cluster|$)'
+  - pattern: 'ERROR: (Request to server|[A-Z]+ /v./\S+ request failed|.*list of (machines|servers)|No more machines|.*with DCS|get_cluster|$)'
     during: [partition, stop, kill, crash, pause, reset, data-loss]
     reason: Patroni cannot reach etcd, or is stopped in the middle of a call to it
 hold: 5s

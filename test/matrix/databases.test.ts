@@ -23,12 +23,7 @@ describe("the databases", { concurrency: 2 }, () => {
   });
 
   it("nats passes a sample in Docker, with conditional writes", docker, async () => {
-    await passesSample(
-      "nats",
-      ["split-brain", "crash-all", "pause-leader"],
-      "--set",
-      "workload=register",
-    );
+    await passesSample("nats", ["split-brain", "crash-all", "pause-leader"], "--set", "workload=register");
   });
 
   it("asynchronous postgres loses commits in a failover", needsProgram("patroni"), async () => {

@@ -40,3 +40,10 @@ test("a late Oh Darn fails the test that it follows, and chatter is no churn", a
   );
   assert.deepEqual(churnOf(await run(0, { chatter: ["rebalanced"] }, "", 2)), []);
 });
+
+test("an ignore entry for a test or its fault still applies in that test's aftermath", async () => {
+  const ignoring = (scope) => ({ ohDarn: ["rebalanced"], ignore: [{ pattern: "rebalanced", ...scope }] });
+  await run(0, ignoring({ during: "signal" }), "", 1);
+  await run(0, ignoring({ test: "stir" }), "", 1);
+  await run(1, ignoring({ during: "pause" }), "", 1);
+});

@@ -5,9 +5,17 @@ import { ohDarnPatterns, WaryPatterns } from "../../../log/oh-darn/rules.js";
 import type { LogRecord } from "../../../log/record.js";
 import type { LogStore } from "../../../log/store.js";
 import { gistOf } from "../../../log/templates/message-template.js";
+import { phrasesOf } from "../../../log/templates/phrases.js";
 import type { Ignore, OhDarnSettings } from "../../../system/model.js";
 
 const MOST_KINDS = 200;
+/** So many kinds with the same first clause are one kind, whose cause varies. */
+const LEAST_VARIANTS = 3;
+/** Each fault is tried only a few times. A line that came with two of one family would come with the others. */
+const FAMILIES: readonly (readonly string[])[] = [
+  ["crash", "kill", "stop"],
+  ["loss", "one-way", "partition", "reset"],
+];
 
 /** A kind of error that the system logged. */
 export interface ErrorLine {
@@ -55,7 +63,7 @@ export class ErrorLines {
   get all(): ErrorLine[] {
     this.reader.flush();
     const merged: ErrorLine[] = [];
-    for (const kind of [...this.kinds.values()].sort(
+    for (const kind of withoutCauses([...this.kinds.values()]).sort(
       (a, b) => (a.pattern?.length ?? 0) - (b.pattern?.length ?? 0),
     )) {
       const at = merged.findIndex(
@@ -65,7 +73,7 @@ export class ErrorLines {
       if (wider) merged[at] = joined(wider, kind);
       else merged.push(kind);
     }
-    return merged.sort((a, b) => b.count - a.count);
+    return merged.map(withFamilies).sort((a, b) => b.count - a.count);
   }
 
   private add(record: OhDarn<Ignore>): void {
@@ -87,4 +95,17 @@ function joined(one: ErrorLine, other: ErrorLine): ErrorLine {
     count: one.count + other.count,
     during: [...new Set([...one.during, ...other.during])].sort(),
   };
+}
+
+function withoutCauses(kinds: readonly ErrorLine[]): ErrorLine[] {
+  const clauses = kinds.map(({ pattern, example }) => pattern && phrasesOf(example)[0]);
+  return kinds.map((kind, at) => {
+    const variants = clauses.filter((clause) => clause && clause === clauses[at]).length;
+    return variants >= LEAST_VARIANTS ? { ...kind, pattern: clauses[at] } : kind;
+  });
+}
+
+function withFamilies(kind: ErrorLine): ErrorLine {
+  const kin = FAMILIES.filter((family) => family.filter((fault) => kind.during.includes(fault)).length > 1);
+  return { ...kind, during: [...new Set([...kind.during, ...kin.flat()])].sort() };
 }

@@ -33,6 +33,10 @@ const LONG_OUTAGE_MS = 11_000;
 /** Before any line is known to tell of a return, this gives peers time to try again. */
 const LONG_RETURN_MS = 6000;
 
+function faultOf(outage: Outage): FaultKind {
+  return outage === "isolate" ? "partition" : outage;
+}
+
 /** Does to a cluster what shows its signals. */
 export class Experiment {
   /** Nodes that exited while another was away. */
@@ -110,7 +114,7 @@ export class Experiment {
       for (const [at, victim] of victims.entries())
         await this.strike(outage, victim, outage === "stop" && at === 0);
     for (const [at, outage] of (nodes.length > 1 ? SILENT : []).entries())
-      if (!whyNoFault(outage === "isolate" ? "partition" : outage, cluster.backend.lacks))
+      if (!whyNoFault(faultOf(outage), cluster.backend.lacks))
         await this.strike(outage, leader() ?? (victims[at % victims.length] as Node));
   }
 
@@ -147,6 +151,10 @@ export class Experiment {
         ["loss", (node) => network.impair({ from: [node], loss: 0.5 })],
         ["delay", () => network.impair({ delay: "200ms", jitter: "100ms" })],
       ];
+      // A role with more nodes has had these already.
+      if (nodes.length === 1)
+        for (const outage of SILENT)
+          shakes.push([faultOf(outage), (node) => nodeFaults(node, context)[outage]()]);
       for (const [kind, inject] of shakes.filter(([one]) => !whyNoFault(one, cluster.backend.lacks)))
         for (const victim of nodes.slice(0, kind === "reset" ? MOST_VICTIMS : 1))
           await this.shake([victim], async () => {
