@@ -1,4 +1,4 @@
-# NATS 2.9 with JetStream, from Debian's package.
+# NATS with JetStream, from Debian's package.
 nodes: 3
 backend: docker
 image: fuzzy-monkey/nats

@@ -11,10 +11,15 @@ import type { Ignore, OhDarnSettings } from "../../../system/model.js";
 const MOST_KINDS = 200;
 /** So many kinds with the same first clause are one kind, whose cause varies. */
 const LEAST_VARIANTS = 3;
-/** Each fault is tried only a few times. A line that came with two of one family would come with the others. */
-const FAMILIES: readonly (readonly string[])[] = [
+const [ENDINGS, CUTS] = [
   ["crash", "kill", "stop"],
   ["loss", "one-way", "partition", "reset"],
+];
+/** Each fault is tried only a few times. A line that came with so many of one family would come with the others. */
+const FAMILIES: readonly { readonly least: number; readonly faults: readonly string[] }[] = [
+  { least: 2, faults: ENDINGS },
+  { least: 2, faults: CUTS },
+  { least: 3, faults: [...ENDINGS, ...CUTS, "pause"] },
 ];
 
 /** A kind of error that the system logged. */
@@ -106,6 +111,8 @@ function withoutCauses(kinds: readonly ErrorLine[]): ErrorLine[] {
 }
 
 function withFamilies(kind: ErrorLine): ErrorLine {
-  const kin = FAMILIES.filter((family) => family.filter((fault) => kind.during.includes(fault)).length > 1);
-  return { ...kind, during: [...new Set([...kind.during, ...kin.flat()])].sort() };
+  const kin = FAMILIES.flatMap(({ least, faults }) =>
+    faults.filter((fault) => kind.during.includes(fault)).length >= least ? faults : [],
+  );
+  return { ...kind, during: [...new Set([...kind.during, ...kin])].sort() };
 }
