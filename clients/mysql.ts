@@ -28,6 +28,7 @@ export default defineClient({
     const connection = await mysql.createConnection({ ...(await forward()), ...login });
     connection.on("error", () => {});
     abortSignal.addEventListener("abort", () => connection.destroy());
+    await connection.query("set autocommit = 1");
     const [schema, values, elements] = ["", ".monkey_values", ".monkey_elements"].map(
       (table) => mysql.escapeId(database, true) + table,
     );
@@ -53,32 +54,44 @@ export default defineClient({
         return run(statement, given, false);
       }
     }
-    const select = async (column: string, table: unknown, key: string): Promise<unknown[]> => {
-      const query = `select @@read_only as replica, ${column} as value from (select 1) one left join ${table} on name = ?`;
-      const rows = await run<RowDataPacket[]>(query, [key]);
-      return Number(rows[0]?.replica) || rows[0]?.replica === "ON"
+    // A read-only server answers reads with old data, and even takes the writes of a privileged user such as root.
+    async function onPrimary<Result extends ResultSetHeader | RowDataPacket[]>(
+      statement: string,
+      ...given: unknown[]
+    ): Promise<Result> {
+      const [[setting] = []] = await connection
+        .query<RowDataPacket[]>("show global variables like 'read_only'")
+        .catch((error: Error & { fatal?: boolean }) =>
+          error.fatal ? Promise.reject(error) : refuse(error.message),
+        );
+      return setting && setting.Value !== "OFF"
         ? refuse("the server is read-only")
-        : rows.flatMap(({ value }) => value ?? []);
-    };
+        : run<Result>(statement, given);
+    }
+    const select = async (column: string, table: unknown, key: string): Promise<unknown[]> =>
+      (await onPrimary<RowDataPacket[]>(`select ${column} from ${table} where name = ?`, key)).map(
+        (row) => row[column],
+      );
     const read = async (key: string): Promise<unknown> => (await select("value", values, key))[0];
     const change = (later: string) => (key: string, value: unknown) =>
-      run(`insert into ${values} values (?, ?) on duplicate key update value = ${later}`, [
+      onPrimary(
+        `insert into ${values} values (?, ?) on duplicate key update value = ${later}`,
         key,
         `${value}`,
         `${value}`,
-      ]);
+      );
     const swap = `update ${values} set value = ? where name = ? and value = ?`;
     return {
       register: {
         read,
         write: change("?"),
         cas: async (key, [from, to]) =>
-          (await run<ResultSetHeader>(swap, [`${to}`, key, `${from}`])).affectedRows === 1,
+          (await onPrimary<ResultSetHeader>(swap, `${to}`, key, `${from}`)).affectedRows === 1,
       },
       kv: { get: read, put: change("?"), append: change("concat(value, ?)") },
       set: {
         read: (key) => select("element", elements, key),
-        add: (key, element) => run(`insert into ${elements} values (?, ?)`, [key, element]),
+        add: (key, element) => onPrimary(`insert into ${elements} values (?, ?)`, key, element),
       },
       counter: { read, add: change("value + ?") },
     };

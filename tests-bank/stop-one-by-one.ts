@@ -6,9 +6,11 @@ export default defineTest({
   tags: ["process", "beyond-tolerance"],
   weight: 3,
   when: ({ cluster }) => cluster.down.length === 0,
-  async run({ shuffle, log, signals, checkpoint }) {
+  async run({ cluster, shuffle, hold, log, signals, checkpoint }) {
     for (const node of shuffle("order")) {
       await log.expect(signals.gone(node), () => node.stop());
+      // A minority that is meant to go on serving gets the time to show that it does not.
+      if (cluster.hasQuorum && cluster.up.length <= cluster.down.length) await hold();
       await checkpoint();
     }
   },

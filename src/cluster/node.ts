@@ -232,8 +232,8 @@ export class Node {
   }
 
   execWhileDown(command: string, timeoutMs: number): Promise<ExecResult> {
-    const { env = {}, image } = this.lastLaunch ?? {};
-    return this.machine.execWhileDown({ command, env, image }, timeoutMs);
+    const { env = {}, image, files } = this.lastLaunch ?? {};
+    return this.machine.execWhileDown({ command, env, image, files }, timeoutMs);
   }
 
   dial(port: number, timeoutMs: number, from?: string): Promise<Duplex> {

@@ -9,6 +9,7 @@ import type { System } from "../system/system.js";
 /** In a URL or a connection string. */
 const INNER_PASSWORD = /:\/\/[^\s/:@]*:([^\s/@]+)@|(?:password|pwd|secret|token)=([^\s&;]+)/gi;
 const LEAST_CHARS = 4;
+const CUT = "...";
 /** A password such as `postgres` is also a word of the log, which would be unreadable without it. */
 const COMMON_WORD = /^[a-z]{1,8}$/;
 /** The keys under which events hold text that came from nodes. */
@@ -69,7 +70,18 @@ export class Secrets {
   }
 
   inText(text: string): string {
-    return this.values.reduce((rest, value) => rest.replaceAll(value, WITHHELD), text);
+    const whole = this.values.reduce((rest, value) => rest.replaceAll(value, WITHHELD), text);
+    if (this.values.length === 0 || !whole.includes(CUT)) return whole;
+    const pieces = whole.split(CUT);
+    return pieces.map((piece, at) => (at < pieces.length - 1 ? this.atEnd(piece) : piece)).join(CUT);
+  }
+
+  /** An excerpt may end in the middle of a secret. */
+  private atEnd(text: string): string {
+    for (const value of this.values)
+      for (let length = Math.min(value.length, text.length); length >= LEAST_CHARS; length--)
+        if (text.endsWith(value.slice(0, length))) return text.slice(0, -length) + WITHHELD;
+    return text;
   }
 
   /** For whole lines. */

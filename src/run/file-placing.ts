@@ -32,7 +32,11 @@ export async function placeFiles(
       continue;
     }
     const path = posix.join(machine.dir, target);
-    const [staged, file, draft] = [quote(`${machine.spare}/file${at}`), quote(path), quote(`${path}.new`)];
+    const [staged, file, draft] = [
+      quote(`${machine.spare}/file${at}`),
+      quote(path),
+      quote(`${path}.monkey-draft`),
+    ];
     await stage(machine, staged, text);
     // One that is right already needs no room on a full disk.
     const isInPlace = once ? `[ -e ${file} ]` : `cmp -s ${staged} ${file} 2>/dev/null`;

@@ -208,6 +208,16 @@ export function systemProblems(system: System, description: Description): Proble
     Reflect.get(description.roles[name] ?? {}, key) ? ["roles", name, key] : [key];
   const problems = [
     ...foreignKeyProblems(system, description),
+    ...system.audits.flatMap(({ name, probe, whenDown }) =>
+      system.roles.flatMap((role) =>
+        probe && whenDown && role.probes[probe]?.way === "http"
+          ? {
+              path: [...pathTo(role, "probes"), probe],
+              message: `needs run, as the audit ${name} has whenDown and a dead node answers no request.`,
+            }
+          : [],
+      ),
+    ),
     ...backendType(system.backend).problems(system, pathTo),
     ...system.roles.flatMap((role) => {
       const count = system.members.filter((member) => member.role === role.name).length;

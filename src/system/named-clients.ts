@@ -25,7 +25,8 @@ const clientSchema = keys("a key of a client", {
 function optionProblems(given: Readonly<Record<string, string>>, spec: ClientSpec, names: Names): Problem[] {
   const known = ["port", ...Object.keys(spec.options)];
   return Object.entries(given).flatMap(([option, value]) => {
-    const values = option === "port" && !/^\d+$/.test(value) ? names.ports : spec.options[option];
+    const isNumber = /^[1-9]\d*$/.test(value) && Number(value) < 2 ** 16;
+    const values = option === "port" && !isNumber ? names.ports : spec.options[option];
     const messages = !known.includes(option)
       ? [`is not an option of this client. ${suggest(option, known)}`]
       : typeof values === "object" && !values.includes(value) && (option === "port" || !value.includes("{"))

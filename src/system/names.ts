@@ -57,7 +57,7 @@ export type LimitName = keyof typeof LIMITS;
 export type Limits = Readonly<Record<LimitName, number>>;
 
 /** The keys of a description that a test can need. */
-export const FEATURES = ["join", "leave", "rejoin", "upgrade", "daemons"] as const;
+export const FEATURES = ["join", "leave", "rejoin", "upgrade", "daemons", "whenDown"] as const;
 
 export type Need = SignalName | FaultKind | (typeof FEATURES)[number];
 

@@ -12,15 +12,15 @@ settings:
   sync-wait: { default: 7, values: [0, 1] } # with 0, reads may be stale; with 1, so may the condition of an update
 files: [my.cnf]
 env:
-  SERVER: /usr/sbin/mariadbd --defaults-file=my.cnf
+  SERVER: /usr/sbin/mariadbd --defaults-file={dir}/my.cnf
   SQL: mariadb --no-defaults --user=root --host={ip} --port={port} --batch --skip-column-names --execute
-init: rm -rf data; mariadb-install-db --defaults-file={dir}/my.cnf --auth-root-authentication-method=normal
+init: rm -rf {dir}/data; mariadb-install-db --defaults-file={dir}/my.cnf --auth-root-authentication-method=normal
 start: $SERVER
 rejoin: "true"
 quorum: dynamic
 coldStart: # as the manual says: the node with the latest transaction forms the cluster
   rank: $SERVER --wsrep-recover 2>&1 | sed -n 's/.*Recovered position.*://p'
-  start: sed -i '/^safe_to_bootstrap/s/0/1/' data/grastate.dat 2>/dev/null; $SERVER --wsrep-new-cluster
+  start: sed -i '/^safe_to_bootstrap/s/0/1/' {dir}/data/grastate.dat 2>/dev/null; $SERVER --wsrep-new-cluster
 signals:
   ready: { run: $SQL "show status like 'wsrep_local_state_comment'", pattern: Synced, needsQuorum: true, interval: 250ms }
   peerLost: { pattern: 'forgetting \S+ \(tcp://{peer.ip}:{peer.port.group}\)', needsQuorum: true }

@@ -14,7 +14,7 @@ roles:
     disk: 1GB
     after: [etcd]
     files: [patroni.yml]
-    start: patroni patroni.yml
+    start: patroni {dir}/patroni.yml
     rejoin: "true"
     daemons: [postgres]
     signals: { ready: { http: /readiness, needsQuorum: true }, leader: promoted self to leader|the leader with the lock }
@@ -26,7 +26,7 @@ roles:
   etcd:
     count: 1
     start: >-
-      etcd --logger zap --enable-v2 --data-dir etcd --listen-peer-urls http://localhost:{port.sql}
+      etcd --logger zap --enable-v2 --data-dir {dir}/etcd --listen-peer-urls http://localhost:{port.sql}
       --listen-client-urls http://{ip}:{port} --advertise-client-urls http://{ip}:{port}
     signals: { ready: serving client traffic }
 workloads:

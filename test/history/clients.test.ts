@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { needsProgram } from "../support/available.js";
 import { kindsOf, monkey } from "../support/monkey.js";
-import { testFile, toy } from "../support/toy.js";
+import { runOwnTest, testFile, toy } from "../support/toy.js";
 
 const PG = "/usr/lib/postgresql/15/bin";
 const ALL = ["register", "kv", "set", "counter"];
@@ -24,9 +24,9 @@ const SERVERS = {
     user: "mysql",
     init: "mariadb-install-db --no-defaults --datadir={dir}/data >/dev/null",
     start:
-      "/usr/sbin/mariadbd --no-defaults --datadir={dir}/data --socket={dir}/s --bind-address={ip} --port={port} --skip-grant-tables",
+      "/usr/sbin/mariadbd --no-defaults --datadir={dir}/data --socket={dir}/s --bind-address={ip} --port={port} --skip-grant-tables --autocommit=0",
     signals: { ready: "ready for connections" },
-    forget: "mariadb --no-defaults -h {ip} -P {port} -e 'delete from monkey.monkey_elements'",
+    forget: "mariadb --no-defaults -h {ip} -P {port} -e 'delete from monkey.monkey_elements; commit'",
   },
   redis: {
     program: "redis-server",
@@ -93,6 +93,26 @@ for (const [name, { program, types, options, forget, ...keys }] of Object.entrie
     },
   );
 
+test(
+  "the mysql client does not write to a read-only server, although root may",
+  needsProgram("mariadbd"),
+  async () => {
+    const { user, init, start, signals } = SERVERS.mysql;
+    const workloads = [{ type: "set", timeout: "10s", follow: true, client: "mysql" }];
+    const keys = {
+      nodes: 2,
+      user,
+      init,
+      signals,
+      workloads,
+      timeout: "60s",
+      start: `${start} $([ {node} = n1 ] || echo --read-only)`,
+    };
+    const run = await runOwnTest(0, 'await delay("d", "1s", "1s");', { keys });
+    assert.match(run.file("history.jsonl"), /"node":"n2".*"failed".*the server is read-only/);
+  },
+);
+
 test("a client that is unknown, or is asked for what it lacks, is refused with its place", async () => {
   for (const [workload, message] of [
     [
@@ -108,6 +128,7 @@ test("a client that is unknown, or is asked for what it lacks, is refused with i
       { type: "set", client: { name: "etcd", reads: "stale" } },
       /client\.reads is "stale", which is not one of its values/,
     ],
+    [{ type: "set", client: { name: "etcd", port: 99999 } }, /client\.port is "99999", which is not a port/],
     [{ type: "set", client: { name: "etcd", port: "sql" } }, /client\.port is "sql", which is not a port/],
   ])
     assert.match((await monkey(2, ["list"], { cwd: toy({ workloads: [workload] }) })).stderr, message);

@@ -114,6 +114,12 @@ test("a follower's line is not taken for the leader's, however much it sounds li
   );
 });
 
+test("a leader's pattern does not take in a bid that failed", async () => {
+  const leads = ({ action }) => `taking over as leader: ${action === "alone" ? "refused" : "granted"}`;
+  const { keys } = await lessonFrom({ leads });
+  assert.deepEqual([keys.leader, keys.quorum], ["taking over as leader: granted", undefined]);
+});
+
 test("a pattern leaves out the names of threads, classes and source files", () => {
   for (const line of [
     "2026-01-02 10:11:12,345 [myid:1] - INFO  [QuorumPeer[myid=1](plain=0.0.0.0:2181):o.a.z.QuorumPeer@903] - state changed to leading",
@@ -183,6 +189,7 @@ test("the pattern for a kind of error is never its level alone, and a crash gets
     "TimeoutError: timed out",
   );
   assert.equal(patternFor("10:11:12 ERROR: lost 3 of the peers"), String.raw`lost \d+ of the peers`);
+  assert.equal(patternFor("10:11:12 ERROR [heartbeat] failed"), String.raw`ERROR \[heartbeat\] failed\s*$`);
   assert.equal(patternFor("panic: runtime error: index out of range"), undefined);
 });
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { IDLE, runOwnTest } from "../support/toy.js";
+import { IDLE, runOwnTest, runTests } from "../support/toy.js";
 
 const keysWith = (coldStart, more) => ({
   start: `echo joins; echo ready; ${IDLE}`,
@@ -54,4 +54,17 @@ test("a dynamic quorum shrinks as nodes stop, and is lost if one of two crashes"
     await n2.start(); await look(); await n2.crash(); await look(); await n3.start(); await look(); await n2.start(); await look();
     if (seen.join() !== "true,true,true,false,false,true") fail(seen.join());`;
   await runOwnTest(0, body, { keys: keysWith({}) });
+});
+
+test("the last node of a dynamic quorum must still serve once it has had time to miss the others", async () => {
+  const keysFor = (lasts) => ({
+    nodes: 2,
+    quorum: "dynamic",
+    hold: "1500ms",
+    timeout: { settle: "300ms" },
+    start: `rm -f {here}/gone; trap 'touch {here}/gone; exit' TERM; echo ready; until [ -e {here}/gone ]; do sleep 0.05; done; sleep 0.5; ${lasts} || touch tired; sleep 1000 & wait`,
+    probes: { settled: "test ! -e tired" },
+  });
+  await runTests(0, "stop-one-by-one", keysFor(true));
+  await runTests(1, "stop-one-by-one", keysFor(false));
 });

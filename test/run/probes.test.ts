@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { runOwnTest } from "../support/toy.js";
+import { runOwnTest, runTests } from "../support/toy.js";
 
 const HOLDER = `trap 'rm -f held; exit' TERM; [ {node} != n1 ] || touch held; echo ready; sleep 1000 & wait`;
 const handOver = (fault) =>
@@ -82,4 +82,43 @@ test("a manager may restart the daemon that it has detached, but must not leave 
     `await checkpoint(); await n.exec(${JSON.stringify(`kill $(cat pid); rm pid; ${then}`)});`;
   await runOwnTest(0, body(daemon), { keys });
   assert.match((await runOwnTest(1, body(":"), { keys })).stdout, /the server of n1 has exited/);
+});
+
+test("the bank finds what a killed owner leaves behind, in a system with no leader", async () => {
+  const keysFor = (cleanUp) => ({
+    nodes: 2,
+    quorum: "none",
+    start: `rm -f held; echo ready; exec 9>{here}/lock; flock 9; touch held; exec sleep 1000`,
+    files: { "/etc/monkey-test.conf": { text: "held" } },
+    probes: {
+      owner: { run: `grep -q held /etc/monkey-test.conf && test -e held && ${cleanUp}`, whenDown: true },
+    },
+    timeout: { audit: "2s" },
+  });
+  assert.match(
+    (await runTests(1, "kill-one-by-one", keysFor("true"))).stdout,
+    /though the process of n\d is dead/,
+  );
+  await runTests(0, "kill-one-by-one", keysFor("pgrep -f '^sleep 1000' >/dev/null"));
+});
+
+test("a long interval neither hides a second owner nor outlasts the time limit", async () => {
+  const keys = {
+    probes: { owner: { run: "test {node} = n1 || test -e rival", interval: "1h" } },
+    timeout: { audit: "1s" },
+  };
+  await runOwnTest(0, "", { keys });
+  const run = await runOwnTest(1, 'await cluster.all[1].exec("touch rival");', { keys });
+  assert.match(run.stdout, /holds on n1, n2/);
+});
+
+test("bodies that differ only after their first megabyte are told apart", async () => {
+  const keysFor = (end) => ({
+    nodes: 2,
+    start: `exec ${process.execPath} -e 'http.createServer((_, out) => out.end("x".repeat(2e6) + "${end}")).listen({port}, () => console.log("ready"))'`,
+    probes: { data: { http: "/" } },
+    timeout: { audit: "2s" },
+  });
+  await runOwnTest(0, "", { keys: keysFor("same") });
+  assert.match((await runOwnTest(1, "", { keys: keysFor("{node}") })).stdout, /gave 2 different ones/);
 });

@@ -93,3 +93,14 @@ test("resume, replay and shrink say which value to supply, and work once they ha
     assert.deepEqual(leaksOf(await monkey(status, [...args, ...set], { cwd })), []);
   }
 });
+
+test("a secret in a probe's output stays hidden where the output is cut short", async () => {
+  const keys = {
+    env: { PASSWORD: "hush-and-then-a-long-tail" },
+    probes: { settled: "printf '%140s' x | tr ' ' x; echo $PASSWORD; false" },
+    timeout: { settle: "200ms", boot: "1s" },
+  };
+  const run = await monkey(1, ONCE, { cwd: toy(keys) });
+  assert.match(run.stdout, /x<withheld>\.\.\./);
+  assert.deepEqual(leaksOf(run), []);
+});

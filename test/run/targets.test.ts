@@ -79,6 +79,10 @@ test("roles that each define a leader have one each, and a second one in a role 
     ["db1", "lock2"],
   );
   assert.match(
+    run.stdout,
+    /not checked:.* two leaders at once in the role lock \(add roles.lock.probes.leader\)/s,
+  );
+  assert.match(
     (await monkey(1, args, { cwd: toy({ roles: roles(true), overlap: "0s" }, files) })).stdout,
     /holds on db1, db2/,
   );

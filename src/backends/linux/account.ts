@@ -38,5 +38,5 @@ export function loginVariables(user: string, dir: string): Record<string, string
 }
 
 export function noSuchUser(user: string, machine: string): string {
-  return `${machine} has no user ${user}. Install the package that creates it, or change user in the description.`;
+  return `${machine} has no ${user.includes(":") ? "user and group" : "user"} ${user}. Install the package that creates it, or change user in the description.`;
 }

@@ -1,17 +1,14 @@
-import { escapeRegex } from "../../base/escape-regex.js";
 import { excerpt } from "../../base/printable.js";
-import { phrasesOf } from "../templates/phrases.js";
+import { phrasesOf, wholePhrase } from "../templates/phrases.js";
 import { CRASH_REPORTS } from "./crash-reports.js";
 import type { OhDarn } from "./reader.js";
 
 /** Enough of a line to tell it from other errors, and too little to vary with its cause. */
-const [LEAST_WORDS, FEW_WORDS] = [7, 2];
+const [LEAST_WORDS, FEW_WORDS] = [7, 3];
 const LEVEL_ALONE = /^\W*(?:err(?:or)?|fatal|crit(?:ical)?|severe)\W*$/i;
 
-/** A phrase of a few words, as in `[Errno 111]`, says too little without its numbers. */
-function narrowed(phrase: string, message: string): string {
-  if ((phrase.match(/(?<!\\)\p{L}{2,}/gu)?.length ?? 0) >= FEW_WORDS) return phrase;
-  return escapeRegex(RegExp(phrase).exec(message)?.[0] ?? "");
+export function wordsIn(pattern: string): number {
+  return pattern.match(/(?<!\\)\p{L}{2,}/gu)?.length ?? 0;
 }
 
 /**
@@ -26,8 +23,9 @@ export function kindOf(
   return [cause ?? [], first].flat().flatMap(({ message }) => {
     const example = hide(message);
     return phrasesOf(example, LEAST_WORDS)
-      .map((phrase) => narrowed(phrase, example))
-      .filter((pattern) => pattern !== "" && !LEVEL_ALONE.test(pattern) && RegExp(pattern).test(message))
+      .filter((phrase) => !LEVEL_ALONE.test(phrase))
+      .map((phrase) => (wordsIn(phrase) < FEW_WORDS ? wholePhrase(example) : phrase))
+      .filter((pattern) => RegExp(pattern).test(message))
       .map((pattern) => ({ pattern, example }));
   })[0];
 }

@@ -118,7 +118,15 @@ export function phrasesOf(message: string, leastWords = 2): string[] {
   return long.map((text) => sourceOf(text, []));
 }
 
-/** The same, with placeholders where the line names this peer. Nothing, if it does not. */
+/** A pattern for all of a line but its time, for one whose own words say too little. */
+export function wholePhrase(message: string): string {
+  const text = blanked(readable(message)).replace(STAMP, "").trimEnd();
+  return text.length > MOST_PHRASE_CHARS
+    ? sourceOf(beginnings(text).at(-1) ?? "", [])
+    : `${sourceOf(text, [])}\\s*$`;
+}
+
+/** As `phrasesOf`, with placeholders where the line names this peer. Nothing, if it does not. */
 export function phrasesAbout(message: string, { names }: Subject): string[] {
   const text = readable(message);
   for (const naming of NAMINGS) {

@@ -27,7 +27,10 @@ async function askProbeOf(episode: Episode, probe: Probe, node: Node, timeoutMs:
   const { question, intervalMs, whenDown } = probe;
   if (intervalMs) {
     const turns = nextTurns.get(node) ?? new Map<string, number>();
-    const turn = Math.max(performance.now(), turns.get(question) ?? 0);
+    const turn = Math.min(
+      Math.max(performance.now(), turns.get(question) ?? 0),
+      performance.now() + timeoutMs,
+    );
     nextTurns.set(node, turns.set(question, turn + intervalMs));
     await sleep(turn - performance.now(), signal);
   }

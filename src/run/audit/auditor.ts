@@ -19,6 +19,11 @@ export function limitOf(episode: Episode, audit: Audit): number {
   return audit.timeoutMs ?? episode.limits.audit;
 }
 
+/** The same audit with no interval, for the rounds that must tell whether two owners last. */
+export function urgent(audit: Audit): Audit {
+  return { ...audit, intervalMs: 0 };
+}
+
 export async function askOnce(
   episode: Episode,
   audit: Audit,
@@ -63,7 +68,7 @@ export async function askRound(
   const first = await askOnce(episode, audit, among);
   const rivals = first.ruling.kind === "false" ? first.ruling.rivals : undefined;
   if (!rivals) return first;
-  const again = await askOnce(episode, audit, among);
+  const again = await askOnce(episode, urgent(audit), among);
   if (again.ruling.kind !== "false" || !again.ruling.rivals) return again;
   if (again.ruling.rivals.filter((node) => rivals.includes(node)).length > 1) return again;
   return { ...again, ruling: unclear("handover", "the owner changed while the nodes were asked") };

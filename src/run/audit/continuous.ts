@@ -7,7 +7,7 @@ import type { Audit } from "../../system/model.js";
 import type { Episode } from "../judge/episode.js";
 import type { Observations } from "../observe/observations.js";
 import { ruleOnAnswers, safetyOf, sidesToAsk } from "./audit-rules.js";
-import { askingAudits, askOnce, askRound, findingOf, type Round } from "./auditor.js";
+import { askingAudits, askOnce, askRound, findingOf, type Round, urgent } from "./auditor.js";
 
 const GAP_MS = { least: 100, most: 2000 };
 /** The loop rests for so many times as long as a round took, so that its questions do not slow the nodes. */
@@ -46,7 +46,7 @@ async function followOverlap(episode: Episode, audit: Audit): Promise<void> {
   // Nodes that need no quorum may each go their own way, and there are no sides to tell them apart by.
   while (!(topology.needsNoQuorum && cluster.faults.isTurbulent)) {
     const startedAt = performance.now();
-    const round = await askOnce(episode, audit, isAwake);
+    const round = await askOnce(episode, urgent(audit), isAwake);
     const rivals = rivalsIn(round);
     if (rivals.length === 0) return;
     const lasting = rivals.filter((node) => first?.rivals.includes(node));

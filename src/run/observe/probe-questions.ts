@@ -1,4 +1,5 @@
 // The three ways to ask a node what its log does not tell.
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { get, type IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
@@ -56,10 +57,14 @@ async function request(asking: Asking, question: string): Promise<Answer> {
     const sent = get(url, { ...options, headers: { host: url.host } }).on("error", () => {});
     const [response] = (await once(sent, "response")) as [IncomingMessage];
     let output = "";
-    for await (const piece of response.setEncoding("utf8")) {
-      output += piece;
-      if (output.length > MAX_BODY_CHARS) break;
+    const rest = createHash("sha256");
+    for await (const piece of response.setEncoding("utf8") as AsyncIterable<string>) {
+      const room = MAX_BODY_CHARS - output.length;
+      output += piece.slice(0, room);
+      rest.update(piece.slice(room), "utf16le");
     }
+    // Two long bodies must still differ if their ends do.
+    if (output.length === MAX_BODY_CHARS) output += `... ${rest.digest("hex")}`;
     const { statusCode = 0 } = response;
     return {
       node: asking.node.name,

@@ -8,6 +8,7 @@ import {
   electoratesOf,
   hasProbe,
   hasSignal,
+  questionFor,
   type Role,
   type System,
 } from "../../system/system.js";
@@ -54,6 +55,13 @@ function whyLacking(need: Need, system: System, lacks: Lacks, target: Role | und
     return roles.some((role) => hasUpgrade(role, system))
       ? undefined
       : `the upgrade changes nothing on ${system.backend}`;
+  if (need === "whenDown") {
+    const members = system.members.filter(({ role }) => roles.some(({ name }) => name === role));
+    const questions = system.audits.flatMap((audit) => members.map((one) => questionFor(system, audit, one)));
+    return questions.some((one) => typeof one === "object" && one.whenDown)
+      ? undefined
+      : "no probe or audit has whenDown";
+  }
   const has =
     need === "daemons"
       ? roles.some(({ daemons }) => daemons.length > 0)

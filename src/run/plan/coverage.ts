@@ -3,7 +3,7 @@ import { groupBy } from "../../base/group-by.js";
 import { faultsNeeding } from "../../faults/index.js";
 import type { Coverage } from "../../journal/events.js";
 import { SIGNAL_NAMES } from "../../system/names.js";
-import { hasProbe, hasSignal, type System } from "../../system/system.js";
+import { electoratesOf, hasProbe, hasSignal, type System } from "../../system/system.js";
 import { whyAuditDoesNotApply } from "./applicability.js";
 import type { Plan } from "./plan.js";
 
@@ -31,6 +31,9 @@ export function coverageOf(
   const spared = system.roles.filter(
     ({ name, passive }) =>
       !passive && tests.some(({ roles }) => roles) && !tests.some(({ roles }) => roles?.includes(name)),
+  );
+  const unasked = electoratesOf(system).flatMap((roles) =>
+    hasProbe(system, "leader") && !hasProbe({ roles }, "leader") ? (roles[0]?.name ?? []) : [],
   );
   return {
     checked: [
@@ -71,6 +74,10 @@ export function coverageOf(
         "two leaders or owners at once",
         "add a leader probe or an owner probe under probes",
       ),
+      ...unasked.map((role) => ({
+        what: `two leaders at once in the role ${role}`,
+        remedy: `add roles.${role}.probes.leader`,
+      })),
       ...gapIf(
         !isAlone && !hasProbe(system, "data"),
         "whether the nodes hold the same data",

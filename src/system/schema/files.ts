@@ -33,5 +33,8 @@ export const filesSchema: z.ZodType<WrittenFile[]> = either(
           : { ...file, target: path },
       ),
     ),
-  listOf(words.transform((from): WrittenFile => ({ from, target: basename(from), once: false }))),
+  listOf(words.transform((from): WrittenFile => ({ from, target: basename(from), once: false }))).refine(
+    (files) => new Set(files.map((file) => file.target)).size === files.length,
+    "has two files of the same name. Write it as a map, from the path in the node to its template.",
+  ),
 );

@@ -103,7 +103,8 @@ export const nodeKeys = {
     .describe("What differs in the release that a rolling upgrade goes to."),
   user: words
     .refine(
-      (user) => /^\w[\w.-]*(?::\w[\w.-]*)?$/.test(user),
+      (user) =>
+        /^\w[\w.-]*(?::\w[\w.-]*)?$/.test(user) && !user.split(":").some((id) => Number(id) >= 2 ** 31),
       "must be a name or a number, as in postgres or 1000:1000.",
     )
     .optional()

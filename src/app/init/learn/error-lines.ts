@@ -1,5 +1,5 @@
 import type { Faults } from "../../../cluster/active-faults.js";
-import { kindOf } from "../../../log/oh-darn/kinds.js";
+import { kindOf, wordsIn } from "../../../log/oh-darn/kinds.js";
 import { type OhDarn, OhDarnReader } from "../../../log/oh-darn/reader.js";
 import { ohDarnPatterns, WaryPatterns } from "../../../log/oh-darn/rules.js";
 import type { LogRecord } from "../../../log/record.js";
@@ -103,7 +103,9 @@ function joined(one: ErrorLine, other: ErrorLine): ErrorLine {
 }
 
 function withoutCauses(kinds: readonly ErrorLine[]): ErrorLine[] {
-  const clauses = kinds.map(({ pattern, example }) => pattern && phrasesOf(example)[0]);
+  const clauses = kinds.map(({ pattern, example }) =>
+    phrasesOf(example).find((clause) => wordsIn(clause) > 1 && pattern?.startsWith(clause)),
+  );
   return kinds.map((kind, at) => {
     const variants = clauses.filter((clause) => clause && clause === clauses[at]).length;
     return variants >= LEAST_VARIANTS ? { ...kind, pattern: clauses[at] } : kind;

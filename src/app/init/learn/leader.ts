@@ -109,13 +109,27 @@ export function leaderCandidates(study: Study, role: string): Leader[] {
       follow(matches, names, later).misses.length <= succession.misses.length;
     return isRefuted(succession) ? [] : { ...succession, pattern, holds };
   });
-  return ranked(open, ({ pattern, needless, misses, shared }) => [
-    -misses.length,
-    -needless,
-    -shared,
-    clarity("leader", pattern),
-    -pattern.length,
-  ]);
+  // A wider pattern may also take in a bid that failed. It gives way to a narrower one that has missed no takeover.
+  const lines = study.stretches.flatMap((stretch) => stretch.lines);
+  const counts = new Map(open.map(({ pattern }) => [pattern, lines.filter(matcherOf(pattern)).length]));
+  const isTooWide = (wide: Leader): boolean =>
+    open.some(
+      ({ pattern, takeoversMs, misses }) =>
+        pattern.startsWith(wide.pattern) &&
+        (counts.get(pattern) ?? 0) < (counts.get(wide.pattern) ?? 0) &&
+        takeoversMs.length >= Math.max(ENOUGH, wide.takeoversMs.length) &&
+        misses.length <= wide.misses.length,
+    );
+  return ranked(
+    open.filter((one) => !isTooWide(one)),
+    ({ pattern, needless, misses, shared }) => [
+      -misses.length,
+      -needless,
+      -shared,
+      clarity("leader", pattern),
+      -pattern.length,
+    ],
+  );
 }
 
 export function confirmedLeader(study: Study, role: string): Leader | undefined {

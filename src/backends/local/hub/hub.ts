@@ -161,7 +161,7 @@ export class Hub {
 
   execWhileDown(node: string, launch: Launch, timeoutMs: number): Promise<ExecResult> {
     const own = this.nodeOf(node);
-    return execWithoutLife(launch.command, timeoutMs, {
+    return execWithoutLife(launch, timeoutMs, {
       ...own,
       ...this.surroundingsOf(own, launch),
       fifos: this.fifos,

@@ -55,14 +55,23 @@ export interface Provisions {
 
 /** Runs a command where a life would run, beside a process that only keeps the place. */
 export async function execWithoutLife(
-  command: string,
+  { command, files = {} }: Launch,
   timeoutMs: number,
   { site, folders, fifos, env, mounts }: Omit<Provisions, "relay" | "drain">,
 ): Promise<ExecResult> {
   const [{ dir: cwd, spare }, nowhere] = [folders, openSync(devNull, "w")];
   const script = `exec sleep ${Math.ceil((timeoutMs + HARNESS_LIMIT_MS) / 1000)}`;
   const tree = await site
-    .spawn({ script, cwd, spare, env, files: [], mounts, stdout: nowhere, stderr: nowhere })
+    .spawn({
+      script,
+      cwd,
+      spare,
+      env,
+      files: writeOwnFiles(cwd, files),
+      mounts,
+      stdout: nowhere,
+      stderr: nowhere,
+    })
     .finally(() => closeSync(nowhere));
   const shells = new ShellPool(() => openShell(tree, { cwd, env }, fifos));
   try {
