@@ -42,5 +42,8 @@ known:
   - signature: "exit: * crashed while stopping, with status 134 (SIGABRT)"
     test: stop-during-start
     reason: a node that is stopped during a state transfer aborts by design, and takes a new one at its next start
+  - pattern: failed to form singleton view|Wsrep startup was interrupted|\[ERROR\] Aborting$|exited unasked, with status 1$
+    test: full-disk
+    reason: a node that could not save its new identity takes the same one at its next start, and no peer accepts it
 hold: 4s
 timeout: 60s
