@@ -8,8 +8,8 @@ export const NOTHING_SHOWN: readonly [ran: string, passed: string] = ["no test r
 /** In order of precedence: a failure's kind is the first of these among its findings. */
 export const FAILURE_KINDS = [
   "exit",
-  "oh-darn",
   "history",
+  "oh-darn",
   "assertion",
   "missing",
   "order",

@@ -14,10 +14,10 @@ function kindsOf(...lines) {
     (text) => text,
   );
   errors.isBooting = false;
-  for (const [at, [fault, text]] of lines.entries()) {
+  for (const [at, [fault, text, header = "10:11:12 ERROR: "]] of lines.entries()) {
     faults.recentKinds = [fault];
     const origin = { node: "n1", life: 1, stream: "stdout", severity: 6 };
-    listeners[0](new LogRecord(at, 1000 * at, origin, Buffer.from(`10:11:12 ERROR: ${text}`)));
+    listeners[0](new LogRecord(at, 1000 * at, origin, Buffer.from(header + text)));
   }
   return Object.fromEntries(errors.all.map(({ pattern, during }) => [pattern, during.join(" ")]));
 }
@@ -38,4 +38,18 @@ test("errors that differ only in their cause become one kind, once there are thr
   ]);
   assert.deepEqual(Object.keys(kindsOf(...failures)), ["the call failed"]);
   assert.equal(Object.keys(kindsOf(...failures.slice(1))).length, 2);
+});
+
+test("the lines on which RabbitMQ repeats a record's header are one error, and no process is in its pattern", () => {
+  const record = (time, pid, ...texts) =>
+    texts.map((text) => ["crash", text, `2026-01-02 10:11:${time}+00:00 [error] <0.${pid}.0> `]);
+  const lines = [
+    ...record("12.000001", 228, "** Node a@n1 not responding **", "** Removing (timedout) connection **", ""),
+    ...record("13.000001", 226, "** Node a@n2 not responding **", "** Removing (timedout) connection **", ""),
+    ...record("14.000001", 226, "", "the index is out of date"),
+  ];
+  assert.deepEqual(Object.keys(kindsOf(...lines)), [
+    String.raw`Node a@\S+ not responding \*\*`,
+    "the index is out of date",
+  ]);
 });

@@ -27,7 +27,7 @@ test("a failure outranks an error, an error a skip, and a skip a pass", () => {
 });
 
 test("the kinds of failure have their order of precedence", () => {
-  const kinds = ["exit", "oh-darn", "history", "missing", "order", "unsettled", "audit"];
+  const kinds = ["exit", "history", "oh-darn", "missing", "order", "unsettled", "audit"];
   const { findings } = judge({ ...calm, findings: kinds.toReversed().map((kind) => finding(kind)) });
   assert.deepEqual(
     findings.map(({ kind }) => kind),

@@ -122,3 +122,11 @@ test("bodies that differ only after their first megabyte are told apart", async 
   await runOwnTest(0, "", { keys: keysFor("same") });
   assert.match((await runOwnTest(1, "", { keys: keysFor("{node}") })).stdout, /gave 2 different ones/);
 });
+
+test("a cluster that said it was settled before it had a leader is asked again", async () => {
+  const election = "touch vacant; (sleep 1; touch busy; rm vacant; sleep 1; rm busy) >/dev/null 2>&1 &";
+  const keys = { probes: { leader: "test {node} = n1 && test ! -e vacant", settled: "test ! -e busy" } };
+  const body = `await (await cluster.all[1].pause()).undo(); await n.exec("${election}"); await checkpoint();
+    if ((await n.exec("test -e busy")).status === 0) fail("still busy");`;
+  await runOwnTest(0, body, { keys });
+});

@@ -18,6 +18,8 @@ const GO_FRAME =
 const TRAILER =
   /^(?:[Ss]tack backtrace:|note: (?:run with|Some details)|Caused by:$|(?:Current t|T)hread 0x\w+ \(most recent|fatal runtime error: |Node\.js v\d|[}\])]+[,;]?$)/;
 const POSTGRES_DETAIL = /\b(?:DETAIL|HINT|STATEMENT|CONTEXT|QUERY|LOCATION): {2}/;
+/** RabbitMQ repeats a record's time, level and process on each of its lines. */
+const ERLANG_HEADER = /^[\d-]{10} \S+ \[\w+\] <[\d.]+>/;
 const CONTINUING = new RegExp(
   `^(?:${[EXCEPTION, CHAINED, GO_FRAME, TRAILER].map(({ source }) => source.slice(1)).join("|")})`,
 );
@@ -85,17 +87,25 @@ export class RecordLines {
   private readonly isPlain: boolean;
   private hasTraceback: boolean;
   private blockEnd: RegExp | undefined;
+  private readonly header: string | undefined;
 
   constructor(readonly first: LogRecord) {
     const text = textOf(first);
     this.last = first;
     this.isInTraceback = this.hasTraceback = text.endsWith("):") && TRACEBACK.test(text);
     this.isPlain = !MAY_BE_SPECIAL.test(text);
+    this.header = text.includes("] <") ? ERLANG_HEADER.exec(text)?.[0] : undefined;
     this.blockEnd = this.isPlain ? undefined : BLOCKS.find(([start]) => text.includes(start))?.[1];
   }
 
   /** Takes the next line of the same source, if it belongs to the record. */
   take(line: LogRecord): boolean {
+    if (this.header && textOf(line).startsWith(this.header)) {
+      const hasWords = (one: LogRecord): boolean => /\w/.test(textOf(one).slice(this.header?.length));
+      if (!hasWords(this.first) && hasWords(line)) this.cause ??= line;
+      this.last = line;
+      return true;
+    }
     // Most lines begin with their time, and need not even be decoded.
     if (this.isPlain && startsWithDigit(line)) return false;
     const [text, previous] = [textOf(line), textOf(this.last)];

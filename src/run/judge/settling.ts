@@ -37,7 +37,8 @@ export async function settle(episode: Episode, audits: readonly Audit[]): Promis
   await awaitRest(episode);
   // A node that hangs after its start is missed only some time later.
   if (await awaitRejoining(episode)) await awaitRest(episode);
-  await askWhoLeads(episode);
+  // What was said of rest before there was a leader no longer counts.
+  if (await askWhoLeads(episode)) await awaitRest(episode);
   seen.settled();
 }
 
@@ -164,19 +165,23 @@ function latestLines({ seen, cluster }: ObservedCluster): string[] {
   return lines.slice(-LINES_SHOWN).map(quoteRecord);
 }
 
-/** A probe has the last word on who leads: the log may not tell, or may leave it in doubt. */
-export async function askWhoLeads(episode: Episode, evenIfKnown = false): Promise<void> {
+/** A probe has the last word on who leads: the log may not tell, or may leave it in doubt. Returns whether a leader came late. */
+export async function askWhoLeads(episode: Episode, evenIfKnown = false): Promise<boolean> {
   const probed = episode.observed.seen.elections.filter((election) => hasProbe(election, "leader"));
-  await Promise.all(probed.map((election) => findLeader(episode, election, evenIfKnown)));
+  return (await Promise.all(probed.map((election) => findLeader(episode, election, evenIfKnown)))).includes(
+    true,
+  );
 }
 
-async function findLeader(episode: Episode, election: Leadership, evenIfKnown: boolean): Promise<void> {
+async function findLeader(episode: Episode, election: Leadership, evenIfKnown: boolean): Promise<boolean> {
   const { topology, seen, cluster } = episode.observed;
-  if (election.among(topology.leaders).length > 0 && !seen.isDisturbed && !evenIfKnown) return;
+  if (election.among(topology.leaders).length > 0 && !seen.isDisturbed && !evenIfKnown) return false;
   // No line about an earlier leader may come after the answer.
   await cluster.flush();
+  let rounds = 0;
   const isKnown = async (): Promise<boolean> => {
     if (!topology.hasQuorum) return true;
+    rounds++;
     const answers = await probe(episode, "leader", election.among(topology.mainSide), episode.limits.audit);
     const [first, second] = answers.filter(({ reply }) => reply === "yes");
     // A rival that is still away cannot be asked, so the doubt about it stands until it is back.
@@ -185,5 +190,5 @@ async function findLeader(episode: Episode, election: Leadership, evenIfKnown: b
     return first !== undefined;
   };
   // Where there is no leader or more than one, it is for the audits to say so.
-  await poll(isKnown, episode.limits.settle, episode.signal);
+  return (await poll(isKnown, episode.limits.settle, episode.signal)) && rounds > 1;
 }

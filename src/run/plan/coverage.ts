@@ -74,6 +74,11 @@ export function coverageOf(
         "two leaders or owners at once",
         "add a leader probe or an owner probe under probes",
       ),
+      ...gapIf(
+        !isAlone && !hasProbe(system, "members"),
+        "whether the nodes count each other as members",
+        "add probes.members",
+      ),
       ...unasked.map((role) => ({
         what: `two leaders at once in the role ${role}`,
         remedy: `add roles.${role}.probes.leader`,

@@ -80,7 +80,9 @@ export class Experiment {
     await this.awaitReady(late);
     const hasLeader = (): boolean =>
       system.roles.some(({ name }) => leaderCandidates(experimentLog.review(), name).length > 0);
-    await this.pace.wait(() => this.pace.isCalm(LULL_MS) || hasLeader());
+    const saysReady = ({ name }: Role): boolean =>
+      readyCandidates(experimentLog.review(), name)[0]?.isClear === true;
+    await this.pace.wait(() => this.pace.isCalm(LULL_MS) || (hasLeader() && this.guessed.every(saysReady)));
     await this.pace.wait(() => this.pace.isCalm(2 * CALM_MS));
     await this.act("rest", [], async () => {});
     await this.pace.settle([], REST_MS);
@@ -164,10 +166,9 @@ export class Experiment {
             await fault.undo();
           });
     }
-    await this.shake(cluster.nodes, async () => {
-      await allFinished(cluster.nodes.map((node) => node.crash()));
-      await allFinished(cluster.nodes.map((node) => node.start()));
-    });
+    await this.act("shake", cluster.nodes, () => allFinished(cluster.nodes.map((node) => node.crash())));
+    await this.bringBack(cluster.nodes);
+    await this.revive();
   }
 
   private async shake(targets: readonly Node[], work: () => Promise<void>): Promise<void> {
@@ -234,8 +235,8 @@ export class Experiment {
     const victims = cluster.nodes.filter((node) => node.role === role).slice(0, MOST_VICTIMS);
     for (let round = 0; round < RESTARTS; round++)
       for (const node of victims) {
-        await this.act("restart", [node], () => node.stop(system.limits.stop).then((stop) => stop.undo()));
-        await this.pace.settle([]);
+        await this.act("restart", [node], () => node.stop(system.limits.stop));
+        await this.bringBack([node]);
         await this.revive();
       }
   }
@@ -245,7 +246,12 @@ export class Experiment {
     if (down.length === 0) return;
     for (const { name } of down) this.casualties.add(name);
     this.episode.observed.cluster.excuses.forbidFailure(down.map(({ name }) => name));
-    const untilBack = down.flatMap(({ role }) => this.pace.soughtOf(role));
+    await this.bringBack(down);
+  }
+
+  /** A start may be silent at first, so this waits for the line that seems to end one. */
+  private async bringBack(down: readonly Node[]): Promise<void> {
+    const untilBack = [...new Set(down.map(({ role }) => role))].flatMap((role) => this.pace.soughtOf(role));
     await this.act("reunion", down, () => allFinished(down.map((node) => node.start())));
     await this.pace.settle(untilBack);
   }

@@ -23,7 +23,7 @@ import type { Study } from "./study.js";
 
 const SILENCE = "no node logged anything. Have it log to its output, or name its file under logFiles.";
 const AS_ROOT = "A server that refuses to run as root needs user: NAME in its description.";
-const EXAMPLE_CHARS = 240;
+const [EXAMPLE_CHARS, CAUSE_LINES] = [240, 6];
 const FORKS = "A daemon that forks must be told to stay in the foreground, or be given a status command.";
 
 /** A system whose signals are to be learnt. */
@@ -58,7 +58,9 @@ function causesOf(cluster: Cluster, { firsts }: ErrorLines): string[] {
     .flatMap(({ name, life }) =>
       [firsts.get(name) ?? []].flat().filter(({ lines }) => lines[0].life === life),
     );
-  const lines = record ? [record.lines[0], ...(record.cause ? [record.cause] : [])] : [];
+  const lines = record
+    ? [...new Set([...record.lines.slice(0, CAUSE_LINES), record.cause ?? []].flat())]
+    : [];
   return record
     ? ["the likely cause is its first error:", ...lines.map((line) => `  ${quoteRecord(line)}`)]
     : [];
@@ -104,9 +106,10 @@ export async function runExperiment(
     const [trouble] = [...(outcome?.findings ?? []), ...(outcome?.errors ?? [])];
     const errorLines = errors.all;
     if (trouble) {
-      const evidence = [...trouble.details, ...causesOf(cluster, errors)];
+      const causes = causesOf(cluster, errors);
+      const evidence = [...trouble.details, ...causes];
       const hints = [
-        ...("status" in trouble && trouble.status === 0 ? [FORKS] : []),
+        ...("status" in trouble && trouble.status === 0 && causes.length === 0 ? [FORKS] : []),
         ...(system.roles.some(({ user }) => !user) && evidence.some((line) => /\bas root\b|"root"/.test(line))
           ? [AS_ROOT]
           : []),
