@@ -39,9 +39,9 @@ ignore:
     reason: one end of a state transfer goes away
   - { pattern: Will never receive state|^Aborted$, test: stop-during-start, reason: these announce the known abort below }
 known:
-  - signature: "exit: * crashed while stopping, with status 134 (SIGABRT)"
+    - pattern: crashed while stopping, with status 134|did not stop within
     test: stop-during-start
-    reason: a node that is stopped during a state transfer aborts by design, and takes a new one at its next start
+    reason: a node that is stopped while it joins hangs or, during a state transfer, aborts
   - pattern: failed to form singleton view|Wsrep startup was interrupted|\[ERROR\] Aborting$|exited unasked, with status 1$
     test: full-disk
     reason: a node that could not save its new identity takes the same one at its next start, and no peer accepts it

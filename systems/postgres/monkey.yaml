@@ -44,7 +44,7 @@ ignore:
   - { pattern: 'EtcdAlreadyExist: .*/initialize', during: boot, reason: the nodes race to create the cluster }
   - { pattern: ^(BrokenPipe|ConnectionReset)Error, reason: Patroni answers a caller that has given up }
   - pattern: 'ERROR: (Request to server|[A-Z]+ /v./\S+ request failed|.*list of (machines|servers)|No more machines|.*with DCS|get_cluster|$)'
-    during: [partition, stop, kill, crash, pause, reset, data-loss]
+    during: [partition, stop, kill, crash, pause, reset, loss, bandwidth, data-loss]
     reason: Patroni cannot reach etcd, or is stopped in the middle of a call to it
 hold: 5s
 timeout: 60s

@@ -17,7 +17,8 @@ function kindsOf(...lines) {
   for (const [at, [fault, text, header = "10:11:12 ERROR: "]] of lines.entries()) {
     faults.recentKinds = [fault];
     const origin = { node: "n1", life: 1, stream: "stdout", severity: 6 };
-    listeners[0](new LogRecord(at, 1000 * at, origin, Buffer.from(header + text)));
+    if (fault === "died") errors.died({ name: "n1", life: 1 });
+    else listeners[0](new LogRecord(at, 1000 * at, origin, Buffer.from(header + text)));
   }
   return Object.fromEntries(errors.all.map(({ pattern, during }) => [pattern, during.join(" ")]));
 }
@@ -29,6 +30,10 @@ test("an error is limited to the faults that it came with, or to their family", 
   assert.equal(during("kill", "partition"), "kill partition");
   assert.equal(during("kill", "stop"), "crash kill stop");
   assert.equal(during("kill", "pause", "reset"), "crash kill loss one-way partition pause reset stop");
+});
+
+test("an error that only a node which then died has logged gets no pattern", () => {
+  assert.deepEqual(kindsOf(["crash", "the boot has failed"], ["died"]), { undefined: "crash" });
 });
 
 test("errors that differ only in their cause become one kind, once there are three", () => {

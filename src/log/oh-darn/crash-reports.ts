@@ -14,7 +14,7 @@ export const CRASH_REPORTS: readonly RegExp[] = [
   /java\.lang\.(?:OutOfMemory|StackOverflow|Assertion)Error|A fatal error has been detected/,
   /(?<!no |\d |on )(?:uncaught|unhandled)(?= ?(?:exception|(?:promise ?)?rejection)\b(?! ?(?:handler|hook|count)))/i,
   /(?<=^[A-Z]\w{1,60})Error(?:(?: \[\w+\])?: |$)/,
-  /terminate called |terminated with exception|=CRASH REPORT|Crash dump is being written/,
+  /terminate called |terminated with exception|=CRASH REPORT|> {3}crasher:|Crash dump is being written/,
   /(?<=^\S{1,200})\.rb:\d+:in .* \([A-Z][\w:]*\)$/,
   // Assertions
   /(?<!no |\d )assertion (?:[`'"(].{0,500} )?fail(?:ed|ure)\b(?![:=] ?0\b)/i,

@@ -38,6 +38,8 @@ export class ErrorLines {
   /** The first of each node's present life, which is the likeliest cause if it does not last. */
   readonly firsts = new Map<string | undefined, OhDarn<Ignore>>();
   private readonly kinds = new Map<string, ErrorLine>();
+  /** For each kind, the lives that logged it. */
+  private readonly lives = new Map<string, Set<string>>();
   private readonly reader: OhDarnReader<Ignore>;
   private readonly circumstances = new WeakMap<LogRecord, readonly string[]>();
 
@@ -81,6 +83,14 @@ export class ErrorLines {
     return merged.map(withFamilies).sort((a, b) => b.count - a.count);
   }
 
+  /** An error that only this life has logged may be why it ended, so no pattern may excuse it. */
+  died({ name, life }: { readonly name: string; readonly life: number }): void {
+    this.reader.flush();
+    for (const [key, kind] of this.kinds)
+      if ([...(this.lives.get(key) ?? [])].join() === `${name} ${life}`)
+        this.kinds.set(key, { ...kind, pattern: undefined });
+  }
+
   private add(record: OhDarn<Ignore>): void {
     const [first] = record.lines;
     if (this.firsts.get(first.node)?.lines[0].life !== first.life) this.firsts.set(first.node, record);
@@ -90,7 +100,9 @@ export class ErrorLines {
     );
     const [key, kind] = [pattern ?? gistOf(example), { pattern, example, count: 1, during }];
     const known = this.kinds.get(key);
-    if (known || this.kinds.size < MOST_KINDS) this.kinds.set(key, known ? joined(known, kind) : kind);
+    if (!known && this.kinds.size === MOST_KINDS) return;
+    this.kinds.set(key, known ? joined(known, kind) : kind);
+    this.lives.set(key, (this.lives.get(key) ?? new Set<string>()).add(`${first.node} ${first.life}`));
   }
 }
 

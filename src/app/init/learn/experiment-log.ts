@@ -37,6 +37,15 @@ export class ExperimentLog {
     this.kinds.clear();
   }
 
+  /** A node that died before it had come back shows nothing about the lines of a start. */
+  discount(dead: readonly Node[]): void {
+    if (this.open?.action !== "reunion") return;
+    this.open = {
+      ...this.open,
+      targets: this.open.targets.filter((name) => !dead.some((node) => node.name === name)),
+    };
+  }
+
   get stretches(): Stretch[] {
     return [...this.closed, ...(this.open ? [{ ...this.open, to: Date.now() }] : [])];
   }

@@ -244,7 +244,11 @@ export class Experiment {
   private async revive(): Promise<void> {
     const down = this.episode.observed.cluster.nodes.filter(({ state }) => state === "down");
     if (down.length === 0) return;
-    for (const { name } of down) this.casualties.add(name);
+    for (const node of down) {
+      this.casualties.add(node.name);
+      this.errors.died(node);
+    }
+    this.experimentLog.discount(down);
     this.episode.observed.cluster.excuses.forbidFailure(down.map(({ name }) => name));
     await this.bringBack(down);
   }

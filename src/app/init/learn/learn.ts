@@ -204,7 +204,9 @@ export function keysFrom(findings: ExperimentResult, target: LearningTarget): Le
     notes: [
       ...(findings.stretches.every(({ lines }) => lines.length === 0) ? [SILENCE] : []),
       ...proposals.flatMap(({ notes }) => notes),
-      ...findings.casualties.map((name) => `${name} exited while another node was away, which fails a run.`),
+      ...findings.casualties.map(
+        (name) => `${name} exited unasked during a fault or the recovery from it, which fails a run.`,
+      ),
     ],
   };
 }

@@ -31,7 +31,7 @@ export function learnedLines({ errorLines, logFile, ...learned }: LearnedKeys): 
       offered,
     ),
     ...listing(
-      "These are crashes, or came while nothing was wrong. They look like real faults, so no entry is proposed for them.",
+      "These are crashes, came before an exit, or came while nothing was wrong. They look like real faults, so no entry is proposed for them.",
       errorLines.filter((line) => !offered.includes(line)),
     ),
     "",
