@@ -39,7 +39,7 @@ ignore:
     reason: one end of a state transfer goes away
   - { pattern: Will never receive state|^Aborted$, test: stop-during-start, reason: these announce the known abort below }
 known:
-    - pattern: crashed while stopping, with status 134|did not stop within
+  - pattern: crashed while stopping, with status 134|did not stop within
     test: stop-during-start
     reason: a node that is stopped while it joins hangs or, during a state transfer, aborts
   - pattern: failed to form singleton view|Wsrep startup was interrupted|\[ERROR\] Aborting$|exited unasked, with status 1$
