@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { findIdentifiers } from "../../src/app/init/learn/identifiers.js";
 import { keysFrom } from "../../src/app/init/learn/learn.js";
 import { openedUp } from "../../src/app/init/learn/opened-description.js";
+import { readyCandidates } from "../../src/app/init/learn/ready.js";
 import { sourceOf } from "../../src/base/schema/source.js";
 import { kindOf } from "../../src/log/oh-darn/kinds.js";
 import { LogRecord } from "../../src/log/record.js";
@@ -191,6 +192,20 @@ test("the pattern for a kind of error is never its level alone, and a crash gets
   assert.equal(patternFor("10:11:12 ERROR: lost 3 of the peers"), String.raw`lost \d+ of the peers`);
   assert.equal(patternFor("10:11:12 ERROR [heartbeat] failed"), String.raw`ERROR \[heartbeat\] failed\s*$`);
   assert.equal(patternFor("panic: runtime error: index out of range"), undefined);
+});
+
+test("a node that ends its first start late does not cost the line that says so", () => {
+  const { stretches, ...rest } = studyOf(PLAIN);
+  const [boot, ...later] = stretches;
+  const isLate = ({ node }) => node === "n2";
+  const parts = [
+    { ...boot, lines: boot.lines.filter((line) => !isLate(line)) },
+    { ...boot, action: "rest", targets: [], lines: boot.lines.filter(isLate) },
+  ];
+  assert.equal(
+    readyCandidates({ ...rest, stretches: [...parts, ...later] }, "node")[0]?.pattern,
+    "ready for clients",
+  );
 });
 
 test("a silent system gets no signal", async () => {

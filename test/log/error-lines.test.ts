@@ -36,6 +36,16 @@ test("an error that only a node which then died has logged gets no pattern", () 
   assert.deepEqual(kindsOf(["crash", "the boot has failed"], ["died"]), { undefined: "crash" });
 });
 
+test("an error is not taken for another that it quotes as its cause", () => {
+  const cause = "the system is shutting down";
+  assert.deepEqual(
+    Object.keys(
+      kindsOf(["stop", cause], ["stop", `could not connect to the primary server today: ${cause}`]),
+    ),
+    [cause, "could not connect to the primary server today"],
+  );
+});
+
 test("errors that differ only in their cause become one kind, once there are three", () => {
   const failures = ["time is up", "connection refused", "no route"].map((cause) => [
     "kill",

@@ -9,8 +9,8 @@ import { phrasesOf } from "../../../log/templates/phrases.js";
 import type { Ignore, OhDarnSettings } from "../../../system/model.js";
 
 const MOST_KINDS = 200;
-/** So many kinds with the same first clause are one kind, whose cause varies. */
-const LEAST_VARIANTS = 3;
+/** So many kinds with the same first clause are one kind, whose cause varies. Two will do if the clause has so many words. */
+const [LEAST_VARIANTS, LONG_CLAUSE_WORDS] = [3, 5];
 const [ENDINGS, CUTS] = [
   ["crash", "kill", "stop"],
   ["loss", "one-way", "partition", "reset"],
@@ -35,6 +35,8 @@ export interface ErrorLine {
 /** Sorts the Oh Darns that the description does not excuse into kinds. */
 export class ErrorLines {
   isBooting = true;
+  /** Whether all nodes are starting at once, which has the races of a boot. */
+  isRebooting = false;
   /** The first of each node's present life, which is the likeliest cause if it does not last. */
   readonly firsts = new Map<string | undefined, OhDarn<Ignore>>();
   private readonly kinds = new Map<string, ErrorLine>();
@@ -61,21 +63,23 @@ export class ErrorLines {
     store.subscribe((line) => {
       const pattern = this.reader.extend(line) ? undefined : ohDarns.find(line);
       if (!pattern) return;
-      this.circumstances.set(line, this.isBooting ? ["boot"] : faults.recentKinds);
+      this.circumstances.set(line, [
+        ...(this.isBooting || this.isRebooting ? ["boot"] : []),
+        ...(this.isBooting ? [] : faults.recentKinds),
+      ]);
       this.reader.begin(line, pattern);
     });
   }
 
-  /** The commonest first. One whose pattern takes in another's example stands for both. */
+  /** The commonest first. One whose pattern takes in another's words stands for both. */
   get all(): ErrorLine[] {
     this.reader.flush();
     const merged: ErrorLine[] = [];
     for (const kind of withoutCauses([...this.kinds.values()]).sort(
       (a, b) => (a.pattern?.length ?? 0) - (b.pattern?.length ?? 0),
     )) {
-      const at = merged.findIndex(
-        ({ pattern }) => pattern && kind.pattern && RegExp(pattern).test(kind.example),
-      );
+      const [own = ""] = (kind.pattern && RegExp(kind.pattern).exec(kind.example)) || [];
+      const at = merged.findIndex(({ pattern }) => pattern && own && RegExp(pattern).test(own));
       const wider = merged[at];
       if (wider) merged[at] = joined(wider, kind);
       else merged.push(kind);
@@ -120,7 +124,8 @@ function withoutCauses(kinds: readonly ErrorLine[]): ErrorLine[] {
   );
   return kinds.map((kind, at) => {
     const variants = clauses.filter((clause) => clause && clause === clauses[at]).length;
-    return variants >= LEAST_VARIANTS ? { ...kind, pattern: clauses[at] } : kind;
+    const least = wordsIn(clauses[at] ?? "") >= LONG_CLAUSE_WORDS ? 2 : LEAST_VARIANTS;
+    return variants >= least ? { ...kind, pattern: clauses[at] } : kind;
   });
 }
 

@@ -167,7 +167,10 @@ export class Experiment {
           });
     }
     await this.act("shake", cluster.nodes, () => allFinished(cluster.nodes.map((node) => node.crash())));
+    this.errors.isRebooting = true;
     await this.bringBack(cluster.nodes);
+    await this.pace.settle([], REST_MS);
+    this.errors.isRebooting = false;
     await this.revive();
   }
 

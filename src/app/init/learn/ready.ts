@@ -14,12 +14,21 @@ function shortened(phrase: string): string[] {
   return isOfUse ? [shorter, ...shortened(shorter)] : [];
 }
 
+/** A slow node may end its start only in the rest that follows the boot. */
+function withLongBoot(study: Study): Study {
+  const [boot, rest, ...later] = study.stretches;
+  return boot && rest?.action === "rest"
+    ? { ...study, stretches: [{ ...boot, lines: [...boot.lines, ...rest.lines] }, ...later] }
+    : study;
+}
+
 export interface Ready extends Candidate {
   readonly isClear: boolean;
 }
 
 /** The lines that every start of a node of this role has logged, and nothing else has, best first. */
-export function readyCandidates(study: Study, role: string): Ready[] {
+export function readyCandidates(whole: Study, role: string): Ready[] {
+  const study = withLongBoot(whole);
   const names = subjectsOf(study, role).map(({ name }) => name);
   const others = study.subjects.filter(({ name }) => name !== names[0]);
   const atBoot = study.stretches[0]?.lines.filter(({ node }) => node === names[0]) ?? [];
@@ -28,15 +37,15 @@ export function readyCandidates(study: Study, role: string): Ready[] {
       mentions(message, others) ? [] : phrasesOf(message).map((phrase) => [phrase, at] as const),
     ),
   );
-  const whole = ranked([...places], ([phrase, at]) => [at, -phrase.length]).map(([phrase]) => phrase);
+  const phrases = ranked([...places], ([phrase, at]) => [at, -phrase.length]).map(([phrase]) => phrase);
   // A primary and its replicas may say that they are ready in words that only begin alike.
-  const beginnings = whole.filter((phrase) => clarity("ready", phrase) > 0).flatMap(shortened);
-  const best = ranked([...new Set([...whole, ...beginnings])], (phrase) => [clarity("ready", phrase)]);
+  const beginnings = phrases.filter((phrase) => clarity("ready", phrase) > 0).flatMap(shortened);
+  const best = ranked([...new Set([...phrases, ...beginnings])], (phrase) => [clarity("ready", phrase)]);
   return best.slice(0, MOST_TRIED).flatMap((pattern) => {
     const matches = matcherOf(pattern);
-    const holds = ({ stretches }: Study): boolean =>
-      stretches
-        .filter(({ action }) => ["boot", "start", "reunion"].includes(action))
+    const holds = (later: Study): boolean =>
+      withLongBoot(later)
+        .stretches.filter(({ action }) => ["boot", "start", "reunion"].includes(action))
         .every(({ targets, lines }) =>
           names.every(
             (name) => !targets.includes(name) || lines.some((line) => line.node === name && matches(line)),
