@@ -57,6 +57,7 @@ export class Faults {
     private readonly hosts: () => readonly Host[],
     backend: Pick<Backend, "planWire">,
     private readonly onChange: () => void = () => {},
+    private readonly onStruck: () => void = () => {},
   ) {
     this.conditions = new Conditions(backend);
   }
@@ -147,6 +148,7 @@ export class Faults {
     try {
       if (fault.effects) await this.apply();
       await inject?.();
+      this.onStruck();
     } catch (error) {
       await this.remove((entry) => entry === fault).catch(() => {});
       throw error;

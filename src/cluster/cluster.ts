@@ -71,6 +71,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
       () => this.nodes,
       backend,
       () => this.emit("change"),
+      () => this.emit("struck"),
     );
     this.proofs = new PacketProofs(backend);
     setMaxListeners(0, this.closer.signal);

@@ -32,6 +32,8 @@ export interface NodeEvents {
   badExit: [node: Node, exit: BadExit];
   /** A node's state, or the faults in force, may be different now. */
   change: [];
+  /** A fault that was announced as an action has taken effect. */
+  struck: [];
   /** A graceful stop has ended, after so much of its time limit. */
   stopped: [ms: number, limitMs: number];
 }

@@ -167,6 +167,13 @@ test("an outage is charged to its first action, and neither a rest nor a lost qu
   at(9400, write);
   assert.equal(meter.unservedMs("writes"), 400);
   assert.deepEqual(meter.report().outages, [{ action: "crash", node: "n1", ms: 5300 }]);
+  at(9500, () => meter.acted("isolate", "n1"));
+  at(9502, write);
+  at(9503, () => meter.struck());
+  assert.equal(meter.isServed("writes"), false);
+  at(9900, () => meter.acted("heal", "n1"));
+  at(10_002, write);
+  assert.deepEqual(meter.report().outages, [{ action: "isolate", node: "n1", ms: 500 }]);
 });
 
 test("a workload can have functions and a model of its own", async () => {

@@ -14,6 +14,7 @@ test("the line to wait for is no stack frame, heartbeat, warning or statement of
     "\tat org.example.Peer.run(Peer.java:12)",
     "INFO no action, I follow the leader",
     "WARN the peer is slow",
+    "memory|INFO|atoms:15 cells:20 monitors:0",
     "STATEMENT:  insert into t values ($1)",
     "INFO slow write of monkey-1f2e-3",
   ];

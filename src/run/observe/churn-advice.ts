@@ -1,5 +1,6 @@
 // What to tell a user about lines that would not stop. Wrong advice costs more than none, so most lines get none.
 
+import { excerpt } from "../../base/printable.js";
 import { ERROR_LEVEL, levelOf, WARNING_LEVEL } from "../../log/level.js";
 import { isContinuation } from "../../log/oh-darn/continuation.js";
 import type { LogRecord } from "../../log/record.js";
@@ -8,6 +9,8 @@ import { KEY_PREFIX } from "../workload/keys.js";
 
 /** A line that one node has logged so often is taken for a heartbeat. */
 const HEARTBEATS = 3;
+/** A line with so many figures, each after its name, is a report that a timer brings. */
+const STATISTICS = /(?:\p{L}[:=] ?\d[\d.]*\p{L}*[ ,;]+[\p{L}_-]{1,40}){2}[:=] ?\d/u;
 const OF_THE_WORKLOAD = new RegExp(`\\b${KEY_PREFIX}[-_]\\w|\\b(?:STATEMENT|DETAIL|CONTEXT|HINT): `);
 
 export function isComplaint({ message, severity }: LogRecord, level = ERROR_LEVEL): boolean {
@@ -30,5 +33,10 @@ export function likelyEnding(lines: readonly LogRecord[], all: readonly LogRecor
   const counts = new Map<string, number>();
   const keyOf = ({ node, message }: LogRecord): string => `${node} ${gistOf(message)}`;
   for (const key of all.map(keyOf)) counts.set(key, (counts.get(key) ?? 0) + 1);
-  return lines.findLast((line) => speaksForItself(line) && (counts.get(keyOf(line)) ?? 0) < HEARTBEATS);
+  return lines.findLast(
+    (line) =>
+      speaksForItself(line) &&
+      !STATISTICS.test(excerpt(line.message)) &&
+      (counts.get(keyOf(line)) ?? 0) < HEARTBEATS,
+  );
 }

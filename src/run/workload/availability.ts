@@ -78,6 +78,11 @@ export class Availability {
     this.actedAt = this.owedSince.writes = this.owedSince.reads = this.time;
   }
 
+  /** A call that slipped through before a fault took effect does not show that clients are served under it. */
+  struck(): void {
+    this.actedAt = this.time;
+  }
+
   count(calls: Calls, { outcome, start, end }: Pick<Operation, "outcome" | "start" | "end">): void {
     const at = Math.floor(end / BUCKET_MS) * BUCKET_MS;
     const bucket = this.buckets.get(at) ?? { latencies: [], failed: 0, unknown: 0 };

@@ -49,6 +49,7 @@ export class Traffic extends EventEmitter<TrafficEvents> implements Dispatcher {
       "action",
       ({ name: node }, action) => action === "configure" || this.availability.acted(action, node),
     );
+    cluster.on("struck", () => this.availability.struck());
     cluster.closing.addEventListener("abort", () => void this.checker.close());
   }
 

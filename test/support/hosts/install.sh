@@ -4,7 +4,7 @@ mkdir /etc/ssh /etc/rsyslog.d /etc/sudoers.d /etc/units /etc/systemd
 tr -d - </proc/sys/kernel/random/uuid >/etc/machine-id
 echo "127.0.0.1 localhost host-$name" >/etc/hosts
 {
-  grep -E '^(root|sshd|nobody):' /etc/passwd
+  grep -E '^(root|daemon|sshd|nobody):' /etc/passwd
   echo 'admin:x:4001:4001::/tmp:/bin/sh'
   echo 'guest:x:4002:4002::/tmp:/bin/sh'
 } >/etc/passwd.new

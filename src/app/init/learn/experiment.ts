@@ -27,6 +27,8 @@ const RESTARTS = 2;
 const MOST_CONFIRMATIONS = 5;
 /** The first election may follow so long a silence. */
 const LULL_MS = 8000;
+/** A virtual machine may be silent for so long before a node says that it is ready. */
+const SLOW_START_MS = 20_000;
 const REST_MS = 3500;
 /** Long enough to see a line three times that comes every five seconds. */
 const LONG_OUTAGE_MS = 11_000;
@@ -82,7 +84,8 @@ export class Experiment {
       system.roles.some(({ name }) => leaderCandidates(experimentLog.review(), name).length > 0);
     const saysReady = ({ name }: Role): boolean =>
       readyCandidates(experimentLog.review(), name)[0]?.isClear === true;
-    await this.pace.wait(() => this.pace.isCalm(LULL_MS) || (hasLeader() && this.guessed.every(saysReady)));
+    const isUp = (): boolean => this.guessed.every(saysReady) && (hasLeader() || this.pace.isCalm(LULL_MS));
+    await this.pace.wait(() => isUp() || this.pace.isCalm(SLOW_START_MS), system.limits.boot);
     await this.pace.wait(() => this.pace.isCalm(2 * CALM_MS));
     await this.act("rest", [], async () => {});
     await this.pace.settle([], REST_MS);
