@@ -1,10 +1,8 @@
-import { allFinished, sleep } from "../../../base/deadline.js";
+import { allFinished } from "../../../base/deadline.js";
 import { formatDuration } from "../../../base/duration.js";
 import { HarnessError } from "../../../base/errors.js";
-import type { Fault } from "../../../cluster/active-faults.js";
 import type { Node } from "../../../cluster/node.js";
-import type { FaultKind } from "../../../faults/index.js";
-import { networkFaults, nodeFaults, whyNoFault } from "../../../faults/index.js";
+import { nodeFaults, whyNoFault } from "../../../faults/index.js";
 import { aroundSetup, runSetup, startForSetup } from "../../../run/cluster-setup.js";
 import type { Episode } from "../../../run/judge/episode.js";
 import { lastLinesOf } from "../../../run/judge/exits.js";
@@ -17,12 +15,20 @@ import type { ExperimentLog } from "./experiment-log.js";
 import { confirmedLeader, leaderCandidates, openQuestion } from "./leader.js";
 import { CALM_MS, Pace } from "./pace.js";
 import { isToldByAll, peerCandidates } from "./peers.js";
+import { provokeErrors } from "./provocation.js";
 import { readyCandidates } from "./ready.js";
-import { type Action, isOutage, matcherOf, type Outage, SILENT, type Stretch, subjectsOf } from "./study.js";
+import {
+  type Action,
+  faultOf,
+  isOutage,
+  MOST_VICTIMS,
+  matcherOf,
+  type Outage,
+  SILENT,
+  type Stretch,
+  subjectsOf,
+} from "./study.js";
 
-/** Of a large role, so many nodes stand for all. */
-const MOST_VICTIMS = 3;
-const RESTARTS = 2;
 /** So many more outages may be spent on a leader line that is still in doubt. */
 const MOST_CONFIRMATIONS = 5;
 /** The first election may follow so long a silence. */
@@ -35,10 +41,6 @@ const LONG_OUTAGE_MS = 11_000;
 /** Before any line is known to tell of a return, this gives peers time to try again. */
 const LONG_RETURN_MS = 6000;
 
-function faultOf(outage: Outage): FaultKind {
-  return outage === "isolate" ? "partition" : outage;
-}
-
 /** Does to a cluster what shows its signals. */
 export class Experiment {
   /** Nodes that exited while another was away. */
@@ -46,9 +48,9 @@ export class Experiment {
   readonly pace: Pace;
 
   constructor(
-    private readonly episode: Episode,
-    private readonly experimentLog: ExperimentLog,
-    private readonly errors: ErrorLines,
+    readonly episode: Episode,
+    readonly experimentLog: ExperimentLog,
+    readonly errors: ErrorLines,
     private readonly guessed: readonly Role[],
     private readonly onProgress: (text: string) => void,
   ) {
@@ -62,8 +64,7 @@ export class Experiment {
     for (const role of roles) await this.strikeEach(role);
     for (const role of roles) await this.confirmLeader(role);
     for (const role of roles) await this.leaveAlone(role);
-    for (const role of roles) await this.restartEach(role);
-    if (this.errors.all.length > 0) await this.shakeAll(roles);
+    await provokeErrors(this, roles);
     this.experimentLog.begin("shutdown", cluster.nodes);
     await allFinished(cluster.nodes.map((node) => node.stop(system.limits.stop)));
   }
@@ -143,48 +144,6 @@ export class Experiment {
     }
   }
 
-  /** Brings out the errors that come with the faults which show no signal. */
-  private async shakeAll(roles: readonly string[]): Promise<void> {
-    const { cluster, system } = this.episode.observed;
-    const context = faultContext(this.episode);
-    const network = networkFaults(context);
-    for (const role of roles) {
-      const nodes = cluster.nodes.filter((node) => node.role === role);
-      const shakes: [FaultKind, (node: Node) => Promise<Fault | number>][] = [
-        ["reset", (node) => nodeFaults(node, context).resetConnections()],
-        ["one-way", (node) => network.impair({ from: [node], oneWay: true, loss: 1 })],
-        ["loss", (node) => network.impair({ from: [node], loss: 0.5 })],
-        ["delay", () => network.impair({ delay: "200ms", jitter: "100ms" })],
-      ];
-      // A role with more nodes has had these already.
-      if (nodes.length === 1)
-        for (const outage of SILENT)
-          shakes.push([faultOf(outage), (node) => nodeFaults(node, context)[outage]()]);
-      for (const [kind, inject] of shakes.filter(([one]) => !whyNoFault(one, cluster.backend.lacks)))
-        for (const victim of nodes.slice(0, kind === "reset" ? MOST_VICTIMS : 1))
-          await this.shake([victim], async () => {
-            const fault = await inject(victim);
-            if (typeof fault === "number") return;
-            await sleep(2 * system.holdMs, this.episode.signal);
-            await fault.undo();
-          });
-    }
-    await this.act("shake", cluster.nodes, () => allFinished(cluster.nodes.map((node) => node.crash())));
-    this.errors.isRebooting = true;
-    await this.bringBack(cluster.nodes);
-    await this.pace.settle([], REST_MS);
-    this.errors.isRebooting = false;
-    await this.revive();
-  }
-
-  private async shake(targets: readonly Node[], work: () => Promise<void>): Promise<void> {
-    const { cluster } = this.episode.observed;
-    for (const { name } of cluster.nodes) cluster.excuses.allowFailure(name);
-    await this.act("shake", targets, work);
-    await this.pace.settle([]);
-    await this.revive();
-  }
-
   private async strike(outage: Outage, victim: Node, isFirst = false): Promise<void> {
     const { cluster } = this.episode.observed;
     const inject = nodeFaults(victim, faultContext(this.episode))[outage];
@@ -235,19 +194,7 @@ export class Experiment {
     await this.revive();
   }
 
-  /** A stop has races, so some of the errors that it logs come only one time in several. */
-  private async restartEach(role: string): Promise<void> {
-    const { cluster, system } = this.episode.observed;
-    const victims = cluster.nodes.filter((node) => node.role === role).slice(0, MOST_VICTIMS);
-    for (let round = 0; round < RESTARTS; round++)
-      for (const node of victims) {
-        await this.act("restart", [node], () => node.stop(system.limits.stop));
-        await this.bringBack([node]);
-        await this.revive();
-      }
-  }
-
-  private async revive(): Promise<void> {
+  async revive(): Promise<void> {
     const down = this.episode.observed.cluster.nodes.filter(({ state }) => state === "down");
     if (down.length === 0) return;
     for (const node of down) {
@@ -260,13 +207,13 @@ export class Experiment {
   }
 
   /** A start may be silent at first, so this waits for the line that seems to end one. */
-  private async bringBack(down: readonly Node[]): Promise<void> {
+  async bringBack(down: readonly Node[]): Promise<void> {
     const untilBack = [...new Set(down.map(({ role }) => role))].flatMap((role) => this.pace.soughtOf(role));
     await this.act("reunion", down, () => allFinished(down.map((node) => node.start())));
     await this.pace.settle(untilBack);
   }
 
-  private async act<T>(action: Action, targets: readonly Node[], work: () => Promise<T>): Promise<T> {
+  async act<T>(action: Action, targets: readonly Node[], work: () => Promise<T>): Promise<T> {
     this.episode.signal.throwIfAborted();
     this.onProgress(progressOf(action, targets));
     // What comes from here on is no longer put down to the faults before.

@@ -1,6 +1,7 @@
 // What learning has done to a cluster, and what the cluster logged after each thing.
 
 import { fillPattern } from "../../../base/template.js";
+import type { FaultKind } from "../../../faults/index.js";
 import type { LogRecord } from "../../../log/record.js";
 import { BoundedRegex } from "../../../log/regex/bounded.js";
 
@@ -77,4 +78,11 @@ export function ranked<T>(items: readonly T[], figuresOf: (item: T) => readonly 
     .map((item) => ({ item, figures: figuresOf(item) }))
     .sort((a, b) => b.figures.map((figure, at) => figure - (a.figures[at] ?? 0)).find(Boolean) ?? 0)
     .map(({ item }) => item);
+}
+
+/** Of a large role, so many nodes stand for all. */
+export const MOST_VICTIMS = 3;
+
+export function faultOf(outage: Outage): FaultKind {
+  return outage === "isolate" ? "partition" : outage;
 }
