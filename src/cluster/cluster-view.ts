@@ -46,6 +46,8 @@ export interface RoleRules {
   readonly quorum: Quorum;
   /** Its nodes are no targets of generic tests, and no part of any quorum. */
   readonly passive: boolean;
+  /** The roles that share its leader, if it has one. */
+  readonly electorate?: readonly string[];
 }
 
 export interface ViewSource<N extends NodeStatus> {
@@ -149,14 +151,16 @@ export class Topology<N extends NodeStatus> implements ClusterView<N> {
   /** Whether these nodes, with any `spare` of them gone, have enough of every role. */
   isQuorum(nodes: readonly NodeStatus[], spare = 0): boolean {
     const active = nodes.filter((node) => !this.isPassive(node));
-    const hasEnough = ({ name, quorum, passive }: RoleRules): boolean => {
+    const hasEnough = ({ name, quorum, passive, electorate }: RoleRules): boolean => {
       if (passive) return true;
       const own = active.flatMap((node) => (node.role === name ? node.name : []));
       const lost = name === (this.focus ?? name) ? spare : Math.min(spare, 0);
       const hasVotes = this.source.hasVotes?.(name, own, lost);
       if (hasVotes === false || (hasVotes && quorum === "dynamic")) return hasVotes;
       const needed = typeof quorum === "number" ? quorum : Math.floor(this.role(name).length / 2) + 1;
-      return quorum === "none" || own.length - lost >= needed;
+      if (quorum !== "none") return own.length - lost >= needed;
+      // Even with no quorum to keep, some node has to be left to lead.
+      return !electorate || active.filter(({ role }) => electorate.includes(role)).length - lost >= 1;
     };
     return active.length - spare >= 1 && this.source.roles.every(hasEnough);
   }

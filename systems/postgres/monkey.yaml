@@ -34,7 +34,7 @@ workloads:
   - { type: register, roles: [postgres], rate: 20, timeout: 5s, client: { name: postgres, port: sql } }
 chatter: ['no action\. I am|Lock owner: |(checkpoint|restartpoint) (starting|complete)|recovery restart point']
 ignore:
-  - { pattern: 'FATAL:  terminating [\w ]+ due to administrator command', reason: Patroni stops PostgreSQL to change its role }
+  - { pattern: 'FATAL:  (terminating .* administrator command|canceling authentication)', reason: a role changes or a caller is cut off }
   - { pattern: 'FATAL:  the database system is (starting up|shutting down|not yet accepting)', reason: a client calls then }
   - { pattern: 'FATAL:  could not (connect to the primary|receive data from WAL|send end-of-streaming)', reason: the primary is gone }
   - { pattern: 'ERROR:  (replication slot \S+ (does not exist|is active)|requested starting point)', reason: a standby calls too soon }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Faults } from "../../src/cluster/active-faults.js";
+import { Topology } from "../../src/cluster/cluster-view.js";
 import { Tally } from "../../src/journal/summary.js";
 import { judge } from "../../src/run/judge/verdict.js";
 import { Leadership } from "../../src/run/observe/leadership.js";
@@ -179,4 +180,20 @@ test("tests are drawn by their weights, among those that are eligible", () => {
     counts[scheduler.next({ draws, isEligible: ({ weight }) => weight < 500 }).name]++;
   }
   assert.ok(counts.w1 > 240 && counts.w1 < 360 && counts.w500 === 0, JSON.stringify(counts));
+});
+
+test("a role that needs no quorum keeps one node if it has a leader, though another role is up", () => {
+  const canSpare = (electorate, count) =>
+    new Topology({
+      roles: [
+        { name: "db", quorum: "none", electorate },
+        { name: "lock", quorum: "majority" },
+      ],
+      nodes: () => ["db1", "db2", "lock1"].map((name) => ({ name, role: name.slice(0, -1), state: "up" })),
+      sideOf: () => "",
+      lastLeaders: () => [],
+    })
+      .focusedOn("db")
+      .canSpare(count);
+  assert.deepEqual([canSpare(["db"], 1), canSpare(["db"], 2), canSpare(undefined, 2)], [true, false, true]);
 });
