@@ -1,6 +1,5 @@
-# PostgreSQL 15 under Patroni 3.0, which keeps its leader lock in etcd. All three are from Debian's packages.
 backend: docker
-image: fuzzy-monkey/postgres
+image: fuzzy-monkey/postgres # PostgreSQL 15 under Patroni 3.0, which keeps its leader lock in etcd
 ports: [api, sql]
 settings:
   synchronous: { default: true, values: [false] } # with false, a failover loses commits by design
@@ -15,6 +14,7 @@ roles:
     after: [etcd]
     files: [patroni.yml]
     start: patroni {dir}/patroni.yml
+    stop: p='^\S*python3 \S*patroni '{dir}/; pkill -f "$p"; pidwait -f "$p"; true # only Patroni, as its systemd unit does
     rejoin: "true"
     daemons: [postgres]
     signals: { ready: { http: /readiness, needsQuorum: true }, leader: promoted self to leader|the leader with the lock }
