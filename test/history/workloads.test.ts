@@ -4,7 +4,7 @@ import { describe, it, test } from "node:test";
 import { Availability } from "../../src/run/workload/availability.js";
 import { needsNamespaces } from "../support/available.js";
 import { kindsOf, monkey, storyOf } from "../support/monkey.js";
-import { TURN, testFile, toy } from "../support/toy.js";
+import { runTests, TURN, testFile, toy } from "../support/toy.js";
 
 const SET = { add: "echo {value} >>{here}/{key}", read: "touch {here}/{key}; cat {here}/{key}" };
 const SHELL = "const sh = (line) => n.exec(`cd ${process.cwd()}; ${line}`);";
@@ -245,6 +245,26 @@ describe("the demo's workloads", await needsNamespaces(), () => {
       assert.ok(outages.find(({ action }) => action === "isolate").ms >= 300, JSON.stringify(outages));
     });
   }
+
+  it("a lost write leads the findings, though another workload fails sooner", async () => {
+    const client = `import { defineClient } from "fuzzy-monkey";
+      const [values, sets] = [new Map(), new Map()];
+      const of = (map, key) => (globalThis.hasForgotten ? undefined : map.get(key));
+      export default defineClient({ types: ["register", "set"], options: {}, connect: async () => ({
+        register: { read: (key) => of(values, key), write: (key, value) => values.set(key, value) },
+        set: { read: (key) => of(sets, key) ?? [], add: (key, one) => sets.set(key, [...(sets.get(key) ?? []), one]) },
+      }) });`;
+    const workloads = ["register", "set"].map((type) => ({ type, client: "own" }));
+    const files = {
+      "clients/own.ts": client,
+      ...testFile('await delay("d", "500ms", "500ms"); globalThis.hasForgotten = true;'),
+    };
+    const run = await runTests(1, "mine", { workloads, timeout: { audit: "2s" } }, files);
+    assert.deepEqual(
+      [...new Set(run.iterations[0].findings.map(({ anomaly }) => anomaly))],
+      ["lost-write", "not-linearizable"],
+    );
+  });
 
   it("lost-write shows to a workload, and to no log or audit", async () => {
     const bug = ["--set", "bug=lost-write", "--sequence", "isolate-leader"];

@@ -7,7 +7,7 @@ import { passesSample } from "../support/sample.js";
 const docker = await needsDocker();
 
 async function losesWrites(system, setting, test) {
-  const args = ["--backend", "local", "--set", setting, "--set", "workload=set", "--sequence", test];
+  const args = ["--backend", "local", "--set", setting, "--sequence", test];
   const { summary } = await monkey(1, ["run", system, ...args, "--until-fail", "--iterations", "10"]);
   assert.equal(summary.failures[0].anomaly, "lost-write");
 }

@@ -62,8 +62,13 @@ export class Episode {
 
   /** Records a failure, and ends the episode. Returns the error to unwind with. */
   fail(...findings: readonly Finding[]): Error {
-    if (!this.signal.aborted) this.findings.push(...findings);
+    this.record(findings);
     return this.halt();
+  }
+
+  /** Records findings while other checks go on. `fail` is then called to end the episode. */
+  record(findings: readonly Finding[]): void {
+    if (!this.signal.aborted) this.findings.push(...findings);
   }
 
   /** Records the harness's own trouble, or a fault in a user's test, and ends the episode. */

@@ -24,7 +24,7 @@ type Unrest = Pick<Complaint, "symptom" | "why"> & { readonly details: readonly 
 
 /** Waits until the cluster is at rest. Being at rest is a state, so nothing here waits a fixed time. */
 export async function settle(episode: Episode, audits: readonly Audit[]): Promise<void> {
-  const { topology, seen, owed } = episode.observed;
+  const { system, topology, seen, owed } = episode.observed;
   const unready = topology.running.filter((node) => !node.isReady);
   await expectLines(
     episode,
@@ -34,11 +34,12 @@ export async function settle(episode: Episode, audits: readonly Audit[]): Promis
   await learnFacts(episode);
   await awaitMerging(episode, audits);
   await awaitPendingSignals(episode);
+  const wasVacant = hasProbe(system, "settled") && seen.elections.some(({ isVacant }) => isVacant);
   await awaitRest(episode);
   // A node that hangs after its start is missed only some time later.
   if (await awaitRejoining(episode)) await awaitRest(episode);
   // What was said of rest before there was a leader no longer counts.
-  if (await askWhoLeads(episode)) await awaitRest(episode);
+  if ((await askWhoLeads(episode)) || wasVacant) await awaitRest(episode);
   seen.settled();
 }
 

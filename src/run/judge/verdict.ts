@@ -34,7 +34,11 @@ export function judge(record: EpisodeRecord): Pick<Outcome, "verdict" | "finding
   const { breakdown, skipReason } = record;
   const findings = record.findings
     .filter((finding) => !whyDoubted(finding, record))
-    .sort((a, b) => FAILURE_KINDS.indexOf(a.kind) - FAILURE_KINDS.indexOf(b.kind));
+    .sort(
+      (a, b) =>
+        FAILURE_KINDS.indexOf(a.kind) - FAILURE_KINDS.indexOf(b.kind) ||
+        Number(b.anomaly === "lost-write") - Number(a.anomaly === "lost-write"),
+    );
   const errors = [
     ...(breakdown ? [breakdown] : []),
     ...record.errors.filter(({ message }) => message !== breakdown?.message),

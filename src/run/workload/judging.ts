@@ -131,22 +131,27 @@ export async function requireService(episode: Episode): Promise<void> {
   if (!cluster.faults.isDegraded) await Promise.all(traffics.map((traffic) => awaitWrite(episode, traffic)));
 }
 
-async function judgeWorkload(episode: Episode, traffic: Traffic, oldKeys: number): Promise<void> {
+/** Returns whether its history is sound. */
+async function judgeWorkload(episode: Episode, traffic: Traffic, oldKeys: number): Promise<boolean> {
   await awaitWrite(episode, traffic);
   if (!traffic.isOwedService) {
     // Nothing need succeed now, and the keys stay open until there is a quorum.
     const findings = await unlessAborted(historyFindings(traffic), episode.signal);
-    if (findings.length > 0) throw episode.fail(...findings);
-    return;
+    episode.record(findings);
+    return findings.length === 0;
   }
   if (traffic.canRead) traffic.keys.reopen(oldKeys);
   const retired = traffic.keys.open.filter(({ isRetired }) => isRetired);
   const { judgement, wasRead } = await readAndCheck(episode, traffic);
   if (!wasRead) throw unavailable(episode, traffic, "no-read");
-  if (judgement.verdict === "invalid") throw episode.fail(...findingsFor(judgement.violations));
+  if (judgement.verdict === "invalid") {
+    episode.record(findingsFor(judgement.violations));
+    return false;
+  }
   if (judgement.verdict === "unknown") throw unknown(episode, judgement.why);
   traffic.hasWorked = true;
   traffic.retire(retired.filter(({ underWay }) => underWay.size === 0));
+  return true;
 }
 
 /**
@@ -155,5 +160,7 @@ async function judgeWorkload(episode: Episode, traffic: Traffic, oldKeys: number
  */
 export async function judgeHistory(episode: Episode, oldKeys = OLD_KEYS.afterTest): Promise<void> {
   const running = episode.observed.traffics.filter(({ isRunning }) => isRunning);
-  await Promise.all(running.map((traffic) => judgeWorkload(episode, traffic, oldKeys)));
+  // A lost write takes longest to be sure of, and must not be cut off by another workload's finding.
+  const areSound = await Promise.all(running.map((traffic) => judgeWorkload(episode, traffic, oldKeys)));
+  if (areSound.includes(false)) throw episode.fail();
 }
