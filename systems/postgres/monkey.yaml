@@ -19,7 +19,7 @@ roles:
     daemons: [postgres]
     signals: { ready: { http: /readiness, needsQuorum: true }, leader: promoted self to leader|the leader with the lock }
     probes:
-      leader: { http: /primary }
+      leader: { http: /primary, pattern: '"role": "(master|primary)"' } # the status alone says only that it has the lock
       settled: { http: /cluster, pattern: '"sync_standby"|"synchronous": false' } # only such a standby may take over
       data: >-
         {bin}/psql -h {ip} -p {port.sql} -U postgres -Atc "select md5(schema_to_xml('public', true, true, '')::text)"
