@@ -6,8 +6,8 @@ import { passesSample } from "../support/sample.js";
 
 const docker = await needsDocker();
 
-async function losesWrites(system, setting, test) {
-  const args = ["--backend", "local", "--set", setting, "--sequence", test];
+async function losesWrites(system, test, ...settings) {
+  const args = ["--backend", "local", ...settings.flatMap((one) => ["--set", one]), "--sequence", test];
   const { summary } = await monkey(1, ["run", system, ...args, "--until-fail", "--iterations", "10"]);
   assert.equal(summary.failures[0].anomaly, "lost-write");
 }
@@ -27,10 +27,11 @@ describe("the databases", { concurrency: 2 }, () => {
   });
 
   it("asynchronous postgres loses commits in a failover", needsProgram("patroni"), async () => {
-    await losesWrites("postgres", "synchronous=false", "isolate-leader");
+    await losesWrites("postgres", "isolate-leader", "synchronous=false");
   });
 
   it("galera without flushing loses commits when all nodes crash", needsProgram("mariadbd"), async () => {
-    await losesWrites("galera", "flush=0", "crash-all");
+    // So few commits are lost that the only one may be a register's, which is reported as not linearizable.
+    await losesWrites("galera", "crash-all", "flush=0", "workload=set");
   });
 });
