@@ -33,7 +33,7 @@ workloads:
   - { type: set, rate: 20, client: mysql }
   - { type: register, rate: 20, client: mysql }
 ignore:
-  - { pattern: "Sending JOIN failed: -103", during: stop, reason: a node is stopped while it joins }
+  - { pattern: "Sending JOIN failed: -103|STATE EXCHANGE: failed .* -107", during: stop, reason: a node stops as the members change }
   - pattern: 'WSREP_SST: \[ERROR\] (Cleanup after exit|rsync .*returned code)|rsync error: |WSREP: .*: wsrep_sst_rsync --role'
     during: [stop, kill, crash]
     reason: one end of a state transfer goes away

@@ -15,6 +15,7 @@ roles:
     files: [patroni.yml]
     start: patroni {dir}/patroni.yml
     stop: p='^\S*python3 \S*patroni '{dir}/; pkill -f "$p"; pidwait -f "$p"; true # only Patroni, as its systemd unit does
+    coldStart: { start: "patroni {dir}/patroni.yml" } # after a full stop, only the last to leave may lead
     rejoin: "true"
     daemons: [postgres]
     signals: { ready: { http: /readiness, needsQuorum: true }, leader: promoted self to leader|the leader with the lock }
@@ -41,7 +42,6 @@ ignore:
   - { pattern: 'FATAL:  lock file "postmaster.pid" already exists', reason: Patroni starts a demoted primary twice; the lock holds }
   - { pattern: 'FATAL:  could not (write init file|extend file)', during: full-disk, reason: the disk is full }
   - { pattern: 'ERROR: (get_postgresql_status|postmaster is not running|Exception when working with leader)', reason: PostgreSQL is down }
-  - { pattern: 'EtcdAlreadyExist: .*/initialize', during: boot, reason: the nodes race to create the cluster }
   - { pattern: ^(BrokenPipe|ConnectionReset)Error, reason: Patroni answers a caller that has given up }
   - pattern: 'ERROR: (Request to server|[A-Z]+ /v./\S+ request failed|.*list of (machines|servers)|No more machines|.*with DCS|get_cluster|$)'
     during: [partition, stop, kill, crash, pause, reset, loss, bandwidth, data-loss]
