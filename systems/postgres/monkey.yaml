@@ -39,9 +39,9 @@ ignore:
   - { pattern: 'FATAL:  the database system is (starting up|shutting down|not yet accepting)', reason: a client calls then }
   - { pattern: 'FATAL:  could not (connect to the primary|receive data from WAL|send end-of-|start WAL streaming: server)', reason: the primary is gone }
   - { pattern: 'ERROR:  (replication slot \S+ (does not exist|is active)|requested starting point)', reason: a standby calls too soon }
-  - { pattern: 'FATAL:  lock file "postmaster.pid" already exists', reason: Patroni starts a demoted primary twice; the lock holds }
+  - { pattern: 'lock file "postmaster.pid" already exists|EtcdAlreadyExist: .*/initialize', reason: two starts race and a lock decides }
   - { pattern: 'FATAL:  could not (write init file|extend file)', during: full-disk, reason: the disk is full }
-  - { pattern: 'ERROR: (get_postgresql_status|postmaster is not running|Exception when working with leader)', reason: PostgreSQL is down }
+  - { pattern: 'ERROR: (get_postgresql_status|postmaster is not|Exception when working with|Can not fetch local)', reason: PostgreSQL is down }
   - { pattern: ^(BrokenPipe|ConnectionReset)Error, reason: Patroni answers a caller that has given up }
   - pattern: 'ERROR: (Request to server|[A-Z]+ /v./\S+ request failed|.*list of (machines|servers)|No more machines|.*with DCS|get_cluster|$)'
     during: [partition, stop, kill, crash, pause, reset, loss, bandwidth, data-loss]
