@@ -6,7 +6,7 @@ const QUICK = [
   "backends/loopback.*",
   "capture/format.*",
   "cluster/{processes,wire}.*",
-  "disk/power-loss.*",
+  "disk/{power-loss,sync-detector}.*",
   "docker/{folder-archive,relay}.*",
   "docs/*",
   "field/{decisions,interfaces}.*",

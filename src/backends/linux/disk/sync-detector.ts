@@ -133,7 +133,8 @@ export class SyncDetector {
       const [[old], wasSynced] = [this.watched, this.isSynced];
       const fresh = SENTINEL_NAMES.find((name) => name !== old) ?? "";
       this.isSynced = false;
-      this.watched.push(fresh);
+      // The helper's own sync may write the old page back, and that must not call for yet another.
+      this.watched = wasSynced ? [fresh] : [...this.watched, fresh];
       await this.tell(wasSynced ? "sync" : "dirty", fresh);
       this.watched = [fresh];
       if (wasSynced) this.listener.onSync();
