@@ -17,7 +17,7 @@ function guidedRun(names, count, play, seed = "s") {
     name,
     weight: 10,
     needs: [name === "odd" ? "clock" : "kill"],
-    tags: [],
+    tags: name.startsWith("risky") ? ["leader"] : [],
   }));
   const guide = new Guide(tests, new SeededDraws(seed), () => "n1");
   return Array.from({ length: count }, (_, at) => {
@@ -39,6 +39,19 @@ test("a kind of fault that has not been tried comes early, every test gets a tur
     `${places}`,
   );
   assert.deepEqual([...new Set(guidedRun([...COMMON, "never"], 100, () => {}))].sort(), COMMON);
+});
+
+test("each risky test has its turn before any is repeated, and the mild ones are not starved after that", () => {
+  const risky = [..."01234567"].map((digit) => `risky ${digit}`);
+  for (const seed of "abcde") {
+    const play = (trial, _, at) => {
+      trial.isShaken = trial.test.startsWith("risky");
+      trial.lines = [line(trial.isShaken && at % 8 === 0 ? `new ${at}` : "usual")];
+    };
+    const chosen = guidedRun([...COMMON, ...risky], 150, play, seed);
+    assert.deepEqual(chosen.slice(0, risky.length).sort(), risky);
+    assert.equal(new Set(chosen).size, COMMON.length + risky.length);
+  }
 });
 
 test("a test that brings new lines is preferred, unless it fails or is slow, and a mute one still gets turns", () => {

@@ -94,6 +94,7 @@ export class Guide implements Scheduler, DrawSource {
   private readonly worths = new Means();
   private readonly shakes = new Means();
   private readonly durations = new Means();
+  private turns = 0;
   private test = "";
   private faults: readonly string[] = [];
   /** The choices of the present test, in order. */
@@ -107,7 +108,8 @@ export class Guide implements Scheduler, DrawSource {
 
   next({ iteration, draws, isEligible }: Turn): Test | undefined {
     const eligible = this.tests.filter(isEligible);
-    const among = eligible.length > 0 ? eligible : this.tests;
+    const due = eligible.filter((one) => this.tried.of(one.name) === 0 && supposedOf(one) === SUPPOSED.harsh);
+    const among = [due, eligible].find(hasItems) ?? this.tests;
     if (!hasItems(among)) return undefined;
     const request = { iteration, name: "test", role: "test", repeat: 0 };
     const test = this.roll(request, among, (one) => {
@@ -172,12 +174,14 @@ export class Guide implements Scheduler, DrawSource {
     const worth = trial.verdict === "pass" ? news : 0;
     const test = this.tests.find(({ name }) => name === trial.test);
     this.timeOuts.learn(trial);
+    this.turns++;
     this.tried.add(trial.test);
     for (const trait of test ? traitsOf(test) : []) this.tried.add(trait);
     const choices = [{ key: trial.test, supposed: test ? supposedOf(test) : 0 }, ...this.made.splice(0)];
     for (const { key, supposed } of new Map(choices.map((one) => [one.key, one])).values()) {
       this.shakes.add(key, Number(isShaken), supposed);
-      this.worths.add(key, worth);
+      // Nearly all is new the first time, which says little about the second.
+      this.worths.add(key, worth, 0);
     }
     for (const key of [trial.test, ""]) this.durations.add(key, trial.ms);
   }
@@ -188,7 +192,10 @@ export class Guide implements Scheduler, DrawSource {
     const speed = (this.durations.of("") ?? 1) / (this.durations.of(name) ?? 1);
     const brought = (this.worths.of(name) ?? 0) * Math.min(2, speed || 1);
     const alike = Math.min(...traitsOf(test).map((trait) => this.tried.of(trait)));
-    return LEAST_WORTH + UNTRIED_WORTH / (1 + this.tried.of(name)) / (1 + alike) + brought;
+    const turns = this.tried.of(name);
+    // The longer a test has waited for its first turn, the more that turn is worth.
+    const waited = turns === 0 ? this.turns / this.tests.length : 0;
+    return LEAST_WORTH + UNTRIED_WORTH / (1 + turns) / (1 + alike) + waited + brought;
   }
 
   private harshness(key: string, supposed = SUPPOSED.usual): number {
