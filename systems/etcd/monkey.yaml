@@ -94,6 +94,9 @@ known:
   - anomaly: lease-not-expired
     during: [clock]
     reason: 3.4 times leases by the wall clock, so they outlive a jump back (etcd-io/etcd#12291)
+  - pattern: did not stop within
+    during: [crash]
+    reason: a leader's stop hangs on a request, with no timeout, to a member that has lost power
   - anomaly: duplicate-event
     reason: in 3.4.23 a watch repeats events after its member gets a snapshot (etcd-io/etcd#15271)
 

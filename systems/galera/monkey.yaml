@@ -50,7 +50,18 @@ known:
     reason: a node that is stopped while it joins hangs or, during a state transfer, aborts
   - pattern: failed to form singleton view|Wsrep startup was interrupted|\[ERROR\] Aborting$|exited unasked, with status 1$
     test: full-disk
-    reason: a node that could not save its new identity takes the same one at its next start, and no peer accepts it
+    reason: &identity a node that could not save its new identity takes the same one at its next start, and no peer accepts it
+  - { pattern: ^ready .* did not come, test: full-disk, logged: install timer expired|inconsistent to restored view, reason: *identity }
+  - { pattern: "STATE EXCHANGE: failed .* -107", reason: nodes that return at one moment give up on each other for a while }
+  - pattern: IST|invalid protocol version|Aborted$|exited unasked
+    logged: invalid protocol version
+    reason: a donor does not finish a write to its socket that a signal has cut short
+  - pattern: Failed to flush and lock tables|Will never receive state|SST|Aborted$|with status 134
+    logged: "FLUSH TABLES WITH READ LOCK': 1205"
+    reason: in 11.8 a donor gives up a state transfer if a write holds a lock for a second
+  - pattern: .
+    logged: ^lost data/mysql/(help_|proc\.) # which only a state transfer writes
+    reason: a state transfer by rsync is not synced, so a power loss soon after it ruins the node's files
 evidence: { commands: { version: $SQL "select version(); show status like 'wsrep_provider_version'" } }
 hold: 4s
 timeout: 60s

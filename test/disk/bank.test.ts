@@ -29,6 +29,13 @@ describe("the bank's tests of a disk", await needsDisks(), () => {
     assert.match(run.file("cluster.log"), /n1 lost log: \d+ write/);
   });
 
+  it("a failure can be known by the file that a power loss took", async () => {
+    const known = ["other", "log"].map((file) => ({ pattern: ".", logged: `^lost ${file}$`, reason: file }));
+    const args = ["run", "--sequence", "restart,crash,crash", "--iterations", "3", "--seed", "1"];
+    const { iterations } = await monkey(0, args, { cwd: store("never-syncs", { known }) });
+    assert.deepEqual([...new Set(iterations.flatMap((one) => one.known ?? []))], ["log"]);
+  });
+
   for (const [name, mistake, symptom] of [
     ["crash-at-sync", "syncs-late", "lost-write"],
     ["torn-write", "trusts-tail", "exit"],

@@ -127,6 +127,16 @@ test("a failure that is known under some settings is new under others", async ()
   assert.equal((await five(1, keys, "--until-fail", "--set", "safe=true")).summary.known, 0);
 });
 
+test("a failure that is known by a line of its test is new in a test without that line", async () => {
+  const body = `${TURN} if (turn === 1) await tell(cluster.all[0], "echo out of ink"); await tell(cluster.all[0], "echo ERROR: blank");`;
+  const keys = { known: [{ pattern: "ERROR", logged: "^out of ink$", reason: "r" }] };
+  const { iterations } = await obeying(1, body, { keys, args: ["--iterations", "2"] });
+  assert.deepEqual(
+    iterations.map(({ known }) => known),
+    ["r", undefined],
+  );
+});
+
 test("signatures keep names from code and audits apart, and one long line together", async () => {
   const apart = [
     ...["Ipv6BindException", "test_sha256_mismatch"].map((word) => signatureOfOhDarn(`n1 ERROR: ${word}`)),

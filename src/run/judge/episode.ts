@@ -11,6 +11,7 @@ import type { ObservedCluster } from "../observe/observed-cluster.js";
 import type { IterationDraws } from "../plan/draws.js";
 import { assertionFinding, isAssertionError } from "../test-api/assertions.js";
 import { historyFindings } from "../workload/history-findings.js";
+import { KnownWatch } from "./known-watch.js";
 import { withLostWrites } from "./lost-writes.js";
 import { StallMeter } from "./stall-meter.js";
 import { judge } from "./verdict.js";
@@ -48,8 +49,7 @@ export class Episode {
   /** Set if its test showed that it can never run here. */
   isHopeless = false;
   isJudged = false;
-  /** The entries under `known` whose `during` a fault of this episode has met. */
-  private readonly met = new Set<Known>();
+  private readonly knownWatch: KnownWatch;
   private skipReason: string | undefined;
 
   private readonly ending = new AbortController();
@@ -63,6 +63,7 @@ export class Episode {
     private readonly interrupt: AbortSignal,
   ) {
     this.limits = observed.system.limits;
+    this.knownWatch = new KnownWatch(observed);
     setMaxListeners(0, this.ending.signal);
   }
 
@@ -73,12 +74,7 @@ export class Episode {
 
   /** The entries under `known` that hold for it. */
   get known(): Known[] {
-    const { known, settings } = this.observed.system;
-    return known.filter(
-      (entry) =>
-        (!entry.during || this.met.has(entry)) &&
-        Object.entries(entry.settings ?? {}).every(([key, value]) => settings[key] === value),
-    );
+    return this.knownWatch.entries;
   }
 
   /** Records a failure, and ends the episode. Returns the error to unwind with. */
@@ -155,20 +151,14 @@ export class Episode {
     };
     const onAction = (): void => {
       this.hasActed = true;
-      onChange();
     };
-    const onChange = (): void => {
-      for (const entry of this.observed.system.known)
-        if (entry.during?.some((kind) => cluster.faults.involves(kind))) this.met.add(entry);
-    };
-    onChange();
+    const stopWatching = this.knownWatch.start();
     this.signal.addEventListener("abort", () => halted.resolve());
     this.interrupt.addEventListener("abort", onInterrupt);
     cluster
       .on("trouble", onTrouble)
       .on("stopped", onStopped)
       .on("action", onAction)
-      .on("change", onChange)
       .on("ineffective", onIneffective);
     cluster.health.takeSilenceMs();
 
@@ -205,13 +195,13 @@ export class Episode {
     } finally {
       this.isJudged = true;
       stall.stop();
+      stopWatching();
       ohDarns.tests = [];
       this.interrupt.removeEventListener("abort", onInterrupt);
       cluster
         .off("trouble", onTrouble)
         .off("stopped", onStopped)
         .off("action", onAction)
-        .off("change", onChange)
         .off("ineffective", onIneffective);
     }
   }

@@ -162,6 +162,9 @@ export const knownSchema = keys("a key of a known failure", {
   during: oneOrList(oneOf("a kind of fault", FAULT_KINDS))
     .optional()
     .describe("Only in a test that has a fault of this kind, or recovers from one."),
+  logged: plainRegex
+    .optional()
+    .describe("Only in a test whose log has such a line. A power loss logs `lost FILE`."),
   settings: z
     .record(z.string(), scalar)
     .optional()

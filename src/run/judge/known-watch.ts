@@ -1,0 +1,48 @@
+import type { Lost } from "../../backends/linux/disk/terms.js";
+import type { LogRecord } from "../../log/record.js";
+import { BoundedRegex } from "../../log/regex/bounded.js";
+import type { Known } from "../../system/schema/pattern.js";
+import type { ObservedCluster } from "../observe/observed-cluster.js";
+
+/** Tells which entries under `known` hold for an episode, by what happens in it. */
+export class KnownWatch {
+  private readonly metDuring = new Set<Known>();
+  private readonly metLogged = new Set<Known>();
+
+  constructor(private readonly observed: ObservedCluster) {}
+
+  get entries(): Known[] {
+    const { known, settings } = this.observed.system;
+    return known.filter(
+      (entry) =>
+        (!entry.during || this.metDuring.has(entry)) &&
+        (!entry.logged || this.metLogged.has(entry)) &&
+        Object.entries(entry.settings ?? {}).every(([key, value]) => settings[key] === value),
+    );
+  }
+
+  /** Returns the means to stop. */
+  start(): () => void {
+    const { cluster, system } = this.observed;
+    const onChange = (): void => {
+      for (const entry of system.known)
+        if (entry.during?.some((kind) => cluster.faults.involves(kind))) this.metDuring.add(entry);
+    };
+    const logging = system.known.filter(({ logged }) => logged);
+    const hear = (text: string): void => {
+      for (const entry of logging)
+        if (entry.logged && BoundedRegex.of(entry.logged).test(text)) this.metLogged.add(entry);
+    };
+    const onLost = (_: unknown, { files }: Lost): void => {
+      for (const { path } of files) hear(`lost ${path}`);
+    };
+    const onRecord = (record: LogRecord): void => hear(record.message);
+    onChange();
+    cluster.on("action", onChange).on("change", onChange).on("lost", onLost);
+    const unsubscribe = logging.length > 0 ? cluster.store.subscribe(onRecord) : undefined;
+    return () => {
+      cluster.off("action", onChange).off("change", onChange).off("lost", onLost);
+      unsubscribe?.();
+    };
+  }
+}
