@@ -137,6 +137,8 @@ export interface StartEvent {
     readonly role?: string;
     readonly reason: string;
   }[];
+  /** In a random or guided run: the tests that it draws from. */
+  readonly drawnFrom?: readonly string[];
   readonly coverage?: Coverage;
   /** The arguments that repeat the run, but for its limit. */
   readonly args: readonly string[];

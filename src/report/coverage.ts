@@ -59,7 +59,15 @@ export function coverageLines({
     const { skip = 0, ...others } = tests.get(name)?.counts ?? {};
     return skip > 0 && Object.values(others).every((count) => count === 0) ? { name, reason } : [];
   });
-  const omitted: StartEvent["inapplicable"] = [...start.inapplicable, ...onlySkipped, ...spared.values()];
+  const undrawn = (start.drawnFrom ?? []).flatMap((name) =>
+    tests.has(name) ? [] : { name, reason: "never drawn; run longer, or with --once" },
+  );
+  const omitted: StartEvent["inapplicable"] = [
+    ...start.inapplicable,
+    ...onlySkipped,
+    ...spared.values(),
+    ...undrawn,
+  ];
   const notRun = groupBy(omitted, ({ role, reason }) => `${role} ${reason}`);
   const overlap =
     longestOverlap &&

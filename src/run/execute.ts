@@ -16,6 +16,7 @@ import { saveEvidence } from "./evidence.js";
 import { Hooks } from "./hooks.js";
 import { JobPool } from "./jobs/pool.js";
 import { StuckTest } from "./judge/episode.js";
+import { knownUnderSettings } from "./judge/known-watch.js";
 import type { LaunchWrapperClass } from "./launch-wrapper.js";
 import { coverageOf } from "./plan/coverage.js";
 import type { Options } from "./plan/options.js";
@@ -63,8 +64,8 @@ function begin({ system, backend, options, plan, recorder, cutOff }: Execution, 
     for (const file of [folder.summary, folder.junit, folder.markdown, folder.report])
       rmSync(file, { force: true });
     recorder.write({ type: "resume", run, limit });
-    // The faults that were in force went with the last controller.
-    const known = system.known.filter(({ during }) => !during);
+    // The faults that were in force, and the lines that it had seen, went with the last controller.
+    const known = knownUnderSettings(system).filter(({ during, logged }) => !during && !logged);
     const verdict = cutOff?.verdict(tally, known);
     if (verdict) recorder.write(verdict);
     return;
@@ -81,6 +82,7 @@ function begin({ system, backend, options, plan, recorder, cutOff }: Execution, 
     mode,
     limit,
     inapplicable,
+    drawnFrom: ["random", "guided"].includes(mode) ? plan.tests.map(({ name }) => name) : undefined,
     args,
     shard,
     folder: plan.hear || mode === "guided" ? folder.path : undefined,

@@ -56,12 +56,20 @@ export class Phases {
 
   /** With `keep`, the last checks leave the cluster as it stands, and are told of only if they fail. */
   async shutDown(keep: boolean): Promise<void> {
+    let wasChecked = false;
     const script = async (episode: Episode): Promise<void> => {
-      await lastChecks(episode, !keep);
+      if (!wasChecked) await lastChecks(episode, !keep);
+      wasChecked = true;
       await (keep ? this.observed.cluster.flush(true) : shutDown(episode));
       reportAbsentLogFiles(this.observed);
     };
-    await this.playPhase("shutdown", script, undefined, keep ? wentWrong : undefined);
+    const play = (): Promise<Judged | undefined> =>
+      this.playPhase("shutdown", script, undefined, keep ? wentWrong : undefined);
+    const outcome = await play();
+    // A known failure of the last checks must not hide one of the shutdown itself.
+    if (wasChecked || !outcome || resultOf(outcome) !== "known") return;
+    wasChecked = true;
+    await play();
   }
 
   /** Ends a run whose last test went wrong. A known failure leaves the run green, so all that is left is checked. */
@@ -72,6 +80,12 @@ export class Phases {
     if (last?.verdict === "pass") return this.shutDown(keep);
     reportAbsentLogFiles(this.observed);
     if (last) await this.judgeLastLines(last);
+    if (
+      last === failure &&
+      !keep &&
+      (await this.rebuild(this.observed.cluster.health.breakdown !== undefined))
+    )
+      await this.shutDown(keep);
   }
 
   endsTheRun(outcome: Outcome): boolean {
@@ -190,10 +204,13 @@ export class Phases {
     review?: (episode: Episode) => void,
     isWorthTelling: (outcome: Outcome) => boolean = () => true,
   ): Promise<Judged | undefined> {
-    const episode = this.parts.provider.episodes.begin(
+    const { episodes } = this.parts.provider;
+    const before = episodes.latest;
+    const episode = episodes.begin(
       new IterationDraws(this.parts.plan.draws, this.done, phase),
       this.parts.interrupt,
     );
+    if (phase === "recovery" && before) episode.knownWatch.carryOn(before.knownWatch);
     const played = await episode.play(
       () => script(episode),
       () => review?.(episode),

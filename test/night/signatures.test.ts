@@ -4,8 +4,8 @@ import fc from "fast-check";
 import { parse } from "yaml";
 import { signatureOf, signatureOfOhDarn } from "../../src/journal/signature.js";
 import { needsProgram } from "../support/available.js";
-import { monkey } from "../support/monkey.js";
-import { obeying, TURN, toy } from "../support/toy.js";
+import { monkey, storyOf } from "../support/monkey.js";
+import { OBEDIENT, obeying, onRestart, TURN, testFile, toy } from "../support/toy.js";
 
 test("a signature ignores names, numbers, times, addresses and ids, and keeps the words", () => {
   const node = fc
@@ -201,4 +201,32 @@ test("nothing that follows a known failure is excused with it", async () => {
     run.summary.failures.map(({ test: name, kind }) => [name, kind]),
     [["(recovery)", "audit"]],
   );
+});
+
+test("an entry holds in the recovery from its own test, and no other entry with its reason does", async () => {
+  const known = [
+    { pattern: "replaying", logged: "^marked$", reason: "accepted" },
+    { pattern: "corrupt", logged: "fsync is off", reason: "accepted" },
+  ];
+  const body = `await cluster.all[1].kill(); await tell(cluster.all[0], "echo marked; echo ERROR: replaying");`;
+  const restartingWith = (status, word) =>
+    obeying(status, body, { keys: { known, start: onRestart(`echo ERROR: ${word}`, OBEDIENT) } });
+  assert.match((await restartingWith(3, "replaying")).stdout, /did not recover: n2 ERROR: replaying/);
+  assert.ok(storyOf(await restartingWith(1, "corrupt")).includes("recovery fail"));
+});
+
+test("a run whose last test has a known failure still judges a shutdown, and names the tests that it never drew", async () => {
+  const keys = {
+    start: `trap "echo ERROR: lost at shutdown; exit" TERM; echo ready; while :; do sleep 0.05; done`,
+    audits: [{ name: "clean", run: "test ! -e {dir}/dirty", expect: "all" }],
+    known: [{ pattern: 'the audit "clean"', reason: "r" }],
+    timeout: { default: "20s", audit: "200ms" },
+  };
+  const files = {
+    "tests-bank/mine.ts": Object.values(testFile(`await n.exec(["touch", n.dir + "/dirty"]);`))[0],
+  };
+  const args = ["run", "--only", "mine", "--only", "start", "--iterations", "1"];
+  const run = await monkey(1, args, { cwd: toy(keys, files) });
+  assert.deepEqual(storyOf(run).slice(-3), ["mine fail", "rebuild pass", "shutdown fail"]);
+  assert.match(run.stdout, /not run: start \(never drawn/);
 });

@@ -54,6 +54,18 @@ test("a moment is a line of any node, and a replay waits for the same kind of li
   assert.deepEqual(momentsOf(await monkey(0, words("replay r --from 2 --out again"), { cwd })), [taken[1]]);
 });
 
+test("a moment that did not come does not come in the replay either", async () => {
+  const body = `const waiting = moment("rare");
+    if (process.env.LOUD) await cluster.all[1].exec(["sh", "-c", "seq 50 | tr 0-9 a-j >>say"]);
+    if (await waiting) fail("a moment came");`;
+  const file = Object.values(testFile(body))[0].replace("{ cluster,", "{ moment, cluster,");
+  const start = ": >say; echo ready; exec tail -n +1 -s 0.02 -f say";
+  const cwd = toy({ start, hold: "300ms" }, { "tests-bank/mine.ts": file });
+  await monkey(0, words("run --sequence mine --iterations 1 --out r"), { cwd });
+  const replay = await monkey(0, words("replay r --out again"), { cwd, env: { LOUD: "1" } });
+  assert.match(replay.file("cluster.log"), /n2 ej/);
+});
+
 test("a failure that is known during one kind of fault is new during another", async () => {
   const keys = { known: [{ pattern: "slow", during: "pause", reason: "it is in the tracker" }] };
   const complain = 'await tell(n, "echo ERROR: slow");';

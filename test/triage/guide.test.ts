@@ -30,7 +30,7 @@ function guidedRun(names, count, play, seed = "s") {
   });
 }
 
-test("a kind of fault that has not been tried comes early, every test gets a turn, and one that is not eligible none", () => {
+test("a kind of fault that has not been tried comes early, every test gets a turn, and one that is never eligible only one, and late", () => {
   const places = [..."0123456789"].map((seed) =>
     guidedRun([...COMMON, "odd"], 20, () => {}, seed).indexOf("odd"),
   );
@@ -38,7 +38,9 @@ test("a kind of fault that has not been tried comes early, every test gets a tur
     places.every((place) => place >= 0 && place < 8),
     `${places}`,
   );
-  assert.deepEqual([...new Set(guidedRun([...COMMON, "never"], 100, () => {}))].sort(), COMMON);
+  const chosen = guidedRun([...COMMON, "never"], 100, () => {});
+  assert.deepEqual([...new Set(chosen.slice(0, 40))].sort(), COMMON);
+  assert.equal(timesOf("never", chosen), 1);
 });
 
 test("each risky test has its turn before any is repeated, and the mild ones are not starved after that", () => {

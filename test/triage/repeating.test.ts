@@ -17,6 +17,11 @@ test("a real failure is shrunk and explained apart from a known one with the sam
     stdout,
     /^1\. oh-darn: .*\n.* 1 failing test and.*^2\. known oh-darn: .* 3 failing tests and/ms,
   );
+  await monkey(1, words("replay r --out again"), { cwd });
+  assert.match(
+    (await monkey(0, words("explain r again"), { cwd })).stdout,
+    /^left out, .*: 1 replay\n1\. .*\n.* 1 failing test/,
+  );
   assert.match(
     (await monkey(0, words("report r --export 1"), { cwd })).stdout,
     /was found: `+ ?restart fails/,

@@ -49,7 +49,7 @@ export class Episode {
   /** Set if its test showed that it can never run here. */
   isHopeless = false;
   isJudged = false;
-  private readonly knownWatch: KnownWatch;
+  readonly knownWatch: KnownWatch;
   private skipReason: string | undefined;
 
   private readonly ending = new AbortController();

@@ -2,7 +2,14 @@ import type { Lost } from "../../backends/linux/disk/terms.js";
 import type { LogRecord } from "../../log/record.js";
 import { BoundedRegex } from "../../log/regex/bounded.js";
 import type { Known } from "../../system/schema/pattern.js";
+import type { System } from "../../system/system.js";
 import type { ObservedCluster } from "../observe/observed-cluster.js";
+
+export function knownUnderSettings({ known, settings }: System): Known[] {
+  return known.filter((entry) =>
+    Object.entries(entry.settings ?? {}).every(([key, value]) => settings[key] === value),
+  );
+}
 
 /** Tells which entries under `known` hold for an episode, by what happens in it. */
 export class KnownWatch {
@@ -12,13 +19,15 @@ export class KnownWatch {
   constructor(private readonly observed: ObservedCluster) {}
 
   get entries(): Known[] {
-    const { known, settings } = this.observed.system;
-    return known.filter(
-      (entry) =>
-        (!entry.during || this.metDuring.has(entry)) &&
-        (!entry.logged || this.metLogged.has(entry)) &&
-        Object.entries(entry.settings ?? {}).every(([key, value]) => settings[key] === value),
+    return knownUnderSettings(this.observed.system).filter(
+      (entry) => (!entry.during || this.metDuring.has(entry)) && (!entry.logged || this.metLogged.has(entry)),
     );
+  }
+
+  /** What has happened in a test holds for the recovery from it too. */
+  carryOn({ metDuring, metLogged }: KnownWatch): void {
+    for (const entry of metDuring) this.metDuring.add(entry);
+    for (const entry of metLogged) this.metLogged.add(entry);
   }
 
   /** Returns the means to stop. */

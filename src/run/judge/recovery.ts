@@ -61,11 +61,7 @@ export function checksLeftAfter(
  * exit or wrong history does count. After a known failure the run may still be green, so every unknown finding counts.
  */
 export function excuseFailedRecovery(episode: Episode, failure: Judged): void {
-  // The line that marks a known failure came in its test, and need not come again.
-  const marked = episode.observed.system.known.filter(
-    ({ logged, reason }) => logged && failure.findings.some(({ known }) => known === reason),
-  );
-  const findings = sign(episode.findings, nameOf(failure), [...episode.known, ...marked]);
+  const findings = sign(episode.findings, nameOf(failure), episode.known);
   const old = new Set(failure.findings.map((finding) => signatureOf(finding)));
   const isNews = (finding: Finding): boolean =>
     failure.known !== undefined ||

@@ -20,7 +20,7 @@ const setupSchema = z.object({
     logBudget: z.number().optional(),
     shrinkBudget: z.number().optional(),
   }),
-  system: z.object({ file: z.string() }),
+  system: z.object({ file: z.string(), known: z.array(z.object({ reason: z.string() })).default([]) }),
 });
 
 function withoutValues({ env, image, ...rest }: Pick<Release, "env" | "image">): object {
@@ -87,6 +87,11 @@ export function storedOptions(folder: RunFolder): RunOptions {
     logBudget: options.logBudget ? `${options.logBudget}B` : undefined,
     shrinkBudget: options.shrinkBudget ? `${options.shrinkBudget}ms` : undefined,
   };
+}
+
+/** The reasons under `known` in the description as the run had it. */
+export function storedReasons(folder: RunFolder): string[] {
+  return readSetup(folder).system.known.map(({ reason }) => reason);
 }
 
 /** Those of them that say which cluster the run had, and which bank. */

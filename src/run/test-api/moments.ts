@@ -11,6 +11,8 @@ import { wholeNumbersFrom } from "../plan/draws.js";
 const HOLDS = 2;
 /** A template that comes in at most this share of the waits is always taken, and a commoner one ever less often. */
 const RARE_SHARE = 0.1;
+/** What is recorded for a wait in vain, so that a replay waits in vain too. No template has a digit. */
+const NO_MOMENT = "0 lines";
 const [MOST_TEMPLATES, READ_CHARS, ROLL] = [5000, 600, 1e6];
 
 /** How often each template has come during a wait, and how often it has ended one. */
@@ -59,5 +61,7 @@ export async function awaitMoment(episode: Episode, name: string): Promise<strin
     found.resolve(node);
   });
   const node = await race(found.promise, HOLDS * system.holdMs, episode.signal).finally(stop);
-  return node === TIMED_OUT ? undefined : node;
+  if (node !== TIMED_OUT) return node;
+  record(NO_MOMENT);
+  return undefined;
 }

@@ -18,6 +18,7 @@ const LEAST_WORTH = 0.02;
 /** A test that is unlike any that has run is worth so many times as much as one that brings only news. */
 const UNTRIED_WORTH = 4;
 const USUAL_WEIGHT = 10;
+const PATIENT_ROUNDS = 2;
 /** A choice that never shakes the cluster gets this much beside 1 for one that always does. */
 const CALM_WORTH = 0.15;
 /** How often an untried choice is supposed to shake the cluster. */
@@ -107,7 +108,10 @@ export class Guide implements Scheduler, DrawSource {
   ) {}
 
   next({ iteration, draws, isEligible }: Turn): Test | undefined {
-    const eligible = this.tests.filter(isEligible);
+    // A test that the cluster is never in the state for gets it prepared in the end.
+    const isOverdue = ({ name }: Test): boolean =>
+      this.tried.of(name) === 0 && this.turns >= PATIENT_ROUNDS * this.tests.length;
+    const eligible = this.tests.filter((one) => isEligible(one) || isOverdue(one));
     const due = eligible.filter((one) => this.tried.of(one.name) === 0 && supposedOf(one) === SUPPOSED.harsh);
     const among = [due, eligible].find(hasItems) ?? this.tests;
     if (!hasItems(among)) return undefined;

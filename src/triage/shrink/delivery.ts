@@ -10,6 +10,8 @@ import { RESULT_FILE, RESULT_FORMAT, readShrunk, type Shrunk } from "./result.js
 import type { Rate } from "./search.js";
 import { testFileText, testNameFor } from "./test-file.js";
 
+const KNOWN_ROUNDS = 10;
+
 /** What is being shrunk. */
 export interface Subject {
   readonly signature: string;
@@ -21,11 +23,15 @@ export interface Subject {
   readonly lacks: Lacks;
   /** Whether it comes only after the tests, as at the shutdown, which a loop would never reach. */
   readonly isAtEnd: boolean;
+  /** Whether the run counted it as known. */
+  readonly isKnown: boolean;
 }
 
 /** Keeps the best sequence so far in the run's folder, as a test and a result. */
 export class Delivery {
   readonly path: string;
+  /** Whether the failure counted as known when it last came, so that it would not stop a loop. */
+  isKnown = false;
   private readonly earlier: Shrunk | undefined;
   /** Where the result of an earlier shrink waits, until the one that replaces it has been seen to fail. */
   private readonly aside: string;
@@ -117,7 +123,8 @@ export class Delivery {
   }
 
   private limitFor(tests: number): string[] {
-    return this.subject.isAtEnd ? ["--iterations", `${tests}`] : ["--until-fail"];
+    if (this.subject.isAtEnd) return ["--iterations", `${tests}`];
+    return this.isKnown ? ["--iterations", `${KNOWN_ROUNDS * tests}`] : ["--until-fail"];
   }
 
   /** The options under which a sequence is to be run: with the settings that its boot drew, and no seed. */

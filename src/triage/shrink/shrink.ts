@@ -3,13 +3,13 @@ import { backendType, createBackend } from "../../backends/index.js";
 import { allFinished } from "../../base/deadline.js";
 import { HarnessError, UsageError } from "../../base/errors.js";
 import type { Judged } from "../../journal/events.js";
-import { keyOfProblem } from "../../journal/problems.js";
+import { keyOfProblem, type Problem } from "../../journal/problems.js";
 import type { RunFolder } from "../../journal/run-folder.js";
 import type { Execution } from "../../run/execute.js";
 import { whyLeftOut } from "../../run/plan/applicability.js";
 import { type Options, parseOptions } from "../../run/plan/options.js";
 import { planRun } from "../../run/plan/plan.js";
-import { storedCluster } from "../../run/plan/setup.js";
+import { storedCluster, storedReasons } from "../../run/plan/setup.js";
 import type { System } from "../../system/system.js";
 import { planScript } from "../replay-plan.js";
 import { leadUpsTo } from "../script.js";
@@ -52,10 +52,10 @@ export interface Shrinking extends Pick<Execution, "signal" | "guard" | "wrapper
   readonly onProgress?: (progress: Progress) => void;
 }
 
-function signatureAt({ past, number, folder }: Shrinking): string {
+function problemAt({ past, number, folder }: Shrinking): Problem {
   const problems = past.tally.problems.of("failure", "known");
   const chosen = problems[number - 1];
-  if (chosen) return keyOfProblem(past.tally.problems, chosen);
+  if (chosen) return chosen;
   if (problems.length === 0) throw new UsageError(`the run in ${folder.path} has no failure to shrink.`);
   const listed = problems.map((problem, at) => `${at + 1}. ${problem.signature}`);
   throw new UsageError(
@@ -88,10 +88,16 @@ class Shrinker {
     private readonly subject: Subject,
   ) {
     const { folder, number, guard, wrappersFor, past, budgetMs, onProgress } = shrinking;
-    // Otherwise the failure counts whether or not it has been listed as known since.
+    // A new failure still counts if it has been listed as known since, but not where the run would have excused it too.
+    const excusing = subject.isKnown ? [] : storedReasons(folder);
     const keyOf = (signature: string, isKnown: boolean): string =>
       isKnown && past.tally.problems.isSplit(signature) ? `known ${signature}` : signature;
-    const shows = (event: Judged): boolean => signaturesOf(event, keyOf).includes(subject.signature);
+    const shows = (event: Judged): boolean => {
+      const findings = event.findings.filter(({ known }) => known === undefined || !excusing.includes(known));
+      const isShown = signaturesOf({ ...event, findings }, keyOf).includes(subject.signature);
+      if (isShown) this.delivery.isKnown = event.known !== undefined;
+      return isShown;
+    };
     this.attempts = new ShrinkAttempts(shows, folder.path, { guard, wrappersFor });
     [this.whole, this.searching] = [this.after(budgetMs), this.after(SEARCH_SHARE * budgetMs)];
     const { system, lacks } = subject;
@@ -190,7 +196,8 @@ class Shrinker {
 /** The result has no `test` if the failure never came again. */
 export async function shrink(shrinking: Shrinking): Promise<Shrunk> {
   const { folder, past, number, onSystem, onProgress } = shrinking;
-  const signature = signatureAt(shrinking);
+  const problem = problemAt(shrinking);
+  const signature = keyOfProblem(past.tally.problems, problem);
   const [leadUp, ...others] = leadUpsTo(past.trials, signature);
   if (!leadUp)
     throw new UsageError(`failure ${number} came as the cluster booted, so it needs no test at all.`);
@@ -206,6 +213,6 @@ export async function shrink(shrinking: Shrinking): Promise<Shrunk> {
   const rivals = others.filter(([first]) => first?.job === leadUp[0]?.job);
   return new Shrinker(
     { ...shrinking, jobs },
-    { signature, leadUp, rivals, cluster, system, lacks, isAtEnd },
+    { signature, leadUp, rivals, cluster, system, lacks, isAtEnd, isKnown: problem.sort === "known" },
   ).run();
 }

@@ -25,6 +25,15 @@ async function readRuns(names: readonly string[]): Promise<PastRun[]> {
   return runs;
 }
 
+/** A replay repeats its record's order of tests, so to pool the two would make a coincidence look like a cause. */
+function withoutRepeats(runs: readonly PastRun[]): PastRun[] {
+  const isReplay = ({ tally }: PastRun): boolean => tally.start?.mode === "replay";
+  const ordered = [...runs.filter((run) => !isReplay(run)), ...runs.filter(isReplay)];
+  const firstWithSeedOf = (run: PastRun): PastRun | undefined =>
+    ordered.find(({ tally }) => tally.start?.seed === run.tally.start?.seed);
+  return runs.filter((run) => !isReplay(run) || firstWithSeedOf(run) === run);
+}
+
 function inWords(explanation: Explanation, at: number, colours: Screen["colours"]): string[] {
   const { bold, dim } = colours;
   const { signatures, onlyInFailing } = explanation;
@@ -79,9 +88,14 @@ export const explainCommand: Command = {
   async run(args) {
     const names = args.runs as string[];
     if (names.some(holdsReports)) return explainReports(names, args.json === true);
-    const runs = await readRuns(names);
+    const given = await readRuns(names);
+    const runs = withoutRepeats(given);
     const explanations = explain(runs);
     const screen = new Screen(args.json ? process.stderr : process.stdout);
+    if (runs.length < given.length)
+      screen.print(
+        `left out, as a repeat of the same tests: ${plural(given.length - runs.length, "replay")}`,
+      );
     const tests = runs.reduce((sum, { trials }) => sum + trials.length, 0);
     if (explanations.length === 0) screen.print(`no failure to explain in ${plural(tests, "test")}`);
     else if (args.json) printJson(explanations);
