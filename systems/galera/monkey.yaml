@@ -45,7 +45,7 @@ ignore:
     reason: one end of a state transfer goes away
   - { pattern: Will never receive state|^Aborted$, test: stop-during-start, reason: these announce the known abort below }
 known:
-  - pattern: crashed while stopping, with status 134|did not stop within
+  - pattern: crashed while stopping, with status 134|did not stop within|Process was aborted|SST.*[Uu]nrecoverable
     test: stop-during-start
     reason: a node that is stopped while it joins hangs or, during a state transfer, aborts
   - pattern: failed to form singleton view|Wsrep startup was interrupted|\[ERROR\] Aborting$|exited unasked, with status 1$
@@ -59,7 +59,11 @@ known:
   - pattern: Failed to flush and lock tables|Will never receive state|SST|Aborted$|with status 134
     logged: "FLUSH TABLES WITH READ LOCK': 1205"
     reason: in 11.8 a donor gives up a state transfer if a write holds a lock for a second
-  - pattern: .
+  - pattern: self addr|State not recoverable|wsrep::connect|Aborting$|exited unasked, with status 1$
+    logged: Trying to add self addr
+    reason: a node that returns before its peers have missed it is told its own address, and exits
+  - pattern: is corrupt|index corruption|^ready .* did not come|acknowledged writes were lost
+    test: crash-all
     logged: ^lost data/mysql/(help_|proc\.) # which only a state transfer writes
     reason: a state transfer by rsync is not synced, so a power loss soon after it ruins the node's files
 evidence: { commands: { version: $SQL "select version(); show status like 'wsrep_provider_version'" } }
