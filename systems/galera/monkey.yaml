@@ -64,6 +64,7 @@ known:
     reason: a node that returns before its peers have missed it is told its own address, and exits
   - pattern: is corrupt|index corruption|^ready .* did not come|acknowledged writes were lost
     test: crash-all
+    settings: { flush: 1 }
     logged: ^lost data/mysql/(help_|proc\.) # which only a state transfer writes
     reason: a state transfer by rsync is not synced, so a power loss soon after it ruins the node's files
 evidence: { commands: { version: $SQL "select version(); show status like 'wsrep_provider_version'" } }

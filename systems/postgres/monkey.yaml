@@ -55,6 +55,10 @@ ignore:
   - pattern: 'ERROR: (Request to server|[A-Z]+ /v./\S+ request failed|.*list of (machines|servers)|No more machines|.*with DCS|get_cluster|failed to update leader lock|$)'
     during: [partition, stop, kill, crash, pause, reset, loss, bandwidth, data-loss]
     reason: Patroni cannot reach etcd, or is stopped in the middle of a call to it
+known:
+  - pattern: Crash recovery finished with code=1
+    logged: lock file "postmaster.pid" already exists
+    reason: Patroni sees that the old postmaster's pid now belongs to another process, but tells PostgreSQL so only for a normal start (patroni/patroni#681)
 evidence: { commands: { version: "patroni --version; {bin}/postgres --version" } }
 hold: 5s
 timeout: 60s
