@@ -9,6 +9,7 @@ import { PeerViews } from "../../src/run/observe/peer-views.js";
 import { IterationDraws, SeededDraws } from "../../src/run/plan/draws.js";
 import { prepareFor } from "../../src/run/plan/preparation.js";
 import { RandomScheduler } from "../../src/run/plan/scheduler.js";
+import { isBurstOver } from "../../src/run/workload/load.js";
 
 const finding = (kind, more) => ({ kind, message: kind, details: [], ...more });
 const calm = { findings: [], errors: [], stalledMs: 0 };
@@ -196,4 +197,9 @@ test("a role that needs no quorum keeps one node if it has a leader, though anot
       .focusedOn("db")
       .canSpare(count);
   assert.deepEqual([canSpare(["db"], 1), canSpare(["db"], 2), canSpare(undefined, 2)], [true, false, true]);
+});
+
+test("a slow burst goes on while it is on course to finish, and a hopeless one does not", () => {
+  assert.ok(!isBurstOver(0.01, 14_000) && !isBurstOver(0.5, 16_000) && !isBurstOver(0.9, 40_000));
+  assert.ok(isBurstOver(1, 1) && isBurstOver(0.2, 16_000) && isBurstOver(0.99, 45_000));
 });

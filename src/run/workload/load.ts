@@ -7,11 +7,18 @@ import { LIVE_KEYS } from "./keys.js";
 import type { Traffic } from "./traffic.js";
 
 const WEIGHTS = { steady: 5, burst: 2, idle: 1 };
-const [LEAST_BURST_WRITES, MOST_BURST_WRITES, MOST_BURST_MS] = [1000, 10_000, 15_000];
+const [LEAST_BURST_WRITES, MOST_BURST_WRITES] = [1000, 10_000];
+/** After the first, a burst goes on only if at its pace it will be done by the second. */
+const [USUAL_BURST_MS, MOST_BURST_MS] = [15_000, 45_000];
 /** Beyond so many, bursts make at most half of a cluster's writes, so that a night's data grows only twice as fast. */
 const FREE_BURST_WRITES = 250_000;
 const [WARM_WRITES, MOST_WARM_MS] = [4, 1000];
 const LOOK_MS = 20;
+
+/** `share` is how much of its writes it has made. On a busy machine, a burst that ended on time would cross no threshold. */
+export function isBurstOver(share: number, ms: number): boolean {
+  return share >= 1 || ms > Math.max(USUAL_BURST_MS, share * MOST_BURST_MS);
+}
 
 export class Load {
   private readonly traffics: readonly Traffic[];
@@ -62,7 +69,11 @@ export class Load {
 
   /** A burst is allowed to finish before the node that it is meant for comes back. Once that is back, it is not waited for. */
   async finishBurst(): Promise<void> {
-    await poll(() => !this.isBursting || !this.isAnyAway, 2 * MOST_BURST_MS, this.episode.signal);
+    await poll(
+      () => !this.isBursting || !this.isAnyAway,
+      USUAL_BURST_MS + MOST_BURST_MS,
+      this.episode.signal,
+    );
     if (this.isBursting) this.setPace("steady");
   }
 
@@ -103,10 +114,11 @@ export class Load {
       const goal = sum("burst") + writes;
       // A part of a burst would use up the allowance, and cross none of the system's thresholds.
       if (goal > FREE_BURST_WRITES + sum("steady")) return this.setPace("steady");
-      const deadline = performance.now() + MOST_BURST_MS;
+      const startedAt = performance.now();
       this.setPace("burst");
       this.timer = setInterval(() => {
-        if (sum("burst") >= goal || performance.now() > deadline || !isOwed()) this.setPace("steady");
+        const share = 1 - (goal - sum("burst")) / writes;
+        if (isBurstOver(share, performance.now() - startedAt) || !isOwed()) this.setPace("steady");
       }, LOOK_MS);
     }, LOOK_MS);
   }
