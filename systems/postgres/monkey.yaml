@@ -59,6 +59,13 @@ known:
   - pattern: Crash recovery finished with code=1
     logged: lock file "postmaster.pid" already exists
     reason: Patroni sees that the old postmaster's pid now belongs to another process, but tells PostgreSQL so only for a normal start (patroni/patroni#681)
+  - pattern: JSONDecodeError|no pg_hba.conf entry|answered neither
+    logged: "Exception when loading file: .*patroni.dynamic.json"
+    reason: Patroni does not sync the configuration that it writes, so a power loss can leave a node without its rules for access
+  - pattern: pg_rewind|Failed to rewind|does not contain minimum recovery point|is in recovery mode|^ready .* did not come
+    during: [crash]
+    logged: "pg_rewind: error: could not find previous WAL record"
+    reason: a folder whose rewind was cut off by a power loss cannot be used, as the manual of pg_rewind warns
 evidence: { commands: { version: "patroni --version; {bin}/postgres --version" } }
 hold: 5s
 timeout: 60s
