@@ -67,6 +67,7 @@ async function play(run: Run): Promise<void> {
   };
   watch().catch((error: unknown) => over.signal.aborted || console.error(error));
   await monkey(args, enough.signal).finally(() => over.abort());
+  if (!existsSync(path)) throw new Error(`this run did not begin: fuzzy-monkey ${args.join(" ")}`);
   console.error(`${path}: ${(await findsIn(path, target.bugs))[0].size} of ${target.bugs.length} bugs`);
 }
 
