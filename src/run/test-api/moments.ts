@@ -11,7 +11,7 @@ import { wholeNumbersFrom } from "../plan/draws.js";
 const HOLDS = 2;
 /** A template that comes in at most this share of the waits is always taken, and a commoner one ever less often. */
 const RARE_SHARE = 0.1;
-/** What is recorded for a wait in vain, so that a replay waits in vain too. No template has a digit. */
+/** What is recorded for a wait in vain, so that a replay waits in vain too. No template has a bare number. */
 const NO_MOMENT = "0 lines";
 const [MOST_TEMPLATES, READ_CHARS, ROLL] = [5000, 600, 1e6];
 

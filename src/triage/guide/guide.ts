@@ -109,9 +109,7 @@ export class Guide implements Scheduler, DrawSource {
 
   next({ iteration, draws, isEligible }: Turn): Test | undefined {
     // A test that the cluster is never in the state for gets it prepared in the end.
-    const isOverdue = ({ name }: Test): boolean =>
-      this.tried.of(name) === 0 && this.turns >= PATIENT_ROUNDS * this.tests.length;
-    const eligible = this.tests.filter((one) => isEligible(one) || isOverdue(one));
+    const eligible = this.tests.filter((one) => isEligible(one) || this.roundsWaited(one) >= PATIENT_ROUNDS);
     const due = eligible.filter((one) => this.tried.of(one.name) === 0 && supposedOf(one) === SUPPOSED.harsh);
     const among = [due, eligible].find(hasItems) ?? this.tests;
     if (!hasItems(among)) return undefined;
@@ -196,10 +194,13 @@ export class Guide implements Scheduler, DrawSource {
     const speed = (this.durations.of("") ?? 1) / (this.durations.of(name) ?? 1);
     const brought = (this.worths.of(name) ?? 0) * Math.min(2, speed || 1);
     const alike = Math.min(...traitsOf(test).map((trait) => this.tried.of(trait)));
-    const turns = this.tried.of(name);
-    // The longer a test has waited for its first turn, the more that turn is worth.
-    const waited = turns === 0 ? this.turns / this.tests.length : 0;
-    return LEAST_WORTH + UNTRIED_WORTH / (1 + turns) / (1 + alike) + waited + brought;
+    const untried = UNTRIED_WORTH / (1 + this.tried.of(name)) / (1 + alike);
+    return LEAST_WORTH + untried + this.roundsWaited(test) + brought;
+  }
+
+  /** How long a test has waited for its first turn, where a round has as many turns as there are tests. */
+  private roundsWaited({ name }: Test): number {
+    return this.tried.of(name) === 0 ? this.turns / this.tests.length : 0;
   }
 
   private harshness(key: string, supposed = SUPPOSED.usual): number {

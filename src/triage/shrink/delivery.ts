@@ -24,7 +24,7 @@ export interface Subject {
   /** Whether it comes only after the tests, as at the shutdown, which a loop would never reach. */
   readonly isAtEnd: boolean;
   /** Whether the run counted it as known. */
-  readonly isKnown: boolean;
+  readonly wasKnown: boolean;
 }
 
 /** Keeps the best sequence so far in the run's folder, as a test and a result. */

@@ -89,7 +89,7 @@ class Shrinker {
   ) {
     const { folder, number, guard, wrappersFor, past, budgetMs, onProgress } = shrinking;
     // A new failure still counts if it has been listed as known since, but not where the run would have excused it too.
-    const excusing = subject.isKnown ? [] : storedReasons(folder);
+    const excusing = subject.wasKnown ? [] : storedReasons(folder);
     const keyOf = (signature: string, isKnown: boolean): string =>
       isKnown && past.tally.problems.isSplit(signature) ? `known ${signature}` : signature;
     const shows = (event: Judged): boolean => {
@@ -213,6 +213,6 @@ export async function shrink(shrinking: Shrinking): Promise<Shrunk> {
   const rivals = others.filter(([first]) => first?.job === leadUp[0]?.job);
   return new Shrinker(
     { ...shrinking, jobs },
-    { signature, leadUp, rivals, cluster, system, lacks, isAtEnd, isKnown: problem.sort === "known" },
+    { signature, leadUp, rivals, cluster, system, lacks, isAtEnd, wasKnown: problem.sort === "known" },
   ).run();
 }
