@@ -17,7 +17,7 @@ function guidedRun(names, count, play, seed = "s") {
     name,
     weight: 10,
     needs: [name === "odd" ? "clock" : "kill"],
-    tags: name.startsWith("risky") ? ["leader"] : [],
+    tags: { risky: ["leader"], disk: ["data"] }[name.split(" ")[0]] ?? [],
   }));
   const guide = new Guide(tests, new SeededDraws(seed), () => "n1");
   return Array.from({ length: count }, (_, at) => {
@@ -50,9 +50,10 @@ test("each risky test has its turn before any is repeated, and the mild ones are
       trial.isShaken = trial.test.startsWith("risky");
       trial.lines = [line(trial.isShaken && at % 8 === 0 ? `new ${at}` : "usual")];
     };
-    const chosen = guidedRun([...COMMON, ...risky], 150, play, seed);
+    const chosen = guidedRun([...COMMON, "disk", ...risky], 150, play, seed);
     assert.deepEqual(chosen.slice(0, risky.length).sort(), risky);
-    assert.equal(new Set(chosen).size, COMMON.length + risky.length);
+    assert.equal(chosen[risky.length], "disk");
+    assert.equal(new Set(chosen).size, COMMON.length + risky.length + 1);
   }
 });
 

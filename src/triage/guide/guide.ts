@@ -23,8 +23,12 @@ const PATIENT_ROUNDS = 2;
 const CALM_WORTH = 0.15;
 /** How often an untried choice is supposed to shake the cluster. */
 const SUPPOSED = { mild: 0, usual: 0.5, harsh: 1 };
-/** A fault with one of these tags puts acknowledged data at risk. */
-const RISKY_TAGS = ["leader", "data", "beyond-tolerance"];
+/** A fault with one of these tags puts acknowledged data at risk. One that strikes a disk shakes the cluster only if that is the leader's. */
+const RISKS = new Map([
+  ["leader", SUPPOSED.harsh],
+  ["beyond-tolerance", SUPPOSED.harsh],
+  ["data", SUPPOSED.usual],
+]);
 /** How the bank and the load name the harshest of some values. */
 const HARSH_VALUES: readonly unknown[] = ["all", "leader", "stall", "burst"];
 /** Each kind of fault first meets the harshest value of each draw, so many times. */
@@ -84,7 +88,7 @@ function traitsOf(test: Test): string[] {
 function supposedOf(test: Test): number {
   const [needs, { tags }] = [needsOf(test), test];
   const isFault = needs.length > 0 || tags.includes("network");
-  return isFault && tags.some((tag) => RISKY_TAGS.includes(tag)) ? SUPPOSED.harsh : SUPPOSED.mild;
+  return Math.max(SUPPOSED.mild, ...(isFault ? tags.flatMap((tag) => RISKS.get(tag) ?? []) : []));
 }
 
 /** Makes each choice of a run: first what has not been tried, the harshest first, and then what has lately brought something new. */
@@ -110,8 +114,10 @@ export class Guide implements Scheduler, DrawSource {
   next({ iteration, draws, isEligible }: Turn): Test | undefined {
     // A test that the cluster is never in the state for gets it prepared in the end.
     const eligible = this.tests.filter((one) => isEligible(one) || this.roundsWaited(one) >= PATIENT_ROUNDS);
-    const due = eligible.filter((one) => this.tried.of(one.name) === 0 && supposedOf(one) === SUPPOSED.harsh);
-    const among = [due, eligible].find(hasItems) ?? this.tests;
+    const due = [SUPPOSED.harsh, SUPPOSED.usual].map((supposed) =>
+      eligible.filter((one) => this.tried.of(one.name) === 0 && supposedOf(one) === supposed),
+    );
+    const among = [...due, eligible].find(hasItems) ?? this.tests;
     if (!hasItems(among)) return undefined;
     const request = { iteration, name: "test", role: "test", repeat: 0 };
     const test = this.roll(request, among, (one) => {
