@@ -68,6 +68,7 @@ export class Controller {
     const { plan, past, emit } = this.parts;
     const startedAt = performance.now() - past.testingMs;
     const hasMore = (): boolean => hasRoomFor(plan.limit, this.phases.done, performance.now() - startedAt);
+    let unrestored: Test | undefined;
     for (let skips = 0; hasMore(); ) {
       const { test, outcome } = (await this.playNext()) ?? {};
       if (!test || !outcome) break;
@@ -81,9 +82,10 @@ export class Controller {
       }
       if (wentWrong(outcome) && (this.phases.endsTheRun(outcome) || !hasMore()))
         return this.phases.endAfter(outcome);
-      if (hasMore() && !(await this.phases.restore(test, outcome))) return;
+      if (!hasMore()) unrestored = test;
+      else if (!(await this.phases.restore(test, outcome))) return;
     }
-    await this.phases.shutDown(plan.keep);
+    await this.phases.shutDown(plan.keep, unrestored);
   }
 
   /** Nothing, if there is no next test or the run is interrupted. */

@@ -29,6 +29,11 @@ export interface ControllerParts {
   afterTrouble(event: Judged): Promise<void>;
 }
 
+/** Whether what the test does lasts as long as its cluster. */
+function spendsCluster(test: Test): boolean {
+  return withSteps(test).some(({ rebuildAfter }) => rebuildAfter);
+}
+
 /** What is played around the tests: boot, the recovery or rebuild after one that went wrong, and shutdown. */
 export class Phases {
   /** How many tests have been judged. */
@@ -55,21 +60,27 @@ export class Phases {
   }
 
   /** With `keep`, the last checks leave the cluster as it stands, and are told of only if they fail. */
-  async shutDown(keep: boolean): Promise<void> {
-    let wasChecked = false;
-    const script = async (episode: Episode): Promise<void> => {
-      if (!wasChecked) await lastChecks(episode, !keep);
-      wasChecked = true;
+  async shutDown(keep: boolean, lastTest?: Test): Promise<void> {
+    const lasting = lastTest && spendsCluster(lastTest) ? this.parts.provider.episodes.latest : undefined;
+    const play = (script: (episode: Episode) => Promise<void>): Promise<Judged | undefined> =>
+      this.playPhase(
+        "shutdown",
+        script,
+        (episode) => lasting && episode.knownWatch.carryOn(lasting.knownWatch),
+        keep ? wentWrong : undefined,
+      );
+    const finish = async (episode: Episode): Promise<void> => {
       await (keep ? this.observed.cluster.flush(true) : shutDown(episode));
       reportAbsentLogFiles(this.observed);
     };
-    const play = (): Promise<Judged | undefined> =>
-      this.playPhase("shutdown", script, undefined, keep ? wentWrong : undefined);
-    const outcome = await play();
+    let wasChecked = false;
+    const outcome = await play(async (episode) => {
+      await lastChecks(episode, !keep);
+      wasChecked = true;
+      await finish(episode);
+    });
     // A known failure of the last checks must not hide one of the shutdown itself.
-    if (wasChecked || !outcome || resultOf(outcome) !== "known") return;
-    wasChecked = true;
-    await play();
+    if (!wasChecked && outcome && resultOf(outcome) === "known") await play(finish);
   }
 
   /** Ends a run whose last test went wrong. A known failure leaves the run green, so all that is left is checked. */
@@ -100,7 +111,7 @@ export class Phases {
     if (outcome.verdict === "pass") this.isJustRecovered = false;
     // A test that was skipped half-way still holds its faults.
     const isSpent =
-      withSteps(test).some(({ rebuildAfter }) => rebuildAfter) ||
+      spendsCluster(test) ||
       this.nextSetup?.isFresh === true ||
       (outcome.verdict === "skip" && this.observed.cluster.faults.active.some(({ isHeld }) => isHeld));
     if (!isSpent && !wentWrong(outcome)) return true;

@@ -36,6 +36,42 @@ test("a cluster that is down at the end of a run is started for a last reading",
   await runTests(0, "stop-all", store(":"));
 });
 
+test("after a known loss, writes that may only be late are waited for if they would be a new failure", async () => {
+  const workloads = [
+    ["prefix", "prefix-{key}"],
+    ["eventual", "{key}"],
+  ].map(([consistency, file]) => ({
+    ...{ name: consistency, type: "set", consistency, rate: 2000, clients: 4 },
+    commands: { add: `echo {value} >>${file}`, read: `cat ${file} 2>/dev/null; :` },
+  }));
+  const fill = testFile(
+    'await n.exec("until [ -e monkey-*-9 -a -e prefix-*-9 ]; do sleep 0.1; done", { timeout: "2m" });',
+  );
+  const lossesOf = async (status, entry, audit) => {
+    const known = [{ ...entry, reason: "r" }];
+    const keys = { workloads, known, timeout: { default: "20s", audit } };
+    const run = await runTests(
+      status,
+      "mine,restart",
+      store("sed -i 1d prefix-*-[123]; rm monkey-*-[123]", keys),
+      fill,
+    );
+    return run.iterations[1].findings.map((finding) => finding.known);
+  };
+  assert.deepEqual(await lossesOf(0, { anomaly: "lost-write" }, "1m"), ["r"]);
+  assert.deepEqual(await lossesOf(1, { pattern: "were lost: [123]$" }, "2s"), [undefined, "r"]);
+});
+
+test("a known failure of the last reading does not hide one of the shutdown", async () => {
+  const start = onRestart(
+    'rm monkey-*-[123]; trap "echo ERROR: at the end; exit" TERM',
+    "while :; do sleep 0.05; done",
+  );
+  const keys = store(":", { start, known: [{ anomaly: "lost-write", reason: "r" }] });
+  const { failures } = (await runTests(1, "mine,stop-all", keys, FILL)).summary;
+  assert.match(failures[0].message, /ERROR: at the end/);
+});
+
 test("a cluster with quorum that stops serving is the anomaly unavailable, which known can name", async () => {
   assert.deepEqual(anomaliesOf(await runTests(1, "restart", store("touch read-only"))), [
     "restart unavailable",

@@ -215,9 +215,11 @@ test("an entry holds in the recovery from its own test, and no other entry with 
   assert.ok(storyOf(await restartingWith(1, "corrupt")).includes("recovery fail"));
 });
 
+const LOSING_AT_SHUTDOWN = `trap "echo ERROR: lost at shutdown; exit" TERM; echo ready; while :; do sleep 0.05; done`;
+
 test("a run whose last test has a known failure still judges a shutdown, and names the tests that it never drew", async () => {
   const keys = {
-    start: `trap "echo ERROR: lost at shutdown; exit" TERM; echo ready; while :; do sleep 0.05; done`,
+    start: LOSING_AT_SHUTDOWN,
     audits: [{ name: "clean", run: "test ! -e {dir}/dirty", expect: "all" }],
     known: [{ pattern: 'the audit "clean"', reason: "r" }],
     timeout: { default: "20s", audit: "200ms" },
@@ -229,4 +231,13 @@ test("a run whose last test has a known failure still judges a shutdown, and nam
   const run = await monkey(1, args, { cwd: toy(keys, files) });
   assert.deepEqual(storyOf(run).slice(-3), ["mine fail", "rebuild pass", "shutdown fail"]);
   assert.match(run.stdout, /not run: start \(never drawn/);
+});
+
+test("an entry that holds in a test whose cluster is spent holds in the shutdown that follows", async () => {
+  const known = [{ pattern: "lost at shutdown", during: "pause", reason: "r" }];
+  const ending = (status, rebuildAfter) =>
+    obeying(status, "await n.pause();", {
+      keys: { start: LOSING_AT_SHUTDOWN, known, bank: { mine: { rebuildAfter } } },
+    });
+  await Promise.all([ending(0, true), ending(1, false)]);
 });

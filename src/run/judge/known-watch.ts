@@ -24,7 +24,7 @@ export class KnownWatch {
     );
   }
 
-  /** What has happened in a test holds for the recovery from it too. */
+  /** What has happened in a test holds for the recovery from it too, and for a shutdown that comes in place of a rebuild. */
   carryOn({ metDuring, metLogged }: KnownWatch): void {
     for (const entry of metDuring) this.metDuring.add(entry);
     for (const entry of metLogged) this.metLogged.add(entry);
@@ -37,7 +37,7 @@ export class KnownWatch {
       for (const entry of system.known)
         if (entry.during?.some((kind) => cluster.faults.involves(kind))) this.metDuring.add(entry);
     };
-    const logging = system.known.filter(({ logged }) => logged);
+    const logging = knownUnderSettings(system).filter(({ logged }) => logged);
     const hear = (text: string): void => {
       for (const entry of logging)
         if (entry.logged && BoundedRegex.of(entry.logged).test(text)) this.metLogged.add(entry);

@@ -100,13 +100,17 @@ async function readBack(episode: Episode, traffic: Traffic, due: readonly Key[])
   }
 }
 
-/** Whether the test has failed on a lost write that is not known. To wait for other late writes would then prove nothing more. */
-function hasLost({ findings, observed }: Episode): boolean {
+/** Once a test has lost a write, to wait for what is `late` can change its verdict only from a known failure to a new one. */
+function isDecided({ findings, known, observed }: Episode, late: Judgement): boolean {
   const losses = sign(findings, "", []).filter(({ anomaly }) => anomaly === "lost-write");
-  return losses.some((loss) => !observed.system.known.some((entry) => describes(entry, loss)));
+  if (losses.length === 0) return false;
+  return (
+    losses.some((loss) => !observed.system.known.some((entry) => describes(entry, loss))) ||
+    sign(findingsFor(late), "", known).every((finding) => finding.known !== undefined)
+  );
 }
 
-/** Reads and checks. While all that is wrong may only be late, those keys are read again, until time is up or `hasLost`. */
+/** Reads and checks. While all that is wrong may only be late, those keys are read again, until time is up or the test `isDecided`. */
 async function readAndCheck(
   episode: Episode,
   traffic: Traffic,
@@ -120,7 +124,7 @@ async function readAndCheck(
     deadline ??= performance.now() + episode.limits.audit;
     const leftMs = deadline - performance.now();
     if (!wasRead || violations.length === 0 || leftMs <= 0) return { judgement, wasRead };
-    if (violations.some(({ mayHeal }) => !mayHeal) || hasLost(episode))
+    if (violations.some(({ mayHeal }) => !mayHeal) || isDecided(episode, judgement))
       return { judgement: certainPartOf(judgement), wasRead };
     await sleep(Math.min(gapMs, leftMs), episode.signal);
     // One violation may stand for those of several keys.
