@@ -110,8 +110,12 @@ export function writeWhole(file: string, text: string): void {
 }
 
 /** With regexes and functions as text. */
-export function writeJson(file: string, value: unknown): void {
+export function jsonOf(value: unknown): string {
   const asText = (_: string, part: unknown): unknown =>
     part instanceof RegExp ? String(part) : typeof part === "function" ? "(function)" : part;
-  writeWhole(file, `${JSON.stringify(value, asText, 2)}\n`);
+  return JSON.stringify(value, asText, 2);
+}
+
+export function writeJson(file: string, value: unknown): void {
+  writeWhole(file, `${jsonOf(value)}\n`);
 }

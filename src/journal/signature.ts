@@ -49,9 +49,13 @@ export function describes(
   );
 }
 
+export function entriesFor(test: string, known: readonly Known[]): Known[] {
+  return known.filter((entry) => entry.test?.includes(test) ?? true);
+}
+
 /** Gives each finding of a test its signature, and its reason if it is known. The known ones come last. */
 export function sign(findings: readonly Finding[], test: string, known: readonly Known[]): Finding[] {
-  const listed = known.filter((entry) => entry.test?.includes(test) ?? true);
+  const listed = entriesFor(test, known);
   return findings
     .map((finding) => ({ ...finding, signature: signatureOf(finding, findings) }))
     .map((finding) => ({

@@ -1,14 +1,19 @@
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
+import { parse, stringify } from "yaml";
 import { monkey } from "../support/monkey.js";
 import { onRestart, toy } from "../support/toy.js";
 import { lastLineOf, words } from "../triage/trap.js";
 
 const known = [{ pattern: "stale", test: "restart", reason: "it follows a restart" }];
 
-async function shrunkFrom(status, name) {
+async function shrunkFrom(status, name, listedSince = []) {
   const cwd = toy({ start: onRestart("echo ERROR: stale"), aftermath: "0ms", known });
   await monkey(status, words(`run --sequence ${name} --iterations 1 --out r`), { cwd });
+  const file = `${cwd}/monkey.yaml`;
+  const description = parse(readFileSync(file, "utf8"));
+  writeFileSync(file, stringify({ ...description, known: [...known, ...listedSince] }));
   return lastLineOf(await monkey(0, words("shrink r --json"), { cwd }));
 }
 
@@ -16,6 +21,12 @@ test("a new failure is not shrunk to a test in which it is known", async () => {
   const { sequence, command } = await shrunkFrom(1, "restart-one-by-one");
   assert.notDeepEqual(sequence, ["restart"]);
   assert.match(`${command}`, /--until-fail/);
+});
+
+test("a failure is still shrunk once it has been listed as known, even for a reason that was there before", async () => {
+  const listed = { ...known[0], test: "restart-one-by-one" };
+  const { failed } = await shrunkFrom(1, "restart-one-by-one", [listed]);
+  assert.ok(failed > 0);
 });
 
 test("the command for a known failure ends, though that failure stops no loop", async () => {

@@ -1,14 +1,16 @@
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { RunOptions } from "../../../generated/specs.js";
 import { isBuild } from "../../backends/backend.js";
 import { messageOf, UsageError } from "../../base/errors.js";
 import { FORMAT } from "../../journal/events.js";
-import { type RunFolder, writeJson } from "../../journal/run-folder.js";
+import { jsonOf, type RunFolder, writeJson } from "../../journal/run-folder.js";
 import type { Secrets } from "../../journal/secrets.js";
 import { locateSystem } from "../../system/files/locate.js";
 import type { Release } from "../../system/model.js";
+import type { Known } from "../../system/schema/pattern.js";
 import { WITHHELD } from "../../system/secret-names.js";
 import { storableSettings } from "../../system/settings.js";
 import type { System } from "../../system/system.js";
@@ -20,7 +22,7 @@ const setupSchema = z.object({
     logBudget: z.number().optional(),
     shrinkBudget: z.number().optional(),
   }),
-  system: z.object({ file: z.string(), known: z.array(z.object({ reason: z.string() })).default([]) }),
+  system: z.object({ file: z.string(), known: z.array(z.unknown()).default([]) }),
 });
 
 function withoutValues({ env, image, ...rest }: Pick<Release, "env" | "image">): object {
@@ -89,9 +91,10 @@ export function storedOptions(folder: RunFolder): RunOptions {
   };
 }
 
-/** The reasons under `known` in the description as the run had it. */
-export function storedReasons(folder: RunFolder): string[] {
-  return readSetup(folder).system.known.map(({ reason }) => reason);
+/** The entries under `known` that the description did not have at the time of the run. */
+export function knownSince(folder: RunFolder, { known }: System): Known[] {
+  const stored = readSetup(folder).system.known;
+  return known.filter((entry) => !stored.some((old) => isDeepStrictEqual(old, JSON.parse(jsonOf(entry)))));
 }
 
 /** Those of them that say which cluster the run had, and which bank. */

@@ -2,14 +2,15 @@ import { join } from "node:path";
 import { backendType, createBackend } from "../../backends/index.js";
 import { allFinished } from "../../base/deadline.js";
 import { HarnessError, UsageError } from "../../base/errors.js";
-import type { Judged } from "../../journal/events.js";
-import { keyOfProblem, type Problem } from "../../journal/problems.js";
+import type { Finding, Judged } from "../../journal/events.js";
+import { keyOfProblem, nameOf, type Problem } from "../../journal/problems.js";
 import type { RunFolder } from "../../journal/run-folder.js";
+import { describes, entriesFor } from "../../journal/signature.js";
 import type { Execution } from "../../run/execute.js";
 import { whyLeftOut } from "../../run/plan/applicability.js";
 import { type Options, parseOptions } from "../../run/plan/options.js";
 import { planRun } from "../../run/plan/plan.js";
-import { storedCluster, storedReasons } from "../../run/plan/setup.js";
+import { knownSince, storedCluster } from "../../run/plan/setup.js";
 import type { System } from "../../system/system.js";
 import { planScript } from "../replay-plan.js";
 import { leadUpsTo } from "../script.js";
@@ -89,11 +90,15 @@ class Shrinker {
   ) {
     const { folder, number, guard, wrappersFor, past, budgetMs, onProgress } = shrinking;
     // A new failure still counts if it has been listed as known since, but not where the run would have excused it too.
-    const excusing = subject.wasKnown ? [] : storedReasons(folder);
+    const added = knownSince(folder, subject.system);
     const keyOf = (signature: string, isKnown: boolean): string =>
       isKnown && past.tally.problems.isSplit(signature) ? `known ${signature}` : signature;
     const shows = (event: Judged): boolean => {
-      const findings = event.findings.filter(({ known }) => known === undefined || !excusing.includes(known));
+      const isListedSince = (finding: Finding): boolean =>
+        entriesFor(nameOf(event), added).some((entry) => describes(entry, finding, event.findings));
+      const findings = event.findings.filter(
+        (finding) => subject.wasKnown || finding.known === undefined || isListedSince(finding),
+      );
       const isShown = signaturesOf({ ...event, findings }, keyOf).includes(subject.signature);
       if (isShown) this.delivery.isKnown = event.known !== undefined;
       return isShown;
