@@ -62,11 +62,15 @@ known:
   - pattern: self addr|State not recoverable|wsrep::connect|Aborting$|exited unasked, with status 1$
     logged: Trying to add self addr
     reason: a node that returns before its peers have missed it is told its own address, and exits
+  - pattern: valid tablespace|init wsrep schema|State wait was interrupted|View callback failed|Abort(ing|ed)$|unasked, with status 134
+    test: crash-all
+    logged: Could not find a valid tablespace file for mysql/wsrep_
+    reason: &unsynced a state transfer by rsync is not synced, so a power loss soon after it ruins the node's files
   - pattern: is corrupt|index corruption|^ready .* did not come|acknowledged writes were lost
     test: crash-all
     settings: { flush: 1 }
     logged: ^lost data/mysql/(help_|proc\.) # which only a state transfer writes
-    reason: a state transfer by rsync is not synced, so a power loss soon after it ruins the node's files
+    reason: *unsynced
 evidence: { commands: { version: $SQL "select version(); show status like 'wsrep_provider_version'" } }
 hold: 4s
 timeout: 60s
