@@ -48,6 +48,7 @@ ignore:
   - { pattern: 'ERROR:  (replication slot \S+ (does not exist|is active)|requested starting point)|advancing replication slot .* ObjectInUse', reason: a standby calls too soon }
   - { pattern: 'lock file "postmaster.pid" already exists|EtcdAlreadyExist: .*/initialize', reason: two starts race and a lock decides }
   - { pattern: 'FATAL:  could not (write init file|extend file)', during: full-disk, reason: the disk is full }
+  - { pattern: terminating walreceiver due to timeout, during: clock, reason: a standby times its primary by the wall clock and then reconnects }
   - { pattern: 'ERROR: (get_postgresql_status|postmaster is not|Exception when working with|Can not fetch local)', reason: PostgreSQL is down }
   - { pattern: 'ERROR:  (could not serialize access|canceling statement due to lock timeout)', reason: transactions conflict }
   - { pattern: 'ERROR:  cannot execute (VACUUM|pg_current_xact_id\(\)) during recovery', reason: a statement meets a change of role }
