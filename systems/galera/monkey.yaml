@@ -62,6 +62,9 @@ known:
   - pattern: self addr|State not recoverable|wsrep::connect|Aborting$|exited unasked, with status 1$
     logged: Trying to add self addr
     reason: a node that returns before its peers have missed it is told its own address, and exits
+  - pattern: exception (caused by message|from gcomm)|did not settle|did not come
+    logged: mn.operational\(\) == false
+    reason: a node that wakes just as the others drop it fails an assertion in one of them, and the quorum is lost (mariadb-corporation/galera#40)
   - pattern: valid tablespace|init wsrep schema|State wait was interrupted|View callback failed|Abort(ing|ed)$|unasked, with status 134
     test: crash-all
     logged: Could not find a valid tablespace file for mysql/wsrep_
