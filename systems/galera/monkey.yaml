@@ -55,7 +55,8 @@ known:
   - { pattern: "STATE EXCHANGE: failed .* -107", reason: nodes that return at one moment give up on each other for a while }
   - pattern: IST|invalid protocol version|Aborted$|exited unasked
     logged: invalid protocol version
-    reason: a donor does not finish a write to its socket that a signal has cut short
+    reason: &cut a donor does not finish a write to its socket that a signal has cut short
+  - { pattern: checksum|^ready .* did not come, during: slow, logged: "reading IST stream: Writeset checksum failed", reason: *cut }
   - pattern: Failed to flush and lock tables|Will never receive state|SST|Aborted$|with status 134
     logged: "FLUSH TABLES WITH READ LOCK': 1205"
     reason: in 11.8 a donor gives up a state transfer if a write holds a lock for a second
