@@ -53,7 +53,7 @@ known:
     reason: &identity a node that could not save its new identity takes the same one at its next start, and no peer accepts it
   - { pattern: ^ready .* did not come, test: full-disk, logged: install timer expired|inconsistent to restored view, reason: *identity }
   - { pattern: "STATE EXCHANGE: failed .* -107", reason: nodes that return at one moment give up on each other for a while }
-  - pattern: IST|invalid protocol version|Aborted$|exited unasked
+  - pattern: IST|invalid protocol version|Aborted$|exited unasked|^ready .* did not come
     logged: invalid protocol version
     reason: &cut a donor does not finish a write to its socket that a signal has cut short
   - { pattern: checksum|^ready .* did not come, during: slow, logged: "reading IST stream: Writeset checksum failed", reason: *cut }
