@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { carryingOver } from "../../src/run/workload/history-findings.js";
 import { monkey } from "../support/monkey.js";
 import { IDLE, onRestart, runOwnTest, runTests, testFile, toy } from "../support/toy.js";
 
@@ -36,7 +37,7 @@ test("a cluster that is down at the end of a run is started for a last reading",
   await runTests(0, "stop-all", store(":"));
 });
 
-test("after a known loss, writes that may only be late are waited for if they would be a new failure", async () => {
+test("after a known loss, writes that may only be late are not waited for if their loss would be known too", async () => {
   const workloads = [
     ["prefix", "prefix-{key}"],
     ["eventual", "{key}"],
@@ -47,19 +48,29 @@ test("after a known loss, writes that may only be late are waited for if they wo
   const fill = testFile(
     'await n.exec("until [ -e monkey-*-9 -a -e prefix-*-9 ]; do sleep 0.1; done", { timeout: "2m" });',
   );
-  const lossesOf = async (status, entry, audit) => {
-    const known = [{ ...entry, reason: "r" }];
-    const keys = { workloads, known, timeout: { default: "20s", audit } };
-    const run = await runTests(
-      status,
-      "mine,restart",
-      store("sed -i 1d prefix-*-[123]; rm monkey-*-[123]", keys),
-      fill,
-    );
-    return run.iterations[1].findings.map((finding) => finding.known);
-  };
-  assert.deepEqual(await lossesOf(0, { anomaly: "lost-write" }, "1m"), ["r"]);
-  assert.deepEqual(await lossesOf(1, { pattern: "were lost: [123]$" }, "2s"), [undefined, "r"]);
+  const known = [{ anomaly: "lost-write", reason: "r" }];
+  const keys = store("sed -i 1d prefix-*; rm monkey-*", { workloads, known, timeout: "1m" });
+  const { findings } = (await runTests(0, "mine,restart", keys, fill)).iterations[1];
+  assert.deepEqual(
+    findings.map((finding) => finding.known),
+    ["r"],
+  );
+});
+
+test("a known anomaly hides no loss in its own workload, and a later read takes none back", async () => {
+  const known = [{ anomaly: "duplicated-element", reason: "r" }];
+  const losing = store("sed -i '1p;2d' monkey-*", { known });
+  assert.deepEqual(anomaliesOf(await runTests(1, "mine,restart", losing, FILL)), ["restart lost-write"]);
+  const violations = [{ anomaly: "duplicated-element" }, { anomaly: "lost-write", mayHeal: true }];
+  const later = carryingOver({ verdict: "invalid", violations }, { verdict: "valid" });
+  assert.deepEqual(later, { verdict: "invalid", violations: [violations[0]] });
+});
+
+test("a known exit at the start for the last reading does not hide what that would have found", async () => {
+  const keys = store("[ -e again ] || { touch again; rm monkey-*; exit 7; }", {
+    known: [{ pattern: "exited unasked", reason: "r" }],
+  });
+  assert.deepEqual(anomaliesOf(await runTests(1, "mine,stop-all", keys, FILL)), ["(recovery) lost-write"]);
 });
 
 test("a known failure of the last reading does not hide one of the shutdown", async () => {

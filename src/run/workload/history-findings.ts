@@ -44,6 +44,19 @@ export function certainPartOf(judgement: Judgement): Judgement {
   return { ...judgement, violations: judgement.violations.filter(({ mayHeal }) => !mayHeal) };
 }
 
+export function latePartOf(judgement: Judgement): Judgement {
+  if (judgement.verdict !== "invalid") return judgement;
+  return { ...judgement, violations: judgement.violations.filter(({ mayHeal }) => mayHeal) };
+}
+
+/** A later read must not take back what an earlier one has shown for certain. */
+export function carryingOver(earlier: Judgement | undefined, later: Judgement): Judgement {
+  if (earlier?.verdict !== "invalid") return later;
+  const still = violationsOf(certainPartOf(later)).map(({ anomaly }) => anomaly);
+  const gone = violationsOf(certainPartOf(earlier)).filter(({ anomaly }) => !still.includes(anomaly));
+  return gone.length > 0 ? { ...earlier, violations: [...gone, ...violationsOf(later)] } : later;
+}
+
 /** What is wrong already, where the keys cannot be read once more. */
 export async function historyFindings(traffic: Traffic): Promise<Finding[]> {
   return findingsFor(certainPartOf(await checkOpenKeys(traffic)));

@@ -11,10 +11,12 @@ import { auditFinding } from "../audit/ruling.js";
 import type { Episode } from "../judge/episode.js";
 import { whyAuditDoesNotApply } from "../plan/applicability.js";
 import {
+  carryingOver,
   certainPartOf,
   checkOpenKeys,
   findingsFor,
   historyFindings,
+  latePartOf,
   violationsOf,
 } from "./history-findings.js";
 import type { Key } from "./key.js";
@@ -100,32 +102,33 @@ async function readBack(episode: Episode, traffic: Traffic, due: readonly Key[])
   }
 }
 
-/** Once a test has lost a write, to wait for what is `late` can change its verdict only from a known failure to a new one. */
-function isDecided({ findings, known, observed }: Episode, late: Judgement): boolean {
-  const losses = sign(findings, "", []).filter(({ anomaly }) => anomaly === "lost-write");
-  if (losses.length === 0) return false;
+/** Whether the test has failed already, so that what may only be late could not make a known failure a new one. */
+function isDecided({ findings, known, observed }: Episode, judgement: Judgement): boolean {
+  const losses = findings.filter(({ anomaly }) => anomaly === "lost-write");
+  const certain = sign([...losses, ...findingsFor(certainPartOf(judgement))], "", []);
+  if (certain.length === 0) return false;
   return (
-    losses.some((loss) => !observed.system.known.some((entry) => describes(entry, loss))) ||
-    sign(findingsFor(late), "", known).every((finding) => finding.known !== undefined)
+    certain.some((finding) => !observed.system.known.some((entry) => describes(entry, finding))) ||
+    sign(findingsFor(latePartOf(judgement)), "", known).every((finding) => finding.known !== undefined)
   );
 }
 
-/** Reads and checks. While all that is wrong may only be late, those keys are read again, until time is up or the test `isDecided`. */
+/** Reads and checks. While something that is wrong may only be late, those keys are read again, until time is up or the test `isDecided`. */
 async function readAndCheck(
   episode: Episode,
   traffic: Traffic,
   keys: readonly Key[],
 ): Promise<{ judgement: Judgement; wasRead: boolean }> {
   let deadline: number | undefined;
+  let judgement: Judgement | undefined;
   for (let [due, gapMs] = [keys, FIRST_REREAD_MS]; ; gapMs = Math.min(2 * gapMs, LAST_REREAD_MS)) {
     const wasRead = await readBack(episode, traffic, due);
-    const judgement = await unlessAborted(checkOpenKeys(traffic), episode.signal);
+    judgement = carryingOver(judgement, await unlessAborted(checkOpenKeys(traffic), episode.signal));
     const violations = violationsOf(judgement);
     deadline ??= performance.now() + episode.limits.audit;
     const leftMs = deadline - performance.now();
     if (!wasRead || violations.length === 0 || leftMs <= 0) return { judgement, wasRead };
-    if (violations.some(({ mayHeal }) => !mayHeal) || isDecided(episode, judgement))
-      return { judgement: certainPartOf(judgement), wasRead };
+    if (isDecided(episode, judgement)) return { judgement: certainPartOf(judgement), wasRead };
     await sleep(Math.min(gapMs, leftMs), episode.signal);
     // One violation may stand for those of several keys.
     due = violations.some(({ count }) => count > 1)
