@@ -81,7 +81,7 @@ export class Controller {
         break;
       }
       if (wentWrong(outcome) && (this.phases.endsTheRun(outcome) || !hasMore()))
-        return this.phases.endAfter(outcome);
+        return this.phases.endAfter(test, outcome);
       if (!hasMore()) unrestored = test;
       else if (!(await this.phases.restore(test, outcome))) return;
     }

@@ -61,34 +61,39 @@ export class Phases {
 
   /** With `keep`, the last checks leave the cluster as it stands, and are told of only if they fail. */
   async shutDown(keep: boolean, lastTest?: Test): Promise<void> {
-    const lasting = lastTest && spendsCluster(lastTest) ? this.parts.provider.episodes.latest : undefined;
-    const play = (script: (episode: Episode) => Promise<void>): Promise<Judged | undefined> =>
-      this.playPhase(
-        "shutdown",
-        script,
-        (episode) => lasting && episode.knownWatch.carryOn(lasting.knownWatch),
-        keep ? wentWrong : undefined,
-      );
+    const play = (
+      script: (episode: Episode) => Promise<void>,
+      goesOn: boolean,
+    ): Promise<Judged | undefined> => {
+      const { latest } = this.parts.provider.episodes;
+      const review = ({ knownWatch }: Episode): void => {
+        if (goesOn && latest) knownWatch.carryOn(latest.knownWatch);
+      };
+      return this.playPhase("shutdown", script, review, keep ? wentWrong : undefined);
+    };
     const finish = async (episode: Episode): Promise<void> => {
       await (keep ? this.observed.cluster.flush(true) : shutDown(episode));
       reportAbsentLogFiles(this.observed);
     };
     let wasChecked = false;
-    const outcome = await play(async (episode) => {
+    const whole = async (episode: Episode): Promise<void> => {
       await lastChecks(episode, !keep);
       wasChecked = true;
       await finish(episode);
-    });
-    // A known failure of the last checks must not hide one of the shutdown itself.
-    if (!wasChecked && outcome && resultOf(outcome) === "known") await play(finish);
+    };
+    const outcome = await play(whole, lastTest !== undefined && spendsCluster(lastTest));
+    if (wasChecked || !outcome || resultOf(outcome) !== "known") return;
+    // A known failure of the last checks must not hide one of those that it cut off, or of the shutdown itself.
+    const examined = await this.examineAfterKnown(outcome, !keep);
+    if (examined && !isNewProblem(examined)) await play(finish, true);
   }
 
   /** Ends a run whose last test went wrong. A known failure leaves the run green, so all that is left is checked. */
-  async endAfter(failure: Judged): Promise<void> {
+  async endAfter(test: Test, failure: Judged): Promise<void> {
     const { keep } = this.parts.plan;
     if (resultOf(failure) !== "known") return this.judgeLastLines(failure);
     const last = await this.examineAfterKnown(failure, !keep);
-    if (last?.verdict === "pass") return this.shutDown(keep);
+    if (last?.verdict === "pass") return this.shutDown(keep, test);
     reportAbsentLogFiles(this.observed);
     if (last) await this.judgeLastLines(last);
     if (
