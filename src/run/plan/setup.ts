@@ -22,7 +22,7 @@ const setupSchema = z.object({
     logBudget: z.number().optional(),
     shrinkBudget: z.number().optional(),
   }),
-  system: z.object({ file: z.string(), known: z.array(z.unknown()).default([]) }),
+  system: z.object({ file: z.string(), known: z.array(z.looseObject({})).default([]) }),
 });
 
 function withoutValues({ env, image, ...rest }: Pick<Release, "env" | "image">): object {
@@ -91,10 +91,12 @@ export function storedOptions(folder: RunFolder): RunOptions {
   };
 }
 
-/** The entries under `known` that the description did not have at the time of the run. */
+/** The entries under `known` that the description did not have at the time of the run, whatever their reasons say. */
 export function knownSince(folder: RunFolder, { known }: System): Known[] {
   const stored = readSetup(folder).system.known;
-  return known.filter((entry) => !stored.some((old) => isDeepStrictEqual(old, JSON.parse(jsonOf(entry)))));
+  const isSame = (old: object, entry: Known): boolean =>
+    isDeepStrictEqual({ ...old, reason: entry.reason }, JSON.parse(jsonOf(entry)));
+  return known.filter((entry) => !stored.some((old) => isSame(old, entry)));
 }
 
 /** Those of them that say which cluster the run had, and which bank. */

@@ -95,10 +95,14 @@ class Shrinker {
       isKnown && past.tally.problems.isSplit(signature) ? `known ${signature}` : signature;
     const shows = (event: Judged): boolean => {
       const isListedSince = (finding: Finding): boolean =>
-        entriesFor(nameOf(event), added).some((entry) => describes(entry, finding, event.findings));
-      const findings = event.findings.filter(
-        (finding) => subject.wasKnown || finding.known === undefined || isListedSince(finding),
-      );
+        entriesFor(nameOf(event), added).some(
+          (entry) => entry.reason === finding.known && describes(entry, finding, event.findings),
+        );
+      const findings = subject.wasKnown
+        ? event.findings
+        : event.findings
+            .filter((finding) => finding.known === undefined || isListedSince(finding))
+            .map((finding) => ({ ...finding, known: undefined }));
       const isShown = signaturesOf({ ...event, findings }, keyOf).includes(subject.signature);
       if (isShown) this.delivery.isKnown = event.known !== undefined;
       return isShown;
