@@ -110,12 +110,12 @@ export function writeWhole(file: string, text: string): void {
 }
 
 /** With regexes and functions as text. */
-export function jsonOf(value: unknown): string {
+export function storedTextOf(value: unknown): string {
   const asText = (_: string, part: unknown): unknown =>
     part instanceof RegExp ? String(part) : typeof part === "function" ? "(function)" : part;
   return JSON.stringify(value, asText, 2);
 }
 
 export function writeJson(file: string, value: unknown): void {
-  writeWhole(file, `${jsonOf(value)}\n`);
+  writeWhole(file, `${storedTextOf(value)}\n`);
 }

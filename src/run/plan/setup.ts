@@ -6,7 +6,7 @@ import type { RunOptions } from "../../../generated/specs.js";
 import { isBuild } from "../../backends/backend.js";
 import { messageOf, UsageError } from "../../base/errors.js";
 import { FORMAT } from "../../journal/events.js";
-import { jsonOf, type RunFolder, writeJson } from "../../journal/run-folder.js";
+import { type RunFolder, storedTextOf, writeJson } from "../../journal/run-folder.js";
 import type { Secrets } from "../../journal/secrets.js";
 import { locateSystem } from "../../system/files/locate.js";
 import type { Release } from "../../system/model.js";
@@ -95,7 +95,7 @@ export function storedOptions(folder: RunFolder): RunOptions {
 export function knownSince(folder: RunFolder, { known }: System): Known[] {
   const stored = readSetup(folder).system.known;
   const isSame = (old: object, entry: Known): boolean =>
-    isDeepStrictEqual({ ...old, reason: entry.reason }, JSON.parse(jsonOf(entry)));
+    isDeepStrictEqual({ ...old, reason: entry.reason }, JSON.parse(storedTextOf(entry)));
   return known.filter((entry) => !stored.some((old) => isSame(old, entry)));
 }
 
