@@ -57,7 +57,7 @@ ignore:
     during: [partition, stop, kill, crash, pause, reset, loss, bandwidth, data-loss]
     reason: Patroni cannot reach etcd, or is stopped in the middle of a call to it
 known:
-  - pattern: too many clients already|"one-leader" does not hold .* none of|no write succeeded
+  - pattern: too many clients already|"one-leader" does not hold .* none of
     during: [clock]
     reason: Patroni times its loop by the wall clock, so a leader whose clock is set back sleeps through the end of its lease (patroni/patroni#3560)
   - pattern: Crash recovery finished with code=1
