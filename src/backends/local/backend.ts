@@ -7,16 +7,18 @@ import type { Backend, BackendHost, Lacks, LogEndpoint, Machine, MachineSpec } f
 import { DiskServer } from "../linux/disk/client.js";
 import type { WirePlan } from "../linux/wire/link.js";
 import { localLacks, whyNoDevLog } from "./abilities.js";
+import { Dialers } from "./dialer-client.js";
 import { newHome } from "./home.js";
 import { HubClient } from "./hub-client.js";
-import { enterNetwork, LocalMachine } from "./machine.js";
-import { canMapAllUsers, whyNoNamespaces } from "./namespaces.js";
+import { LocalMachine } from "./machine.js";
+import { canMapAllUsers, enterNetwork, whyNoNamespaces } from "./namespaces.js";
 
 /** Nodes as process trees on this machine: in namespaces of their own where allowed, else on loopback. */
 export class LocalBackend implements Backend {
   readonly losesCores = !/^core(?:\.|$)/m.test(procFile("sys", "kernel/core_pattern"));
   private readonly machines = new Map<string, LocalMachine>();
   private hub: HubClient | undefined;
+  private dialers: Dialers | undefined;
   private disks: Promise<DiskServer> | undefined;
   private onTrouble: BackendHost["onTrouble"] = () => {};
 
@@ -50,13 +52,14 @@ export class LocalBackend implements Backend {
         else host.onTrouble(new HarnessError(event.message));
       },
     );
+    this.dialers = new Dialers(this.hub);
     const server = await this.hub.open();
     const { address, port } = server.address() as AddressInfo;
     return { server, ip: address, port };
   }
 
   async add({ logFiles, ...spec }: MachineSpec): Promise<Machine> {
-    if (!this.hub) throw new HarnessError("the local backend is not open");
+    if (!this.hub || !this.dialers) throw new HarnessError("the local backend is not open");
     if (spec.netAdmin && this.noNamespaces)
       throw new HarnessError(
         `netAdmin needs namespaces, or a node would change this machine's network: ${this.noNamespaces}`,
@@ -75,7 +78,7 @@ export class LocalBackend implements Backend {
         owner,
         capacityBytes: spec.diskBytes,
       }));
-    const machine = new LocalMachine(this.hub, spec.name, placed, disk);
+    const machine = new LocalMachine(this.hub, this.dialers, spec.name, placed, disk);
     this.machines.set(spec.name, machine);
     await machine.follow(logFiles?.(machine) ?? []);
     return machine;
@@ -98,8 +101,7 @@ export class LocalBackend implements Backend {
   async inspect(): Promise<void> {}
 
   async close(): Promise<void> {
-    await Promise.all([...this.machines.values()].map((machine) => machine.hangUp()));
-    await this.hangUpOnDisks();
+    await this.hangUp();
     await this.hub?.close();
   }
 
@@ -115,7 +117,7 @@ export class LocalBackend implements Backend {
         : shell;
       advice.push(`${name} is at ${ip}:${ports[0]}; enter with: ${enter}`);
     }
-    await this.hangUpOnDisks();
+    await this.hangUp();
     await hub.keep();
     return [...advice, `remove the cluster with: kill -HUP -${hub.pid}`];
   }
@@ -125,7 +127,8 @@ export class LocalBackend implements Backend {
     return this.disks;
   }
 
-  private async hangUpOnDisks(): Promise<void> {
+  private async hangUp(): Promise<void> {
+    await this.dialers?.close();
     (await this.disks?.catch(() => undefined))?.hangUp();
   }
 }

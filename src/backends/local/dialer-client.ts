@@ -4,6 +4,8 @@ import pLimit from "p-limit";
 import { type Deferred, deferred } from "../../base/deadline.js";
 import { HarnessError } from "../../base/errors.js";
 import { packageFile } from "../../base/package-files.js";
+import type { HubClient } from "./hub-client.js";
+import { enterNetwork } from "./namespaces.js";
 
 export interface DialRequest {
   readonly host: string;
@@ -39,6 +41,10 @@ export class Dialer {
     this.child.on("exit", ended).on("error", ended);
   }
 
+  get ended(): Promise<void> {
+    return this.gone.promise;
+  }
+
   dial(host: string, port: number, timeoutMs: number): Promise<Socket> {
     return this.turns(() => {
       this.answer = deferred<Socket>();
@@ -49,10 +55,34 @@ export class Dialer {
 
   close(): Promise<void> {
     this.child.kill("SIGKILL");
-    return this.gone.promise;
+    return this.ended;
   }
 
   private giveUp(): void {
     this.answer?.reject(new HarnessError(`cannot dial from ${this.node}`));
+  }
+}
+
+/** The dialers of a run. They are outside the hub, so its end does not take them with it. */
+export class Dialers {
+  private readonly running = new Set<Dialer>();
+  private isClosed = false;
+
+  constructor(private readonly hub: HubClient) {}
+
+  /** Nothing, if that node has no network of its own. */
+  async start(node: string): Promise<Dialer | undefined> {
+    const network = await this.hub.call("networkFile", node);
+    if (this.isClosed) throw new HarnessError(`cannot dial from ${node}: the run has ended`);
+    if (!network) return undefined;
+    const dialer = new Dialer(node, enterNetwork(this.hub.pid, network));
+    this.running.add(dialer);
+    void dialer.ended.then(() => this.running.delete(dialer));
+    return dialer;
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await Promise.all([...this.running].map((dialer) => dialer.close()));
   }
 }

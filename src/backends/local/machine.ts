@@ -4,9 +4,9 @@ import { type Deferred, deferred } from "../../base/deadline.js";
 import { HarnessError, messageOf } from "../../base/errors.js";
 import type { ExecResult, Launch, Life, Machine, NextMarker, NodeFile, Placement } from "../backend.js";
 import type { Disk } from "../linux/disk/client.js";
-import { Dialer } from "./dialer-client.js";
+import type { Dialer, Dialers } from "./dialer-client.js";
 import type { HubClient } from "./hub-client.js";
-import { enterHub, readDirectly, readThroughHub } from "./node-files.js";
+import { readDirectly, readThroughHub } from "./node-files.js";
 
 /** The controller's handle on a node that lives in the hub. */
 export class LocalMachine implements Machine {
@@ -22,6 +22,7 @@ export class LocalMachine implements Machine {
 
   constructor(
     private readonly hub: HubClient,
+    private readonly dialers: Dialers,
     private readonly name: string,
     placement: Placement & Pick<Machine, "spare">,
     readonly disk: Disk | undefined,
@@ -123,33 +124,21 @@ export class LocalMachine implements Machine {
   }
 
   async dial(port: number, { from, timeoutMs }: { from?: string; timeoutMs: number }): Promise<Duplex> {
-    const dialer = from && (await this.dialerIn(from));
+    const dialer = from && (await this.dialers.start(from));
     if (!dialer) return this.hub.callWaiting(timeoutMs, "dial", this.ip, port, timeoutMs);
     return dialer.dial(this.ip, port, timeoutMs).finally(() => dialer.close());
   }
 
   async dialInside(port: number, timeoutMs: number): Promise<Duplex> {
-    this.inside ??= this.dialerIn(this.name);
+    this.inside ??= this.dialers.start(this.name);
     const dialer = await this.inside;
     return dialer ? dialer.dial("127.0.0.1", port, timeoutMs) : this.dial(port, { timeoutMs });
   }
 
   /** Ends the process that dials from inside. */
-  async hangUp(): Promise<void> {
+  private async hangUp(): Promise<void> {
     const { inside } = this;
     this.inside = undefined;
     await (await inside?.catch(() => undefined))?.close();
   }
-
-  /** Nothing, if that node has no network of its own. */
-  private async dialerIn(node: string): Promise<Dialer | undefined> {
-    const network = await this.hub.call("networkFile", node);
-    return network ? new Dialer(node, enterNetwork(this.hub.pid, network)) : undefined;
-  }
-}
-
-/** Arguments for `nsenter` that lead from outside the hub into a network namespace that the hub named. */
-export function enterNetwork(hubPid: number, networkFile: string): string[] {
-  const network = `--net=/proc/${hubPid}/root${networkFile}`;
-  return [...enterHub(hubPid), network];
 }

@@ -45,3 +45,14 @@ export async function whyNoNamespaces(): Promise<string | undefined> {
   const trial = "ip link add name b type bridge && ip link add name v type veth peer name w && nsenter -V";
   return runTool([...IN_NEW_NAMESPACES, "sh", "-c", trial]).then(() => undefined, messageOf);
 }
+
+/** Arguments for `nsenter` that lead into the hub's user namespace. */
+export function enterHub(hubPid: number): string[] {
+  return ["--target", `${hubPid}`, "--user", "--preserve-credentials"];
+}
+
+/** Arguments for `nsenter` that lead from outside the hub into a network namespace that the hub named. */
+export function enterNetwork(hubPid: number, networkFile: string): string[] {
+  const network = `--net=/proc/${hubPid}/root${networkFile}`;
+  return [...enterHub(hubPid), network];
+}

@@ -7,13 +7,9 @@ import { basename, dirname, join } from "node:path";
 import { Readable } from "node:stream";
 import type { NodeFile } from "../backend.js";
 import { takeFiles } from "../linux/tar-files.js";
+import { enterHub } from "./namespaces.js";
 
 type Take = (file: NodeFile) => Promise<void>;
-
-/** Arguments for `nsenter` that lead into the hub's user namespace. */
-export function enterHub(hubPid: number): string[] {
-  return ["--target", `${hubPid}`, "--user", "--preserve-credentials"];
-}
 
 /** `path` is the node's name for what this process finds at `real`. */
 export async function readDirectly(
