@@ -12,6 +12,24 @@ export const DOCKER_SETTING = {
 
 /** What holds of a node in a container, on one engine and on several. */
 export function containers(kit) {
+  it("limits the memory of a node that outgrows each measure of it", async () => {
+    const grow = `const held = []; console.log("growing");
+      setInterval(() => held.length < 3000 && held.push(Buffer.alloc(100000, 1)), 5)`;
+    kit.n1.mayFail = true;
+    await kit.start(kit.n1, `exec ${kit.nodeProgram} -e '${grow}'`);
+    await kit.says(kit.n1, "growing");
+    await kit.on(kit.n1).limitMemory("1B");
+    await until(() => kit.n1.state === "down", "it to run out of memory");
+  });
+
+  it("changes the limits of a node just as it exits", async () => {
+    kit.n1.mayFail = true;
+    for (let round = 0; round < 8; round++) {
+      await kit.start(kit.n1, "exec sleep 0.3");
+      while (kit.n1.state !== "down") await (await kit.on(kit.n1).slow(0.9)).undo();
+    }
+  });
+
   it("forwards /dev/log with its program and severity, unthrottled, and flushes it", async () => {
     await kit.start(kit.n1, "exec sleep 1000");
     await kit.output(kit.n1, "seq 3000 | logger -t db -p daemon.crit");

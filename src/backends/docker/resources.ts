@@ -1,6 +1,8 @@
 import type Docker from "dockerode";
+import { poll } from "../../base/deadline.js";
 import { messageOf, Unavailable } from "../../base/errors.js";
 import { CPU_PERIOD_MS } from "../backend.js";
+import { EXIT_NEWS_MS } from "../harness-limits.js";
 import { call, callUnless, NOT_FOUND } from "./engine/calls.js";
 import { isPodman, type Traits } from "./engine/traits.js";
 import type { Sidecar } from "./sidecar.js";
@@ -13,6 +15,8 @@ const DEFAULT_SHARES = 1024;
 /** The engine accepts none below this. */
 const LEAST_LIMIT_BYTES = 6 * 1024 * 1024;
 const [SLACK_BYTES, MOST_SLACK_BYTES] = [4e6, 100e6];
+/** How the kernel, runc and crun refuse a limit that is below the memory in use. */
+const OUTGROWN = /resource busy|limit.*too low|current usage/i;
 
 /** A node's limits on processor and memory, which its cgroup enforces. They pass to its next container. */
 export class Resources {
@@ -46,8 +50,7 @@ export class Resources {
       try {
         return await this.update({ Memory, MemorySwap: Memory });
       } catch (error) {
-        if (slackBytes > MOST_SLACK_BYTES || !/resource busy|limit.*too low/i.test(messageOf(error)))
-          throw error;
+        if (slackBytes > MOST_SLACK_BYTES || !OUTGROWN.test(messageOf(error))) throw error;
       }
     }
   }
@@ -69,6 +72,14 @@ export class Resources {
   private async update(change: Limits): Promise<void> {
     this.limits = { ...this.limits, ...change };
     const container = this.container();
-    if (container) await call("change a node's limits", container.update(change));
+    if (!container) return;
+    const ask = (): Promise<unknown> => call("change a node's limits", container.update(change));
+    await ask().catch(async (error: unknown) => {
+      // The runtime refuses a container that is exiting. Once the engine knows of that, it keeps the change for the next start.
+      const hasExited = async (): Promise<boolean> =>
+        !(await call("inspect a node", container.inspect())).State.Running;
+      if (OUTGROWN.test(messageOf(error)) || !(await poll(hasExited, EXIT_NEWS_MS))) throw error;
+      await ask();
+    });
   }
 }
