@@ -6,7 +6,7 @@ image: fuzzy-monkey/demo # for --backend docker
 
 start: >-
   node {here}/dist/main.mjs --name {node} --ip {ip} --port {port} --peers {peers} --data {dir}
-  --beat {beat} --batch {batch} --bug {bug},{secondBug}
+  --beat {beat} --batch {batch} --compact {compact} --bug {bug},{secondBug}
 # A node with an empty folder needs no help to catch up.
 rejoin: "true"
 upgrade:
@@ -17,6 +17,8 @@ settings:
   # Milliseconds between heartbeats. The service's other times are multiples of it.
   beat: 50
   batch: { values: [5, 50, 500], draw: start }
+  # So many entries of the journal are replaced by a snapshot.
+  compact: 500
   # Each plants one defect. service/bugs.mts describes them.
   bug: &bugs
     default: none
@@ -63,7 +65,7 @@ probes:
 
 # It has a workload of every type. `list` shows them.
 workload: register
-# Its journal is never compacted, so bursts would soon fill the disk.
+# It rewrites all of its data at each commit, and is too slow for bursts.
 load: steady
 
 audits:

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { needsNamespaces } from "../support/available.js";
 import { kindsOf, monkey } from "../support/monkey.js";
+import { scratch } from "../support/scratch.js";
+import { testFile } from "../support/toy.js";
 
 const demo = (status, flags, options) => monkey(status, ["run", "demo", ...flags.split(" ")], options);
 
@@ -8,6 +11,17 @@ test("demo starts on a truncated file, and agrees again", async () => {
   const run = await demo(0, "--sequence truncate-file --iterations 3 --seed torn");
   assert.equal(run.journal.filter(({ action }) => action === "corrupt").length, 3);
 });
+
+test(
+  "demo keeps its journal short, and a node catches up from a snapshot",
+  await needsNamespaces(),
+  async () => {
+    const isShort = `head -n 1 {dir}/journal | grep -q length...[0-9] && test $(wc -l <{dir}/journal) -lt 10`;
+    const cwd = scratch(testFile(`audit({ name: "short", run: "${isShort}", expect: "all" });`));
+    const flags = "--test tests-bank/mine.ts --sequence resync,crash-all,mine --iterations 3 --seed short";
+    assert.equal((await demo(0, `--set compact=5 ${flags}`, { cwd })).summary.passed, 3);
+  },
+);
 
 for (const [bug, kind] of [
   ["error-on-rejoin", "oh-darn"],

@@ -8,7 +8,17 @@ export interface Address {
 
 const text = { type: "string" } as const;
 const { values } = parseArgs({
-  options: { name: text, ip: text, port: text, peers: text, data: text, beat: text, batch: text, bug: text },
+  options: {
+    name: text,
+    ip: text,
+    port: text,
+    peers: text,
+    data: text,
+    beat: text,
+    batch: text,
+    compact: text,
+    bug: text,
+  },
 });
 
 function addressOf(peer: string): Address {
@@ -28,6 +38,8 @@ export const config = {
   release: process.env.DEMO_RELEASE ?? "1",
   /** The most entries in one message to a follower. */
   batch: Number(values.batch ?? 200),
+  /** So many committed entries are replaced by a snapshot. */
+  compactAfter: Number(values.compact ?? 500),
   beatMs,
   /** A leader's right to act, from the last heartbeat that a majority confirmed. */
   leaseMs: 6 * beatMs,

@@ -15,13 +15,14 @@ interface Candidacy {
 /** Raft's elections and its follower's side, with trial ballots and a leader that steps down when alone. */
 export class Consensus {
   leadership: Leadership | undefined;
-  readonly store = new Store();
+  readonly store: Store;
   private candidacy: Candidacy | undefined;
   // A node that starts may have confirmed a lease just before it went down.
   private loyalUntil = performance.now() + config.electionMs;
   private standsAt = 0;
 
   constructor(private readonly journal: Journal) {
+    this.store = new Store(journal);
     this.postponeElection();
   }
 
@@ -71,7 +72,7 @@ export class Consensus {
 
   private stand(trial: boolean): void {
     const { journal } = this;
-    const [term, length] = [this.term + 1, journal.entries.length];
+    const [term, length] = [this.term + 1, journal.length];
     if (!trial) journal.promise({ term, votedFor: config.self.name });
     this.candidacy = { term, trial, voters: new Set() };
     this.postponeElection();
@@ -83,7 +84,7 @@ export class Consensus {
     const { journal } = this;
     if (this.leadership || performance.now() < this.loyalUntil) return;
     if (!trial) this.enterTerm(term);
-    const ownLength = journal.entries.length;
+    const ownLength = journal.length;
     const isBehind = (lastTerm - journal.termAt(ownLength) || length - ownLength) < 0;
     const isOpen = term > this.term || (term === this.term && (journal.promises.votedFor ?? from) === from);
     if (isBehind || !isOpen) {
@@ -123,22 +124,26 @@ export class Consensus {
     this.leadership = new Leadership(this.journal, this.store);
   }
 
-  private onAppend(from: string, { term, after, afterTerm, entries, committed, sentAt }: Append): void {
+  private onAppend(
+    from: string,
+    { term, after, afterTerm, entries, snapshot, committed, sentAt }: Append,
+  ): void {
     const { journal, store } = this;
     this.enterTerm(term);
-    const ok = term === this.term && after <= journal.entries.length && journal.termAt(after) === afterTerm;
     if (term === this.term) {
       this.candidacy = undefined;
       this.loyalUntil = performance.now() + config.electionMs;
       this.postponeElection();
+      if (snapshot) store.install(snapshot);
     }
-    for (const [at, entry] of ok ? entries.entries() : []) {
-      if (journal.entries[after + at]?.term === entry.term) continue;
-      if (journal.entries.length > after + at) journal.truncate(after + at);
-      journal.append(entry);
+    const ok = term === this.term && journal.matches(after, afterTerm);
+    const firstNew = entries.findIndex((entry, at) => !journal.matches(after + at + 1, entry.term));
+    if (ok && firstNew >= 0) {
+      if (journal.length > after + firstNew) journal.truncate(after + firstNew);
+      journal.append(entries.slice(firstNew));
     }
-    const length = ok ? after + entries.length : Math.max(0, Math.min(journal.entries.length, after - 1));
-    if (ok) store.commit(journal.entries, Math.min(committed, length));
+    const length = ok ? after + entries.length : Math.max(0, Math.min(journal.length, after - 1));
+    if (ok) store.commit(Math.min(committed, length));
     // Only an answer to this term's leader may extend a lease.
     send(from, {
       type: "appended",

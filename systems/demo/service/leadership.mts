@@ -28,7 +28,7 @@ export class Leadership {
   ) {
     for (const { name } of config.peers) {
       this.followers.set(name, {
-        next: journal.entries.length,
+        next: journal.length,
         matched: 0,
         confirmedAt: Number.NEGATIVE_INFINITY,
       });
@@ -58,13 +58,13 @@ export class Leadership {
   }
 
   foresee(key: string): string | undefined {
-    return this.store.foresee(this.journal.entries, key);
+    return this.store.foresee(key);
   }
 
   set(key: string, value: string, appends?: boolean): Promise<Reply> {
     return new Promise((resolve) => {
-      this.journal.append({ term: this.journal.promises.term, key, value, appends });
-      this.waiting.set(this.journal.entries.length, resolve);
+      this.journal.append([{ term: this.journal.promises.term, key, value, appends }]);
+      this.waiting.set(this.journal.length, resolve);
       this.commit();
       this.replicate();
       if (planted("lost-write")) resolve({ ok: true });
@@ -92,7 +92,7 @@ export class Leadership {
     follower.next = ok ? follower.matched : Math.min(follower.next, length);
     this.commit();
     // One that is far behind must not have to wait a beat for each batch.
-    const isBehind = !ok || this.journal.entries.length - follower.next > config.batch;
+    const isBehind = !ok || this.journal.length - follower.next > config.batch;
     if (isBehind && follower.next !== before) this.sendTo(name, follower);
   }
 
@@ -103,12 +103,14 @@ export class Leadership {
 
   private sendTo(name: string, { next }: Follower): void {
     const { journal, store } = this;
+    const after = Math.max(next, journal.snapshot.length);
     send(name, {
       type: "append",
       term: journal.promises.term,
-      after: next,
-      afterTerm: journal.termAt(next),
-      entries: journal.entries.slice(next, next + config.batch),
+      after,
+      afterTerm: journal.termAt(after),
+      entries: journal.slice(after, after + config.batch),
+      snapshot: after > next ? journal.snapshot : undefined,
       committed: store.length,
       sentAt: performance.now(),
     });
@@ -117,10 +119,10 @@ export class Leadership {
   private commit(): void {
     const { journal, store, waiting } = this;
     const length = majorityValue([
-      journal.entries.length,
+      journal.length,
       ...[...this.followers.values()].map(({ matched }) => matched),
     ]);
-    if (journal.termAt(length) === journal.promises.term) store.commit(journal.entries, length);
+    if (length > store.length && journal.termAt(length) === journal.promises.term) store.commit(length);
     for (const [needed, reply] of waiting)
       if (needed <= store.length && waiting.delete(needed)) reply({ ok: true });
   }

@@ -18,9 +18,9 @@ import { noteLife, whatIf } from "./what-if.mjs";
 const BEATS_PER_RANDOM_COMPLAINT = 1200;
 
 const journal = new Journal();
-verifyCheckpoint(journal.entries.length);
-if (journal.entries.length > 0) warmUp();
-happened(journal.entries.length > 0 ? "booted" : "booted empty");
+verifyCheckpoint(journal.length);
+if (journal.length > 0) warmUp();
+happened(journal.length > 0 ? "booted" : "booted empty");
 const consensus = new Consensus(journal);
 const members = new Members();
 const resource = new Resource();
@@ -68,14 +68,14 @@ process.on("SIGTERM", () => {
   happened("stopping");
   office.renew(0);
   resource.follow(0);
-  writeCheckpoint(journal.entries.length, members.wasFrozen);
+  writeCheckpoint(journal.length, members.wasFrozen);
   console.log("stopped");
   process.exit(0);
 });
 
 listen({ peer, client }, () => {
   console.log(
-    `release ${config.release} listening on ${config.self.ip}:${config.self.port} with ${journal.entries.length} entries`,
+    `release ${config.release} listening on ${config.self.ip}:${config.self.port} with ${journal.length} entries`,
   );
   beat();
   setInterval(beat, config.beatMs);

@@ -6,6 +6,13 @@ export interface Entry {
   readonly appends?: boolean;
 }
 
+/** What the first `length` entries add up to. `term` is that of the last one. */
+export interface Snapshot {
+  readonly length: number;
+  readonly term: number;
+  readonly values: readonly (readonly [key: string, value: string])[];
+}
+
 /** A `trial` ballot changes nobody's term, so a node that was cut off cannot unseat a working leader. */
 export interface Ballot {
   readonly type: "ballot";
@@ -28,6 +35,8 @@ export interface Append {
   readonly after: number;
   readonly afterTerm: number;
   readonly entries: readonly Entry[];
+  /** For a follower that lacks entries which the leader no longer has. */
+  readonly snapshot?: Snapshot;
   readonly committed: number;
   readonly sentAt: number;
 }
