@@ -102,6 +102,10 @@ ignore:
     test: remote-failure
     reason: that test kills the remote node
 
+known:
+  - pattern: 'pacemakerd: +error: Could not get executable for PID \d+: No such file or directory'
+    reason: pacemakerd logs an error if its periodic check meets a daemon that has just exited (no report found)
+
 chatter:
   - (High|Moderate|Noticeable) CPU load detected
 
