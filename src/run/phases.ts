@@ -29,6 +29,15 @@ export interface ControllerParts {
   afterTrouble(event: Judged): Promise<void>;
 }
 
+type Script = (episode: Episode) => Promise<void>;
+
+interface PhaseOptions {
+  /** Whether the `known` entries that held in the episode before it hold on. They always do in a recovery. */
+  readonly goesOn?: boolean;
+  readonly review?: (episode: Episode) => void;
+  readonly isWorthTelling?: (outcome: Outcome) => boolean;
+}
+
 /** Whether what the test does lasts as long as its cluster. */
 function spendsCluster(test: Test): boolean {
   return withSteps(test).some(({ rebuildAfter }) => rebuildAfter);
@@ -61,16 +70,8 @@ export class Phases {
 
   /** With `keep`, the last checks leave the cluster as it stands, and are told of only if they fail. */
   async shutDown(keep: boolean, lastTest?: Test): Promise<void> {
-    const play = (
-      script: (episode: Episode) => Promise<void>,
-      goesOn: boolean,
-    ): Promise<Judged | undefined> => {
-      const { latest } = this.parts.provider.episodes;
-      const review = ({ knownWatch }: Episode): void => {
-        if (goesOn && latest) knownWatch.carryOn(latest.knownWatch);
-      };
-      return this.playPhase("shutdown", script, review, keep ? wentWrong : undefined);
-    };
+    const play = (script: Script, goesOn: boolean): Promise<Judged | undefined> =>
+      this.playPhase("shutdown", script, { goesOn, isWorthTelling: keep ? wentWrong : undefined });
     const finish = async (episode: Episode): Promise<void> => {
       await (keep ? this.observed.cluster.flush(true) : shutDown(episode));
       reportAbsentLogFiles(this.observed);
@@ -132,9 +133,9 @@ export class Phases {
       !this.isJustRecovered &&
       canRecover(this.observed, outcome)
     ) {
-      const recovery = await this.playPhase("recovery", recover, (episode) =>
-        excuseFailedRecovery(episode, outcome),
-      );
+      const recovery = await this.playPhase("recovery", recover, {
+        review: (episode) => excuseFailedRecovery(episode, outcome),
+      });
       if (!recovery || this.endsTheRun(recovery)) return false;
       this.isJustRecovered = true;
       if (recovery.verdict === "pass") return true;
@@ -150,12 +151,10 @@ export class Phases {
   async judgeLastLines(failure: Judged): Promise<void> {
     const { cluster } = this.observed;
     if (cluster.health.breakdown) return;
-    await this.playPhase(
-      "recovery",
-      () => cluster.flush(true),
-      (episode) => excuseFailedRecovery(episode, failure),
-      wentWrong,
-    );
+    await this.playPhase("recovery", () => cluster.flush(true), {
+      review: (episode) => excuseFailedRecovery(episode, failure),
+      isWorthTelling: wentWrong,
+    });
   }
 
   /**
@@ -165,11 +164,11 @@ export class Phases {
   private async examineAfterKnown(failure: Judged, mayMend: boolean): Promise<Judged | undefined> {
     const review = (episode: Episode): void => excuseFailedRecovery(episode, failure);
     if (mayMend && canRecover(this.observed, failure)) {
-      const recovery = await this.playPhase("recovery", recover, review);
+      const recovery = await this.playPhase("recovery", recover, { review });
       if (recovery?.verdict !== "skip") return recovery;
     }
     for (const check of checksLeftAfter(this.observed, failure)) {
-      const outcome = await this.playPhase("recovery", check, review, wentWrong);
+      const outcome = await this.playPhase("recovery", check, { review, isWorthTelling: wentWrong });
       if (!outcome || wentWrong(outcome)) return outcome;
     }
     return failure;
@@ -208,7 +207,9 @@ export class Phases {
     };
     const { ohDarns } = this.observed;
     ohDarns.isBooting = true;
-    const outcome = await this.playPhase(phase, script, (episode) => formed || excuseUnformed(episode));
+    const outcome = await this.playPhase(phase, script, {
+      review: (episode) => formed || excuseUnformed(episode),
+    });
     ohDarns.isBooting = false;
     if (!outcome || this.endsTheRun(outcome)) return "final";
     return sound && outcome.errors.length === 0 ? "sound" : "unsound";
@@ -216,9 +217,8 @@ export class Phases {
 
   private async playPhase(
     phase: Phase,
-    script: (episode: Episode) => Promise<void>,
-    review?: (episode: Episode) => void,
-    isWorthTelling: (outcome: Outcome) => boolean = () => true,
+    script: Script,
+    { goesOn = phase === "recovery", review, isWorthTelling = () => true }: PhaseOptions,
   ): Promise<Judged | undefined> {
     const { episodes } = this.parts.provider;
     const before = episodes.latest;
@@ -226,7 +226,7 @@ export class Phases {
       new IterationDraws(this.parts.plan.draws, this.done, phase),
       this.parts.interrupt,
     );
-    if (phase === "recovery" && before) episode.knownWatch.carryOn(before.knownWatch);
+    if (goesOn && before) episode.knownWatch.carryOn(before.knownWatch);
     const played = await episode.play(
       () => script(episode),
       () => review?.(episode),
