@@ -10,6 +10,8 @@ import { scratch } from "./scratch.js";
 
 export const BIN = packageFile("bin/fuzzy-monkey.js");
 const WAIT_MS = 120_000;
+/** The tables at the end of a run, which would push what went wrong out of a CI log's excerpt. */
+const TOTALS = /\ntest +runs +passed[\s\S]*?\n\n(?=(?:PASSED|FAILED|NO VERDICT): )/;
 
 export async function until(condition, what) {
   assert.ok(await poll(condition, WAIT_MS), `gave up waiting for ${what}`);
@@ -99,7 +101,7 @@ export function startMonkey(args, { cwd = scratch(), tmp = scratch(), env = {}, 
 /** Waits for a command to end, and holds it to its status, to no stack trace and to leaving nothing. */
 export async function endsWith(status, run) {
   await run.ended;
-  assert.equal(run.status, status, run.output);
+  assert.equal(run.status, status, run.output.replace(TOTALS, "\n"));
   assert.doesNotMatch(run.output, /\n\s+at .*\(.*:\d+:\d+\)|\(node:\d+\)/);
   assert.deepEqual(await run.leftovers(), []);
   return run;

@@ -30,7 +30,7 @@ export function repeatedFlag(describe: string): Options {
 
 export const SYSTEM_POSITIONAL = {
   system:
-    "a shipped system (demo, etcd, pacemaker, redis-sentinel), a description, or its folder; by default ./monkey.yaml or ./monkey.config.ts",
+    "a shipped system such as demo or etcd, a description, or its folder; by default ./monkey.yaml or ./monkey.config.ts",
 };
 
 export const RUN_POSITIONAL = { run: "the run's folder; by default logs/latest" };
