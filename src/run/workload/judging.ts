@@ -90,8 +90,8 @@ async function auditOutages(episode: Episode, traffic: Traffic, audits: readonly
 
 /** Has each of these keys read. Returns whether that was done. */
 async function readBack(episode: Episode, traffic: Traffic, due: readonly Key[]): Promise<boolean> {
-  const [{ owed }, { replicas, canRead }] = [traffic.keys, traffic];
-  for (const key of canRead ? due : []) owed.add(key, true, key.past.length > 0 ? [] : replicas);
+  const { owed } = traffic.keys;
+  for (const key of traffic.canRead ? due : []) owed.add(key, true, traffic.readersOf(key));
   try {
     // Each key that is read earns the rest more time, as a long test may have left very many.
     for (let { progress } = owed; !owed.isEmpty; { progress } = owed)
@@ -123,6 +123,9 @@ async function readAndCheck(
   let judgement: Judgement | undefined;
   for (let [due, gapMs] = [keys, FIRST_REREAD_MS]; ; gapMs = Math.min(2 * gapMs, LAST_REREAD_MS)) {
     const wasRead = await readBack(episode, traffic, due);
+    // A deposed primary may answer once and never again, and so cannot show that it has caught up.
+    const silent = traffic.keys.owed.refusingFor(episode.limits.audit / 2);
+    if (judgement && traffic.mustCatchUp) for (const key of keys) key.withdrawFinalReads(silent);
     judgement = carryingOver(judgement, await unlessAborted(checkOpenKeys(traffic), episode.signal));
     const violations = violationsOf(judgement);
     deadline ??= performance.now() + episode.limits.audit;

@@ -2,6 +2,10 @@ import type { KeyUse } from "../../history/checker.js";
 import type { Operation } from "../../history/operation.js";
 import { now } from "./recording.js";
 
+function isFinalAnswer({ final, outcome }: Operation): boolean {
+  return final === true && outcome === "ok";
+}
+
 /** One key, with all that has been done to it. */
 export class Key {
   /** The last value that any client read or wrote. */
@@ -33,6 +37,19 @@ export class Key {
 
   get operations(): Operation[] {
     return [...this.done, ...this.underWay, ...[...this.listening].map((soFar) => soFar())];
+  }
+
+  /** The nodes that have answered a final read since it was opened. */
+  get finalReaders(): string[] {
+    return this.done.slice(this.past.length).flatMap((one) => (isFinalAnswer(one) && one.node) || []);
+  }
+
+  /** Makes ordinary reads of the final ones of these nodes, if another node has answered one since. */
+  withdrawFinalReads(nodes: readonly string[]): void {
+    const isTheirs = ({ node = "" }: Operation): boolean => nodes.includes(node);
+    const last = this.done.findLastIndex((one) => isFinalAnswer(one) && !isTheirs(one));
+    for (const [at, one] of this.done.entries())
+      if (at < last && isFinalAnswer(one) && isTheirs(one)) this.done[at] = { ...one, final: undefined };
   }
 
   unique(): number {

@@ -19,6 +19,8 @@ export class OwedReads {
   /** Rises as the reads get on. */
   progress = 0;
   private readonly all = new Map<Key, OwedRead>();
+  /** When each node first and last failed one of these reads, since it served one. */
+  private readonly refusals = new Map<string, { readonly first: number; readonly last: number }>();
 
   /** With `readsAlone`, a client does not try a key that another is trying for it. */
   constructor(private readonly readsAlone: boolean) {}
@@ -61,6 +63,7 @@ export class OwedReads {
     const isRead = await read();
     owed.readers.splice(owed.readers.indexOf(node), 1);
     if (!isRead) return this.excuse(node);
+    this.refusals.delete(node);
     owed.isRead = true;
     owed.nodes.delete(node);
     this.settle(owed);
@@ -68,7 +71,14 @@ export class OwedReads {
 
   /** A node that does not serve reads is not waited for. */
   excuse(node: string): void {
+    const last = performance.now();
+    this.refusals.set(node, { first: this.refusals.get(node)?.first ?? last, last });
     for (const owed of this.all.values()) if (owed.nodes.delete(node)) this.settle(owed);
+  }
+
+  /** The nodes that have failed all of these reads for at least so long. */
+  refusingFor(ms: number): string[] {
+    return [...this.refusals].flatMap(([node, { first, last }]) => (last - first >= ms ? node : []));
   }
 
   /** A queue is read one message at a time, and each new one is progress. */

@@ -76,11 +76,17 @@ export class Traffic extends EventEmitter<TrafficEvents> implements Dispatcher {
     return this.rules?.isEventual?.(this.workload.consistency) === true;
   }
 
-  /** Where reads may be stale, each node must catch up. Clients that follow the primary read only there. */
-  get replicas(): string[] {
-    const isAsked = this.isEventual && this.keyUse.isReadEverywhere && !this.workload.follow;
+  /** Whether reads may be stale, so that each node which answers them must catch up. */
+  get mustCatchUp(): boolean {
+    return this.isEventual && this.keyUse.isReadEverywhere;
+  }
+
+  /** The nodes that must each try a final read. For an old key or with `follow`, those are the ones that have answered one. */
+  readersOf({ past, finalReaders }: Key): string[] {
+    const isOfAll = past.length === 0 && !this.workload.follow;
     const { quorate } = this.parts.topology;
-    return isAsked ? this.hosts.flatMap((node) => (quorate.includes(node) ? node.name : [])) : [];
+    const able = this.hosts.flatMap((node) => (this.mustCatchUp && quorate.includes(node) ? node.name : []));
+    return able.filter((node) => isOfAll || finalReaders.includes(node));
   }
 
   get bursts(): boolean {
