@@ -60,6 +60,10 @@ known:
   - pattern: too many clients already|"one-leader" does not hold .* none of
     during: [clock]
     reason: Patroni times its loop by the wall clock, so a leader whose clock is set back sleeps through the end of its lease (patroni/patroni#3560)
+  - anomaly: unavailable
+    during: [clock]
+    logged: too many clients already
+    reason: the commits of such a sleeping leader wait for standbys that have left it, until it has no connection to spare (patroni/patroni#3560)
   - pattern: Crash recovery finished with code=1
     logged: lock file "postmaster.pid" already exists
     reason: Patroni sees that the old postmaster's pid now belongs to another process, but tells PostgreSQL so only for a normal start (patroni/patroni#681)
