@@ -105,7 +105,7 @@ ignore:
 known:
   - pattern: 'pacemakerd: +error: Could not get executable for PID \d+: No such file or directory'
     reason: pacemakerd logs an error if its periodic check meets a daemon that has just exited (no report found)
-  - pattern: 'pacemaker-(based|fenced|attrd): +error: Error in connection setup .*: Operation not permitted'
+  - pattern: "pacemaker-(based|fenced|attrd): +error: Error in connection setup .*: Operation not permitted"
     logged: is unresponsive to ipc after|Could not get executable
     reason: a daemon that is stopping refuses that check, and logs the refusal as an error (no report found)
 

@@ -29,17 +29,31 @@ function sync(path: string): void {
   }
 }
 
+/** Memory is ahead of the disk once a change has failed, so the node must not answer even one more message. */
+function orExit(change: () => void): void {
+  try {
+    change();
+  } catch (error) {
+    console.error(error);
+    process.exit(1);
+  }
+}
+
 /** Whole or not at all, also through a power loss. */
 export function replace(name: string, content: string): void {
-  writeFileSync(pathOf(`${name}.new`), content);
-  sync(pathOf(`${name}.new`));
-  renameSync(pathOf(`${name}.new`), pathOf(name));
-  sync(config.folder);
+  orExit(() => {
+    writeFileSync(pathOf(`${name}.new`), content);
+    sync(pathOf(`${name}.new`));
+    renameSync(pathOf(`${name}.new`), pathOf(name));
+    sync(config.folder);
+  });
 }
 
 export function append(name: string, content: string): void {
-  appendFileSync(pathOf(name), content);
-  sync(pathOf(name));
+  orExit(() => {
+    appendFileSync(pathOf(name), content);
+    sync(pathOf(name));
+  });
 }
 
 export function remove(name: string): void {
