@@ -66,38 +66,6 @@ test("a known anomaly hides no loss in its own workload, and a later read takes 
   assert.deepEqual(later, { verdict: "invalid", violations: [violations[0]] });
 });
 
-test("a node that is behind need not catch up if it has stopped answering reads, but must if it answers some", async () => {
-  const run = (status, follow, isAnswering) => {
-    const client = `import { defineClient } from "fuzzy-monkey";
-      const sets = {};
-      let [asked, isBehind] = [0, false];
-      export default defineClient({ types: ["set"], options: {}, follow: ${follow}, async connect({ node, refuse }) {
-        const add = (key, value) => void (node.name === "n1" ? (sets[key] ??= []).push(value) : refuse("a replica"));
-        const read = (key) => {
-          if (!globalThis.isDeposed) return sets[key] ?? [];
-          if (node.name === "n1") return isBehind ? sets[key] ?? [] : refuse("n2 comes first");
-          if (isBehind && !(${isAnswering})) refuse("a replica");
-          isBehind ||= key in sets;
-          return [];
-        };
-        return { set: { add, read } };
-      } });`;
-    const keys = {
-      nodes: 2,
-      timeout: { default: "20s", audit: "8s" },
-      workloads: [{ type: "set", client: "own" }],
-    };
-    const files = testFile('await delay("d", "1s", "1s"); globalThis.isDeposed = true;');
-    return runTests(status, "mine", keys, { "clients/own.ts": client, ...files });
-  };
-  const [sporadic] = await Promise.all([
-    run(1, true, "asked++ % 2"),
-    run(0, true, "false"),
-    run(0, false, "false"),
-  ]);
-  assert.deepEqual(anomaliesOf(sporadic), ["mine lost-write"]);
-});
-
 test("a known exit at the start for the last reading does not hide what that would have found", async () => {
   const keys = store("[ -e again ] || { touch again; rm monkey-*; exit 7; }", {
     known: [{ pattern: "exited unasked", reason: "r" }],

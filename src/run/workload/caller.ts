@@ -41,6 +41,8 @@ export interface Dispatcher {
   readonly primary: Node | undefined;
   ended(key: Key, operation: Operation): void;
   couldNotConnect(error: string): void;
+  /** Whether any client is connected to this node. */
+  isConnected(node: Node): boolean;
 }
 
 /** One client: it makes one call after another on behalf of one node, which is its home unless it roams. */
@@ -87,6 +89,10 @@ export class Caller {
     }
   }
 
+  isConnectedTo(node: Node): boolean {
+    return this.node === node && this.session.isOpen;
+  }
+
   private get hasWork(): boolean {
     return !this.dispatcher.isResting || this.owedRead !== undefined;
   }
@@ -113,8 +119,13 @@ export class Caller {
 
   private async takeTurn(): Promise<void> {
     const { keys, rules } = this.dispatcher;
+    const startedAt = performance.now();
     const client = this.session.current(this.node) ?? (await this.connect());
-    if (!client || this.stop.aborted) return keys.owed.excuse(this.node.name);
+    if (!client || this.stop.aborted) {
+      // A node that takes no more connections may still answer on those that it has.
+      if (!this.dispatcher.isConnected(this.node)) keys.owed.failed(this.node.name, startedAt);
+      return;
+    }
     const owed = this.owedRead;
     if (owed) return this.readKey(owed, client);
     if (this.dispatcher.isResting) return;

@@ -3,28 +3,17 @@
 import { poll, sleep, unlessAborted } from "../../base/deadline.js";
 import { formatDuration } from "../../base/duration.js";
 import { HarnessError } from "../../base/errors.js";
-import type { Judgement } from "../../history/operation.js";
-import { describes, sign } from "../../journal/signature.js";
 import { complaint } from "../../journal/symptoms.js";
 import type { Audit } from "../../system/model.js";
 import { auditFinding } from "../audit/ruling.js";
 import type { Episode } from "../judge/episode.js";
 import { whyAuditDoesNotApply } from "../plan/applicability.js";
-import {
-  carryingOver,
-  certainPartOf,
-  checkOpenKeys,
-  findingsFor,
-  historyFindings,
-  latePartOf,
-  violationsOf,
-} from "./history-findings.js";
-import type { Key } from "./key.js";
+import { readAndCheck } from "./final-reads.js";
+import { findingsFor, historyFindings } from "./history-findings.js";
 import type { Traffic } from "./traffic.js";
 
 const MAX_SEED = 2 ** 31;
 const LEAST_PATIENCE_MS = 5000;
-const [FIRST_REREAD_MS, LAST_REREAD_MS] = [50, 800];
 /** So many retired keys are read again after each test, while a file is damaged, and at the end of the run. */
 export const OLD_KEYS = { afterTest: 8, afterDamage: 200, atEnd: 1000 };
 
@@ -85,58 +74,6 @@ async function auditOutages(episode: Episode, traffic: Traffic, audits: readonly
         timedOut: true,
       });
     episode.waits.note(`audit ${audit.name}`, availability.unservedMs(calls), withinMs);
-  }
-}
-
-/** Has each of these keys read. Returns whether that was done. */
-async function readBack(episode: Episode, traffic: Traffic, due: readonly Key[]): Promise<boolean> {
-  const { owed } = traffic.keys;
-  for (const key of traffic.canRead ? due : []) owed.add(key, true, traffic.readersOf(key));
-  try {
-    // Each key that is read earns the rest more time, as a long test may have left very many.
-    for (let { progress } = owed; !owed.isEmpty; { progress } = owed)
-      if (!(await poll(() => owed.progress > progress, episode.limits.audit, episode.signal))) return false;
-    return true;
-  } finally {
-    owed.clear();
-  }
-}
-
-/** Whether the test has failed already, so that what may only be late could not make a known failure a new one. */
-function isDecided({ findings, known, observed }: Episode, judgement: Judgement): boolean {
-  const losses = findings.filter(({ anomaly }) => anomaly === "lost-write");
-  const certain = sign([...losses, ...findingsFor(certainPartOf(judgement))], "", []);
-  if (certain.length === 0) return false;
-  return (
-    certain.some((finding) => !observed.system.known.some((entry) => describes(entry, finding))) ||
-    sign(findingsFor(latePartOf(judgement)), "", known).every((finding) => finding.known !== undefined)
-  );
-}
-
-/** Reads and checks. While something that is wrong may only be late, those keys are read again, until time is up or the test `isDecided`. */
-async function readAndCheck(
-  episode: Episode,
-  traffic: Traffic,
-  keys: readonly Key[],
-): Promise<{ judgement: Judgement; wasRead: boolean }> {
-  let deadline: number | undefined;
-  let judgement: Judgement | undefined;
-  for (let [due, gapMs] = [keys, FIRST_REREAD_MS]; ; gapMs = Math.min(2 * gapMs, LAST_REREAD_MS)) {
-    const wasRead = await readBack(episode, traffic, due);
-    // A deposed primary may answer once and never again, and so cannot show that it has caught up.
-    const silent = traffic.keys.owed.refusingFor(episode.limits.audit / 2);
-    if (judgement && traffic.mustCatchUp) for (const key of keys) key.withdrawFinalReads(silent);
-    judgement = carryingOver(judgement, await unlessAborted(checkOpenKeys(traffic), episode.signal));
-    const violations = violationsOf(judgement);
-    deadline ??= performance.now() + episode.limits.audit;
-    const leftMs = deadline - performance.now();
-    if (!wasRead || violations.length === 0 || leftMs <= 0) return { judgement, wasRead };
-    if (isDecided(episode, judgement)) return { judgement: certainPartOf(judgement), wasRead };
-    await sleep(Math.min(gapMs, leftMs), episode.signal);
-    // One violation may stand for those of several keys.
-    due = violations.some(({ count }) => count > 1)
-      ? keys
-      : keys.filter(({ name }) => violations.some(({ key }) => key === name));
   }
 }
 

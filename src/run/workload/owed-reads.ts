@@ -1,4 +1,5 @@
 import type { Key } from "./key.js";
+import { Refusals } from "./refusals.js";
 
 /** A queue that invents messages would else earn time without end. */
 const MOST_STEPS_PER_KEY = 5000;
@@ -18,9 +19,8 @@ export interface OwedRead {
 export class OwedReads {
   /** Rises as the reads get on. */
   progress = 0;
+  readonly refusals = new Refusals();
   private readonly all = new Map<Key, OwedRead>();
-  /** When each node first and last failed one of these reads, since it served one. */
-  private readonly refusals = new Map<string, { readonly first: number; readonly last: number }>();
 
   /** With `readsAlone`, a client does not try a key that another is trying for it. */
   constructor(private readonly readsAlone: boolean) {}
@@ -29,8 +29,9 @@ export class OwedReads {
     return this.all.size === 0;
   }
 
-  /** One read must succeed, and each of `nodes` must make an attempt. */
+  /** One read must succeed, and each of `nodes` must answer too, unless it answers none. */
   add(key: Key, isFinal: boolean, nodes: readonly string[] = []): void {
+    if (this.isEmpty) this.refusals.beginRound();
     this.all.set(key, {
       key,
       isFinal,
@@ -60,25 +61,20 @@ export class OwedReads {
   /** `read` returns whether it succeeded. */
   async attempt(owed: OwedRead, node: string, read: () => Promise<boolean>): Promise<void> {
     owed.readers.push(node);
+    const startedAt = performance.now();
     const isRead = await read();
     owed.readers.splice(owed.readers.indexOf(node), 1);
-    if (!isRead) return this.excuse(node);
-    this.refusals.delete(node);
+    if (!isRead) return this.failed(node, startedAt);
+    this.refusals.answered(node, true);
     owed.isRead = true;
     owed.nodes.delete(node);
     this.settle(owed);
   }
 
   /** A node that does not serve reads is not waited for. */
-  excuse(node: string): void {
-    const last = performance.now();
-    this.refusals.set(node, { first: this.refusals.get(node)?.first ?? last, last });
+  failed(node: string, startedAt: number): void {
+    if (!this.refusals.failed(node, startedAt)) return;
     for (const owed of this.all.values()) if (owed.nodes.delete(node)) this.settle(owed);
-  }
-
-  /** The nodes that have failed all of these reads for at least so long. */
-  refusingFor(ms: number): string[] {
-    return [...this.refusals].flatMap(([node, { first, last }]) => (last - first >= ms ? node : []));
   }
 
   /** A queue is read one message at a time, and each new one is progress. */

@@ -21,6 +21,10 @@ export class Session {
     private readonly workload: Workload,
   ) {}
 
+  get isOpen(): boolean {
+    return this.open !== undefined;
+  }
+
   /** The client that is connected to the present life of this node, if there is one. */
   current(node: Node): Client | undefined {
     const { open } = this;

@@ -40,9 +40,14 @@ export class Traffic extends EventEmitter<TrafficEvents> implements Dispatcher {
   readonly checker: CheckerClient;
   private readonly keyUse: KeyUse;
   private running:
-    | { readonly stop: AbortController; readonly seed: number; readonly nodes: Set<Node> }
+    | {
+        readonly stop: AbortController;
+        readonly seed: number;
+        readonly nodes: Set<Node>;
+        readonly callers: Caller[];
+      }
     | undefined;
-  private callers = 0;
+  private hired = 0;
   private jump: { readonly node: string; readonly start: number; readonly end: number } | undefined;
 
   constructor(
@@ -123,7 +128,7 @@ export class Traffic extends EventEmitter<TrafficEvents> implements Dispatcher {
   }
 
   start(seed: number): void {
-    this.running = { stop: new AbortController(), seed, nodes: new Set() };
+    this.running = { stop: new AbortController(), seed, nodes: new Set(), callers: [] };
     setMaxListeners(0, this.running.stop.signal);
     this.availability = this.measureAnew();
     this.hire();
@@ -180,11 +185,16 @@ export class Traffic extends EventEmitter<TrafficEvents> implements Dispatcher {
     }
     if (outcome !== "ok") return;
     if (f === "dequeue" && operation.final) this.keys.owed.drained(key, result);
+    if (isRead && operation.node) this.keys.owed.refusals.answered(operation.node, false);
     this.canRead ||= isRead && !this.rules;
     if (!isRead) this.writes[this.pace === "burst" ? "burst" : "steady"]++;
     if (!isRead && this.workload.follow) this.primary = this.parts.cluster.named(operation.node);
     if (result !== false)
       key.seen = (isRead ? result : Array.isArray(value) ? value.at(-1) : value) ?? key.seen;
+  }
+
+  isConnected(node: Node): boolean {
+    return this.running?.callers.some((caller) => caller.isConnectedTo(node)) === true;
   }
 
   couldNotConnect(error: string): void {
@@ -215,16 +225,18 @@ export class Traffic extends EventEmitter<TrafficEvents> implements Dispatcher {
   /** Gives each node that has none its clients. They go when it does. */
   private hire(): void {
     if (!this.running) return;
-    const { stop, seed, nodes } = this.running;
+    const { stop, seed, nodes, callers } = this.running;
     const report = (error: unknown): void => this.parts.cluster.health.report(error);
     for (const node of this.hosts.filter((one) => !nodes.has(one))) {
       nodes.add(node);
       for (let count = 0; count < this.workload.clients; count++) {
         const between = wholeNumbersFrom(`${seed} ${node.name} ${count}`);
-        new Caller(++this.callers, node, count > 0, between, this, stop.signal).run().catch(report);
+        const caller = new Caller(++this.hired, node, count > 0, between, this, stop.signal);
+        callers.push(caller);
+        caller.run().catch(report);
       }
       if (this.workload.type !== "stream") continue;
-      new Subscriber(++this.callers, node, wholeNumbersFrom(`${seed} ${node.name}`), this, stop.signal)
+      new Subscriber(++this.hired, node, wholeNumbersFrom(`${seed} ${node.name}`), this, stop.signal)
         .run()
         .catch(report);
     }
