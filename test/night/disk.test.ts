@@ -47,22 +47,23 @@ test("a rolling file gives back any span, whether its parts are plain, compresse
 test("logs keep to their budget: passing stretches go, and a failure's lines stay", async () => {
   const fail = `await tell(n, "echo lead up"); ${noise(3e6)} await tell(n, "echo just before; echo ERROR: needle"); ${noise(6e6)} await tell(n, "echo the end");`;
   const run = await obeying(1, `${TURN} if (turn === 2) { ${fail} } else { ${noise(1.5e6)} }`, {
-    args: ["--iterations", "6", "--log-budget", "4MB"],
+    // The room that the evidence leaves must hold a whole part before it is compressed, or none need be left.
+    args: ["--iterations", "6", "--log-budget", "6MB"],
   });
   const folder = join(run.cwd, "logs/latest");
   const size = ["cluster.log", "controller.jsonl", "earlier", "evidence"].reduce(
     (sum, name) => sum + bytesBelow(join(folder, name)),
     0,
   );
-  assert.ok(size <= 4e6, `${size} bytes`);
+  assert.ok(size <= 6e6, `${size} bytes`);
   const earlier = readdirSync(join(folder, "earlier"));
   assert.ok(
     earlier.length > 0 &&
       earlier.every((name) => /^cluster\.0+[1-9]\d*\.log\.gz$/.test(name)) &&
       !earlier.includes("cluster.000001.log.gz"),
-    earlier.join(),
+    `earlier has [${earlier}]`,
   );
-  assert.equal(run.stdout.match(/reached their budget of 4MB/g).length, 1);
+  assert.equal(run.stdout.match(/reached their budget of 6MB/g).length, 1);
   const saved = run.file("evidence/0002-mine/cluster.log");
   assert.match(
     saved,

@@ -53,10 +53,12 @@ describe("the view of a test", { ...needsProgram("chromium"), ...(await needsNam
       "--set bug=write-skew --set workload=list-append --only hiccup --until-fail --iterations 40";
     const skewed = await monkey(1, words(`run demo ${flags}`));
     const opened = await open(folderOf(skewed));
-    await assertStepsAreJournal(opened, skewed.journal);
-    await opened.goTo(skewed.iterations.length);
+    // The bug needs no fault, so it may already show at the boot.
+    await opened.page.locator("#failure-1 a").click();
+    await opened.page.locator("#viewer .cycle").first().waitFor();
     const calls = await opened.texts(".cycle .calls");
     assert.ok(calls.length > 1 && calls.every((call) => /append|read/.test(call)), `${calls}`);
+    await assertStepsAreJournal(opened, skewed.journal);
   });
 
   it("has every test's steps and states as the journal has them", async () => {
