@@ -63,7 +63,8 @@ export function deployed() {
       words("run --set reads=serializable --only split-brain --until-fail --iterations 10"),
       { cwd, env },
     );
-    assert.equal(stale.iterations.at(-1).findings[0].anomaly, "stale-read");
+    // A read is plainly stale only if the write that it saw had ended before a later one began.
+    assert.match(stale.iterations.at(-1).findings[0].anomaly, /^(stale-read|not-linearizable)$/);
 
     const killed = startMonkey(words("run --sequence mine --iterations 1 --out killed"), { cwd, env });
     await until(() => isHolding(namespace), "the faults");
