@@ -5,6 +5,7 @@ import type { Pipes } from "./linux/clock/tracer.js";
 import type { Disk } from "./linux/disk/client.js";
 import type { DiskModel } from "./linux/disk/terms.js";
 import type { WirePlan } from "./linux/wire/link.js";
+import type { WirePeers } from "./linux/wire/plumbing.js";
 
 /** What a test may need of a backend. With `downtime`, a node that has ended stays down until it is started. */
 export type Capability =
@@ -157,8 +158,8 @@ export interface Machine extends Placement {
   mark(next: NextMarker, lifeIsOver: boolean): Promise<void>;
   /** From now on, silently drops all traffic with these addresses, and with no others. */
   cut(ips: readonly string[]): Promise<void>;
-  /** Readies it to receive from the wire and diverts there what it sends to these addresses. */
-  joinWire(peers: readonly string[]): Promise<void>;
+  /** Readies it to receive from the wire and diverts there its share of the packets on these links. */
+  joinWire(peers: WirePeers): Promise<void>;
 
   /** Holds this life and later ones to a share of a processor's time. 1 lifts the limit. */
   limitCpu(share: number): Promise<void>;

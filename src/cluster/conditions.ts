@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import type { Backend, Machine } from "../backends/backend.js";
 import { MOST_AT_ONCE } from "../backends/harness-limits.js";
 import { combine, type Impairment, type WirePlan } from "../backends/linux/wire/link.js";
+import { NO_PEERS } from "../backends/linux/wire/plumbing.js";
 import { allFinished } from "../base/deadline.js";
 import { groupBy } from "../base/group-by.js";
 import type { NodeClock } from "./node-clock.js";
@@ -66,14 +67,19 @@ export class Conditions {
     await this.change(this, "plan", { ips, links }, undefined, () => this.backend.planWire({ ips, links }));
     // All must be able to receive before any sends.
     await allFinished(
-      hosts.map(({ machine }) => this.change(machine, "wired", true, false, () => machine.joinWire([]))),
+      hosts.map(({ machine }) =>
+        this.change(machine, "wired", true, false, () => machine.joinWire(NO_PEERS)),
+      ),
     );
     this.usesWire = true;
-    const bySender = groupBy(links, ({ from }) => from);
+    const [bySender, byReceiver] = [groupBy(links, ({ from }) => from), groupBy(links, ({ to }) => to)];
     await allFinished(
       hosts.map(({ machine }) => {
-        const peers = (bySender.get(machine.ip) ?? []).map(({ to }) => to);
-        return this.change(machine, "peers", peers, [], () => machine.joinWire(peers));
+        const peers = {
+          to: (bySender.get(machine.ip) ?? []).map(({ to }) => to),
+          from: (byReceiver.get(machine.ip) ?? []).map(({ from }) => from),
+        };
+        return this.change(machine, "peers", peers, NO_PEERS, () => machine.joinWire(peers));
       }),
     );
   }

@@ -19,6 +19,7 @@ import { hangUp } from "../linux/exec-shells.js";
 import { launchScript } from "../linux/launch-script.js";
 import { formatOutputTag } from "../linux/output-tag.js";
 import { ownPorts } from "../linux/own-ports.js";
+import type { WirePeers } from "../linux/wire/plumbing.js";
 import { removeContainer, removeVolume } from "./cleanup/removal.js";
 import { readArchive, writeArchive } from "./engine/archive.js";
 import { call } from "./engine/calls.js";
@@ -144,7 +145,7 @@ export class DockerMachine implements Machine {
     return this.parts.sidecar.cut(ips);
   }
 
-  async joinWire(peers: readonly string[]): Promise<void> {
+  async joinWire(peers: WirePeers): Promise<void> {
     await this.parts.sidecar.joinWire(peers, (await this.layout.wire()).ip);
   }
 

@@ -18,7 +18,7 @@ import {
   VOID_SETUP,
   VOID_SYSCTLS,
 } from "../linux/void-routes.js";
-import { HOOK_ETH0, tapOfDepartures, WirePlug } from "../linux/wire/plumbing.js";
+import { HOOK_ETH0, tapOfArrivals, type WirePeers, WirePlug } from "../linux/wire/plumbing.js";
 import { removeContainer } from "./cleanup/removal.js";
 import { containerShells, startExec } from "./engine/exec.js";
 import { isDockerFrom, isPodman } from "./engine/traits.js";
@@ -127,9 +127,9 @@ export class Sidecar {
     );
   }
 
-  async joinWire(peers: readonly string[], wireIp: string): Promise<void> {
+  async joinWire(peers: WirePeers, wireIp: string): Promise<void> {
     const isFirst = !this.wire;
-    this.wire ??= new WirePlug(tapOfDepartures(wireIp));
+    this.wire ??= new WirePlug(tapOfArrivals(wireIp));
     await this.wire
       .set(peers, (script) => this.runScript("reach the wire", script))
       .catch((error: unknown) => {

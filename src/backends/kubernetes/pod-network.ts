@@ -2,7 +2,7 @@ import { Unavailable } from "../../base/errors.js";
 import { keysOf } from "../../base/schema/shapes.js";
 import { quote } from "../../base/shell-words.js";
 import type { WirePlan } from "../linux/wire/link.js";
-import { HOOK_ETH0, TAP_OF_ARRIVALS, WirePlug } from "../linux/wire/plumbing.js";
+import { HOOK_ETH0, INNER_TAP, NO_PEERS, WirePlug } from "../linux/wire/plumbing.js";
 import type { Agent } from "./agent/agent.js";
 import { UNDO_PATH } from "./agent/terms.js";
 
@@ -94,9 +94,8 @@ export class PodNetwork {
       if (!pod.plug && links.length === 0) return;
       pod.plug ??= await this.plugIn(pod);
       await pod.agent.call("planWire", pod.ip, { ips: plan.ips, links });
-      await pod.plug.set(
-        links.map(({ from }) => from),
-        (script) => pod.agent.run(`reach the wire in ${this.node}`, script),
+      await pod.plug.set({ to: [], from: links.map(({ from }) => from) }, (script) =>
+        pod.agent.run(`reach the wire in ${this.node}`, script),
       );
     });
   }
@@ -108,8 +107,8 @@ export class PodNetwork {
       "a filter",
       `${hook}; ${undoneBy("tc qdisc del dev eth0 clsact; ip link del wire0")}`,
     );
-    const plug = new WirePlug(TAP_OF_ARRIVALS);
-    await plug.set([], (script) => this.setUp(pod, "VXLAN", script));
+    const plug = new WirePlug(INNER_TAP);
+    await plug.set(NO_PEERS, (script) => this.setUp(pod, "VXLAN", script));
     return plug;
   }
 

@@ -17,7 +17,7 @@ function whyNot(command: readonly string[]): Promise<string | undefined> {
 
 function whyNoWire(): Promise<string | undefined> {
   const tap = tapOfDepartures("10.77.0.1");
-  const trial = `ip link add name eth0 type veth peer name w && ${tap.setup.join(" && ")} && ${HOOK_ETH0} && ${divertCommands(tap, [], 1)}`;
+  const trial = `ip link add name eth0 type veth peer name w && ${tap.setup.join(" && ")} && ${HOOK_ETH0} && ${divertCommands(tap.filters({ to: ["10.77.1.1"], from: [] }), 1)}`;
   return whyNot([...IN_NEW_NAMESPACES, "sh", "-c", trial]);
 }
 

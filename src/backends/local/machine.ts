@@ -4,6 +4,7 @@ import { type Deferred, deferred } from "../../base/deadline.js";
 import { HarnessError, messageOf } from "../../base/errors.js";
 import type { ExecResult, Launch, Life, Machine, NextMarker, NodeFile, Placement } from "../backend.js";
 import type { Disk } from "../linux/disk/client.js";
+import type { WirePeers } from "../linux/wire/plumbing.js";
 import type { Dialer, Dialers } from "./dialer-client.js";
 import type { HubClient } from "./hub-client.js";
 import { readDirectly, readThroughHub } from "./node-files.js";
@@ -73,7 +74,7 @@ export class LocalMachine implements Machine {
     return this.hub.call("cut", this.name, ips);
   }
 
-  joinWire(peers: readonly string[]): Promise<void> {
+  joinWire(peers: WirePeers): Promise<void> {
     return this.hub.call("joinWire", this.name, peers);
   }
 

@@ -54,7 +54,7 @@ export class AgentMethods {
   }
 
   async planWire(ip: string, plan: WirePlan): Promise<void> {
-    this.wire ??= Wire.open(ip, true);
+    this.wire ??= Wire.open(ip, "inner");
     (await this.wire).plan(plan);
   }
 

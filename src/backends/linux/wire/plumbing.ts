@@ -3,8 +3,8 @@ import { prefixesOf } from "../void-routes.js";
 
 /**
  * A node reaches the wire through a VXLAN device, so the kernel hands its packets to an ordinary UDP socket
- * and no `netem`, TUN device or native code is needed. They are taken from `eth0` as they leave and given to
- * the peer's `eth0` as they come, so routes, cuts and multicast groups work as they do without the wire.
+ * and no `netem`, TUN device or native code is needed. They are taken from an `eth0`, and given to
+ * the receiver's `eth0` as if they came there, so routes, cuts and multicast groups work as they do without the wire.
  */
 export const WIRE_PORT = 4791;
 export const WIRE_MAC = "02:00:00:00:00:01";
@@ -15,12 +15,21 @@ export const INNER_WIRE = { address: "127.255.255.255", port: WIRE_PORT + 1 };
 /** Adding or deleting this drops packets on every link, so it is done once, before the node runs. */
 export const HOOK_ETH0 = "tc qdisc add dev eth0 clsact 2>/dev/null";
 
+/** The addresses at the other end of a node's impaired links. */
+export interface WirePeers {
+  readonly to: readonly string[];
+  readonly from: readonly string[];
+}
+
+export const NO_PEERS: WirePeers = { to: [], from: [] };
+
+type Side = "egress" | "ingress";
+
 /** How a node's packets get to a wire. */
 interface Tap {
   /** Run once in the node's network namespace. They fail where the kernel lacks a part. */
   readonly setup: readonly string[];
-  readonly side: "egress" | "ingress";
-  matches(peers: readonly string[]): string[];
+  filters(peers: WirePeers): { readonly side: Side; readonly match: string }[];
 }
 
 function tunnel(options: string, mtu: number): string[] {
@@ -33,35 +42,52 @@ function tunnel(options: string, mtu: number): string[] {
   ];
 }
 
-/** Diverts what goes to the peers, and what goes to everyone. Nothing else is touched. */
+type Filters = ReturnType<Tap["filters"]>;
+
+/** What comes back from the wire is known by its address, and let through. */
+const PASS_RETURNED = `tc filter add dev eth0 ingress protocol ip prio 1 u32 match ether dst ${WIRE_MAC} classid 1:1`;
+
+function multicast({ to }: WirePeers): Filters {
+  return to.length > 0 ? [{ side: "egress", match: "u16 0x0100 0x0100 at -14" }] : [];
+}
+
+/** These have taken their usual way. A firewall on that way which tracks connections would drop those of which it had missed a part. */
+function arrivals({ from }: WirePeers): Filters {
+  return from.map((ip) => ({ side: "ingress", match: `ip src ${ip} match u16 0 0x0100 at -14` }));
+}
+
+/** For a network with no firewall. Diverts what goes to the peers, and what goes to everyone. Nothing else is touched. */
 export function tapOfDepartures(wireIp: string): Tap {
   return {
     setup: tunnel(`remote ${wireIp}`, 1500),
-    side: "egress",
-    matches: (peers) => [
-      "u16 0x0100 0x0100 at -14",
-      ...prefixesOf(peers).map((prefix) => `ip dst ${prefix}`),
+    filters: (peers) => [
+      ...multicast(peers),
+      ...prefixesOf(peers.to).map((prefix) => ({ side: "egress" as const, match: `ip dst ${prefix}` })),
     ],
   };
 }
 
-/**
- * Diverts what comes from the peers, after it has taken its usual way. A firewall on that way which tracks connections would
- * drop those of which it had missed a part. What comes back from the wire is known by its address, and let through.
- */
-export const TAP_OF_ARRIVALS: Tap = {
+/** Diverts what comes from the peers, and what goes to everyone. */
+export function tapOfArrivals(wireIp: string): Tap {
+  return {
+    setup: [...tunnel(`remote ${wireIp}`, 1500), PASS_RETURNED],
+    filters: (peers) => [...multicast(peers), ...arrivals(peers)],
+  };
+}
+
+/** Diverts what comes from the peers to a wire inside the node. */
+export const INNER_TAP: Tap = {
   setup: [
     ...tunnel("", 9200),
     `bridge fdb append 00:00:00:00:00:00 dev wire0 dst ${INNER_WIRE.address} port ${INNER_WIRE.port}`,
-    `tc filter add dev eth0 ingress protocol ip prio 1 u32 match ether dst ${WIRE_MAC} classid 1:1`,
+    PASS_RETURNED,
   ],
-  side: "ingress",
-  matches: (peers) => peers.map((ip) => `ip src ${ip} match u16 0 0x0100 at -14`),
+  filters: arrivals,
 };
 
-export function divertCommands({ side, matches }: Tap, peers: readonly string[], priority: number): string {
-  const commands = matches(peers).map(
-    (match) =>
+export function divertCommands(filters: Filters, priority: number): string {
+  const commands = filters.map(
+    ({ side, match }) =>
       `filter add dev eth0 ${side} protocol ip prio ${priority} u32 match ${match} action mirred egress redirect dev wire0`,
   );
   return `printf '%s\\n' ${commandLine(commands)} | tc -batch -`;
@@ -71,23 +97,20 @@ export function divertCommands({ side, matches }: Tap, peers: readonly string[],
 export class WirePlug {
   private isSetUp = false;
   /** That of the filters in force. The next ones get the other, so that they are in force before these go. */
-  private priority: 2 | 3 | undefined;
+  private priority: 2 | 3 = 3;
+  private sides = new Set<Side>();
 
   constructor(private readonly tap: Tap) {}
 
-  async set(peers: readonly string[], run: (script: string) => Promise<unknown>): Promise<void> {
-    const { setup, side } = this.tap;
-    if (!this.isSetUp) await run(setup.join(" && "));
+  async set(peers: WirePeers, run: (script: string) => Promise<unknown>): Promise<void> {
+    if (!this.isSetUp) await run(this.tap.setup.join(" && "));
     this.isSetUp = true;
-    const [old, next] = [
-      this.priority,
-      peers.length === 0 ? undefined : this.priority === 2 ? 3 : 2,
-    ] as const;
+    const [filters, next] = [this.tap.filters(peers), this.priority === 2 ? 3 : 2] as const;
     const steps = [
-      next && divertCommands(this.tap, peers, next),
-      old && `tc filter del dev eth0 ${side} prio ${old}`,
+      ...(filters.length > 0 ? [divertCommands(filters, next)] : []),
+      ...[...this.sides].map((side) => `tc filter del dev eth0 ${side} prio ${this.priority}`),
     ];
-    if (next || old) await run(steps.filter(Boolean).join(" && "));
-    this.priority = next;
+    if (steps.length > 0) await run(steps.join(" && "));
+    [this.priority, this.sides] = [next, new Set(filters.map(({ side }) => side))];
   }
 }

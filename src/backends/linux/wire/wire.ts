@@ -23,21 +23,20 @@ export class Wire {
   private readonly held: Held[] = [];
   private timer: NodeJS.Timeout | undefined;
 
-  /** With `isInside`, it is in the node at that address, and gets that node's packets as they arrive. */
-  static async open(ip: string, isInside = false): Promise<Wire> {
+  /** `taps` is where the nodes divert their packets. With `inner`, it is in the node at that address. */
+  static async open(ip: string, taps: "departures" | "arrivals" | "inner"): Promise<Wire> {
     const socket = createSocket({ type: "udp4", recvBufferSize: SOCKET_BUFFER_BYTES });
-    await once(socket.bind(isInside ? INNER_WIRE : { address: ip, port: WIRE_PORT }), "listening");
-    return new Wire(socket, isInside ? ip : undefined);
+    await once(socket.bind(taps === "inner" ? INNER_WIRE : { address: ip, port: WIRE_PORT }), "listening");
+    return new Wire(socket, taps !== "departures", taps === "inner" ? ip : undefined);
   }
 
   private constructor(
     private readonly socket: Socket,
+    private readonly getsArrivals: boolean,
     private readonly host: string | undefined,
   ) {
     // A packet that cannot be sent is a packet lost.
-    socket
-      .on("error", () => {})
-      .on("message", (frame, { address }) => this.receive(frame, host ? senderOf(frame) : address));
+    socket.on("error", () => {}).on("message", (frame, { address }) => this.receive(frame, host ?? address));
   }
 
   plan({ ips, links }: WirePlan): void {
@@ -45,11 +44,15 @@ export class Wire {
     this.links = new Map(links.map((link) => [`${link.from}>${link.to}`, new Link(link)]));
   }
 
-  private receive(frame: Buffer, from: string): void {
-    const written = this.ips.has(from) ? readyFrame(frame) : undefined;
-    const addressee = written && (this.host ?? written);
+  /** `tapped` is the node that has diverted it. */
+  private receive(frame: Buffer, tapped: string): void {
+    const written = this.ips.has(tapped) ? readyFrame(frame) : undefined;
+    if (!written) return;
+    const hasArrived = this.getsArrivals && written !== "everyone";
+    const [from, addressee] = hasArrived ? [senderOf(frame), tapped] : [tapped, written];
+    if (!this.ips.has(from)) return;
     const now = performance.now();
-    for (const to of addressee === "everyone" ? this.ips : [addressee ?? ""]) {
+    for (const to of addressee === "everyone" ? this.ips : [addressee]) {
       if (to === from || !this.ips.has(to)) continue;
       const link = this.links.get(`${from}>${to}`);
       const due = link ? link.arrivalOf(frame.length, now) : now;

@@ -12,6 +12,7 @@ import { FileFollower } from "../../linux/log-files/follower.js";
 import { OutputRelay } from "../../linux/output-relay.js";
 import { brokenConnection, formatOutputTag } from "../../linux/output-tag.js";
 import type { WirePlan } from "../../linux/wire/link.js";
+import type { WirePeers } from "../../linux/wire/plumbing.js";
 import { Wire } from "../../linux/wire/wire.js";
 import { makeHome, noteGroup } from "../home.js";
 import { runTool } from "../tools.js";
@@ -200,7 +201,7 @@ export class Hub {
   }
 
   async planWire(plan: WirePlan): Promise<void> {
-    this.wire ??= Wire.open(this.network.ip);
+    this.wire ??= Wire.open(this.network.ip, "departures");
     (await this.wire).plan(plan);
   }
 
@@ -209,7 +210,7 @@ export class Hub {
     return [...this.nodes.values()].reduce((sum, { site }) => sum + site.countCut(), this.cutEarlier);
   }
 
-  joinWire(node: string, peers: readonly string[]): Promise<void> {
+  joinWire(node: string, peers: WirePeers): Promise<void> {
     return this.nodeOf(node).site.joinWire(peers);
   }
 

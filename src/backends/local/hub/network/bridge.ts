@@ -15,7 +15,7 @@ import {
   VOID_SETUP,
   VOID_SYSCTLS,
 } from "../../../linux/void-routes.js";
-import { HOOK_ETH0, tapOfDepartures, WirePlug } from "../../../linux/wire/plumbing.js";
+import { HOOK_ETH0, tapOfDepartures, type WirePeers, WirePlug } from "../../../linux/wire/plumbing.js";
 import { runTool } from "../../tools.js";
 import { spawnInNamespace } from "../namespace-tree.js";
 import type { NodeUser } from "../node-user.js";
@@ -141,7 +141,7 @@ class BridgeSite implements Site {
   private cuts: readonly string[] = [];
   private wire = new WirePlug(tapOfDepartures(HUB_IP));
   /** Unset until it has joined the wire. */
-  private diverted: readonly string[] | undefined;
+  private diverted: WirePeers | undefined;
   /** The packets that cuts dropped in its earlier namespaces. */
   private cutEarlier = 0;
   private readonly turns = pLimit(1);
@@ -213,7 +213,7 @@ class BridgeSite implements Site {
     });
   }
 
-  joinWire(peers: readonly string[]): Promise<void> {
+  joinWire(peers: WirePeers): Promise<void> {
     return this.turns(async () => {
       await this.wire.set(peers, (script) => this.runNow(script));
       this.diverted = peers;

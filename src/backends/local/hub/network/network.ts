@@ -1,4 +1,5 @@
 import type { MachineSpec } from "../../../backend.js";
+import type { WirePeers } from "../../../linux/wire/plumbing.js";
 import type { NodeUser } from "../node-user.js";
 import type { ProcessTree, TreeLaunch } from "../process-tree.js";
 
@@ -21,7 +22,7 @@ export interface Site {
   cut(ips: readonly string[]): Promise<void>;
   /** How many packets its cuts have dropped. */
   countCut(): number;
-  joinWire(peers: readonly string[]): Promise<void>;
+  joinWire(peers: WirePeers): Promise<void>;
   /** Runs a script in its network, and returns the output. */
   run(script: string): Promise<string>;
   dropConnections(): Promise<void>;
