@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
+import { removeRun } from "../../src/backends/docker/cleanup/removal.js";
+import { connectEngine, RUN_LABEL } from "../../src/backends/docker/engine/engine.js";
 import { shippedImages } from "../../src/backends/linux/shipped-images.js";
 import { nodeCases } from "../docker/node-cases.js";
 import { needsDocker } from "../support/available.js";
-import { monkey } from "../support/monkey.js";
+import { dockerLeftovers, monkey } from "../support/monkey.js";
 import { runOwnTest, toy } from "../support/toy.js";
 
 describe("images in Docker", await needsDocker(), () => {
@@ -39,6 +41,18 @@ describe("images in Docker", await needsDocker(), () => {
       'await log.expect("never", () => n.exec("rm /monkey/log"), { timeout: "1s" }).catch(() => {});';
     const run = await runOwnTest(3, body, { keys: { image: "fuzzy-monkey/demo" } });
     assert.match(run.stdout, /harness error: could not write to \/dev\/log of n1/);
+  });
+
+  it("removes a container that is still being created when its run ends, and creates none after", async () => {
+    const [engine, runId] = [await connectEngine(), `monkey-ending-${process.pid}`];
+    const create = () =>
+      engine.createContainer({ Image: base, Cmd: ["true"], Labels: { [RUN_LABEL]: runId } });
+    const creating = [create(), create(), create()];
+    await removeRun([engine], runId);
+    await Promise.all(creating);
+    assert.deepEqual(await dockerLeftovers(runId), []);
+    await assert.rejects(create(), /the run has ended/);
+    engine.hangUp();
   });
 
   it("shows why a build failed", async () => {

@@ -65,6 +65,7 @@ export async function removeRun(engines: readonly Engine[], runId: string): Prom
   let hasOverlay = false;
   const removeFrom = async (docker: Engine): Promise<number> => {
     await docker.checkAlive();
+    await docker.stopCreating();
     const { containers, volumes, networks } = await labelled(docker, label);
     // Podman refuses to remove a container whose network or processes another still shares.
     const turnOf = ({ Names }: Docker.ContainerInfo): number =>

@@ -3,7 +3,8 @@ import type { LimitFunction } from "p-limit";
 import pLimit from "p-limit";
 import { deferred, race, within } from "../../../base/deadline.js";
 import { HarnessError, messageOf } from "../../../base/errors.js";
-import { PING_LIMIT_MS } from "../../harness-limits.js";
+import { Pending } from "../../../base/pending.js";
+import { HARNESS_LIMIT_MS, PING_LIMIT_MS } from "../../harness-limits.js";
 import { type EngineAddress, engineAddresses } from "../reach/address.js";
 import { EngineAgent } from "../reach/agent.js";
 import { CALL_LIMIT_MS } from "./calls.js";
@@ -18,6 +19,7 @@ export const OWNER_LABEL = "fuzzy-monkey.owner";
 export const MAX_CALLS_AT_ONCE = 8;
 /** The pulse must not wait behind work, and the wait for a node's end lasts as long as its life. */
 const UNQUEUED = /^\/_ping|^\/containers\/[^/]+\/wait/;
+const CREATING = /^\/(?:containers|volumes|networks)\/create/;
 
 /** By endpoint, so that all the clusters of this process share the bound. */
 const queues = new Map<string, LimitFunction>();
@@ -31,6 +33,9 @@ function queueOf({ endpoint }: EngineAddress): LimitFunction {
 
 /** A client of one engine. */
 export class Engine extends Docker {
+  private readonly creations = new Pending();
+  private mayCreate = true;
+
   /** Nothing is sent yet. */
   static at(address: EngineAddress): Engine {
     // dockerode reads DOCKER_HOST whatever it is told, and throws at some that Docker accepts.
@@ -52,7 +57,9 @@ export class Engine extends Docker {
     const queue = queueOf(address);
     this.modem.dial = (request, answer) => {
       if (UNQUEUED.test(request.path)) return dial(request, answer);
-      void queue(() => {
+      const creates = CREATING.test(request.path);
+      if (creates && !this.mayCreate) return answer?.(new HarnessError("the run has ended"), null);
+      const turn = queue(() => {
         const ended = deferred();
         dial(request, (error, result) => {
           ended.resolve();
@@ -61,6 +68,7 @@ export class Engine extends Docker {
         // A call that hangs gives up its place.
         return race(ended.promise, CALL_LIMIT_MS);
       }).catch((error: Error) => answer?.(error, null));
+      if (creates) void this.creations.add(turn);
     };
   }
 
@@ -86,6 +94,12 @@ export class Engine extends Docker {
     await within(this.ping(), PING_LIMIT_MS, "its answer").catch((error: unknown) => {
       throw new HarnessError(`${this.title} stopped answering\n${messageOf(error)}`);
     });
+  }
+
+  /** Refuses to create anything more, and waits for what is being created, which a listing would miss. */
+  async stopCreating(): Promise<void> {
+    this.mayCreate = false;
+    await race(this.creations.ended(), HARNESS_LIMIT_MS);
   }
 
   /** Ends the calls that are under way, and any `ssh`. A later call connects again. */
