@@ -87,11 +87,13 @@ export class Traffic extends EventEmitter<TrafficEvents> implements Dispatcher {
   }
 
   /** The nodes that must each try a final read. For an old key or with `follow`, those are the ones that have answered one. */
-  readersOf({ past, finalReaders }: Key): string[] {
-    const isOfAll = past.length === 0 && !this.workload.follow;
+  readersOf(key: Key): string[] {
+    if (!this.mustCatchUp) return [];
     const { quorate } = this.parts.topology;
-    const able = this.hosts.flatMap((node) => (this.mustCatchUp && quorate.includes(node) ? node.name : []));
-    return able.filter((node) => isOfAll || finalReaders.includes(node));
+    const able = this.hosts.flatMap((node) => (quorate.includes(node) ? node.name : []));
+    if (key.past.length === 0 && !this.workload.follow) return able;
+    const { finalReaders } = key;
+    return able.filter((node) => finalReaders.includes(node));
   }
 
   get bursts(): boolean {

@@ -24,12 +24,13 @@ export interface WirePeers {
 export const NO_PEERS: WirePeers = { to: [], from: [] };
 
 type Side = "egress" | "ingress";
+type Filters = readonly { readonly side: Side; readonly match: string }[];
 
 /** How a node's packets get to a wire. */
 interface Tap {
   /** Run once in the node's network namespace. They fail where the kernel lacks a part. */
   readonly setup: readonly string[];
-  filters(peers: WirePeers): { readonly side: Side; readonly match: string }[];
+  filters(peers: WirePeers): Filters;
 }
 
 function tunnel(options: string, mtu: number): string[] {
@@ -42,8 +43,6 @@ function tunnel(options: string, mtu: number): string[] {
   ];
 }
 
-type Filters = ReturnType<Tap["filters"]>;
-
 /** What comes back from the wire is known by its address, and let through. */
 const PASS_RETURNED = `tc filter add dev eth0 ingress protocol ip prio 1 u32 match ether dst ${WIRE_MAC} classid 1:1`;
 
@@ -53,7 +52,10 @@ function multicast({ to }: WirePeers): Filters {
 
 /** These have taken their usual way. A firewall on that way which tracks connections would drop those of which it had missed a part. */
 function arrivals({ from }: WirePeers): Filters {
-  return from.map((ip) => ({ side: "ingress", match: `ip src ${ip} match u16 0 0x0100 at -14` }));
+  return prefixesOf(from).map((prefix) => ({
+    side: "ingress",
+    match: `ip src ${prefix} match u16 0 0x0100 at -14`,
+  }));
 }
 
 /** For a network with no firewall. Diverts what goes to the peers, and what goes to everyone. Nothing else is touched. */
